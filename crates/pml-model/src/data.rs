@@ -1,0 +1,137 @@
+//! What a model learns from.
+
+use crate::samples::{check_rows, pick};
+use crate::{Error, ErrorKind, Result, Samples};
+use std::sync::Arc;
+
+/// What to predict for each row: a finite number, or the index of a class. Cheap to clone.
+#[derive(Clone, Debug)]
+pub struct Target {
+    values: Arc<Vec<f64>>,
+    class_count: Option<usize>,
+}
+
+impl Target {
+    /// A regression target. Fails on a missing or infinite value, with the count and first row.
+    pub fn numbers(values: Vec<f64>) -> Result<Self> {
+        if let Some(first) = values.iter().position(|value| !value.is_finite()) {
+            let count = values.iter().filter(|value| !value.is_finite()).count();
+            let message = format!(
+                "the target is missing or infinite in {count} of {} rows, first here; drop them",
+                values.len()
+            );
+            return Err(Error::new(ErrorKind::Data, message).at_row(first as u64 + 1));
+        }
+        Ok(Self { values: Arc::new(values), class_count: None })
+    }
+
+    /// A classification target: for each row, an index below `count`.
+    pub fn classes(indices: &[u32], count: usize) -> Result<Self> {
+        if let Some(first) = indices.iter().position(|&index| index as usize >= count) {
+            let message = format!("class {} is not below the class count, {count}", indices[first]);
+            return Err(Error::new(ErrorKind::Data, message).at_row(first as u64 + 1));
+        }
+        let values = indices.iter().map(|&index| f64::from(index)).collect();
+        Ok(Self { values: Arc::new(values), class_count: Some(count) })
+    }
+
+    /// Each row's number or class index.
+    pub fn values(&self) -> &[f64] {
+        &self.values
+    }
+
+    /// The number of classes, or `None` for regression.
+    pub fn class_count(&self) -> Option<usize> {
+        self.class_count
+    }
+
+    /// A copy of the given rows, in the given order.
+    pub fn take(&self, rows: &[usize]) -> Result<Self> {
+        check_rows(rows, self.values.len())?;
+        Ok(Self { values: Arc::new(pick(&self.values, 1, rows)), class_count: self.class_count })
+    }
+}
+
+/// Samples with their target, and optionally a weight and a starting margin for each row. Cheap to
+/// clone.
+#[derive(Clone, Debug)]
+pub struct TrainingData {
+    samples: Samples,
+    target: Target,
+    weights: Option<Arc<Vec<f64>>>,
+    margins: Option<Arc<Vec<f64>>>,
+}
+
+impl TrainingData {
+    /// Fails if there are no rows, or if the two differ in length.
+    pub fn new(samples: Samples, target: Target) -> Result<Self> {
+        one_per_row("targets", target.values().len(), &samples)?;
+        if samples.rows() == 0 {
+            return Err(Error::new(ErrorKind::Data, "there are no rows to learn from"));
+        }
+        Ok(Self { samples, target, weights: None, margins: None })
+    }
+
+    /// Weights each row. Weights must be finite, not negative, and not all zero.
+    pub fn with_weights(mut self, weights: Vec<f64>) -> Result<Self> {
+        one_per_row("weights", weights.len(), &self.samples)?;
+        if let Some(first) = weights.iter().position(|w| !(w.is_finite() && *w >= 0.0)) {
+            let message =
+                format!("the weight is {}, but must be finite and 0 or more", weights[first]);
+            return Err(Error::new(ErrorKind::Data, message).at_row(first as u64 + 1));
+        }
+        if weights.iter().all(|&weight| weight == 0.0) {
+            return Err(Error::new(ErrorKind::Data, "every weight is 0, so no row counts"));
+        }
+        self.weights = Some(Arc::new(weights));
+        Ok(self)
+    }
+
+    /// Starts each row from a raw score (row-major, one for each output) instead of a constant.
+    pub fn with_margins(mut self, margins: Vec<f64>) -> Result<Self> {
+        let outputs = self.target.class_count().filter(|&count| count > 2).unwrap_or(1);
+        if margins.len() != outputs * self.rows() {
+            let (found, rows) = (margins.len(), self.rows());
+            let message = format!("{found} margins for {rows} rows of {outputs} outputs");
+            return Err(Error::new(ErrorKind::Shape, message));
+        }
+        if let Some(first) = margins.iter().position(|margin| !margin.is_finite()) {
+            let message = format!("the margin is {}, but must be finite", margins[first]);
+            return Err(Error::new(ErrorKind::Data, message).at_row((first / outputs) as u64 + 1));
+        }
+        self.margins = Some(Arc::new(margins));
+        Ok(self)
+    }
+
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        self.samples.rows()
+    }
+
+    /// The features.
+    pub fn samples(&self) -> &Samples {
+        &self.samples
+    }
+
+    /// What to predict.
+    pub fn target(&self) -> &Target {
+        &self.target
+    }
+
+    /// The row weights, if any were given.
+    pub fn weights(&self) -> Option<&[f64]> {
+        self.weights.as_deref().map(Vec::as_slice)
+    }
+
+    /// The starting margins, if any were given.
+    pub fn margins(&self) -> Option<&[f64]> {
+        self.margins.as_deref().map(Vec::as_slice)
+    }
+}
+
+fn one_per_row(what: &str, found: usize, samples: &Samples) -> Result<()> {
+    if found == samples.rows() {
+        return Ok(());
+    }
+    Err(Error::new(ErrorKind::Shape, format!("{found} {what} for {} rows", samples.rows())))
+}

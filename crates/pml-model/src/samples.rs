@@ -1,0 +1,129 @@
+//! The numbers that a model reads.
+
+use crate::{Error, ErrorKind, Result};
+use pml_tensor::internal::{map, strided};
+use pml_tensor::{DType, Element, Tensor};
+
+/// N rows of D features, held as columns of `f32` or `f64` that may be views of one matrix.
+///
+/// NaN means missing; zero and the infinities are values. A categorical feature holds codes from 0
+/// to below its category count. Cloning copies no values.
+#[derive(Clone, Debug)]
+pub struct Samples {
+    rows: usize,
+    columns: Vec<Tensor>,
+    category_counts: Vec<usize>,
+}
+
+impl Samples {
+    /// The rows of an `[N, D]` matrix, without a copy.
+    pub fn from_matrix(matrix: &Tensor) -> Result<Self> {
+        let &[_, features] = matrix.shape() else {
+            let message = format!("samples must have shape [rows, features], not {matrix:?}");
+            return Err(Error::new(ErrorKind::Shape, message));
+        };
+        Self::from_columns((0..features).map(|at| matrix.select(1, at)).collect::<Result<_>>()?)
+    }
+
+    /// Copies row-major `values`, `features` to a row.
+    pub fn from_rows<T: Element>(values: &[T], features: usize) -> Result<Self> {
+        Self::from_matrix(&Tensor::from_slice(values, &[values.len() / features.max(1), features])?)
+    }
+
+    /// One `[N]` tensor for each feature, without a copy.
+    pub fn from_columns(columns: Vec<Tensor>) -> Result<Self> {
+        let Some(rows) = columns.first().map(Tensor::len) else {
+            return Err(Error::new(ErrorKind::Shape, "samples need at least one feature"));
+        };
+        for (index, column) in columns.iter().enumerate() {
+            if column.shape() != [rows] || !matches!(column.dtype(), DType::F32 | DType::F64) {
+                let message =
+                    format!("feature {index} is {column:?}, not {rows} f32 or f64 values");
+                return Err(Error::new(ErrorKind::Shape, message));
+            }
+        }
+        Ok(Self { rows, category_counts: vec![0; columns.len()], columns })
+    }
+
+    /// Marks categorical features: for each feature its number of categories, or 0 for a number.
+    pub fn with_category_counts(mut self, counts: Vec<usize>) -> Result<Self> {
+        if counts.len() != self.features() {
+            let message =
+                format!("{} category counts for {} features", counts.len(), self.features());
+            return Err(Error::new(ErrorKind::Shape, message));
+        }
+        self.category_counts = counts;
+        Ok(self)
+    }
+
+    /// N.
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    /// D.
+    pub fn features(&self) -> usize {
+        self.columns.len()
+    }
+
+    /// One `[N]` tensor for each feature.
+    pub fn columns(&self) -> &[Tensor] {
+        &self.columns
+    }
+
+    /// For each feature its number of categories, or 0 for a number.
+    pub fn category_counts(&self) -> &[usize] {
+        &self.category_counts
+    }
+
+    /// A copy of the given rows, in the given order.
+    pub fn take(&self, rows: &[usize]) -> Result<Self> {
+        check_rows(rows, self.rows)?;
+        let large = rows.len() * self.features() > 1 << 18;
+        let columns = map(large, 0..self.features(), |feature| match column_view(self, feature) {
+            ColumnView::F32 { values, stride } => Tensor::from(pick(values, stride, rows)),
+            ColumnView::F64 { values, stride } => Tensor::from(pick(values, stride, rows)),
+        });
+        Ok(Self { rows: rows.len(), columns, category_counts: self.category_counts.clone() })
+    }
+}
+
+pub(crate) fn check_rows(rows: &[usize], len: usize) -> Result<()> {
+    match rows.iter().find(|&&row| row >= len) {
+        Some(row) => Err(Error::new(ErrorKind::Shape, format!("no index {row} among {len} rows"))),
+        None => Ok(()),
+    }
+}
+
+pub(crate) fn pick<T: Copy>(values: &[T], stride: usize, rows: &[usize]) -> Vec<T> {
+    rows.iter().map(|&row| values[row * stride]).collect()
+}
+
+/// One feature's values: row `r` is `values[r * stride]`.
+#[derive(Clone, Copy)]
+#[allow(missing_docs)]
+pub enum ColumnView<'a> {
+    F32 { values: &'a [f32], stride: usize },
+    F64 { values: &'a [f64], stride: usize },
+}
+
+impl ColumnView<'_> {
+    /// The value of `row`, widened.
+    #[inline]
+    pub fn get(&self, row: usize) -> f64 {
+        match *self {
+            Self::F32 { values, stride } => f64::from(values[row * stride]),
+            Self::F64 { values, stride } => values[row * stride],
+        }
+    }
+}
+
+/// Borrows one feature of `samples`.
+pub fn column_view(samples: &Samples, feature: usize) -> ColumnView<'_> {
+    let column = &samples.columns[feature];
+    let stride = column.strides()[0];
+    match strided(column) {
+        Some(values) => ColumnView::F32 { values, stride },
+        None => ColumnView::F64 { values: strided(column).expect("checked when built"), stride },
+    }
+}

@@ -1,0 +1,164 @@
+//! The only link between a model and a file.
+
+use crate::{Error, ErrorKind, Registry, Result};
+use pml_tensor::{Element, Tensor};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use std::collections::BTreeMap;
+
+/// A value that can be saved as settings, tensors and children, and built again from them.
+pub trait Stateful: Sized {
+    /// The name under which the type is saved, such as `"gbdt.classifier"`. Never a Rust path.
+    const KIND: &'static str;
+    /// Raise it when the saved form changes. A load refuses a newer version.
+    const VERSION: u32 = 1;
+    /// Writes settings, tensors and children, each under a key.
+    fn save_state(&self, state: &mut StateWriter) -> Result<()>;
+    /// Builds a new, validated value, so a failed load changes nothing.
+    fn load_state(state: &StateReader<'_>) -> Result<Self>;
+}
+
+mod sealed {
+    pub trait Sealed {}
+    impl<T: super::Stateful> Sealed for T {}
+}
+
+/// [`Stateful`] for trait objects. Every `Stateful` type has it, and nothing else can.
+pub trait DynStateful: sealed::Sealed {
+    /// The type's [`Stateful::KIND`].
+    fn kind(&self) -> &'static str;
+    #[doc(hidden)]
+    fn to_state(&self) -> Result<State>;
+}
+
+impl<T: Stateful> DynStateful for T {
+    fn kind(&self) -> &'static str {
+        T::KIND
+    }
+
+    fn to_state(&self) -> Result<State> {
+        let state = State { kind: T::KIND.into(), version: T::VERSION, ..State::default() };
+        let mut writer = StateWriter(state);
+        self.save_state(&mut writer)?;
+        Ok(writer.0)
+    }
+}
+
+/// A saved value in memory.
+#[derive(Clone, Debug, Default)]
+#[allow(missing_docs)]
+pub struct State {
+    pub kind: String,
+    pub version: u32,
+    pub settings: BTreeMap<String, serde_json::Value>,
+    pub tensors: BTreeMap<String, Tensor>,
+    pub children: BTreeMap<String, State>,
+}
+
+impl State {
+    /// Builds the value again.
+    pub fn load<T: Stateful>(&self, registry: &Registry) -> Result<T> {
+        let reader = StateReader { state: self, registry };
+        if self.kind != T::KIND {
+            return Err(reader.invalid(format!("expected a {:?}", T::KIND)));
+        }
+        if self.version > T::VERSION {
+            let (found, known) = (self.version, T::VERSION);
+            let message = format!("version {found} is newer than this build's {known}; update it");
+            return Err(reader.invalid(message));
+        }
+        T::load_state(&reader)
+    }
+}
+
+/// Collects what a [`Stateful`] saves.
+#[derive(Debug)]
+pub struct StateWriter(State);
+
+impl StateWriter {
+    /// Saves a small, readable value. Learnt numbers belong in tensors.
+    pub fn setting<T: Serialize + ?Sized>(&mut self, key: &str, value: &T) -> Result<()> {
+        let value = serde_json::to_value(value).map_err(|cause| {
+            Error::new(ErrorKind::Model, format!("cannot save the setting {key:?}: {cause}"))
+        })?;
+        insert(&mut self.0.settings, key, value)
+    }
+
+    /// Saves a tensor, without copying it.
+    pub fn tensor(&mut self, key: &str, tensor: &Tensor) -> Result<()> {
+        insert(&mut self.0.tensors, key, tensor.clone())
+    }
+
+    /// Saves a slice as a tensor with one axis.
+    pub fn values<T: Element>(&mut self, key: &str, values: &[T]) -> Result<()> {
+        self.tensor(key, &values.to_vec().into())
+    }
+
+    /// Saves a nested value or trait object.
+    pub fn child<T: DynStateful + ?Sized>(&mut self, key: &str, child: &T) -> Result<()> {
+        insert(&mut self.0.children, key, child.to_state()?)
+    }
+}
+
+fn insert<T>(map: &mut BTreeMap<String, T>, key: &str, value: T) -> Result<()> {
+    match map.insert(key.into(), value) {
+        None => Ok(()),
+        Some(_) => Err(Error::new(ErrorKind::Model, format!("the key {key:?} is saved twice"))),
+    }
+}
+
+/// Hands a [`Stateful`] what it saved. A missing key or a wrong type is an error that names it.
+#[derive(Clone, Copy, Debug)]
+pub struct StateReader<'a> {
+    state: &'a State,
+    registry: &'a Registry,
+}
+
+impl<'a> StateReader<'a> {
+    /// The [`Stateful::VERSION`] that wrote this state.
+    pub fn version(&self) -> u32 {
+        self.state.version
+    }
+
+    /// Whether a setting, tensor or child was saved under `key`.
+    pub fn contains(&self, key: &str) -> bool {
+        let State { settings, tensors, children, .. } = self.state;
+        settings.contains_key(key) || tensors.contains_key(key) || children.contains_key(key)
+    }
+
+    /// A setting.
+    pub fn setting<T: DeserializeOwned>(&self, key: &str) -> Result<T> {
+        T::deserialize(self.find("setting", &self.state.settings, key)?)
+            .map_err(|cause| self.invalid(format!("the setting {key:?} is damaged: {cause}")))
+    }
+
+    /// A tensor, which may be mapped from the file.
+    pub fn tensor(&self, key: &str) -> Result<Tensor> {
+        self.find("tensor", &self.state.tensors, key).cloned()
+    }
+
+    /// A copy of a tensor's elements. Use it for indices: a copy cannot change once it is checked.
+    pub fn values<T: Element>(&self, key: &str) -> Result<Vec<T>> {
+        let values = self.tensor(key)?.to_vec();
+        values.map_err(|cause| self.invalid(format!("tensor {key:?}: {cause}")))
+    }
+
+    /// A nested value of a known type.
+    pub fn child<T: Stateful>(&self, key: &str) -> Result<T> {
+        self.find("part", &self.state.children, key)?.load(self.registry)
+    }
+
+    /// A nested trait object, whose type the registry knows by its kind.
+    pub fn boxed_child<Trait: ?Sized + 'static>(&self, key: &str) -> Result<Box<Trait>> {
+        self.registry.load(self.find("part", &self.state.children, key)?)
+    }
+
+    /// The error for a state that fails validation.
+    pub fn invalid(&self, why: impl std::fmt::Display) -> Error {
+        Error::new(ErrorKind::Model, format!("cannot load {:?}: {why}", self.state.kind))
+    }
+
+    fn find<T>(&self, what: &str, map: &'a BTreeMap<String, T>, key: &str) -> Result<&'a T> {
+        map.get(key).ok_or_else(|| self.invalid(format!("the {what} {key:?} is missing")))
+    }
+}

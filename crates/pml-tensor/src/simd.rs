@@ -1,0 +1,33 @@
+//! The instruction set that kernels use, chosen at run time.
+
+use fearless_simd::Level;
+use std::sync::OnceLock;
+
+/// The best level of this CPU, or the lower one that `PML_SIMD` names.
+#[inline]
+pub fn level() -> Level {
+    static LEVEL: OnceLock<Level> = OnceLock::new();
+    *LEVEL.get_or_init(|| {
+        let asked = std::env::var("PML_SIMD").unwrap_or_default();
+        let named = levels().into_iter().find(|(name, _)| asked.eq_ignore_ascii_case(name));
+        named.map_or_else(Level::new, |(_, level)| level)
+    })
+}
+
+/// Every level that this CPU has, by its `PML_SIMD` name, so that tests can compare them.
+pub fn levels() -> Vec<(&'static str, Level)> {
+    let all = [
+        ("scalar", Some(Level::fallback())),
+        #[cfg(target_arch = "x86_64")]
+        ("sse2", Level::new().as_sse2().map(Level::Sse2)),
+        #[cfg(target_arch = "x86_64")]
+        ("sse4.2", Level::new().as_sse4_2().map(Level::Sse4_2)),
+        #[cfg(target_arch = "x86_64")]
+        ("avx2", Level::new().as_avx2().map(Level::Avx2)),
+        #[cfg(target_arch = "x86_64")]
+        ("avx512", Level::new().as_avx512().map(Level::Avx512)),
+        #[cfg(target_arch = "aarch64")]
+        ("neon", Level::new().as_neon().map(Level::Neon)),
+    ];
+    all.into_iter().filter_map(|(name, level)| Some((name, level?))).collect()
+}
