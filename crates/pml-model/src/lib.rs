@@ -3,13 +3,16 @@
 
 mod data;
 pub mod metrics;
+mod persistable;
 mod progress;
 mod registry;
 mod samples;
+mod setting;
 mod state;
 mod suggest;
 
 pub use data::{Target, TrainingData};
+pub use persistable::{BlobReader, BlobWriter, Persistable};
 pub use pml_tensor::{Error, ErrorKind, Result};
 pub use progress::{Control, Monitor, Progress};
 pub use registry::Registry;

@@ -1,6 +1,6 @@
 //! The only link between a model and a file.
 
-use crate::{Error, ErrorKind, Registry, Result};
+use crate::{Error, ErrorKind, Registry, Result, setting};
 use pml_tensor::{Element, Tensor};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -53,6 +53,11 @@ pub struct State {
     pub settings: BTreeMap<String, serde_json::Value>,
     pub tensors: BTreeMap<String, Tensor>,
     pub children: BTreeMap<String, State>,
+    /// Contiguous `u8` tensors.
+    pub blobs: BTreeMap<String, Tensor>,
+    /// The stem of the tensor file, where this state heads a folder.
+    pub tensor_file: Option<String>,
+    pub own_folder: bool,
 }
 
 impl State {
@@ -69,6 +74,11 @@ impl State {
         }
         T::load_state(&reader)
     }
+
+    /// Builds the value again as a trait object, by its kind.
+    pub fn load_boxed<Trait: ?Sized + 'static>(&self, registry: &Registry) -> Result<Box<Trait>> {
+        registry.load(self)
+    }
 }
 
 /// Collects what a [`Stateful`] saves.
@@ -76,9 +86,10 @@ impl State {
 pub struct StateWriter(State);
 
 impl StateWriter {
-    /// Saves a small, readable value. Learnt numbers belong in tensors.
+    /// Saves a small, readable value. Learnt numbers belong in tensors. NaN and the infinities
+    /// are errors, since JSON cannot hold them.
     pub fn setting<T: Serialize + ?Sized>(&mut self, key: &str, value: &T) -> Result<()> {
-        let value = serde_json::to_value(value).map_err(|cause| {
+        let value = setting::to_json(value).map_err(|cause| {
             Error::new(ErrorKind::Model, format!("cannot save the setting {key:?}: {cause}"))
         })?;
         insert(&mut self.0.settings, key, value)
@@ -97,6 +108,23 @@ impl StateWriter {
     /// Saves a nested value or trait object.
     pub fn child<T: DynStateful + ?Sized>(&mut self, key: &str, child: &T) -> Result<()> {
         insert(&mut self.0.children, key, child.to_state()?)
+    }
+
+    /// Like [`child`](Self::child), but a model folder keeps it in a sub-folder named `key`
+    /// (lower-case letters, digits, `_` and `-`). It is read back like any other child.
+    pub fn child_in_folder<T: DynStateful + ?Sized>(&mut self, key: &str, child: &T) -> Result<()> {
+        insert(&mut self.0.children, key, State { own_folder: true, ..child.to_state()? })
+    }
+
+    /// Calls the tensor file `STEM.safetensors` instead of `state.safetensors`, where this value
+    /// is the root of a model folder or has a sub-folder of its own.
+    pub fn name_tensor_file(&mut self, stem: &str) {
+        self.0.tensor_file = Some(stem.into());
+    }
+
+    /// Saves bytes in a form of the value's own. `key` is a name, never a path.
+    pub fn blob(&mut self, key: &str, bytes: impl Into<Vec<u8>>) -> Result<()> {
+        insert(&mut self.0.blobs, key, bytes.into().into())
     }
 }
 
@@ -120,10 +148,13 @@ impl<'a> StateReader<'a> {
         self.state.version
     }
 
-    /// Whether a setting, tensor or child was saved under `key`.
+    /// Whether a setting, tensor, blob or child was saved under `key`.
     pub fn contains(&self, key: &str) -> bool {
-        let State { settings, tensors, children, .. } = self.state;
-        settings.contains_key(key) || tensors.contains_key(key) || children.contains_key(key)
+        let State { settings, tensors, blobs, children, .. } = self.state;
+        settings.contains_key(key)
+            || blobs.contains_key(key)
+            || tensors.contains_key(key)
+            || children.contains_key(key)
     }
 
     /// A setting.
@@ -141,6 +172,17 @@ impl<'a> StateReader<'a> {
     pub fn values<T: Element>(&self, key: &str) -> Result<Vec<T>> {
         let values = self.tensor(key)?.to_vec();
         values.map_err(|cause| self.invalid(format!("tensor {key:?}: {cause}")))
+    }
+
+    /// The bytes of a blob.
+    pub fn blob(&self, key: &str) -> Result<&'a [u8]> {
+        let bytes = self.find("blob", &self.state.blobs, key)?.as_slice();
+        bytes.ok_or_else(|| self.invalid(format!("the blob {key:?} does not hold bytes")))
+    }
+
+    /// The keys of the blobs, sorted.
+    pub fn blob_keys(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        self.state.blobs.keys().map(String::as_str)
     }
 
     /// A nested value of a known type.

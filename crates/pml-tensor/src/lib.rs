@@ -10,6 +10,7 @@
 //! # Ok::<(), pml_tensor::Error>(())
 //! ```
 
+mod bytes;
 mod dtype;
 mod error;
 mod layout;
@@ -29,6 +30,7 @@ pub use tensor::Tensor;
 /// Shared with the other PML crates. Unstable: anything here may change in any release.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::bytes::{SharedBytes, from_bytes, share_bytes, write_bytes};
     pub use crate::parallel::{for_each, join, map};
     pub use crate::rng::{hash32, mix};
     pub use crate::simd::{level, levels};

@@ -1,8 +1,10 @@
 //! The memory behind tensors.
 #![allow(unsafe_code)]
 
+use crate::bytes::SharedBytes;
 use crate::{DType, Element};
 use std::any::Any;
+use std::ops::Range;
 use std::ptr::NonNull;
 
 /// `len` valid, aligned elements of `dtype`, kept alive by `_owner`.
@@ -31,6 +33,23 @@ impl Storage {
         let values: &[T] = (*owner).as_ref();
         let (start, len) = (NonNull::from(values).cast(), values.len());
         Self { start, len, dtype: T::DTYPE, writable: false, _owner: Box::new(owner) }
+    }
+
+    /// `None` where the bytes are misaligned, or could hold something that is not a `bool`.
+    pub(crate) fn over_bytes(
+        dtype: DType,
+        owner: SharedBytes,
+        range: Range<usize>,
+    ) -> Option<Self> {
+        let bytes = (*owner).as_ref().get(range)?;
+        let (start, len) = (NonNull::from(bytes).cast::<u8>(), bytes.len() / dtype.size());
+        let usable = dtype != DType::Bool && start.addr().get().is_multiple_of(dtype.size());
+        usable.then(|| Self { start, len, dtype, writable: false, _owner: Box::new(owner) })
+    }
+
+    pub(crate) fn bytes(&self) -> &[u8] {
+        // SAFETY: the elements are initialised and have no padding.
+        unsafe { std::slice::from_raw_parts(self.start.as_ptr(), self.len * self.dtype.size()) }
     }
 
     pub(crate) fn dtype(&self) -> DType {

@@ -35,7 +35,7 @@ impl Tensor {
         Self::over(Storage::lent(owner), shape)
     }
 
-    fn over(storage: Storage, shape: &[usize]) -> Result<Self> {
+    pub(crate) fn over(storage: Storage, shape: &[usize]) -> Result<Self> {
         let layout = Layout::row_major(shape)?;
         if layout.len() != storage.len() {
             let message = format!("{} values do not fill shape {shape:?}", storage.len());

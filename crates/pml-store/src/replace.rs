@@ -1,0 +1,147 @@
+//! The atomic save: lock, write beside the target, sync, swap.
+
+use crate::config::{CONFIG, RootConfig};
+use crate::encode::Encoded;
+use crate::place::{self, Place};
+use crate::{Fingerprint, read, user_files};
+use pml_model::internal::State;
+use pml_model::{DynStateful, Error, ErrorKind, Result};
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Swap {
+    /// In one step where the file system can, else by two renames.
+    Exchange,
+    TwoRenames,
+}
+
+/// Saves as on a file system that cannot swap two folders.
+pub fn save_by_two_renames<T: DynStateful + ?Sized>(model: &T, path: &Path) -> Result<Fingerprint> {
+    save(&model.to_state()?, path, Swap::TwoRenames)
+}
+
+pub(crate) fn save(state: &State, path: &Path, swap: Swap) -> Result<Fingerprint> {
+    let encoded = Encoded::new(state)?;
+    let place = Place::create(path)?;
+    check_replaceable(&place)?;
+    let _lock = place.lock()?;
+    recover(&place)?;
+    let old_files = model_files(place.target())?;
+    let result = stage(&encoded, &place, old_files.as_ref())
+        .and_then(|()| commit(&place, old_files.as_ref(), swap));
+    // Whatever cannot be cleared now, the next save clears or reports.
+    let _ = recover(&place);
+    result.map(|()| encoded.fingerprint)
+}
+
+fn check_replaceable(place: &Place) -> Result<()> {
+    let target = place.target();
+    let (Ok(found), Ok(parent)) = (fs::metadata(target), fs::metadata(place.parent())) else {
+        return Ok(());
+    };
+    if !found.is_dir() {
+        return Err(refusal(
+            target,
+            "a model is a folder, but this is a file; choose another path",
+        ));
+    }
+    if !place::same_device(&found, &parent) {
+        return Err(immovable(target));
+    }
+    if std::env::current_dir().is_ok_and(|current| current.starts_with(target)) {
+        let why = "a save replaces the folder, and this process works in it; save to a sub-folder";
+        return Err(refusal(target, why));
+    }
+    Ok(())
+}
+
+/// Puts back a model that a killed save left between its renames, and clears the rest.
+fn recover(place: &Place) -> Result<()> {
+    if place.is_between_renames() {
+        let restored = fs::rename(place.retired(), place.target());
+        restored.map_err(|cause| Error::io("move the last model back", place.retired(), cause))?;
+    }
+    [place.retired(), place.staged()].into_iter().try_for_each(|leftover| {
+        place::remove(&leftover)
+            .map_err(|cause| Error::io("clear an earlier save", leftover, cause))
+    })
+}
+
+/// The files that PML wrote in `target`, or `None` if there is no such folder.
+fn model_files(target: &Path) -> Result<Option<BTreeSet<PathBuf>>> {
+    let is_empty = match fs::read_dir(target) {
+        Ok(mut entries) => entries.next().is_none(),
+        Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(None),
+        Err(cause) => return Err(Error::io("read", target, cause)),
+    };
+    if is_empty {
+        return Ok(Some(BTreeSet::new()));
+    }
+    let root = read::text(&target.join(CONFIG)).and_then(|text| RootConfig::parse(&text));
+    let root = root.map_err(|error| {
+        let why = format!(
+            "the folder is neither empty nor a PML model that this build can replace ({CONFIG}: \
+             {}); choose another folder, or empty this one",
+            error.message()
+        );
+        refusal(target, &why)
+    })?;
+    Ok(Some(root.files.into_keys().chain([CONFIG.into()]).map(PathBuf::from).collect()))
+}
+
+fn stage(encoded: &Encoded, place: &Place, old_files: Option<&BTreeSet<PathBuf>>) -> Result<()> {
+    let (target, staged) = (place.target(), place.staged());
+    let failed = |cause| Error::io("write", target, cause);
+    fs::create_dir(&staged).map_err(failed)?;
+    if let Ok(old) = fs::metadata(target) {
+        place::copy_access(&old, &staged).map_err(failed)?;
+    }
+    let mut folders = BTreeSet::new();
+    for (name, content) in &encoded.files {
+        let path = staged.join(name);
+        let folder = path.parent().expect("joined to a folder");
+        fs::create_dir_all(folder)
+            .and_then(|()| place::write_durably(&path, |out| content.write(out)))
+            .map_err(|cause| Error::io("write", target.join(name), cause))?;
+        folders.insert(folder.to_owned());
+    }
+    if let Some(old_files) = old_files {
+        user_files::link(target, &staged, old_files)?;
+    }
+    folders.iter().try_for_each(|folder| place::sync_folder(folder)).map_err(failed)
+}
+
+fn commit(place: &Place, old_files: Option<&BTreeSet<PathBuf>>, swap: Swap) -> Result<()> {
+    let (target, staged) = (place.target(), place.staged());
+    let failed = |cause: io::Error| match cause.kind() {
+        io::ErrorKind::ResourceBusy | io::ErrorKind::CrossesDevices => immovable(target),
+        _ => Error::io("replace", target, cause),
+    };
+    let old_folder = if old_files.is_none() {
+        fs::rename(&staged, target).map_err(failed)?;
+        None
+    } else if swap == Swap::Exchange && place::exchange(&staged, target).is_ok() {
+        Some(staged)
+    } else {
+        // File systems refuse an exchange in many ways; a real obstacle stops these renames too.
+        fs::rename(target, place.retired()).map_err(failed)?;
+        fs::rename(&staged, target).map_err(failed)?;
+        Some(place.retired())
+    };
+    if let (Some(old_folder), Some(old_files)) = (old_folder, old_files) {
+        user_files::rescue(&old_folder, target, old_files);
+    }
+    place::sync_folder(place.parent()).map_err(|cause| Error::io("sync", place.parent(), cause))
+}
+
+fn immovable(target: &Path) -> Error {
+    let why = "the folder cannot be replaced, since it is a mount point or lies in a lower layer of \
+               a container image; save to a sub-folder of it, or elsewhere";
+    refusal(target, why)
+}
+
+pub(crate) fn refusal(path: &Path, why: &str) -> Error {
+    Error::new(ErrorKind::Io, format!("cannot save: {why}")).in_file(path)
+}
