@@ -2,6 +2,7 @@
 //! and progress and cancelling through a [`Monitor`].
 
 mod data;
+mod declare_settings;
 pub mod metrics;
 mod persistable;
 mod progress;
