@@ -1,0 +1,197 @@
+//! Choosing each feature's bins from the training rows.
+
+use super::{Binner, CategoryMap, Edges};
+use crate::math::{narrow_threshold, widen_threshold};
+use pml_model::internal::{ColumnView, column_view};
+use pml_model::{Error, ErrorKind, Result, Samples};
+use pml_tensor::internal::{map, mix};
+use std::collections::BTreeMap;
+
+/// Thresholds come from at most this many rows.
+const SAMPLE_ROWS: usize = 200_000;
+
+/// One feature's bins. The bin after the last value's holds the missing values.
+pub(crate) struct FeatureBins {
+    /// The feature's index in the samples.
+    pub(crate) feature: usize,
+    pub(crate) binner: Binner,
+    /// For numbers, each bin's upper bound but the last's.
+    pub(crate) thresholds: Vec<f64>,
+    /// For categories, each bin's code.
+    pub(crate) codes: Vec<u32>,
+    /// How many rare categories have no bin and count as missing.
+    pub(crate) pooled: usize,
+}
+
+impl FeatureBins {
+    pub(crate) fn is_categorical(&self) -> bool {
+        matches!(self.binner, Binner::Categories(_))
+    }
+
+    pub(crate) fn missing_bin(&self) -> usize {
+        if self.is_categorical() { self.codes.len() } else { self.thresholds.len() + 1 }
+    }
+}
+
+/// Bins for every feature that is not the same in all rows.
+pub(crate) fn choose_bins(samples: &Samples, most: usize) -> Result<Vec<FeatureBins>> {
+    let rows = samples.rows();
+    let taken = rows.min(SAMPLE_ROWS);
+    // One row from each stretch, at a hashed place so that periodic data cannot hide values.
+    let sample: Vec<usize> = (0..taken as u64)
+        .map(|at| {
+            let [start, end] = [at, at + 1].map(|at| at * rows as u64 / taken as u64);
+            (start + mix(0, at) % (end - start)) as usize
+        })
+        .collect();
+    let bins = map(rows * samples.features() > 1 << 15, 0..samples.features(), |feature| {
+        let column = column_view(samples, feature);
+        match samples.category_counts()[feature] {
+            0 => Ok(number_bins(feature, column, rows, &sample, most)),
+            count => category_bins(feature, column, rows, count, most),
+        }
+    });
+    bins.into_iter().filter_map(Result::transpose).collect()
+}
+
+fn number_bins(
+    feature: usize,
+    column: ColumnView<'_>,
+    rows: usize,
+    sample: &[usize],
+    most: usize,
+) -> Option<FeatureBins> {
+    let mut counts = value_counts(column, sample.iter().copied());
+    if counts.len() < 2 && sample.len() < rows {
+        // What sets a few rows apart may have been left out of the sample.
+        counts = value_counts(column, 0..rows);
+    }
+    let has_gaps = || (0..rows).any(|row| column.get(row).is_nan());
+    if counts.is_empty() || (counts.len() == 1 && !has_gaps()) {
+        return None;
+    }
+    let thresholds = cuts(&counts, most).into_iter().map(|cut| {
+        let threshold = between(counts[cut].0, counts[cut + 1].0);
+        match column {
+            ColumnView::F32 { .. } => widen_threshold(narrow_threshold(threshold)),
+            ColumnView::F64 { .. } => threshold,
+        }
+    });
+    let thresholds: Vec<f64> = thresholds.collect();
+    let binner = Binner::Numbers(Edges::new(&thresholds, thresholds.len() as u8 + 1, false));
+    Some(FeatureBins { feature, binner, thresholds, codes: Vec::new(), pooled: 0 })
+}
+
+/// The distinct values that are not missing, in order, each with its number of rows.
+fn value_counts(column: ColumnView<'_>, rows: impl Iterator<Item = usize>) -> Vec<(f64, usize)> {
+    // Integers that sort as the floats do, which is quicker. Adding zero turns -0 into 0.
+    fn tally<K: Ord + Copy>(mut keys: Vec<K>, value: impl Fn(K) -> f64) -> Vec<(f64, usize)> {
+        keys.sort_unstable();
+        let runs = keys.chunk_by(|a, b| a == b).map(|run| (value(run[0]), run.len()));
+        runs.filter(|(value, _)| !value.is_nan()).collect()
+    }
+    match column {
+        ColumnView::F32 { values, stride } => {
+            let flip = |bits: i32| bits ^ ((bits >> 31) & i32::MAX);
+            let keys = rows.map(|row| flip((values[row * stride] + 0.0).to_bits() as i32));
+            tally(keys.collect(), |key| f64::from(f32::from_bits(flip(key) as u32)))
+        }
+        ColumnView::F64 { values, stride } => {
+            let flip = |bits: i64| bits ^ ((bits >> 63) & i64::MAX);
+            let keys = rows.map(|row| flip((values[row * stride] + 0.0).to_bits() as i64));
+            tally(keys.collect(), |key| f64::from_bits(flip(key) as u64))
+        }
+    }
+}
+
+/// The indices of the values that end a bin. Bins hold about equal numbers of rows, except that a
+/// very common or infinite value has one to itself.
+fn cuts(counts: &[(f64, usize)], most: usize) -> Vec<usize> {
+    if counts.len() <= most {
+        return (0..counts.len() - 1).collect();
+    }
+    let total: usize = counts.iter().map(|&(_, rows)| rows).sum();
+    let alone = |&(value, rows): &(f64, usize)| rows * most >= total || value.is_infinite();
+    let mut rows_left: usize = counts.iter().filter(|c| !alone(c)).map(|&(_, rows)| rows).sum();
+    let mut alone_left = counts.iter().filter(|count| alone(count)).count();
+    let (mut cuts, mut held) = (Vec::new(), 0);
+    for (at, pair) in counts.windows(2).enumerate() {
+        let (ends_alone, next_rows) = (alone(&pair[0]), pair[1].1);
+        if ends_alone {
+            alone_left -= 1;
+        } else {
+            held += pair[0].1;
+        }
+        let bins_left = (most - cuts.len()).saturating_sub(alone_left).max(1);
+        let is_full = (2 * held + next_rows) * bins_left > 2 * rows_left;
+        if (ends_alone || alone(&pair[1]) || is_full) && cuts.len() + 1 < most {
+            cuts.push(at);
+            rows_left -= std::mem::take(&mut held);
+        }
+    }
+    cuts
+}
+
+/// A threshold from `low` to below `high`. Every finite value stays apart from an infinite one.
+fn between(low: f64, high: f64) -> f64 {
+    let halfway = if high == f64::INFINITY { f64::MAX } else { low.midpoint(high) };
+    if (low..high).contains(&halfway) { halfway } else { low }
+}
+
+fn category_bins(
+    feature: usize,
+    column: ColumnView<'_>,
+    rows: usize,
+    count: usize,
+    most: usize,
+) -> Result<Option<FeatureBins>> {
+    let (mut low, mut high) = (vec![0usize; count.min(1 << 16)], BTreeMap::new());
+    for row in 0..rows {
+        let value = column.get(row);
+        let code = value as i32;
+        if f64::from(code) == value && usize::try_from(code).is_ok_and(|code| code < count) {
+            *low.get_mut(code as usize).unwrap_or_else(|| high.entry(code as u32).or_insert(0)) +=
+                1;
+        } else if !value.is_nan() {
+            let message = format!(
+                "feature {feature} is categorical, so {value} should be NaN or a whole number \
+                 from 0 to {}",
+                count - 1
+            );
+            return Err(Error::new(ErrorKind::Data, message).at_row(row as u64 + 1));
+        }
+    }
+    let mut seen: Vec<(u32, usize)> = (0..).zip(low).chain(high).filter(|c| c.1 > 0).collect();
+    seen.sort_by_key(|&(_, rows)| std::cmp::Reverse(rows));
+    if seen.first().is_none_or(|&(_, commonest)| commonest == rows) {
+        return Ok(None);
+    }
+    let codes: Vec<u32> = seen.iter().take(most).map(|&(code, _)| code).collect();
+    let (missing, pooled) = (codes.len() as u8, seen.len() - codes.len());
+    let map = CategoryMap::new(codes.iter().copied().zip(0..=255).collect(), 0.0, missing, missing);
+    let binner = Binner::Categories(map);
+    Ok(Some(FeatureBins { feature, binner, thresholds: Vec::new(), codes, pooled }))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn bins_are_even_and_a_common_value_stands_alone() {
+        let even: Vec<(f64, usize)> = (0..1000).map(|value| (f64::from(value), 1)).collect();
+        assert_eq!(cuts(&even, 4), [249, 499, 749]);
+        let mut lumpy = even;
+        lumpy[500].1 = 9000;
+        assert_eq!(cuts(&lumpy, 5), [249, 499, 500, 750]);
+    }
+
+    #[test]
+    fn thresholds_separate_neighbours_and_infinities() {
+        assert_eq!(between(1.0, 2.0), 1.5);
+        let odd = 1.0f64.next_up();
+        assert_eq!(between(odd, odd.next_up()), odd);
+        assert_eq!(between(9.0, f64::INFINITY), f64::MAX);
+        assert_eq!(between(f64::NEG_INFINITY, 9.0), f64::NEG_INFINITY);
+    }
+}

@@ -1,0 +1,216 @@
+//! The loss being minimised: its range, its start and its value.
+
+use super::Objective;
+use super::statistics::{Weighted, huber_centre, mean, quantile, tame_range};
+use crate::math::exp;
+use crate::{GbdtSettings, Link, RegressionObjective};
+use pml_model::{Error, ErrorKind, Result, TrainingData};
+use std::sync::Arc;
+
+/// Squares of larger targets would overflow when summed.
+const LARGEST_TARGET: f64 = 1e100;
+
+#[derive(Clone)]
+pub(super) enum Loss {
+    Squared,
+    Absolute,
+    Quantile(f64),
+    Huber(f64),
+    Poisson,
+    Gamma,
+    Tweedie(f64),
+    Logistic,
+    Softmax(usize),
+    Custom(Arc<dyn Objective>),
+}
+
+fn weighted(data: &TrainingData) -> impl Iterator<Item = Weighted> + Clone {
+    let weight = |row: usize| data.weights().map_or(1.0, |weights| weights[row]);
+    let rows = data.target().values().iter().enumerate();
+    rows.map(move |(row, &target)| (target, weight(row))).filter(|&(_, weight)| weight > 0.0)
+}
+
+impl Loss {
+    pub(super) fn choose(
+        settings: &GbdtSettings,
+        custom: Option<&Arc<dyn Objective>>,
+        data: &TrainingData,
+    ) -> Result<Self> {
+        use RegressionObjective as Built;
+        let conflict = |message: &str| Err(Error::new(ErrorKind::Setting, message));
+        Ok(match (data.target().class_count(), settings.objective(), custom) {
+            (_, Some(_), Some(_)) => {
+                return conflict("give objective or your own Objective, not both");
+            }
+            (Some(_), Some(_), _) => {
+                return conflict(
+                    "objective is for regression; leave it out, or set task to regression",
+                );
+            }
+            (Some(3..), _, Some(_)) => {
+                return conflict("your own Objective can serve two classes at most");
+            }
+            (_, _, Some(custom)) => Self::Custom(custom.clone()),
+            (Some(classes @ 3..), ..) => Self::Softmax(classes),
+            (Some(_), ..) => Self::Logistic,
+            (_, None | Some(Built::Squared), _) => Self::Squared,
+            (_, Some(Built::Absolute), _) => Self::Absolute,
+            (_, Some(Built::Quantile), _) => Self::Quantile(settings.quantile().unwrap_or(0.5)),
+            (_, Some(Built::Huber), _) => {
+                Self::Huber(settings.huber_delta().unwrap_or_else(|| spread(data)))
+            }
+            (_, Some(Built::Poisson), _) => Self::Poisson,
+            (_, Some(Built::Gamma), _) => Self::Gamma,
+            (_, Some(Built::Tweedie), _) => Self::Tweedie(settings.tweedie_power().unwrap_or(1.5)),
+        })
+    }
+
+    /// The settings that name this loss.
+    pub(super) fn settings(&self) -> GbdtSettings {
+        let named = |objective| GbdtSettings::new().with_objective(objective);
+        match *self {
+            Self::Squared => named(RegressionObjective::Squared),
+            Self::Absolute => named(RegressionObjective::Absolute),
+            Self::Quantile(share) => named(RegressionObjective::Quantile).with_quantile(share),
+            Self::Huber(delta) => named(RegressionObjective::Huber).with_huber_delta(delta),
+            Self::Poisson => named(RegressionObjective::Poisson),
+            Self::Gamma => named(RegressionObjective::Gamma),
+            Self::Tweedie(power) => named(RegressionObjective::Tweedie).with_tweedie_power(power),
+            Self::Logistic | Self::Softmax(_) | Self::Custom(_) => GbdtSettings::new(),
+        }
+    }
+
+    pub(super) fn outputs(&self) -> usize {
+        if let Self::Softmax(classes) = *self { classes } else { 1 }
+    }
+
+    pub(super) fn link(&self, is_classifier: bool) -> Link {
+        match self {
+            Self::Softmax(_) => Link::Softmax,
+            _ if is_classifier => Link::Logistic,
+            Self::Poisson | Self::Gamma | Self::Tweedie(_) => Link::Exp,
+            Self::Custom(custom) => custom.link(),
+            _ => Link::Identity,
+        }
+    }
+
+    /// Fails on a target that this loss cannot take.
+    pub(super) fn check_range(&self, targets: &[f64]) -> Result<()> {
+        let (least, need) = match self {
+            Self::Poisson => (0.0, "the poisson objective needs targets from 0 to 1e100"),
+            Self::Tweedie(_) => (0.0, "the tweedie objective needs targets from 0 to 1e100"),
+            Self::Gamma => {
+                (f64::MIN_POSITIVE, "the gamma objective needs targets above 0, up to 1e100")
+            }
+            _ => (-LARGEST_TARGET, "targets must be from -1e100 to 1e100"),
+        };
+        let is_outside = |target: &f64| !(least..=LARGEST_TARGET).contains(target);
+        let Some(first) = targets.iter().position(is_outside) else { return Ok(()) };
+        let (count, value) = (targets.iter().filter(|t| is_outside(t)).count(), targets[first]);
+        let message = format!("{need}, but {count} are not; the first is {value:?}");
+        Err(Error::new(ErrorKind::Data, message).at_row(first as u64 + 1))
+    }
+
+    /// The best constant raw score for each output.
+    pub(super) fn start(&self, data: &TrainingData) -> Result<Vec<f64>> {
+        let rows = weighted(data);
+        if let Some(classes) = data.target().class_count() {
+            let mut totals = vec![0.0; classes];
+            rows.clone().for_each(|(class, weight)| totals[class as usize] += weight);
+            if totals.iter().filter(|&&total| total > 0.0).count() < 2 {
+                let message = "the target has only one class, and a classifier needs two or more";
+                return Err(Error::new(ErrorKind::Data, message));
+            }
+            let all: f64 = totals.iter().sum();
+            let logs: Vec<f64> =
+                totals.iter().map(|total| libm::log((total / all).max(1e-12))).collect();
+            match self {
+                Self::Logistic => return Ok(vec![logs[1] - logs[0]]),
+                Self::Softmax(_) => return Ok(logs),
+                _ => {}
+            }
+        }
+        let start = match self {
+            Self::Custom(custom) => custom.start(data.target().values()),
+            Self::Squared => {
+                // A mean that wild targets have dragged away would take many rounds to undo.
+                let (low, high) =
+                    tame_range(data.target().values()).unwrap_or((f64::MIN, f64::MAX));
+                mean(rows.map(|(target, weight)| (target.clamp(low, high), weight)))
+            }
+            _ => self
+                .centre(&mut rows.clone().collect::<Vec<_>>())
+                .unwrap_or_else(|| libm::log(mean(rows))),
+        };
+        if !start.is_finite() {
+            let message = "the objective has no finite starting score; is every target 0?";
+            return Err(Error::new(ErrorKind::Data, message));
+        }
+        Ok(vec![start])
+    }
+
+    /// Whether leaves take [`Self::centre`] of their residuals, since a Newton step says too little.
+    pub(super) fn centres_leaves(&self) -> bool {
+        matches!(self, Self::Absolute | Self::Quantile(_) | Self::Huber(_))
+    }
+
+    pub(super) fn centre(&self, residuals: &mut [Weighted]) -> Option<f64> {
+        match *self {
+            _ if residuals.is_empty() => None,
+            Self::Absolute => Some(quantile(residuals, 0.5)),
+            Self::Quantile(share) => Some(quantile(residuals, share)),
+            Self::Huber(delta) => Some(huber_centre(residuals, delta)),
+            _ => None,
+        }
+    }
+
+    /// The name of the mean of [`Self::of_row`], or for squared errors of its root.
+    pub(super) fn score_name(&self) -> &'static str {
+        match self {
+            Self::Squared => "rmse",
+            Self::Absolute => "mae",
+            Self::Quantile(_) => "pinball_loss",
+            Self::Huber(_) => "huber_loss",
+            Self::Poisson | Self::Gamma | Self::Tweedie(_) => "deviance",
+            Self::Logistic | Self::Softmax(_) => "log_loss",
+            Self::Custom(_) => "loss",
+        }
+    }
+
+    /// The loss of one row, given its raw scores.
+    #[inline(always)]
+    pub(super) fn of_row(&self, target: f64, raw: &[f64]) -> f64 {
+        let (score, error) = (raw[0], target - raw[0]);
+        match *self {
+            Self::Squared => error * error,
+            Self::Absolute => error.abs(),
+            Self::Quantile(share) => error * if error > 0.0 { share } else { share - 1.0 },
+            Self::Huber(delta) => {
+                error.abs().min(delta) * (error.abs() - error.abs().min(delta) / 2.0)
+            }
+            Self::Poisson => {
+                2.0 * (target * (libm::log(target.max(1e-300)) - score - 1.0) + exp(score))
+            }
+            Self::Gamma => 2.0 * (score - libm::log(target) + target * exp(-score) - 1.0),
+            Self::Tweedie(power) => {
+                let (one, two) = (1.0 - power, 2.0 - power);
+                let own = libm::pow(target, two) / (one * two);
+                2.0 * (own - target * exp(one * score) / one + exp(two * score) / two)
+            }
+            Self::Logistic => libm::log(1.0 + exp(if target > 0.0 { -score } else { score })),
+            Self::Softmax(_) => {
+                libm::log(raw.iter().map(|other| exp(other - raw[target as usize])).sum())
+            }
+            Self::Custom(ref custom) => custom.loss(target, score),
+        }
+    }
+}
+
+/// The median absolute deviation, or where most targets are equal, the mean one.
+fn spread(data: &TrainingData) -> f64 {
+    let mut rows: Vec<Weighted> = weighted(data).collect();
+    let median = quantile(&mut rows, 0.5);
+    rows.iter_mut().for_each(|(value, _)| *value = (*value - median).abs());
+    let candidates = [quantile(&mut rows, 0.5), mean(rows.iter().copied())];
+    candidates.into_iter().find(|&spread| spread > 0.0).unwrap_or(1.0)
+}

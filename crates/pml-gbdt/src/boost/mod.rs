@@ -1,0 +1,20 @@
+//! Boosting: rounds of gradients, trees and score updates.
+
+mod bag;
+mod custom;
+mod gradients;
+mod leaves;
+mod loss;
+mod rounds;
+mod scores;
+mod statistics;
+mod trainer;
+mod watch;
+
+pub use custom::Objective;
+pub use trainer::{GbdtTrainer, Monotone};
+
+/// Passes over all rows are cut into chunks of this fixed size, so that sums of floats do not
+/// depend on the number of threads.
+const CHUNK_ROWS: usize = 1 << 14;
+pub use statistics::tame_range;

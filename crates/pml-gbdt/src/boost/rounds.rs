@@ -1,0 +1,146 @@
+//! One round of boosting.
+
+use super::bag::Bag;
+use super::gradients::GradientTable;
+use super::loss::Loss;
+use super::scores::{Router, Scores, add_values};
+use super::{CHUNK_ROWS, leaves};
+use crate::Forest;
+use crate::bins::Columns;
+use crate::buffer::Buffer;
+use crate::forest::Tree;
+use crate::tree::{Grower, Workspace, grow};
+use pml_model::{Result, TrainingData};
+use pml_tensor::internal::{for_each, map, mix};
+use pml_tensor::threads;
+use std::sync::{Mutex, PoisonError};
+
+/// The rows that only measure the model.
+pub(super) struct Validation<'a> {
+    pub(super) data: &'a TrainingData,
+    pub(super) scores: Scores,
+    columns: Columns,
+}
+
+/// Everything that changes from round to round.
+pub(super) struct Booster<'a> {
+    pub(super) scores: Scores,
+    pub(super) validation: Option<Validation<'a>>,
+    grower: &'a Grower<'a>,
+    loss: &'a Loss,
+    targets: &'a [f64],
+    bag: Bag,
+    gradients: GradientTable,
+    /// For each output, the gain that a split of its next tree will probably need.
+    bars: Vec<f64>,
+    /// One for each tree that may grow at a time.
+    benches: Vec<Bench>,
+}
+
+struct Bench {
+    workspace: Workspace,
+    leaves: Buffer<u16>,
+}
+
+/// What one output's tree changes.
+struct Job<'a> {
+    output: usize,
+    scores: &'a mut [f64],
+    validation_scores: Option<&'a mut [f64]>,
+    bar: &'a mut f64,
+}
+
+/// What the trees of a round read.
+struct Round<'a> {
+    grower: &'a Grower<'a>,
+    loss: &'a Loss,
+    targets: &'a [f64],
+    bag: &'a Bag,
+    gradients: &'a GradientTable,
+    validation_columns: Option<&'a Columns>,
+    key: u64,
+}
+
+impl<'a> Booster<'a> {
+    pub(super) fn new(
+        grower: &'a Grower<'a>,
+        loss: &'a Loss,
+        start: &Forest,
+        data: &'a TrainingData,
+        validation: Option<&'a TrainingData>,
+    ) -> Result<Self> {
+        let (rows, targets, scores) =
+            (data.rows(), data.target().values(), Scores::new(start, data)?);
+        let validation = validation.map(|data| -> Result<_> {
+            let columns = Columns::new(grower.level, data.samples(), grower.features)?;
+            Ok(Validation { data, scores: Scores::new(start, data)?, columns })
+        });
+        let bench =
+            |_| Ok(Bench { workspace: Workspace::new(rows)?, leaves: Buffer::zeroed(rows)? });
+        Ok(Self {
+            validation: validation.transpose()?,
+            grower,
+            loss,
+            targets,
+            bag: Bag::new(rows, data.weights(), grower.settings.row_sample),
+            gradients: GradientTable::new(loss, targets, &scores)?,
+            scores,
+            bars: vec![f64::INFINITY; loss.outputs()],
+            benches: (0..loss.outputs().min(threads::count())).map(bench).collect::<Result<_>>()?,
+        })
+    }
+
+    /// Grows a tree for each output and moves the scores by it. `key` seeds its random choices.
+    pub(super) fn round(&mut self, key: u64) -> Result<Vec<Tree>> {
+        let Self { grower, loss, targets, .. } = *self;
+        self.bag.draw(grower.level, key as u32);
+        self.gradients.update(grower.level, loss, targets, &self.scores, &self.bag)?;
+
+        let (validation_columns, mut validation_scores) =
+            self.validation.as_mut().map(|held| (&held.columns, held.scores.outputs_mut())).unzip();
+        let (bag, gradients) = (&self.bag, &self.gradients);
+        let round = Round { grower, loss, targets, bag, gradients, validation_columns, key };
+        let jobs = self.scores.outputs_mut().zip(&mut self.bars).enumerate().map(
+            |(output, (scores, bar))| {
+                let validation_scores = validation_scores.as_mut().and_then(Iterator::next);
+                Job { output, scores, validation_scores, bar }
+            },
+        );
+        // Benches take jobs as they come free, which bounds memory by threads, not by classes.
+        let jobs = Mutex::new(jobs);
+        let next_job = || jobs.lock().unwrap_or_else(PoisonError::into_inner).next();
+        let trees = map(true, &mut self.benches, |bench| {
+            std::iter::from_fn(next_job).map(|job| round.tree(job, bench)).collect::<Vec<_>>()
+        });
+        let mut trees: Vec<Tree> = trees.into_iter().flatten().collect();
+        trees.sort_by_key(|tree| tree.output);
+        Ok(trees)
+    }
+}
+
+impl Round<'_> {
+    fn tree(&self, job: Job<'_>, bench: &mut Bench) -> Tree {
+        let Grower { level, settings, features, columns, .. } = *self.grower;
+        let (gradients, magnitudes) = self.gradients.output(job.output);
+        let (ids, key) = (self.bag.ids(), mix(self.key, job.output as u64));
+        let tree =
+            grow(self.grower, gradients, magnitudes, ids, key, *job.bar, &mut bench.workspace);
+        *job.bar = tree.next_bar(settings.leaves);
+
+        let router = Router::new(level, &tree.steps, columns);
+        let mut values =
+            leaves::route_and_step(&router, &tree, gradients, settings, &mut bench.leaves);
+        if self.loss.centres_leaves() {
+            let residual = |row: usize| self.targets[row] - job.scores[row];
+            values = leaves::centre(self.loss, &tree, self.bag, &bench.leaves, residual);
+        }
+        values.iter_mut().for_each(|value| *value *= settings.learning_rate);
+
+        let tasks = job.scores.chunks_mut(CHUNK_ROWS).zip(bench.leaves.chunks(CHUNK_ROWS));
+        for_each(true, tasks, |(scores, leaves)| add_values(scores, leaves, &values));
+        if let Some((columns, scores)) = self.validation_columns.zip(job.validation_scores) {
+            Router::new(level, &tree.steps, columns).add_to(scores, &values);
+        }
+        leaves::finish(&tree, features, job.output, values)
+    }
+}

@@ -1,0 +1,90 @@
+//! The running raw scores of a table, and moving them by a new tree.
+
+use super::CHUNK_ROWS;
+use crate::Forest;
+use crate::bins::Columns;
+use crate::buffer::Buffer;
+use crate::replay::{BLOCK, MOST_LEAVES, Step, children, descend, replay};
+use fearless_simd::{Level, dispatch};
+use pml_model::{Result, TrainingData};
+use pml_tensor::internal::for_each;
+
+/// Raw scores, output by output.
+pub(super) struct Scores {
+    values: Buffer<f64>,
+    rows: usize,
+}
+
+impl Scores {
+    /// What `forest` gives the rows of `data`, on top of their margins.
+    pub(super) fn new(forest: &Forest, data: &TrainingData) -> Result<Self> {
+        let (rows, outputs) = (data.rows(), forest.outputs());
+        let mut scores = Self { values: Buffer::zeroed(rows.saturating_mul(outputs))?, rows };
+        let raw = (forest.trees() > 0).then(|| forest.raw_scores(data.samples())).transpose()?;
+        let raw = raw.as_ref().and_then(|raw| raw.as_slice::<f64>());
+        for (output, scores) in scores.outputs_mut().enumerate() {
+            for (score, at) in scores.iter_mut().zip((output..).step_by(outputs)) {
+                let margin = data.margins().map_or(0.0, |margins| margins[at]);
+                *score = raw.map_or(forest.base()[output], |raw| raw[at]) + margin;
+            }
+        }
+        Ok(scores)
+    }
+
+    pub(super) fn output(&self, output: usize) -> &[f64] {
+        &self.values[output * self.rows..][..self.rows]
+    }
+
+    pub(super) fn outputs_mut(&mut self) -> impl Iterator<Item = &mut [f64]> {
+        self.values.chunks_exact_mut(self.rows)
+    }
+}
+
+/// Sends binned rows down one tree.
+pub(super) struct Router<'a> {
+    level: Level,
+    steps: &'a [Step],
+    columns: &'a Columns,
+    /// Only for a tree that is too large to replay.
+    children: Vec<[i32; 2]>,
+}
+
+impl<'a> Router<'a> {
+    pub(super) fn new(level: Level, steps: &'a [Step], columns: &'a Columns) -> Self {
+        let walked = if steps.len() < MOST_LEAVES { &[] } else { steps };
+        Self { level, steps, columns, children: children(walked.iter().map(|step| step.leaf)) }
+    }
+
+    /// Writes the leaves of the rows from `first` on, which is a multiple of [`BLOCK`].
+    pub(super) fn route(&self, first: usize, leaves: &mut [u16]) {
+        let (steps, stride) = (self.steps, self.columns.stride);
+        let bins = self.columns.bins.get(first..).unwrap_or_default();
+        if !self.children.is_empty() {
+            for (row, leaf) in leaves.iter_mut().enumerate() {
+                let bin = |at: usize| bins[steps[at].column as usize * stride + row];
+                *leaf = descend(&self.children, |at| steps[at].right.contains(bin(at))) as u16;
+            }
+            return;
+        }
+        let mut block = [0; BLOCK];
+        dispatch!(self.level, simd => {
+            for (index, leaves) in leaves.chunks_mut(BLOCK).enumerate() {
+                replay(simd, steps, bins.get(index * BLOCK..).unwrap_or_default(), stride, &mut block);
+                leaves.iter_mut().zip(block).for_each(|(wide, leaf)| *wide = leaf.into());
+            }
+        });
+    }
+
+    /// Adds each row's leaf value to its score.
+    pub(super) fn add_to(&self, scores: &mut [f64], values: &[f64]) {
+        for_each(true, scores.chunks_mut(CHUNK_ROWS).enumerate(), |(index, scores)| {
+            let mut leaves = vec![0; scores.len()];
+            self.route(index * CHUNK_ROWS, &mut leaves);
+            add_values(scores, &leaves, values);
+        });
+    }
+}
+
+pub(super) fn add_values(scores: &mut [f64], leaves: &[u16], values: &[f64]) {
+    scores.iter_mut().zip(leaves).for_each(|(score, &leaf)| *score += values[usize::from(leaf)]);
+}

@@ -1,0 +1,139 @@
+//! A forest as tensors. `docs/format.md` describes them.
+
+use super::{Forest, Rule, Split, Tree};
+use pml_model::{Result, StateReader, StateWriter};
+
+const MISSING_GOES_LEFT: u8 = 1;
+const ZERO_IS_MISSING: u8 = 2;
+const CATEGORICAL: u8 = 4;
+
+impl Forest {
+    pub(crate) fn save(&self, state: &mut StateWriter) -> Result<()> {
+        state.setting("features", &self.features)?;
+        state.setting("link", &self.link)?;
+        state.child("history", &self.history)?;
+        state.values("base", &self.base)?;
+
+        let of_trees = |read: fn(&Tree) -> usize| {
+            self.trees.iter().map(|tree| read(tree) as i32).collect::<Vec<_>>()
+        };
+        state.values("tree_output", &of_trees(|tree| tree.output))?;
+        state.values("tree_splits", &of_trees(|tree| tree.splits.len()))?;
+        let of_leaves = |read: fn(&Tree) -> &Vec<f64>| {
+            self.trees.iter().flat_map(read).copied().collect::<Vec<_>>()
+        };
+        state.values("leaf_value", &of_leaves(|tree| &tree.values))?;
+        state.values("leaf_cover", &of_leaves(|tree| &tree.covers))?;
+
+        let splits = || self.trees.iter().flat_map(|tree| &tree.splits);
+        let (mut thresholds, mut flags, mut set_sizes, mut set_codes) =
+            (vec![], vec![], vec![], vec![]);
+        for split in splits() {
+            let (threshold, kind) = match &split.rule {
+                Rule::AtMost { threshold, zero_is_missing } => {
+                    (*threshold, ZERO_IS_MISSING * u8::from(*zero_is_missing))
+                }
+                Rule::Among { codes, least } => {
+                    set_sizes.push(codes.len() as i32);
+                    set_codes.extend(codes.iter().map(|&code| code as i32));
+                    (*least, CATEGORICAL)
+                }
+            };
+            thresholds.push(threshold);
+            flags.push(kind | (MISSING_GOES_LEFT * u8::from(split.missing_goes_left)));
+        }
+        state.values("split_leaf", &splits().map(|split| split.leaf as i32).collect::<Vec<_>>())?;
+        state.values(
+            "split_feature",
+            &splits().map(|split| split.feature as i32).collect::<Vec<_>>(),
+        )?;
+        state.values("split_gain", &splits().map(|split| split.gain).collect::<Vec<_>>())?;
+        state.values("split_threshold", &thresholds)?;
+        state.values("split_flags", &flags)?;
+        state.values("set_size", &set_sizes)?;
+        state.values("set_code", &set_codes)
+    }
+
+    pub(crate) fn load(state: &StateReader<'_>, is_classifier: bool) -> Result<Self> {
+        let (mut outputs, mut sizes) =
+            (Cursor::<i32>::new(state, "tree_output")?, Cursor::<i32>::new(state, "tree_splits")?);
+        let (mut values, mut covers) =
+            (Cursor::new(state, "leaf_value")?, Cursor::new(state, "leaf_cover")?);
+        let (mut leaves, mut features) =
+            (Cursor::<i32>::new(state, "split_leaf")?, Cursor::<i32>::new(state, "split_feature")?);
+        let (mut gains, mut thresholds) =
+            (Cursor::new(state, "split_gain")?, Cursor::new(state, "split_threshold")?);
+        let mut flags = Cursor::<u8>::new(state, "split_flags")?;
+        let (mut set_sizes, mut set_codes) =
+            (Cursor::<i32>::new(state, "set_size")?, Cursor::<i32>::new(state, "set_code")?);
+
+        let mut trees = Vec::new();
+        while !sizes.is_spent() {
+            // A negative count turns into one that no tensor can fill.
+            let count = sizes.take(1)?[0] as u32 as usize;
+            let (leaves, features, gains) =
+                (leaves.take(count)?, features.take(count)?, gains.take(count)?);
+            let (thresholds, flags) = (thresholds.take(count)?, flags.take(count)?);
+            let mut splits = Vec::with_capacity(count);
+            for (at, &flags) in flags.iter().enumerate() {
+                let rule = match flags & !MISSING_GOES_LEFT {
+                    CATEGORICAL => {
+                        let codes = set_codes.take(set_sizes.take(1)?[0] as u32 as usize)?;
+                        Rule::Among {
+                            codes: codes.iter().map(|&code| code as u32).collect(),
+                            least: thresholds[at],
+                        }
+                    }
+                    kind @ (0 | ZERO_IS_MISSING) => {
+                        Rule::AtMost { threshold: thresholds[at], zero_is_missing: kind != 0 }
+                    }
+                    _ => {
+                        return Err(state.invalid(format!("a split has the unknown flags {flags}")));
+                    }
+                };
+                let (leaf, feature) = (leaves[at] as u32, features[at] as u32);
+                let missing_goes_left = flags & MISSING_GOES_LEFT != 0;
+                splits.push(Split { leaf, feature, rule, missing_goes_left, gain: gains[at] });
+            }
+            let (values, covers) =
+                (values.take(count + 1)?.to_vec(), covers.take(count + 1)?.to_vec());
+            trees.push(Tree::new(outputs.take(1)?[0] as usize, splits, values, covers));
+        }
+        if !(outputs.is_spent() && values.is_spent() && leaves.is_spent() && set_codes.is_spent()) {
+            return Err(state.invalid("its tensors hold more than its trees use"));
+        }
+        let forest = Self::new(
+            state.setting("features")?,
+            is_classifier,
+            state.setting("link")?,
+            state.values("base")?,
+            trees,
+        );
+        Ok(forest.map_err(|error| state.invalid(error))?.with_history(state.child("history")?))
+    }
+}
+
+/// Hands out a tensor's elements from the front.
+struct Cursor<'a, T> {
+    state: &'a StateReader<'a>,
+    key: &'static str,
+    values: Vec<T>,
+    used: usize,
+}
+
+impl<'a, T: pml_tensor::Element> Cursor<'a, T> {
+    fn new(state: &'a StateReader<'a>, key: &'static str) -> Result<Self> {
+        Ok(Self { state, key, values: state.values(key)?, used: 0 })
+    }
+
+    fn take(&mut self, count: usize) -> Result<&[T]> {
+        let too_short = || self.state.invalid(format!("the tensor {:?} is too short", self.key));
+        let taken = self.values[self.used..].get(..count).ok_or_else(too_short)?;
+        self.used += count;
+        Ok(taken)
+    }
+
+    fn is_spent(&self) -> bool {
+        self.used == self.values.len()
+    }
+}

@@ -1,0 +1,190 @@
+//! Reading LightGBM's text models and XGBoost's JSON and UBJSON models.
+//!
+//! An imported [`Forest`] predicts and explains like any other. What it cannot hold exactly is
+//! refused by name.
+
+mod document;
+mod lightgbm;
+mod lightgbm_levels;
+mod nodes;
+mod xgboost;
+
+use crate::Forest;
+use pml_model::internal::did_you_mean;
+use pml_model::{Error, ErrorKind, Result};
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::Read;
+use std::path::Path;
+
+const MOST_BYTES: usize = 1 << 30;
+
+/// What a model file leaves open.
+#[derive(Clone, Debug, Default)]
+pub struct ImportOptions {
+    names: Option<Vec<String>>,
+    levels: BTreeMap<String, Vec<String>>,
+    all_rounds: bool,
+}
+
+impl ImportOptions {
+    /// Takes everything from the file.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Names the features, in order, in place of the file's names.
+    #[must_use]
+    pub fn with_names(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.names = Some(names.into_iter().map(Into::into).collect());
+        self
+    }
+
+    /// Gives a feature's category levels, in the order of their codes. A LightGBM file's own
+    /// levels are then not read at all, since it does not say which feature each list is for.
+    #[must_use]
+    pub fn with_levels(
+        mut self,
+        feature: impl Into<String>,
+        levels: impl IntoIterator<Item = impl Into<String>>,
+    ) -> Self {
+        self.levels.insert(feature.into(), levels.into_iter().map(Into::into).collect());
+        self
+    }
+
+    /// Keeps the rounds after an XGBoost model's best one, as `Booster.predict` does.
+    #[must_use]
+    pub fn with_all_rounds(mut self, all_rounds: bool) -> Self {
+        self.all_rounds = all_rounds;
+        self
+    }
+
+    /// Reads the model file at `path`.
+    pub fn read(&self, path: impl AsRef<Path>) -> Result<Imported> {
+        let (path, mut bytes) = (path.as_ref(), Vec::new());
+        let read = std::fs::File::open(path)
+            .and_then(|file| file.take(MOST_BYTES as u64 + 1).read_to_end(&mut bytes));
+        read.map_err(|cause| Error::io("read", path, cause))?;
+        self.parse(&bytes).map_err(|error| error.in_file(path))
+    }
+
+    /// Reads a model from the bytes of its file.
+    pub fn parse(&self, bytes: &[u8]) -> Result<Imported> {
+        if bytes.len() > MOST_BYTES {
+            return Err(Error::new(ErrorKind::Limit, "a model file may have up to 1 GiB"));
+        }
+        let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes).trim_ascii_start();
+        let mut imported = if bytes.starts_with(b"tree") {
+            lightgbm::parse(
+                std::str::from_utf8(bytes).map_err(|_| damaged("it is not UTF-8"))?,
+                self,
+            )?
+        } else if bytes.starts_with(b"{") {
+            xgboost::parse(&document::parse(bytes)?, self)?
+        } else {
+            let message = "this is not a LightGBM text model or an XGBoost JSON or UBJSON model; \
+                           write one with the booster's save_model (a pickle cannot be read)";
+            return Err(Error::new(ErrorKind::Parse, message));
+        };
+        for (name, levels) in &self.levels {
+            let at = imported.names.iter().position(|known| known == name).ok_or_else(|| {
+                let hint = did_you_mean(name, &imported.names);
+                Error::new(
+                    ErrorKind::Setting,
+                    format!("levels are given for the unknown feature {name:?}; {hint}"),
+                )
+            })?;
+            imported.levels[at] = Some(levels.clone());
+        }
+        imported.warn_of_bare_codes();
+        Ok(imported)
+    }
+
+    /// The names to use: the user's, else the file's, else `f0`, `f1` and so on.
+    fn names_for(&self, features: usize, in_file: Vec<String>) -> Result<Vec<String>> {
+        let names = match &self.names {
+            Some(names) => names.clone(),
+            None if in_file.is_empty() && features <= 1 << 20 => {
+                (0..features).map(|at| format!("f{at}")).collect()
+            }
+            None => in_file,
+        };
+        if names.len() != features || names.iter().collect::<BTreeSet<_>>().len() != features {
+            let message = format!(
+                "the model needs {features} distinct feature names, and has {}",
+                names.len()
+            );
+            return Err(Error::new(ErrorKind::Setting, message));
+        }
+        Ok(names)
+    }
+}
+
+/// Another library's model.
+#[derive(Clone, Debug)]
+pub struct Imported {
+    forest: Forest,
+    source: &'static str,
+    names: Vec<String>,
+    levels: Vec<Option<Vec<String>>>,
+    warnings: Vec<String>,
+}
+
+impl Imported {
+    /// The trees. Their thresholds allow for how the source library rounds its input, so give them
+    /// unrounded `f64` values.
+    pub fn forest(&self) -> &Forest {
+        &self.forest
+    }
+
+    /// `"LightGBM"` or `"XGBoost"`.
+    pub fn source(&self) -> &str {
+        self.source
+    }
+
+    /// Each feature's name.
+    pub fn names(&self) -> &[String] {
+        &self.names
+    }
+
+    /// A categorical feature's levels, if they are known. The forest reads a level's position.
+    pub fn levels(&self, feature: usize) -> Option<&[String]> {
+        self.levels.get(feature)?.as_deref()
+    }
+
+    /// What a user should know before relying on the model.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    fn warn_of_bare_codes(&mut self) {
+        for feature in
+            self.forest.categorical_features().into_iter().filter(|&at| self.levels[at].is_none())
+        {
+            self.warnings.push(format!(
+                "the file has no levels for the categorical feature {:?}, so it takes the integer \
+                 codes that it was trained on; to use the levels, give them with the option levels",
+                self.names[feature]
+            ));
+        }
+    }
+}
+
+fn damaged(why: impl std::fmt::Display) -> Error {
+    Error::new(ErrorKind::Parse, format!("the model file is damaged: {why}"))
+}
+
+fn unsupported(what: impl std::fmt::Display) -> Error {
+    Error::new(ErrorKind::Model, format!("{what} cannot be imported exactly, so it is refused"))
+}
+
+/// A level as a cell of a table would spell it.
+fn level_text(level: &serde_json::Value) -> Result<String> {
+    match level {
+        serde_json::Value::String(text) => Ok(text.clone()),
+        serde_json::Value::Number(number) if number.is_f64() => {
+            Ok(number.as_f64().unwrap_or_default().to_string())
+        }
+        serde_json::Value::Number(_) | serde_json::Value::Bool(_) => Ok(level.to_string()),
+        _ => Err(unsupported("a category level that is not text, a number or a boolean")),
+    }
+}

@@ -1,0 +1,214 @@
+//! XGBoost's model document.
+
+use super::nodes::{Node, assemble};
+use super::{ImportOptions, Imported, damaged, level_text, unsupported};
+use crate::forest::{Forest, Link, Rule, Tree};
+use crate::math::widen_threshold;
+use pml_model::{Error, ErrorKind, Result};
+use serde_json::Value;
+use std::collections::BTreeMap;
+
+/// XGBoost writes some numbers as strings, and some flags as booleans.
+fn as_number(value: &Value) -> Option<f64> {
+    value.as_f64().or_else(|| value.as_str()?.parse().ok()).or(value.as_bool().map(f64::from))
+}
+
+fn as_index(number: f64) -> Result<usize> {
+    let is_index = (0.0..=f64::from(i32::MAX)).contains(&number) && number.fract() == 0.0;
+    is_index.then_some(number as usize).ok_or_else(|| damaged(format!("{number} is not an index")))
+}
+
+fn count(parent: &Value, key: &str) -> Result<usize> {
+    as_index(as_number(&parent[key]).ok_or_else(|| damaged(format!("{key} is missing")))?)
+}
+
+/// The array under `key`; empty if there is none.
+fn array<'a>(parent: &'a Value, key: &str) -> &'a [Value] {
+    parent[key].as_array().map_or(&[], Vec::as_slice)
+}
+
+fn item(parent: &Value, key: &str, at: usize) -> Result<f64> {
+    as_number(&parent[key][at]).ok_or_else(|| damaged(format!("{key} has no number at {at}")))
+}
+
+pub(super) fn parse(document: &Value, options: &ImportOptions) -> Result<Imported> {
+    let learner = document.get("learner").ok_or_else(|| {
+        let message = "this is not a model that XGBoost's save_model wrote; \
+                       for LightGBM, use save_model and not dump_model";
+        Error::new(ErrorKind::Parse, message)
+    })?;
+    let (booster, parameters) = (&learner["gradient_booster"], &learner["learner_model_param"]);
+    let model = match booster["name"].as_str() {
+        Some("gbtree" | "dart") => &booster.get("gbtree").unwrap_or(booster)["model"],
+        name => return Err(unsupported(format!("the booster {:?}", name.unwrap_or_default()))),
+    };
+    if count(parameters, "num_target").is_ok_and(|targets| targets > 1) {
+        return Err(unsupported("a model with several targets or quantiles (num_target)"));
+    }
+    let (features, outputs) =
+        (count(parameters, "num_feature")?, count(parameters, "num_class")?.max(1));
+    let (mut trees, mut warnings) = (array(model, "trees"), Vec::new());
+    if trees.len() != count(&model["gbtree_model_param"], "num_trees")? {
+        return Err(damaged("its trees do not match num_trees"));
+    }
+    if let Some(best) =
+        count(&learner["attributes"], "best_iteration").ok().filter(|_| !options.all_rounds)
+    {
+        let per_round = outputs
+            .saturating_mul(count(&model["gbtree_model_param"], "num_parallel_tree").unwrap_or(1));
+        if let Some(kept) =
+            trees.get(..per_round.saturating_mul(best + 1)).filter(|kept| kept.len() < trees.len())
+        {
+            trees = kept;
+            warnings.push(format!(
+                "the model is cut after its best round, {}, as XGBoost's scikit-learn classes do; \
+                 to match Booster.predict, set all_rounds",
+                best + 1
+            ));
+        }
+    }
+    let dropping = [model, booster].into_iter().find(|parent| parent.get("weight_drop").is_some());
+    let trees = trees.iter().enumerate().map(|(index, nodes)| {
+        let weight = dropping.map_or(Ok(1.0), |parent| item(parent, "weight_drop", index))?;
+        let output = as_index(item(model, "tree_info", index)?)?;
+        tree(nodes, output, narrow(weight)).map_err(|error| error.context(format!("tree {index}")))
+    });
+    let trees: Vec<Tree> = trees.collect::<Result<_>>()?;
+    if outputs > trees.len().max(1) {
+        return Err(damaged("it has fewer trees than classes"));
+    }
+
+    let (is_classifier, link) =
+        objective(learner["objective"]["name"].as_str().unwrap_or_default())?;
+    let forest =
+        Forest::new(features, is_classifier, link, base(parameters, link, outputs)?, trees)?;
+    let names = array(learner, "feature_names").iter().map(level_text).collect::<Result<_>>()?;
+    let names = options.names_for(features, names)?;
+    let levels =
+        names.iter().enumerate().map(|(at, name)| match options.levels.contains_key(name) {
+            true => Ok(None),
+            false => levels(&model["cats"]["enc"][at]).map_err(|error| error.in_column(name)),
+        });
+    Ok(Imported {
+        forest,
+        source: "XGBoost",
+        levels: levels.collect::<Result<_>>()?,
+        names,
+        warnings,
+    })
+}
+
+/// XGBoost's numbers are `f32`, which JSON spells in their shortest form.
+fn narrow(number: f64) -> f64 {
+    f64::from(number as f32)
+}
+
+fn objective(name: &str) -> Result<(bool, Link)> {
+    Ok(match name {
+        "binary:logistic" => (true, Link::Logistic),
+        "multi:softprob" | "multi:softmax" => (true, Link::Softmax),
+        "reg:logistic" => (false, Link::Logistic),
+        "count:poisson" | "reg:gamma" | "reg:tweedie" | "survival:cox" | "survival:aft" => {
+            (false, Link::Exp)
+        }
+        "reg:squarederror"
+        | "reg:linear"
+        | "reg:squaredlogerror"
+        | "reg:pseudohubererror"
+        | "reg:absoluteerror"
+        | "reg:quantileerror"
+        | "binary:logitraw"
+        | "rank:pairwise"
+        | "rank:ndcg"
+        | "rank:map" => (false, Link::Identity),
+        _ => return Err(unsupported(format!("the objective {name:?}"))),
+    })
+}
+
+/// The file gives the base as a prediction, either one number or one for each output.
+fn base(parameters: &Value, link: Link, outputs: usize) -> Result<Vec<f64>> {
+    let text = parameters["base_score"].as_str().unwrap_or_default().trim_matches(['[', ']']);
+    let to_raw = |base: f32| match link {
+        Link::Logistic => {
+            let chance = f64::from(base.clamp(1e-6, 1.0 - 1e-6));
+            libm::log(chance / (1.0 - chance))
+        }
+        Link::Exp => libm::log(base.into()),
+        _ => base.into(),
+    };
+    let scores: Option<Vec<f64>> =
+        text.split(',').map(|word| word.trim().parse().ok().map(to_raw)).collect();
+    match scores {
+        Some(scores) if scores.len() == outputs => Ok(scores),
+        Some(scores) if scores.len() == 1 => Ok(vec![scores[0]; outputs]),
+        _ => Err(damaged(format!("base_score should hold 1 or {outputs} numbers"))),
+    }
+}
+
+fn tree(nodes: &Value, output: usize, weight: f64) -> Result<Tree> {
+    if count(&nodes["tree_param"], "size_leaf_vector").is_ok_and(|size| size > 1) {
+        return Err(unsupported("a tree with vector leaves (multi_output_tree)"));
+    }
+    let index = |key: &str, at: usize| as_index(item(nodes, key, at)?);
+    let (mut sets, mut end) = (BTreeMap::new(), 0);
+    for set in 0..array(nodes, "categories_nodes").len() {
+        let start = index("categories_segments", set)?;
+        // Sets that overlap could outgrow the file.
+        if start < end {
+            return Err(damaged("its category sets overlap"));
+        }
+        end = start + index("categories_sizes", set)?;
+        sets.insert(index("categories_nodes", set)?, start..end);
+    }
+    assemble(output, array(nodes, "left_children").len(), |at| {
+        let condition = item(nodes, "split_conditions", at)? as f32;
+        if item(nodes, "left_children", at)? == -1.0 {
+            return Ok(Node::Leaf {
+                value: f64::from(condition) * weight,
+                cover: item(nodes, "sum_hessian", at)?,
+            });
+        }
+        let mut children = [index("left_children", at)?, index("right_children", at)?];
+        let mut missing_goes_left = item(nodes, "default_left", at)? != 0.0;
+        let is_categorical = item(nodes, "split_type", at).is_ok_and(|kind| kind != 0.0);
+        // XGBoost sends a set's members right, and with a condition of -inf every value.
+        if is_categorical || condition == f32::NEG_INFINITY {
+            children.reverse();
+            missing_goes_left ^= true;
+        }
+        let rule = if is_categorical {
+            let set = sets.get(&at).ok_or_else(|| damaged("a categorical split has no set"))?;
+            let codes = set.clone().map(|at| Ok(index("categories", at)? as u32));
+            Rule::among(codes.collect::<Result<_>>()?, 0.0)
+        } else {
+            // Left if the value, rounded to f32, is below the condition.
+            let last_left =
+                if condition == f32::NEG_INFINITY { f32::INFINITY } else { condition.next_down() };
+            Rule::AtMost { threshold: widen_threshold(last_left), zero_is_missing: false }
+        };
+        let (feature, gain) =
+            (index("split_indices", at)? as u32, item(nodes, "loss_changes", at)?);
+        Ok(Node::Branch { feature, rule, missing_goes_left, gain, children })
+    })
+}
+
+/// One feature's entry in `cats.enc`: numbers, or the bytes of strings with their offsets.
+fn levels(entry: &Value) -> Result<Option<Vec<String>>> {
+    let (values, offsets) = (array(entry, "values"), array(entry, "offsets"));
+    if offsets.len() < 2 {
+        return (!values.is_empty()).then(|| values.iter().map(level_text).collect()).transpose();
+    }
+    let ascii =
+        |value: &Value| u8::try_from(value.as_u64()?).ok().filter(u8::is_ascii).map(char::from);
+    let Some(text) = values.iter().map(ascii).collect::<Option<String>>() else {
+        let message = "XGBoost saves category levels outside ASCII damaged; \
+                       give this column's levels, in the order of their codes, with the option levels";
+        return Err(Error::new(ErrorKind::Model, message));
+    };
+    let level = |at: usize| {
+        let (start, end) =
+            (as_index(item(entry, "offsets", at - 1)?)?, as_index(item(entry, "offsets", at)?)?);
+        Ok(text.get(start..end).ok_or_else(|| damaged("a level lies outside its text"))?.into())
+    };
+    (1..offsets.len()).map(level).collect::<Result<_>>().map(Some)
+}

@@ -1,0 +1,263 @@
+//! Summing quantised gradients by feature and bin.
+//!
+//! A row's gradient, hessian and count share one `i64`, so a cell costs one add. A block of rows is
+//! scanned for a tile of features whose cells fit the L1 cache, then flushed to a [`Histogram`].
+
+use crate::bins::Panel;
+use crate::buffer::prefetch;
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, i32x16};
+use std::ops::{Add, Range, Sub};
+
+/// The count has 12 bits; the hessian and the gradient have 26 each.
+const HESSIAN_SHIFT: u32 = 12;
+const GRADIENT_SHIFT: u32 = 38;
+const BLOCK_ROWS: usize = (1 << HESSIAN_SHIFT) - 1;
+const TILE_FEATURES: usize = 16;
+/// How many rows ahead the scan asks for bins.
+const LOOK_AHEAD: usize = 24;
+
+/// Totals over some rows, in steps.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Sums {
+    pub(crate) gradient: i32,
+    pub(crate) hessian: i32,
+    pub(crate) rows: i32,
+}
+
+impl Add for Sums {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        let (gradient, hessian) = (self.gradient + other.gradient, self.hessian + other.hessian);
+        Self { gradient, hessian, rows: self.rows + other.rows }
+    }
+}
+
+impl Sub for Sums {
+    type Output = Self;
+
+    fn sub(self, other: Self) -> Self {
+        let (gradient, hessian) = (self.gradient - other.gradient, self.hessian - other.hessian);
+        Self { gradient, hessian, rows: self.rows - other.rows }
+    }
+}
+
+/// Sixteen cells, as one vector of each sum.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(C, align(64))]
+pub(crate) struct Cells {
+    pub(crate) gradients: [i32; 16],
+    pub(crate) hessians: [i32; 16],
+    pub(crate) rows: [i32; 16],
+}
+
+/// The cell at `index` of a run of groups.
+#[inline(always)]
+pub(crate) fn cell(groups: &[Cells], index: usize) -> Sums {
+    let (group, at) = (&groups[index / 16], index % 16);
+    Sums { gradient: group.gradients[at], hessian: group.hessians[at], rows: group.rows[at] }
+}
+
+#[inline(always)]
+pub(crate) fn set_cell(groups: &mut [Cells], index: usize, sums: Sums) {
+    let (group, at) = (&mut groups[index / 16], index % 16);
+    (group.gradients[at], group.hessians[at], group.rows[at]) =
+        (sums.gradient, sums.hessian, sums.rows);
+}
+
+/// One panel's sums. Each cell is a running total: the rows in its bin and in all below, which are
+/// the left side of a split there.
+pub(crate) struct Histogram(Vec<Cells>);
+
+impl Histogram {
+    pub(crate) fn new(cells: usize) -> Self {
+        Self(vec![Cells::default(); cells / 16])
+    }
+
+    #[inline(always)]
+    pub(crate) fn groups(&self, cells: Range<usize>) -> &[Cells] {
+        &self.0[cells.start / 16..cells.end / 16]
+    }
+
+    /// Adds `other`, or with a `sign` of -1 takes it away.
+    pub(crate) fn combine(&mut self, level: Level, panel: &Panel, other: &Self, sign: i32) {
+        dispatch!(level, simd => {
+            let load = |values| i32x16::load_array_ref(simd, values);
+            for (mine, theirs) in self.0.iter_mut().zip(other.groups(0..panel.cells())) {
+                let mine = [&mut mine.gradients, &mut mine.hessians, &mut mine.rows];
+                for (mine, theirs) in mine.into_iter().zip([&theirs.gradients, &theirs.hessians, &theirs.rows]) {
+                    let (a, b) = (i32x16::load_array(simd, *mine), load(theirs));
+                    (if sign < 0 { a - b } else { a + b }).store_array(mine);
+                }
+            }
+        });
+    }
+}
+
+/// A line longer than its 256 bins, so that equal bins of two features fall in different cache sets.
+type Line = [i64; 256 + 8];
+
+/// Scratch for building histograms. Its cells are zero between calls.
+#[repr(C, align(64))]
+pub(crate) struct Scanner {
+    tile: [Line; TILE_FEATURES],
+    packed: [i64; BLOCK_ROWS],
+}
+
+impl Scanner {
+    pub(crate) fn new() -> Box<Self> {
+        Box::new(Self { tile: [[0; _]; _], packed: [0; _] })
+    }
+
+    /// Overwrites `histogram` with the sums of the rows `ids`, of which there is at least one.
+    pub(crate) fn build(
+        &mut self,
+        level: Level,
+        panel: &Panel,
+        ids: &[u32],
+        pairs: &[u32],
+        histogram: &mut Histogram,
+    ) {
+        let features = panel.features.len();
+        let tile_width = features.div_ceil(features.div_ceil(TILE_FEATURES));
+        let block_rows = ids.len().div_ceil(ids.len().div_ceil(BLOCK_ROWS));
+        for (block, (ids, pairs)) in
+            ids.chunks(block_rows).zip(pairs.chunks(block_rows)).enumerate()
+        {
+            dispatch!(level, _ => {
+                self.packed.iter_mut().zip(pairs).for_each(|(packed, &pair)| *packed = pack(pair));
+            });
+            for first in (0..features).step_by(tile_width) {
+                let width = tile_width.min(features - first);
+                SCANS[width - 1](
+                    &mut self.tile,
+                    &panel.bins[first..],
+                    panel.stride,
+                    ids,
+                    &self.packed,
+                );
+                dispatch!(level, simd => {
+                    for (line, at) in self.tile.iter_mut().zip(first..first + width) {
+                        let cells = panel.cells_of(at);
+                        flush(simd, line, &mut histogram.0[cells.start / 16..cells.end / 16], block > 0);
+                    }
+                });
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn pack(pair: u32) -> i64 {
+    i64::from(pair as i32 >> 16) << GRADIENT_SHIFT | i64::from(pair & 0xffff) << HESSIAN_SHIFT | 1
+}
+
+type Scan = fn(&mut [Line; TILE_FEATURES], &[u8], usize, &[u32], &[i64]);
+
+#[rustfmt::skip]
+const SCANS: [Scan; TILE_FEATURES] = [
+    scan::<1>, scan::<2>, scan::<3>, scan::<4>, scan::<5>, scan::<6>, scan::<7>, scan::<8>,
+    scan::<9>, scan::<10>, scan::<11>, scan::<12>, scan::<13>, scan::<14>, scan::<15>, scan::<16>,
+];
+
+fn scan<const WIDTH: usize>(
+    tile: &mut [Line; TILE_FEATURES],
+    bins: &[u8],
+    stride: usize,
+    ids: &[u32],
+    packed: &[i64],
+) {
+    let mut add = |id: u32, packed: i64| {
+        let start = id as usize * stride;
+        for (line, &bin) in tile.iter_mut().zip(&bins[start..start + WIDTH]) {
+            line[usize::from(bin)] = line[usize::from(bin)].wrapping_add(packed);
+        }
+    };
+    let (near, far) = ids.split_at(LOOK_AHEAD.min(ids.len()));
+    near.iter().for_each(|&id| prefetch(bins, id as usize * stride));
+    for ((&id, &packed), &later) in ids.iter().zip(packed).zip(far) {
+        prefetch(bins, later as usize * stride);
+        add(id, packed);
+    }
+    ids.iter().zip(packed).skip(far.len()).for_each(|(&id, &packed)| add(id, packed));
+}
+
+/// Moves a line's running totals into `groups`, on top of what is there if `add`, and clears it.
+#[inline(always)]
+fn flush<S: Simd>(simd: S, line: &mut Line, groups: &mut [Cells], add: bool) {
+    use fearless_simd::{i64x8, u32x16};
+    let zero = i64x8::splat(simd, 0);
+    let mut carry = zero;
+    for (packed, group) in line.as_chunks_mut::<16>().0.iter_mut().zip(groups) {
+        let mut halves = [zero; 2];
+        for (half, packed) in halves.iter_mut().zip(packed.as_chunks_mut::<8>().0) {
+            let mut totals = i64x8::load_array(simd, std::mem::take(packed));
+            totals += zero.slide::<7>(totals);
+            totals += zero.slide::<6>(totals);
+            totals += zero.slide::<4>(totals);
+            *half = totals + carry;
+            carry += i64x8::splat(simd, totals[7]);
+        }
+        let (low, high) =
+            halves[0].bitcast::<u32x16<S>>().deinterleave(halves[1].bitcast::<u32x16<S>>());
+        let rows = (low & BLOCK_ROWS as u32).bitcast();
+        let hessians =
+            (low >> HESSIAN_SHIFT | (high << (64 - GRADIENT_SHIFT)) >> (32 - 26)).bitcast();
+        let gradients = high.bitcast::<i32x16<S>>() >> (GRADIENT_SHIFT - 32);
+        let targets = [&mut group.gradients, &mut group.hessians, &mut group.rows];
+        for (target, sums) in targets.into_iter().zip([gradients, hessians, rows]) {
+            (if add { sums + i32x16::load_array_ref(simd, target) } else { sums })
+                .store_array(target);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::bins::{Columns, choose_bins, panels};
+    use crate::testing::seeded;
+    use proptest::prelude::*;
+
+    proptest! {
+        #![proptest_config(seeded(16))]
+
+        #[test]
+        fn histograms_equal_plain_running_sums(
+            seed: u64, rows in 40usize..14_000, features in 1usize..70, extreme: bool,
+        ) {
+            let mut rng = pml_tensor::Rng::new(seed);
+            let value = |at: usize| rng.below(2 + at % features * 37 % 400) as f32;
+            let values: Vec<f32> = (0..rows * features).map(value).collect();
+            let samples = pml_model::Samples::from_rows(&values, features).unwrap();
+            let bins = choose_bins(&samples, 255).unwrap();
+            let columns = Columns::new(pml_tensor::internal::level(), &samples, &bins).unwrap();
+            let ids: Vec<u32> = (0..rows as u32).filter(|_| rng.below(4) > 0).collect();
+            let steps: Vec<Sums> = ids.iter().map(|_| match extreme {
+                true => Sums { gradient: -8191, hessian: 16383, rows: 1 },
+                false => Sums { gradient: rng.below(16383) as i32 - 8191, hessian: rng.below(16384) as i32, rows: 1 },
+            }).collect();
+            let pairs: Vec<u32> = steps.iter().map(|s| (s.gradient << 16 | s.hessian) as u32).collect();
+            let mut scanner = Scanner::new();
+            for panel in panels(&columns, &bins).unwrap() {
+                let mut histogram = Histogram::new(panel.cells());
+                for (_, level) in pml_tensor::internal::levels() {
+                    scanner.build(level, &panel, &ids, &pairs, &mut histogram);
+                    for (at, feature) in panel.features.clone().enumerate() {
+                        let mut plain = [Sums::default(); 256];
+                        for (&id, &step) in ids.iter().zip(&steps) {
+                            let bin = usize::from(columns.column(feature)[id as usize]);
+                            plain[bin] = plain[bin] + step;
+                        }
+                        let mut total = Sums::default();
+                        for (bin, &sums) in plain.iter().enumerate().take(panel.cells_of(at).len()) {
+                            total = total + sums;
+                            prop_assert_eq!(cell(histogram.groups(panel.cells_of(at)), bin), total);
+                        }
+                    }
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,16 @@
+//! Growing one tree from gradients.
+
+mod gain;
+mod grow;
+mod histogram;
+mod node;
+mod partition;
+mod pool;
+mod quantize;
+mod split;
+
+pub(crate) use gain::{Bounds, leaf_value};
+pub(crate) use grow::{GrownTree, Workspace, grow};
+pub(crate) use node::Grower;
+pub(crate) use pool::Pool;
+pub(crate) use quantize::{Gradients, Magnitudes, Units};

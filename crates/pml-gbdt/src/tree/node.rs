@@ -1,0 +1,309 @@
+//! The work on one node: its histograms, its best split, and dividing it.
+
+use super::gain::{Bounds, NodeSums};
+use super::histogram::{Histogram, Scanner, Sums};
+use super::partition::{RowList, Rows};
+use super::split::{Search, Split};
+use super::{Gradients, Pool, Units};
+use crate::bins::{Columns, FeatureBins, Panel};
+use crate::settings::Resolved;
+use fearless_simd::Level;
+use pml_tensor::internal::{join, map, mix};
+use pml_tensor::{Rng, threads};
+
+/// Work of at least this many cell updates is worth sharing between threads.
+const SHARED_WORK: usize = 1 << 16;
+/// A node's rows are cut into pieces of at least this size for the threads.
+const PIECE_ROWS: usize = 8190;
+
+/// What all the trees of one training run share.
+pub(crate) struct Grower<'a> {
+    pub(crate) level: Level,
+    pub(crate) settings: &'a Resolved,
+    pub(crate) features: &'a [FeatureBins],
+    pub(crate) columns: &'a Columns,
+    panels: Vec<Panel>,
+    /// Each binned feature's monotone direction: 1, -1 or 0.
+    directions: Vec<i8>,
+    cells: usize,
+    threads: usize,
+    histograms: Pool<Histogram>,
+    scanners: Pool<Box<Scanner>>,
+}
+
+impl<'a> Grower<'a> {
+    pub(crate) fn new(
+        level: Level,
+        settings: &'a Resolved,
+        features: &'a [FeatureBins],
+        columns: &'a Columns,
+        directions: Vec<i8>,
+    ) -> pml_model::Result<Self> {
+        let panels = crate::bins::panels(columns, features)?;
+        let (cells, threads) = (panels.iter().map(Panel::cells).sum(), threads::count());
+        let (histograms, scanners) = (Pool::new(), Pool::new());
+        Ok(Self {
+            level,
+            settings,
+            features,
+            columns,
+            panels,
+            directions,
+            cells,
+            threads,
+            histograms,
+            scanners,
+        })
+    }
+
+    /// Whether dividing a node of this many rows is worth another thread's while.
+    pub(crate) fn is_large(&self, rows: usize) -> bool {
+        self.threads > 1 && rows * self.features.len() + 4 * self.cells >= SHARED_WORK
+    }
+
+    /// For a small node, scanning both children costs less than storing its histograms until then.
+    fn keeps_histograms(&self, rows: i32) -> bool {
+        rows as usize * self.features.len() >= 2 * self.cells || self.cells <= 1 << 14
+    }
+
+    fn histogram(&self, panel: &Panel, ids: &[u32], pairs: &[u32], pieces: usize) -> Histogram {
+        if pieces > 1 && ids.len() >= 2 * PIECE_ROWS {
+            let half = ids.len() / 2;
+            let (mut first, second) = join(
+                true,
+                || self.histogram(panel, &ids[..half], &pairs[..half], pieces / 2),
+                || self.histogram(panel, &ids[half..], &pairs[half..], pieces / 2),
+            );
+            first.combine(self.level, panel, &second, 1);
+            self.histograms.give(second);
+            return first;
+        }
+        let widest = || self.panels.iter().map(Panel::cells).max().unwrap_or(0);
+        let mut histogram = self.histograms.take().unwrap_or_else(|| Histogram::new(widest()));
+        let mut scanner = self.scanners.take().unwrap_or_else(Scanner::new);
+        scanner.build(self.level, panel, ids, pairs, &mut histogram);
+        self.scanners.give(scanner);
+        histogram
+    }
+
+    fn scan(&self, panel: &Panel, rows: &RowList<'_>) -> Histogram {
+        let pieces = if self.threads > 1 { 8 * self.threads / self.panels.len() } else { 1 };
+        self.histogram(panel, rows.ids, rows.pairs, pieces)
+    }
+
+    pub(crate) fn release(&self, histograms: &mut Vec<Histogram>) {
+        histograms.drain(..).for_each(|histogram| self.histograms.give(histogram));
+    }
+}
+
+pub(crate) struct Node<'r> {
+    pub(crate) rows: Rows<'r>,
+    pub(crate) sums: Sums,
+    pub(crate) units: Units,
+    pub(crate) bounds: Bounds,
+    pub(crate) depth: usize,
+    /// Seeds the node's random choices. It follows from the path, not from the order of the work.
+    pub(crate) key: u64,
+    /// One for each panel, or none.
+    pub(crate) histograms: Vec<Histogram>,
+    pub(crate) split: Option<Split>,
+    pub(crate) gain: f64,
+    /// Whether no finer units are to be had for these rows.
+    pub(crate) is_sharp: bool,
+    pub(crate) children: Option<Box<[Node<'r>; 2]>>,
+}
+
+impl<'r> Node<'r> {
+    pub(crate) fn new(
+        rows: Rows<'r>,
+        sums: Sums,
+        units: Units,
+        bounds: Bounds,
+        depth: usize,
+        key: u64,
+    ) -> Self {
+        let (histograms, split, children) = (Vec::new(), None, None);
+        Self {
+            rows,
+            sums,
+            units,
+            bounds,
+            depth,
+            key,
+            histograms,
+            split,
+            gain: 0.0,
+            is_sharp: depth == 0,
+            children,
+        }
+    }
+}
+
+/// What the nodes of one tree share.
+pub(crate) struct TreeWork<'a> {
+    pub(crate) grower: &'a Grower<'a>,
+    pub(crate) gradients: Gradients<'a>,
+    /// The binned features that this tree may use.
+    pub(crate) features: Vec<usize>,
+}
+
+/// What one panel showed of one node.
+type Finding = (Option<Split>, Option<Histogram>);
+
+impl<'a> TreeWork<'a> {
+    fn sums_of(&self, node: &Node<'_>) -> NodeSums<'a> {
+        NodeSums {
+            settings: self.grower.settings,
+            sums: node.sums,
+            units: node.units,
+            bounds: node.bounds,
+        }
+    }
+
+    fn may_split(&self, node: &Node<'_>) -> bool {
+        let settings = self.grower.settings;
+        node.depth < settings.max_depth && node.sums.rows as usize >= 2 * settings.min_leaf_rows
+    }
+
+    /// If the node's gradients are so small beside the tree's largest that rounding may hide its
+    /// best split, the most that such a split could gain.
+    pub(crate) fn hidden_gain(&self, node: &Node<'_>) -> Option<f64> {
+        if node.is_sharp || !self.may_split(node) {
+            return None;
+        }
+        let (rows, curvature) = (f64::from(node.sums.rows), self.sums_of(node).curvature());
+        // Rounding adds at most a quarter of a squared step to each row's variance.
+        let noise = 100.0 * rows * node.units.gradient * node.units.gradient / curvature;
+        let hessians_are_coarse = curvature < 4.0 * rows * node.units.hessian;
+        (node.gain < noise || hessians_are_coarse).then_some(node.gain.max(noise))
+    }
+
+    /// Rounds the node's rows again in units of their own, if those are much finer.
+    pub(crate) fn sharpen(&self, node: &mut Node<'_>) {
+        node.is_sharp = true;
+        let (level, RowList { ids, pairs }) = (self.grower.level, &mut node.rows.list);
+        let units = self.gradients.units_for(self.gradients.magnitudes(level, ids), ids.len());
+        if 4.0 * units.gradient < node.units.gradient || 4.0 * units.hessian < node.units.hessian {
+            node.sums = self.gradients.quantize(level, units, node.key as u32, ids, pairs);
+            node.units = units;
+            self.grower.release(&mut node.histograms);
+            self.examine(node);
+        }
+    }
+
+    /// Finds the node's best split from its rows.
+    pub(crate) fn examine(&self, node: &mut Node<'_>) {
+        let Some(search) = self.search(node) else { return };
+        let grower = self.grower;
+        let findings = map(grower.is_large(node.rows.list.ids.len()), &grower.panels, |panel| {
+            self.look(Some(&search), panel, grower.scan(panel, &node.rows.list))
+        });
+        self.settle(node, findings.into_iter());
+    }
+
+    /// Gives the node its two children, and if they may split `further`, finds their best splits.
+    pub(crate) fn divide(&self, node: &mut Node<'_>, further: bool) {
+        let (grower, split) =
+            (self.grower, node.split.expect("only a node with a split is divided"));
+        let sums = [split.left, node.sums - split.left];
+        let bounds = self.child_bounds(node, sums, grower.directions[split.column]);
+        let mut children = [0, 1].map(|side| {
+            let key = mix(node.key, side as u64);
+            Node::new(Rows::default(), sums[side], node.units, bounds[side], node.depth + 1, key)
+        });
+        let mut inherited = std::mem::take(&mut node.histograms);
+        if further && children.iter().any(|child| self.may_split(child)) {
+            let (column, left_rows) =
+                (grower.columns.column(split.column), split.left.rows as usize);
+            let rows = std::mem::take(&mut node.rows);
+            [children[0].rows, children[1].rows] =
+                rows.divide(grower.level, column, split.right, left_rows, grower.threads > 1);
+            let [left, right] = &mut children;
+            let (small, large) =
+                if sums[0].rows <= sums[1].rows { (left, right) } else { (right, left) };
+            self.examine_siblings(small, large, std::mem::take(&mut inherited));
+        }
+        grower.release(&mut inherited);
+        node.children = Some(Box::new(children));
+    }
+
+    /// Scans the smaller child only; the larger is what remains of the parent.
+    fn examine_siblings(&self, small: &mut Node<'_>, large: &mut Node<'_>, parent: Vec<Histogram>) {
+        if parent.is_empty() {
+            self.examine(small);
+            return self.examine(large);
+        }
+        let grower = self.grower;
+        let searches = [self.search(small), self.search(large)];
+        let tasks = grower.panels.iter().zip(parent);
+        let findings =
+            map(grower.is_large(small.rows.list.ids.len()), tasks, |(panel, mut rest)| {
+                let scanned = grower.scan(panel, &small.rows.list);
+                rest.combine(grower.level, panel, &scanned, -1);
+                (
+                    self.look(searches[0].as_ref(), panel, scanned),
+                    self.look(searches[1].as_ref(), panel, rest),
+                )
+            });
+        let (of_small, of_large): (Vec<_>, Vec<_>) = findings.into_iter().unzip();
+        self.settle(small, of_small.into_iter());
+        self.settle(large, of_large.into_iter());
+    }
+
+    fn search(&self, node: &Node<'_>) -> Option<Search<'a>> {
+        let Grower { settings, features, directions, .. } = self.grower;
+        self.may_split(node).then(|| {
+            let mut allowed = Vec::new();
+            if settings.node_column_sample < 1.0 || self.features.len() < features.len() {
+                allowed.resize(features.len(), false);
+                let drawn = draw(self.features.clone(), settings.node_column_sample, node.key);
+                drawn.into_iter().for_each(|feature| allowed[feature] = true);
+            }
+            Search { node: self.sums_of(node), features, directions, allowed, key: node.key }
+        })
+    }
+
+    fn look(&self, search: Option<&Search<'_>>, panel: &Panel, histogram: Histogram) -> Finding {
+        let split = search.and_then(|search| search.best_in(self.grower.level, panel, &histogram));
+        if search.is_some_and(|search| self.grower.keeps_histograms(search.node.sums.rows)) {
+            return (split, Some(histogram));
+        }
+        self.grower.histograms.give(histogram);
+        (split, None)
+    }
+
+    fn settle(&self, node: &mut Node<'_>, findings: impl Iterator<Item = Finding>) {
+        let mut best = None;
+        for (split, histogram) in findings {
+            best = Split::better(best, split);
+            node.histograms.extend(histogram);
+        }
+        node.gain = best.map_or(0.0, |split| self.sums_of(node).gain(split.left, split.extra_l2));
+        node.split = best.filter(|_| node.gain > self.grower.settings.min_gain);
+        if node.split.is_none() {
+            self.grower.release(&mut node.histograms);
+        }
+    }
+
+    /// Under a monotone split, everything on the lower side must stay below the higher side.
+    fn child_bounds(&self, node: &Node<'_>, sums: [Sums; 2], direction: i8) -> [Bounds; 2] {
+        let [left, right] = sums.map(|sums| self.sums_of(node).value(sums));
+        let middle = left.midpoint(right);
+        let (lower, upper) =
+            (Bounds { high: middle, ..node.bounds }, Bounds { low: middle, ..node.bounds });
+        match direction {
+            0 => [node.bounds; 2],
+            1 => [lower, upper],
+            _ => [upper, lower],
+        }
+    }
+}
+
+/// A random `share` of `items`; at least one.
+pub(crate) fn draw(mut items: Vec<usize>, share: f64, key: u64) -> Vec<usize> {
+    if share < 1.0 {
+        Rng::new(key).shuffle(&mut items);
+        items.truncate(((items.len() as f64 * share).round() as usize).max(1));
+    }
+    items
+}

@@ -1,0 +1,167 @@
+//! Dividing a node's rows between its children, keeping their order.
+
+use crate::replay::BinTest;
+use fearless_simd::{Level, dispatch, prelude::*, u8x64};
+use pml_tensor::internal::{for_each, map};
+
+const TASK_ROWS: usize = 1 << 14;
+
+/// Row ids, each beside its quantised gradient pair.
+#[derive(Default)]
+pub(crate) struct RowList<'a> {
+    pub(crate) ids: &'a mut [u32],
+    pub(crate) pairs: &'a mut [u32],
+}
+
+impl RowList<'_> {
+    fn take_front(&mut self, len: usize) -> Self {
+        let (ids, pairs) = (self.ids.split_off_mut(..len), self.pairs.split_off_mut(..len));
+        let (ids, pairs) = ids.zip(pairs).expect("the histogram counted these rows");
+        Self { ids, pairs }
+    }
+}
+
+/// A node's rows, and as much spare room, into which its children's rows go.
+#[derive(Default)]
+pub(crate) struct Rows<'a> {
+    pub(crate) list: RowList<'a>,
+    pub(crate) spare: RowList<'a>,
+}
+
+impl Rows<'_> {
+    /// The `left_rows` rows that fail `right` on `column`, and those that pass.
+    pub(crate) fn divide(
+        self,
+        level: Level,
+        column: &[u8],
+        right: BinTest,
+        left_rows: usize,
+        in_parallel: bool,
+    ) -> [Self; 2] {
+        let Self { mut list, mut spare } = self;
+        let (front, back) = (spare.take_front(left_rows), spare);
+        let mut lefts = RowList { ids: front.ids, pairs: front.pairs };
+        let mut rights = RowList { ids: back.ids, pairs: back.pairs };
+        if in_parallel && list.ids.len() > 2 * TASK_ROWS {
+            // Mark first, so that each task knows where its rows belong.
+            let marks =
+                map(true, list.ids.chunks(TASK_ROWS), |ids| mark(level, column, right, ids));
+            let parts = list.ids.chunks(TASK_ROWS).zip(list.pairs.chunks(TASK_ROWS));
+            let tasks = parts.zip(&marks).map(|((ids, pairs), marks)| {
+                let count = marks.iter().map(|word| word.count_ones() as usize).sum();
+                (ids, pairs, marks, [lefts.take_front(ids.len() - count), rights.take_front(count)])
+            });
+            for_each(true, tasks, |(ids, pairs, marks, mut sides)| {
+                dispatch!(level, simd => distribute(simd, ids, pairs, marks, &mut sides));
+            });
+        } else {
+            let mut sides = [lefts, rights];
+            for (ids, pairs) in list.ids.chunks(TASK_ROWS).zip(list.pairs.chunks(TASK_ROWS)) {
+                let marks = mark(level, column, right, ids);
+                dispatch!(level, simd => distribute(simd, ids, pairs, &marks, &mut sides));
+            }
+        }
+        [Self { list: front, spare: list.take_front(left_rows) }, Self { list: back, spare: list }]
+    }
+}
+
+/// One bit for each row: whether it goes right.
+type Marks = [u64; TASK_ROWS / 64];
+
+fn mark(level: Level, column: &[u8], right: BinTest, ids: &[u32]) -> Marks {
+    const STRETCH: usize = 1024;
+    let (mut marks, mut bins) = ([0; _], [0; STRETCH]);
+    for (ids, marks) in ids.chunks(STRETCH).zip(marks.chunks_mut(STRETCH / 64)) {
+        gather(column, ids, &mut bins);
+        dispatch!(level, simd => {
+            for ((word, bins), ids) in marks.iter_mut().zip(bins.as_chunks::<64>().0).zip(ids.chunks(64)) {
+                let passed = right.mask(simd, u8x64::load_array_ref(simd, bins)).to_bitmask();
+                *word = passed & u64::MAX >> (64 - ids.len());
+            }
+        });
+    }
+    marks
+}
+
+#[inline(never)]
+fn gather(column: &[u8], ids: &[u32], bins: &mut [u8]) {
+    let (groups, rest) = ids.as_chunks::<8>();
+    for (bins, ids) in bins.as_chunks_mut::<8>().0.iter_mut().zip(groups) {
+        for (bin, &id) in bins.iter_mut().zip(ids) {
+            *bin = column[id as usize];
+        }
+    }
+    bins[groups.len() * 8..].iter_mut().zip(rest).for_each(|(bin, &id)| *bin = column[id as usize]);
+}
+
+/// Copies each row to the front of its side, and moves the sides past what was written.
+#[inline(always)]
+fn distribute<S: Simd>(
+    simd: S,
+    ids: &[u32],
+    pairs: &[u32],
+    marks: &Marks,
+    sides: &mut [RowList<'_>; 2],
+) {
+    let lanes = S::u32s::LEN;
+    let mut filled = [0, 0];
+    for (group, (ids, pairs)) in ids.chunks(lanes).zip(pairs.chunks(lanes)).enumerate() {
+        let word = marks[group * lanes / 64] >> (group * lanes % 64);
+        for (at, word) in [!word, word].into_iter().enumerate() {
+            let (side, filled) = (&mut sides[at], &mut filled[at]);
+            let mut word = word & ((1 << ids.len()) - 1);
+            // A whole vector is stored, so the last few rows of a side go one by one.
+            if ids.len() == lanes && *filled + lanes <= side.ids.len() {
+                let mask = S::mask32s::from_bitmask(simd, word);
+                let room = *filled..*filled + lanes;
+                S::u32s::from_slice(simd, ids)
+                    .compress(mask)
+                    .store_slice(&mut side.ids[room.clone()]);
+                S::u32s::from_slice(simd, pairs).compress(mask).store_slice(&mut side.pairs[room]);
+                *filled += word.count_ones() as usize;
+                continue;
+            }
+            while word != 0 {
+                let row = word.trailing_zeros() as usize;
+                (side.ids[*filled], side.pairs[*filled]) = (ids[row], pairs[row]);
+                *filled += 1;
+                word &= word - 1;
+            }
+        }
+    }
+    for (side, filled) in sides.iter_mut().zip(filled) {
+        side.take_front(filled);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::seeded;
+    use proptest::prelude::*;
+
+    proptest! {
+        #![proptest_config(seeded(32))]
+
+        #[test]
+        fn dividing_equals_a_stable_partition(
+            seed: u64, rows in prop_oneof![0usize..200, 0usize..90_000], first: u8, in_parallel: bool,
+        ) {
+            let mut rng = pml_tensor::Rng::new(seed);
+            let column: Vec<u8> = (0..rows).map(|_| rng.below(256) as u8).collect();
+            let ids: Vec<u32> = (0..rows as u32).filter(|_| rng.below(3) > 0).collect();
+            let (left, right): (Vec<u32>, Vec<u32>) = ids.iter().partition(|&&id| column[id as usize] < first);
+            for (_, level) in pml_tensor::internal::levels() {
+                let (mut own, mut pairs) = (ids.clone(), ids.iter().map(|id| !id).collect::<Vec<_>>());
+                let (mut spare_ids, mut spare_pairs) = (vec![0; ids.len()], vec![0; ids.len()]);
+                let list = RowList { ids: &mut own, pairs: &mut pairs };
+                let rows = Rows { list, spare: RowList { ids: &mut spare_ids, pairs: &mut spare_pairs } };
+                let sides = rows.divide(level, &column, BinTest::range(first, 255), left.len(), in_parallel);
+                for (side, expected) in sides.iter().zip([&left, &right]) {
+                    prop_assert_eq!(&*side.list.ids, &expected[..]);
+                    prop_assert!(side.list.pairs.iter().zip(expected).all(|(pair, id)| *pair == !id));
+                }
+            }
+        }
+    }
+}

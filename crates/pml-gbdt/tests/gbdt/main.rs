@@ -1,0 +1,9 @@
+//! Boosting through its public interface.
+
+mod awkward;
+mod growth;
+mod import;
+mod objectives;
+mod source_library;
+mod state;
+mod support;
