@@ -1,0 +1,46 @@
+//! The benchmark suites.
+
+use crate::python;
+use crate::shell::{Result, cargo, run, target};
+use std::process::Command;
+
+const SUITES: &str = "\
+cargo xtask bench pipeline [ROWS]       read, transform, fit, save, load and predict; needs only Rust
+cargo xtask bench open                  opening a 1 GB safetensors file against reading it; only Rust
+cargo xtask bench tensor [--json]       tensor operations against NumPy and PyTorch
+cargo xtask bench speed [TABLE]...      boosting against LightGBM, XGBoost, scikit-learn and CatBoost
+cargo xtask bench accuracy [TABLE]...   no settings, against CatBoost with none
+cargo xtask bench read [TABLE]...       reading CSV against Polars
+cargo xtask bench serving               loading, one row, imported models and SHAP against LightGBM
+cargo xtask bench corners [CASE]...     unusual shapes, threads and memory against LightGBM
+
+The tables are made on first use in $PML_DATA (default: target/bench-data).";
+
+pub(crate) fn bench(words: &[&str]) -> Result {
+    let in_rust =
+        |package: &str, suite: &str| cargo(&format!("bench -q -p {package} --bench {suite} --"));
+    match *words {
+        ["pipeline", ref rest @ ..] => run(in_rust("pml-learn", "pipeline").args(rest)),
+        ["open", ref rest @ ..] => run(in_rust("pml-store", "open").args(rest)),
+        ["tensor", ref rest @ ..] => run(in_rust("pml-tensor", "tensor")
+            .args(rest)
+            .env("TORCH_PYTHON", python::with_torch()?)),
+        ["speed" | "accuracy" | "read", ..] => run(against_peers("compare")?.args(words)),
+        [suite @ ("serving" | "corners"), ref rest @ ..] => run(against_peers(suite)?.args(rest)),
+        _ => Err(SUITES.into()),
+    }
+}
+
+/// The command for a script that takes the `pml` binary and the folder of tables.
+fn against_peers(script: &str) -> Result<Command> {
+    let python = python::with_peers()?;
+    let data = std::env::var_os("PML_DATA").map_or(target().join("bench-data"), Into::into);
+    // The last table that the script writes.
+    if !data.join("jobs.task").exists() {
+        run(Command::new(&python).arg("bench/make_data.py").arg(&data))?;
+    }
+    run(&mut cargo("build -q --release -p pml-cli"))?;
+    let mut command = Command::new(python);
+    command.arg(format!("bench/{script}.py")).arg(target().join("release/pml")).arg(data);
+    Ok(command)
+}

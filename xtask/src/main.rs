@@ -1,0 +1,56 @@
+//! `cargo xtask`: the workspace's tests, lints and benchmarks.
+
+mod bench;
+mod edges;
+mod python;
+mod shell;
+
+use shell::{Result, cargo, output, run};
+use std::process::{Command, ExitCode};
+
+const USAGE: &str = "\
+cargo xtask test [--interop]   unit, property and doc tests, and the crate edges; needs only Rust
+                               --interop adds the checks against other libraries, which need Python
+cargo xtask lint               rustfmt, clippy, ruff and mypy
+cargo xtask bench SUITE ...    see docs/benchmarks.md; without a suite, lists them";
+
+fn main() -> ExitCode {
+    let words: Vec<String> = std::env::args().skip(1).collect();
+    let done = match &words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["test"] => test(),
+        ["test", "--interop"] => test().and_then(|()| interop()),
+        ["lint"] => lint(),
+        ["bench", rest @ ..] => bench::bench(rest),
+        _ => Err(USAGE.into()),
+    };
+    if let Err(message) = &done {
+        eprintln!("{message}");
+    }
+    ExitCode::from(u8::from(done.is_err()))
+}
+
+fn test() -> Result {
+    edges::check()?;
+    run(&mut cargo("test --workspace"))
+}
+
+fn interop() -> Result {
+    let mut tests = cargo("test --workspace --test interop");
+    run(tests.env("PML_PYTHON", python::with_peers()?).env("TORCH_PYTHON", python::with_torch()?))
+}
+
+fn lint() -> Result {
+    run(&mut cargo("fmt --all --check"))?;
+    run(&mut cargo("clippy --workspace --all-targets -- -D warnings"))?;
+    run(&mut cargo("clippy --workspace --test interop -- -D warnings"))?;
+    let (python, files) =
+        (python::with_linters()?, output(Command::new("git").args(["ls-files", "*.py"]))?);
+    let tool = |words: &str| {
+        let mut command = Command::new(&python);
+        command.arg("-m").args(words.split(' '));
+        command
+    };
+    run(tool("ruff check").args(files.lines()))?;
+    run(tool("ruff format --check").args(files.lines()))?;
+    run(tool("mypy").args(files.lines().filter(|file| !file.contains("/tests/"))))
+}
