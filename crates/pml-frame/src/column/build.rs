@@ -1,0 +1,183 @@
+//! Making columns: from Rust values, from other types, and from pieces.
+
+use super::{Column, Distinct, arrow_error};
+use crate::parse::NullRule;
+use crate::parse::convert::Converter;
+use crate::vocabulary::Vocabulary;
+use crate::{ColumnType, Error, ErrorKind, Result, Value};
+use arrow_array::{
+    Array, ArrayRef, BooleanArray, Date32Array, DictionaryArray, Float64Array, Int32Array,
+    Int64Array, LargeStringArray, StringArray, TimestampMicrosecondArray,
+};
+use arrow_buffer::{BooleanBuffer, NullBuffer};
+use std::sync::Arc;
+
+/// The null mask of `len` rows, or `None` if all are valid.
+pub(crate) fn validity(len: usize, is_valid: impl FnMut(usize) -> bool) -> Option<NullBuffer> {
+    Some(NullBuffer::new(BooleanBuffer::collect_bool(len, is_valid))).filter(|n| n.null_count() > 0)
+}
+
+/// Text from codes into `levels`. A code past the last level is null.
+pub(crate) fn dictionary(levels: &Vocabulary, mut codes: Vec<u32>) -> ArrayRef {
+    let nulls = validity(codes.len(), |row| (codes[row] as usize) < levels.len());
+    if nulls.is_some() {
+        codes.iter_mut().filter(|code| **code as usize >= levels.len()).for_each(|code| *code = 0);
+    }
+    let values: ArrayRef = match i32::try_from(levels.text_bytes()) {
+        Ok(_) => Arc::new(StringArray::from_iter_values(levels.iter())),
+        Err(_) => Arc::new(LargeStringArray::from_iter_values(levels.iter())),
+    };
+    let keys = Int32Array::new(arrow_buffer::Buffer::from_vec(codes).into(), nulls);
+    Arc::new(DictionaryArray::new(keys, values))
+}
+
+/// An array of `values`, each of which is missing or of the given type. Anything suits text.
+pub(super) fn array<'a>(of: ColumnType, values: impl Iterator<Item = Value<'a>>) -> ArrayRef {
+    macro_rules! collect {
+        ($array:ty, $variant:ident) => {
+            Arc::new(<$array>::from_iter(
+                values
+                    .map(|value| match value {
+                        Value::$variant(value) => Some(value),
+                        _ => None,
+                    })
+                    .collect::<Vec<_>>(),
+            ))
+        };
+    }
+    match of {
+        ColumnType::Integer => collect!(Int64Array, Integer),
+        ColumnType::Float => collect!(Float64Array, Float),
+        ColumnType::Boolean => collect!(BooleanArray, Boolean),
+        ColumnType::Date => collect!(Date32Array, Date),
+        ColumnType::Timestamp => collect!(TimestampMicrosecondArray, Timestamp),
+        ColumnType::Text | ColumnType::Unsupported => {
+            let mut levels = Vocabulary::default();
+            let codes = values.map(|value| match value {
+                Value::Missing => u32::MAX,
+                Value::Text(text) => levels.add(text),
+                other => levels.add(&other.to_string()),
+            });
+            let codes = codes.collect();
+            dictionary(&levels, codes)
+        }
+    }
+}
+
+impl Column {
+    /// A column of floats. NaN is missing.
+    pub fn floats(name: &str, values: impl Into<Vec<f64>>) -> Self {
+        Self::over_array(name, ColumnType::Float, Arc::new(Float64Array::from(values.into())))
+    }
+
+    /// A column of `i64` or `Option<i64>`.
+    pub fn integers(name: &str, values: impl IntoIterator<Item: Into<Option<i64>>>) -> Self {
+        Self::of(name, ColumnType::Integer, values.into_iter().map(|value| value.into().into()))
+    }
+
+    /// A column of `bool` or `Option<bool>`.
+    pub fn booleans(name: &str, values: impl IntoIterator<Item: Into<Option<bool>>>) -> Self {
+        Self::of(name, ColumnType::Boolean, values.into_iter().map(|value| value.into().into()))
+    }
+
+    /// A column of text, with `None` for a gap.
+    pub fn texts(name: &str, values: impl IntoIterator<Item = Option<impl AsRef<str>>>) -> Self {
+        let mut levels = Vocabulary::default();
+        let codes =
+            values.into_iter().map(|text| text.map_or(u32::MAX, |t| levels.add(t.as_ref())));
+        let codes = codes.collect();
+        Self::over_array(name, ColumnType::Text, dictionary(&levels, codes))
+    }
+
+    /// A column of any type, from values that convert to it as in [`cast`](Self::cast).
+    pub fn from_values<'a>(
+        name: &str,
+        column_type: ColumnType,
+        values: impl IntoIterator<Item: Into<Value<'a>>>,
+    ) -> Result<Self> {
+        let converter = Converter { to: column_type, order: None, nulls: &NullRule::default() };
+        Self::converted(name, converter, values.into_iter().map(Into::into))
+    }
+
+    pub(crate) fn converted<'a>(
+        name: &str,
+        converter: Converter<'_>,
+        values: impl Iterator<Item = Value<'a>>,
+    ) -> Result<Self> {
+        converter.to.check_usable()?;
+        let exact = |(value, row)| {
+            let value = if let Value::Float(value) = value { value.into() } else { value };
+            converter.exact(value).map_err(|error| error.in_column(name).at_row(row))
+        };
+        let values: Vec<_> = values.zip(1..).map(exact).collect::<Result<_>>()?;
+        Ok(Self::of(name, converter.to, values.into_iter()))
+    }
+
+    /// Each of `values` must be missing or of the given type.
+    pub(crate) fn of<'a>(
+        name: &str,
+        of: ColumnType,
+        values: impl Iterator<Item = Value<'a>>,
+    ) -> Self {
+        Self::over_array(name, of, array(of, values))
+    }
+
+    /// The cells as another type. Text is parsed with dot decimals and ISO dates. A cell that does
+    /// not fit, such as 2.5 as an integer, is an error with its row.
+    pub fn cast(&self, to: ColumnType) -> Result<Self> {
+        self.convert(Converter { to, order: None, nulls: &NullRule::default() })
+    }
+
+    pub(crate) fn convert(&self, converter: Converter<'_>) -> Result<Self> {
+        if converter.to == self.column_type {
+            return Ok(self.clone());
+        }
+        self.check_usable()?;
+        Self::converted(&self.name, converter, self.values())
+    }
+
+    /// The type that holds the cells of both columns. A column without values suits any type.
+    pub(crate) fn common_type(&self, other: &Self) -> Option<ColumnType> {
+        match (self.column_type, other.column_type) {
+            (mine, theirs) if mine == theirs || other.is_all_missing() => Some(mine),
+            (_, theirs) if self.is_all_missing() => Some(theirs),
+            (mine, theirs) if mine.is_number() && theirs.is_number() => Some(ColumnType::Float),
+            (mine, theirs) if mine.is_time() && theirs.is_time() => Some(ColumnType::Timestamp),
+            _ => None,
+        }
+    }
+
+    /// One or more `pieces` end to end, as the type `of`.
+    pub(crate) fn concat(pieces: &[&Self], of: ColumnType) -> Result<Self> {
+        let name = pieces[0].name();
+        if pieces.iter().map(|piece| piece.len()).sum::<usize>() > crate::limits::MAX_ROWS {
+            return Err(Error::new(
+                ErrorKind::Limit,
+                "the table has too many rows to hold in memory",
+            ));
+        }
+        let array = if of == ColumnType::Text {
+            let (mut levels, mut all) = (Vocabulary::default(), Vec::new());
+            for piece in pieces {
+                let (Distinct { first_rows, codes }, read) = (piece.distinct(), piece.reader());
+                let level = |row| read(row).text().map_or(u32::MAX, |text| levels.add(text));
+                let merged: Vec<u32> = first_rows.into_iter().map(level).collect();
+                all.extend(codes.iter().map(|&code| merged[code as usize]));
+            }
+            dictionary(&levels, all)
+        } else {
+            let cast: Vec<Self> =
+                pieces.iter().map(|piece| piece.cast(of)).collect::<Result<_>>()?;
+            let mut arrays: Vec<ArrayRef> = cast.iter().map(Self::to_array).collect();
+            let unlike = |array: &ArrayRef| array.data_type() != arrays[0].data_type();
+            if arrays.iter().any(unlike) {
+                arrays = cast.iter().map(Self::to_plain_array).collect();
+            }
+            let arrays: Vec<&dyn Array> = arrays.iter().map(AsRef::as_ref).collect();
+            arrow_select::concat::concat(&arrays).map_err(|e| arrow_error(e).in_column(name))?
+        };
+        let mut orders = pieces.iter().filter_map(|piece| piece.date_order);
+        let date_order = orders.next().filter(|&first| orders.all(|order| order == first));
+        Ok(Self { date_order, ..Self::over_array(name, of, array) })
+    }
+}

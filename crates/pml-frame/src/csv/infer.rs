@@ -1,0 +1,297 @@
+//! Typing a column from all of its distinct cells.
+
+use super::cells::TextCells;
+use crate::column::dictionary;
+use crate::parse::convert::Converter;
+use crate::parse::date::moment;
+use crate::parse::number::{Number, formatted};
+use crate::parse::{NullRule, boolean, trim};
+use crate::read::options::{Request, Want};
+use crate::value::cite;
+use crate::vocabulary::Vocabulary;
+use crate::{Column, ColumnType, DateOrder, Error, ErrorKind, Note, Result, Value};
+
+/// A value for each level, or the first level that has none.
+type Levels = Result<Vec<Value<'static>>, usize>;
+
+pub(super) enum Reading {
+    Settled(Column),
+    /// Cells such as `1,234`, which only the rest of the file can settle.
+    EitherMark {
+        dot_and_comma: Box<[Result<Column>; 2]>,
+        cell: String,
+        row: u64,
+    },
+}
+
+pub(super) struct Inferred {
+    pub(super) reading: Reading,
+    /// The decimal mark that the column proves.
+    pub(super) mark: Option<u8>,
+    pub(super) guess: Option<Note>,
+    pub(super) warning: Option<Note>,
+}
+
+impl From<Column> for Inferred {
+    fn from(column: Column) -> Self {
+        Self { reading: Reading::Settled(column), mark: None, guess: None, warning: None }
+    }
+}
+
+pub(super) struct Inference<'a> {
+    pub(super) cells: TextCells,
+    pub(super) request: &'a Request,
+    pub(super) nulls: &'a NullRule,
+    pub(super) stated_mark: Option<u8>,
+    pub(super) rows_before: usize,
+}
+
+impl Inference<'_> {
+    pub(super) fn run(self) -> Result<Inferred> {
+        let stated = match self.request.want {
+            Want::Infer => return self.infer(),
+            Want::Verbatim => return Ok(self.text(str::is_empty).into()),
+            Want::Exactly(stated) | Want::Like(stated) => stated,
+        };
+        let converter = Converter { to: stated, order: self.request.order, nulls: self.nulls };
+        let found = match stated {
+            ColumnType::Integer | ColumnType::Float => self.numbers(),
+            ColumnType::Date | ColumnType::Timestamp => self.dates(),
+            ColumnType::Boolean => {
+                let bit = |cell: &str| converter.read(Value::Text(cell)).ok()?.number();
+                let bits = self.levels(|cell| bit(cell).map(|bit| Value::Boolean(bit == 1.0)));
+                bits.map(|bits| self.column(&bits).map(Inferred::from))
+            }
+            _ => {
+                let nulls = self.nulls;
+                return Ok(self.text(|cell| nulls.matches_text(cell)).into());
+            }
+        };
+        found.unwrap_or_else(|level| {
+            let error = converter.misfit(Value::Text(self.cells.levels.get(level)));
+            let option = match stated {
+                _ if stated.is_time() => "date_order",
+                _ if self.row_of(level) + self.rows_before as u64 == 1 => "skip_below_header",
+                _ => "types",
+            };
+            let message = format!("{}; see the options null_words and {option}", error.message());
+            Err(self.locate(Error::new(ErrorKind::Parse, message), level))
+        })
+    }
+
+    fn infer(self) -> Result<Inferred> {
+        if let Ok(bits) = self.levels(|cell| boolean(cell).map(Value::Boolean)) {
+            return self.column(&bits).map(Inferred::from);
+        }
+        if let Ok(found) = self.numbers().or_else(|_| self.dates()) {
+            return found;
+        }
+        let (nulls, warning) = (self.nulls, self.near_miss());
+        let is_word = |cell: &&str| !nulls.matches_text(cell) && nulls.matches(cell);
+        let word = self.cells.levels.iter().find(is_word).map(|word| {
+            self.note(format!("{} is kept as text, not taken as missing", cite(word)), "text_nulls")
+        });
+        Ok(Inferred { guess: word, warning, ..self.text(|cell| nulls.matches_text(cell)).into() })
+    }
+
+    fn note(&self, message: String, option: &'static str) -> Note {
+        Note::new(message).in_column(&self.request.name).changed_by(option)
+    }
+
+    /// The first row of `level` within this batch, counted from 1.
+    fn row_of(&self, level: usize) -> u64 {
+        self.cells
+            .codes
+            .iter()
+            .position(|&code| code as usize == level)
+            .map_or(0, |row| row as u64 + 1)
+    }
+
+    fn locate(&self, error: Error, level: usize) -> Error {
+        error.in_column(&self.request.name).at_row(self.row_of(level))
+    }
+
+    fn levels(&self, mut parse: impl FnMut(&str) -> Option<Value<'static>>) -> Levels {
+        let value = |(level, cell)| match trim(cell) {
+            cell if self.nulls.matches(cell) => Ok(Value::Missing),
+            cell => parse(cell).ok_or(level),
+        };
+        self.cells.levels.iter().enumerate().map(value).collect()
+    }
+
+    /// The column with these values for its levels, in the stated type or the narrowest that fits.
+    fn column(&self, levels: &[Value<'_>]) -> Result<Column> {
+        let mut types = levels.iter().filter_map(|value| value.column_type());
+        let widest =
+            types.clone().find(|of| matches!(of, ColumnType::Float | ColumnType::Timestamp));
+        let to = match (self.request.want, widest.or(types.next())) {
+            (Want::Exactly(stated), _) | (Want::Like(stated), None) => stated,
+            (_, found) => found.unwrap_or(ColumnType::Float),
+        };
+        let converter = Converter { to, order: None, nulls: self.nulls };
+        let exact = |(level, &value)| {
+            let advice = |error: Error| {
+                Error::new(error.kind(), format!("{}; see the option types", error.message()))
+            };
+            converter.exact(value).map_err(|error| self.locate(advice(error), level))
+        };
+        let levels: Vec<_> = levels.iter().enumerate().map(exact).collect::<Result<_>>()?;
+        let values = self.cells.codes.iter().map(|&code| levels[code as usize]);
+        Ok(Column::of(&self.request.name, to, values))
+    }
+
+    fn text(self, is_null: impl Fn(&str) -> bool) -> Column {
+        let TextCells { mut levels, mut codes } = self.cells;
+        if levels.iter().any(&is_null) {
+            let mut kept = Vocabulary::default();
+            let renumber = |level| if is_null(level) { u32::MAX } else { kept.add(level) };
+            let renumbered: Vec<u32> = levels.iter().map(renumber).collect();
+            codes.iter_mut().for_each(|code| *code = renumbered[*code as usize]);
+            levels = kept;
+        }
+        Column::over_array(&self.request.name, ColumnType::Text, dictionary(&levels, codes))
+    }
+
+    /// The levels as numbers with this decimal mark, and how they were dressed.
+    fn numbers_with(&self, mark: u8) -> (Levels, Option<String>) {
+        let guessing = self.request.want == Want::Infer;
+        let (mut unit, mut grouped, mut floats, mut oversized) = (None, false, false, false);
+        let levels = self.levels(|cell| {
+            let found = formatted(cell, mark)?;
+            grouped |= found.grouped;
+            floats |= matches!(found.number, Number::Float(_));
+            oversized |= matches!(found.number, Number::Oversized(_));
+            // Dollars and euros do not add up.
+            let same_unit = found.unit.is_none_or(|own| own == *unit.get_or_insert(own));
+            let is_code = guessing && matches!(found.number, Number::Padded(_));
+            (same_unit && !is_code).then(|| found.number.value())
+        });
+        let dress = match unit {
+            Some("%") => Some("percentages are read as fractions, 5% as 0.05".into()),
+            Some(sign) => Some(format!("the currency sign {} is dropped", sign.trim())),
+            None => grouped.then(|| "thousands separators are dropped".into()),
+        };
+        // Whole numbers beyond an `i64` are identifiers, which a float would run together.
+        (if guessing && oversized && !floats { Err(0) } else { levels }, dress)
+    }
+
+    fn numbers(&self) -> Result<Result<Inferred>, usize> {
+        let with = |mark| match self.stated_mark {
+            Some(stated) if stated != mark => (Err(0), None),
+            _ => self.numbers_with(mark),
+        };
+        let ((dot, dot_dress), (comma, comma_dress)) = (with(b'.'), with(b','));
+        let (levels, mark, dress) = match (dot, comma) {
+            (Err(dot), Err(comma)) => return Err(dot.max(comma)),
+            (Ok(dot), Err(_)) => (dot, Some(b'.'), dot_dress),
+            (Err(_), Ok(comma)) => (comma, Some(b','), comma_dress),
+            (Ok(dot), Ok(comma)) => match dot.iter().zip(&comma).position(|(a, b)| a != b) {
+                None => (dot, None, dot_dress),
+                Some(level) => {
+                    let (cell, row) =
+                        (trim(self.cells.levels.get(level)).into(), self.row_of(level));
+                    let dot_and_comma = Box::new([self.column(&dot), self.column(&comma)]);
+                    let reading = Reading::EitherMark { dot_and_comma, cell, row };
+                    let guess =
+                        dot_dress.or(comma_dress).filter(|dress| !dress.starts_with("thousands"));
+                    let guess = guess.map(|dress| self.note(dress, "types"));
+                    return Ok(Ok(Inferred { reading, mark: None, guess, warning: None }));
+                }
+            },
+        };
+        let guess = dress.map(|dress| self.note(dress, "types"));
+        Ok(self.column(&levels).map(|column| Inferred { mark, guess, ..column.into() }))
+    }
+
+    fn dates(&self) -> Result<Result<Inferred>, usize> {
+        let with = |order| self.levels(|cell| moment(cell, order));
+        let in_order = |levels: &[Value<'_>], order| {
+            let mut column = self.column(levels)?;
+            column.date_order = order;
+            Ok(Inferred::from(column))
+        };
+        let needs_order = match with(None) {
+            Ok(levels) => return Ok(in_order(&levels, None)),
+            Err(level) => level,
+        };
+        if let Some(order) = self.request.order {
+            return Ok(in_order(&with(Some(order))?, Some(order)));
+        }
+        let dotted =
+            trim(self.cells.levels.get(needs_order)).get(..3).is_some_and(|s| s.contains('.'));
+        let (levels, order, proven) = match (with(Some(DateOrder::Dmy)), with(Some(DateOrder::Mdy)))
+        {
+            (Err(dmy), Err(mdy)) => return Err(dmy.max(mdy)),
+            (Ok(dmy), Err(_)) => (dmy, DateOrder::Dmy, true),
+            (Err(_), Ok(mdy)) => (mdy, DateOrder::Mdy, true),
+            (Ok(dmy), Ok(mdy)) => match dmy.iter().zip(&mdy).position(|(a, b)| a != b) {
+                None => return Ok(in_order(&dmy, None)),
+                // Hardly anyone who writes dots puts the month first.
+                Some(_) if dotted => (dmy, DateOrder::Dmy, false),
+                Some(level) => {
+                    let message = format!(
+                        "{} may have the day or the month first, and no cell settles it; \
+                         set the option date_order to dmy or mdy",
+                        cite(self.cells.levels.get(level))
+                    );
+                    return Ok(Err(self.locate(Error::new(ErrorKind::Parse, message), level)));
+                }
+            },
+        };
+        let note = |message| Some(self.note(message, "date_order"));
+        Ok(in_order(&levels, Some(order)).map(|inferred| match proven {
+            true => Inferred { guess: note(format!("the date order is {order}")), ..inferred },
+            false => {
+                let message = "no cell settles the date order; the dots suggest day first";
+                Inferred { warning: note(message.into()), ..inferred }
+            }
+        }))
+    }
+
+    /// A warning for a text column in which most cells are numbers, or most are dates.
+    fn near_miss(&self) -> Option<Note> {
+        let mut counts = vec![0_usize; self.cells.levels.len()];
+        self.cells.codes.iter().for_each(|&code| counts[code as usize] += 1);
+        let cells = self.cells.levels.iter().map(trim).enumerate();
+        let cells = cells.filter(|(_, cell)| !self.nulls.matches(cell));
+        let total: usize = cells.clone().map(|(level, _)| counts[level]).sum();
+        let misfits = |fits: &dyn Fn(&str) -> bool| {
+            let (mut rows, mut first) = (0, Vec::new());
+            for (level, _) in cells.clone().filter(|(_, cell)| !fits(cell)) {
+                rows += counts[level];
+                first.extend((first.len() < 3).then_some(level));
+                if 2 * rows > total {
+                    return None;
+                }
+            }
+            Some((rows, first))
+        };
+        let marks = [b'.', b','].into_iter().filter(|&m| self.stated_mark.is_none_or(|s| s == m));
+        let numbers =
+            marks.map(|mark| (misfits(&|cell| formatted(cell, mark).is_some()), "numbers"));
+        let orders =
+            [DateOrder::Dmy, DateOrder::Mdy].map(|order| self.request.order.unwrap_or(order));
+        let dates =
+            orders.map(|order| (misfits(&|cell| moment(cell, Some(order)).is_some()), "dates"));
+        let found = numbers.chain(dates).filter_map(|(misfits, kind)| Some((misfits?, kind)));
+        let ((rows, first), kind) = found.min()?;
+        if rows == 0 {
+            let units =
+                cells.filter_map(|(_, cell)| formatted(cell, b'.').or(formatted(cell, b','))?.unit);
+            let mut units = units.peekable();
+            let unit = *units.peek()?;
+            let message =
+                format!("it is text, because it mixes {unit} and {}", units.find(|u| *u != unit)?);
+            return Some(self.note(message, "types"));
+        }
+        let row = |level| self.row_of(level) + self.rows_before as u64;
+        let cited = |&level: &usize| {
+            format!("{} in row {}", cite(self.cells.levels.get(level)), row(level))
+        };
+        let cited = first.iter().map(cited).collect::<Vec<_>>().join(", ");
+        let message =
+            format!("it is text, because {rows} of its {total} cells are not {kind}: {cited}");
+        let units_row = rows == 1 && row(first[0]) == 1;
+        Some(self.note(message, if units_row { "skip_below_header" } else { "null_words" }))
+    }
+}

@@ -1,0 +1,244 @@
+//! A table to learn from or to score.
+
+mod labels;
+mod split;
+
+pub use labels::Classes;
+pub(crate) use split::fold_of_each;
+pub use split::{Split, SplitBy};
+
+use crate::parse::NullRule;
+use crate::read::Part;
+use crate::transform::Categories;
+use crate::{Column, DataFrame, Error, ErrorKind, ReadOptions, ReadReport, Result};
+use pml_tensor::{Rng, Tensor};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+/// A table with, optionally, a label column, row weights and row groups. Cloning copies no cells.
+///
+/// In ETL mode its columns are Arrow arrays. In tensor mode they are views of one matrix, which is
+/// how a CSV file of nothing but numbers is read. Every method works in both.
+#[derive(Clone, Debug)]
+pub struct Dataset {
+    frame: DataFrame,
+    kept: DataFrame,
+    /// In tensor mode, the `[D, N]` matrix of which the frame's columns are views.
+    matrix: Option<Tensor>,
+    label: Option<String>,
+    weights: Option<Arc<[f64]>>,
+    groups: Option<Arc<[u32]>>,
+    pub(crate) nulls: NullRule,
+    origins: Vec<Origin>,
+    report: Arc<ReadReport>,
+}
+
+/// A run of rows that came from one file.
+#[derive(Clone, Debug)]
+pub(crate) struct Origin {
+    file: PathBuf,
+    rows_before: usize,
+    rows: usize,
+}
+
+impl Origin {
+    pub(crate) fn new((file, rows_before, rows): (&Path, usize, usize)) -> Self {
+        Self { file: file.into(), rows_before, rows }
+    }
+}
+
+impl From<DataFrame> for Dataset {
+    fn from(frame: DataFrame) -> Self {
+        let kept = frame.select(&[] as &[&str]).expect("no name can be missing from none");
+        Self::from_part(Part { frame, kept, matrix: None }, &ReadOptions::new(), Vec::new())
+    }
+}
+
+impl Dataset {
+    pub(crate) fn from_part(part: Part, options: &ReadOptions, origins: Vec<Origin>) -> Self {
+        let (Part { frame, kept, matrix }, nulls) = (part, options.null_rule());
+        let report = Arc::default();
+        Self {
+            frame,
+            kept,
+            matrix,
+            label: None,
+            weights: None,
+            groups: None,
+            nulls,
+            origins,
+            report,
+        }
+    }
+
+    pub(crate) fn with_report(self, report: ReadReport) -> Self {
+        Self { report: Arc::new(report), ..self }
+    }
+
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        self.frame.rows()
+    }
+
+    /// All columns, the label among them.
+    pub fn frame(&self) -> &DataFrame {
+        &self.frame
+    }
+
+    /// All columns, the label among them.
+    pub fn into_frame(self) -> DataFrame {
+        self.frame
+    }
+
+    /// The columns of [`ReadOptions::with_keep`]: from CSV their exact text, from Parquet their
+    /// own type.
+    pub fn kept(&self) -> &DataFrame {
+        &self.kept
+    }
+
+    /// What the read guessed and warns of. That of a batch is with its [`Batches`](crate::Batches).
+    pub fn report(&self) -> &ReadReport {
+        &self.report
+    }
+
+    /// Whether the columns are views of one matrix.
+    pub fn is_tensor_mode(&self) -> bool {
+        self.matrix.is_some()
+    }
+
+    /// The column of this name. The error suggests the nearest name.
+    pub fn column(&self, name: &str) -> Result<&Column> {
+        self.frame.column(name).map_err(|error| self.locate(error))
+    }
+
+    /// A column as numbers, with NaN for a gap. Text that is no number fails with its row.
+    pub fn numbers(&self, name: &str) -> Result<Vec<f64>> {
+        let column = self.column(name)?;
+        let numbers = column.numbers(column.converter(&self.nulls));
+        numbers.map(std::borrow::Cow::into_owned).map_err(|error| self.locate(error))
+    }
+
+    /// Turns the row of an error about this table into a file and the row in that file. Rows that
+    /// were taken or shuffled no longer know theirs.
+    pub fn locate(&self, error: Error) -> Error {
+        match (error.row(), self.origins.as_slice()) {
+            _ if error.file().is_some() => error,
+            (None, [only]) => error.in_file(&only.file),
+            (None, _) => error,
+            (Some(mut row), origins) => {
+                for origin in origins {
+                    if row <= origin.rows as u64 {
+                        return error.in_file(&origin.file).at_row(row + origin.rows_before as u64);
+                    }
+                    row -= origin.rows as u64;
+                }
+                error
+            }
+        }
+    }
+
+    /// Marks the column to predict, which is then no feature.
+    pub fn with_label(self, name: &str) -> Result<Self> {
+        Ok(Self { label: Some(self.column(name)?.name().into()), ..self })
+    }
+
+    /// The name of the label column, as the table spells it.
+    pub fn label(&self) -> Option<&str> {
+        self.label.as_deref()
+    }
+
+    /// The names of all columns but the label.
+    pub fn feature_names(&self) -> Vec<&str> {
+        self.frame.names().into_iter().filter(|name| Some(*name) != self.label()).collect()
+    }
+
+    /// Weights each row. Weights must be finite and not negative.
+    pub fn with_weights(self, weights: Vec<f64>) -> Result<Self> {
+        if weights.len() != self.rows() {
+            let message = format!("{} weights for {} rows", weights.len(), self.rows());
+            return Err(Error::new(ErrorKind::Shape, message));
+        }
+        if let Some(row) = weights.iter().position(|weight| !(weight.is_finite() && *weight >= 0.0))
+        {
+            let message =
+                format!("the weight is {}, but must be finite and 0 or more", weights[row]);
+            return Err(self.locate(Error::new(ErrorKind::Data, message).at_row(row as u64 + 1)));
+        }
+        Ok(Self { weights: Some(weights.into()), ..self })
+    }
+
+    /// The row weights, if any were given.
+    pub fn weights(&self) -> Option<&[f64]> {
+        self.weights.as_deref()
+    }
+
+    /// Groups the rows that share a value in this column, such as a patient's visits. Target
+    /// encoding then never lets a row see its own group. Rows with a gap form one group.
+    pub fn with_groups(self, name: &str) -> Result<Self> {
+        Ok(Self { groups: Some(self.categories(name)?.into_codes().into()), ..self })
+    }
+
+    /// A number for each row's group, if the rows are grouped.
+    pub fn groups(&self) -> Option<&[u32]> {
+        self.groups.as_deref()
+    }
+
+    fn categories(&self, name: &str) -> Result<Categories> {
+        let column = self.column(name)?;
+        Categories::sorted(column, column.converter(&self.nulls))
+            .map_err(|error| self.locate(error))
+    }
+
+    /// A copy of the given rows, in the given order, with their weights and groups.
+    pub fn take(&self, rows: &[usize]) -> Result<Self> {
+        fn pick<T: Copy>(values: &Option<Arc<[T]>>, rows: &[usize]) -> Option<Arc<[T]>> {
+            values.as_ref().map(|values| rows.iter().map(|&row| values[row]).collect())
+        }
+        let (frame, kept) = (self.frame.take(rows)?, self.kept.take(rows)?);
+        let (weights, groups) = (pick(&self.weights, rows), pick(&self.groups, rows));
+        Ok(Self { frame, kept, matrix: None, weights, groups, origins: Vec::new(), ..self.clone() })
+    }
+
+    /// A copy with the rows in an order that depends only on `seed`.
+    pub fn shuffled(&self, seed: u64) -> Result<Self> {
+        let mut rows: Vec<usize> = (0..self.rows()).collect();
+        Rng::new(seed).shuffle(&mut rows);
+        self.take(&rows)
+    }
+
+    /// A range of rows, cut to the table's length. No cell is copied.
+    #[must_use]
+    pub fn slice(&self, rows: Range<usize>) -> Self {
+        let end = rows.end.min(self.rows());
+        let rows = rows.start.min(end)..end;
+        let mut first = 0;
+        let overlap = |origin: &Origin| {
+            let (from, to) = (rows.start.max(first), rows.end.min(first + origin.rows));
+            let rows_before = origin.rows_before + from - first;
+            first += origin.rows;
+            (from < to).then(|| Origin { file: origin.file.clone(), rows_before, rows: to - from })
+        };
+        Self {
+            origins: self.origins.iter().filter_map(overlap).collect(),
+            frame: self.frame.slice(rows.clone()),
+            kept: self.kept.slice(rows.clone()),
+            matrix: self.matrix.as_ref().and_then(|matrix| matrix.slice(1, rows.clone()).ok()),
+            weights: self.weights.as_ref().map(|weights| weights[rows.clone()].into()),
+            groups: self.groups.as_ref().map(|groups| groups[rows.clone()].into()),
+            label: self.label.clone(),
+            nulls: self.nulls.clone(),
+            report: self.report.clone(),
+        }
+    }
+
+    /// Consecutive [`slice`](Self::slice)s of `rows` rows; the last may be shorter.
+    pub fn batches(&self, rows: usize) -> Result<impl ExactSizeIterator<Item = Self>> {
+        if rows == 0 {
+            return Err(Error::setting("batch_size", rows, "at least 1"));
+        }
+        Ok((0..self.rows())
+            .step_by(rows)
+            .map(move |start| self.slice(start..start.saturating_add(rows))))
+    }
+}

@@ -1,0 +1,233 @@
+//! Holding rows out.
+
+use super::Dataset;
+use crate::transform::Categories;
+use crate::{ColumnType, Error, ErrorKind, Result};
+use pml_tensor::Rng;
+use serde::{Deserialize, Serialize};
+use std::fmt;
+
+/// How rows are assigned to the parts of a split. All but `Random` name a column.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum SplitBy {
+    /// Any row anywhere.
+    Random,
+    /// Each value of the column keeps its share in each part. A single split trains on at least
+    /// one row of every value.
+    Stratified(String),
+    /// Rows that share a value stay together.
+    Group(String),
+    /// Validation rows come after all training rows, and rows of the same time stay together. The
+    /// column holds dates, timestamps or numbers.
+    Time(String),
+}
+
+impl fmt::Display for SplitBy {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Random => write!(f, "at random"),
+            Self::Stratified(column) => write!(f, "stratified by {column:?}"),
+            Self::Group(column) => write!(f, "by the groups of {column:?}"),
+            Self::Time(column) => write!(f, "by the time in {column:?}"),
+        }
+    }
+}
+
+/// Row indices, counted from 0 and ascending, for [`Dataset::take`]. Neither part is empty.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Split {
+    train: Vec<usize>,
+    valid: Vec<usize>,
+}
+
+impl Split {
+    /// The rows to train on.
+    pub fn train(&self) -> &[usize] {
+        &self.train
+    }
+
+    /// The rows held out.
+    pub fn valid(&self) -> &[usize] {
+        &self.valid
+    }
+
+    fn new(parts: &[u32], trains: impl Fn(u32) -> bool, valid: u32, by: &SplitBy) -> Result<Self> {
+        let rows = 0..parts.len();
+        let train: Vec<_> = rows.clone().filter(|&row| trains(parts[row])).collect();
+        let valid: Vec<_> = rows.filter(|&row| parts[row] == valid).collect();
+        if train.is_empty() || valid.is_empty() {
+            let (rows, why) = (parts.len(), "too few rows or distinct values");
+            let message = format!("splitting {rows} rows {by} leaves a part empty: {why}");
+            return Err(Error::new(ErrorKind::Data, message));
+        }
+        Ok(Self { train, valid })
+    }
+}
+
+fn shuffled(count: usize, seed: u64) -> Vec<u32> {
+    let mut order: Vec<u32> = (0..count as u32).collect();
+    Rng::new(seed).shuffle(&mut order);
+    order
+}
+
+fn sizes(codes: &[u32]) -> Vec<usize> {
+    let mut sizes = vec![0; codes.iter().max().map_or(0, |&last| last as usize + 1)];
+    codes.iter().for_each(|&code| sizes[code as usize] += 1);
+    sizes
+}
+
+/// A fold for each of `rows` rows. Groups go whole, the largest first, to the smallest fold.
+pub(crate) fn fold_of_each(
+    rows: usize,
+    groups: Option<&[u32]>,
+    folds: usize,
+    seed: u64,
+) -> Vec<u32> {
+    let Some(groups) = groups else {
+        return shuffled(rows, seed)
+            .into_iter()
+            .map(|rank| (rank as usize % folds) as u32)
+            .collect();
+    };
+    let sizes = sizes(groups);
+    let mut order = shuffled(sizes.len(), seed);
+    order.sort_by_key(|&group| std::cmp::Reverse(sizes[group as usize]));
+    let (mut filled, mut fold_of) = (vec![0; folds], vec![0; sizes.len()]);
+    for group in order {
+        let fold = (0..folds).min_by_key(|&fold| filled[fold]).unwrap_or(0);
+        filled[fold] += sizes[group as usize];
+        fold_of[group as usize] = fold as u32;
+    }
+    groups.iter().map(|&group| fold_of[group as usize]).collect()
+}
+
+/// For each row, its rank in a random order of the rows that share its code.
+fn ranks_within(codes: &[u32], seed: u64) -> Vec<usize> {
+    let (mut seen, mut ranks) = (vec![0; sizes(codes).len()], vec![0; codes.len()]);
+    for row in shuffled(codes.len(), seed) {
+        let seen = &mut seen[codes[row as usize] as usize];
+        ranks[row as usize] = *seen;
+        *seen += 1;
+    }
+    ranks
+}
+
+/// Marks the last units of `order` until they hold as near to `wanted` rows as can be, taking at
+/// least one and leaving at least one.
+fn hold_out_last(
+    codes: &[u32],
+    order: impl DoubleEndedIterator<Item = usize>,
+    wanted: f64,
+) -> Vec<u32> {
+    let sizes = sizes(codes);
+    let (mut held, mut rows) = (vec![0; sizes.len()], 0);
+    for unit in order.rev().filter(|&unit| sizes[unit] > 0) {
+        let overshoots = rows > 0 && rows as f64 + sizes[unit] as f64 / 2.0 > wanted;
+        if overshoots || rows + sizes[unit] == codes.len() {
+            break;
+        }
+        (held[unit], rows) = (1, rows + sizes[unit]);
+    }
+    codes.iter().map(|&code| held[code as usize]).collect()
+}
+
+impl Dataset {
+    /// Holds out about `valid_fraction` of the rows.
+    pub fn split(&self, by: &SplitBy, valid_fraction: f64, seed: u64) -> Result<Split> {
+        if !(valid_fraction > 0.0 && valid_fraction < 1.0) {
+            return Err(Error::setting("valid_fraction", valid_fraction, "above 0 and below 1"));
+        }
+        let wanted = valid_fraction * self.rows() as f64;
+        let held: Vec<u32> = match by {
+            SplitBy::Random => {
+                let count = (wanted.round() as usize).max(1).min(self.rows().saturating_sub(1));
+                shuffled(self.rows(), seed)
+                    .iter()
+                    .map(|&rank| ((rank as usize) < count).into())
+                    .collect()
+            }
+            SplitBy::Stratified(name) => {
+                let codes = self.categories(name)?.into_codes();
+                // Rounding the running total keeps many small classes from all rounding down.
+                let (mut seen, mut held) = (0, 0);
+                let quota = |size: usize| {
+                    seen += size;
+                    let due = ((valid_fraction * seen as f64).round() as usize)
+                        .max(1)
+                        .saturating_sub(held);
+                    let share = (valid_fraction * size as f64).ceil() as usize;
+                    let quota = due.min(share).min(size.saturating_sub(1));
+                    held += quota;
+                    quota
+                };
+                let quotas: Vec<usize> = sizes(&codes).into_iter().map(quota).collect();
+                let ranks = ranks_within(&codes, seed).into_iter().zip(&codes);
+                ranks.map(|(rank, &code)| (rank < quotas[code as usize]).into()).collect()
+            }
+            SplitBy::Group(name) => {
+                let codes = self.categories(name)?.into_codes();
+                let order = shuffled(sizes(&codes).len(), seed);
+                hold_out_last(&codes, order.into_iter().map(|group| group as usize), wanted)
+            }
+            SplitBy::Time(name) => {
+                let times = self.times(name)?;
+                hold_out_last(times.codes(), 0..times.len(), wanted)
+            }
+        };
+        Split::new(&held, |part| part == 0, 1, by)
+    }
+
+    /// `count` splits that hold each row out once. By time, the rows are cut into `count + 1` spans,
+    /// and each but the first is held out from those before it.
+    pub fn folds(&self, by: &SplitBy, count: usize, seed: u64) -> Result<Vec<Split>> {
+        if !(2..=self.rows()).contains(&count) {
+            let must_be = format!("from 2 to the number of rows, {}", self.rows());
+            return Err(Error::setting("folds", count, &must_be));
+        }
+        let starts = |codes: &[u32]| -> Vec<usize> {
+            let running = |sum: &mut usize, size| Some(std::mem::replace(sum, *sum + size));
+            sizes(codes).into_iter().scan(0, running).collect()
+        };
+        let parts: Vec<u32> = match by {
+            SplitBy::Random => fold_of_each(self.rows(), None, count, seed),
+            SplitBy::Group(name) => {
+                fold_of_each(self.rows(), Some(self.categories(name)?.codes()), count, seed)
+            }
+            SplitBy::Stratified(name) => {
+                let codes = self.categories(name)?.into_codes();
+                let (starts, ranks) =
+                    (starts(&codes), ranks_within(&codes, seed).into_iter().zip(&codes));
+                ranks.map(|(rank, &code)| ((starts[code as usize] + rank) % count) as u32).collect()
+            }
+            SplitBy::Time(name) => {
+                let codes = self.times(name)?.into_codes();
+                let starts = starts(&codes);
+                let span = |&code: &u32| (starts[code as usize] * (count + 1) / codes.len()) as u32;
+                let spans: Vec<u32> = codes.iter().map(span).collect();
+                return (1..=count as u32)
+                    .map(|at| Split::new(&spans, |span| span < at, at, by))
+                    .collect();
+            }
+        };
+        (0..count as u32).map(|fold| Split::new(&parts, |part| part != fold, fold, by)).collect()
+    }
+
+    /// The column's distinct times, in order.
+    fn times(&self, name: &str) -> Result<Categories> {
+        let (column, times) = (self.column(name)?, self.categories(name)?);
+        let error = |message: &str| Error::new(ErrorKind::Data, message).in_column(name);
+        if matches!(column.column_type(), ColumnType::Text | ColumnType::Boolean) {
+            return Err(self.locate(error("a split by time needs dates, timestamps or numbers")));
+        }
+        match times.codes().iter().position(|&code| code as usize == times.len()) {
+            Some(row) => {
+                let error =
+                    error("the time is missing, so the row cannot be placed in a split by time");
+                Err(self.locate(error.at_row(row as u64 + 1)))
+            }
+            None => Ok(times),
+        }
+    }
+}

@@ -1,0 +1,96 @@
+//! A summary of each column.
+
+use super::DataFrame;
+use crate::transform::Moments;
+use crate::{Column, ColumnType, Value};
+use pml_tensor::internal::map;
+
+/// The type, gaps and range of a column.
+#[derive(Clone, Debug)]
+pub struct ColumnSummary<'a> {
+    column: &'a Column,
+    nulls: usize,
+    min: Value<'a>,
+    max: Value<'a>,
+}
+
+fn is_less(a: Value<'_>, b: Value<'_>) -> bool {
+    match (a, b) {
+        (Value::Text(a), Value::Text(b)) => a < b,
+        (Value::Integer(a), Value::Integer(b)) | (Value::Timestamp(a), Value::Timestamp(b)) => {
+            a < b
+        }
+        _ => a.number() < b.number(),
+    }
+}
+
+impl<'a> ColumnSummary<'a> {
+    fn of(column: &'a Column) -> Self {
+        let (mut min, mut max) = (Value::Missing, Value::Missing);
+        for value in column.values().filter(|value| !value.is_missing()) {
+            if min.is_missing() || is_less(value, min) {
+                min = value;
+            }
+            if max.is_missing() || is_less(max, value) {
+                max = value;
+            }
+        }
+        Self { column, nulls: column.null_count(), min, max }
+    }
+
+    /// The column's name.
+    pub fn name(&self) -> &'a str {
+        self.column.name()
+    }
+
+    /// The column's type.
+    pub fn column_type(&self) -> ColumnType {
+        self.column.column_type()
+    }
+
+    /// The number of missing cells.
+    pub fn nulls(&self) -> usize {
+        self.nulls
+    }
+
+    /// The smallest value, or missing if there is none. Text is ordered by code point.
+    pub fn min(&self) -> Value<'a> {
+        self.min
+    }
+
+    /// The largest value, or missing if there is none.
+    pub fn max(&self) -> Value<'a> {
+        self.max
+    }
+}
+
+impl DataFrame {
+    /// The type, gaps and range of each column.
+    pub fn summaries(&self) -> Vec<ColumnSummary<'_>> {
+        map(self.is_large(), &self.columns, ColumnSummary::of)
+    }
+
+    /// A frame with a row for each column: `column`, `type`, `nulls`, `distinct`, `min`, `max`,
+    /// and for numbers the `mean` and sample `std` of the finite values.
+    pub fn describe(&self) -> Self {
+        let all = self.summaries();
+        let (distinct, moments): (Vec<_>, Vec<_>) = map(self.is_large(), &self.columns, |column| {
+            let numbers = column.column_type().is_number().then(|| column.to_numbers().ok());
+            (column.distinct_count() as i64, Moments::of(&numbers.flatten().unwrap_or_default()))
+        })
+        .into_iter()
+        .unzip();
+        let sample_std = |m: &Moments| m.std * (m.count as f64 / (m.count as f64 - 1.0)).sqrt();
+        let columns = vec![
+            Column::texts("column", all.iter().map(|s| Some(s.name()))),
+            Column::texts("type", all.iter().map(|s| Some(s.column_type().name()))),
+            Column::integers("nulls", all.iter().map(|s| s.nulls as i64)),
+            Column::integers("distinct", distinct),
+            Column::of("min", ColumnType::Text, all.iter().map(|s| s.min)),
+            Column::of("max", ColumnType::Text, all.iter().map(|s| s.max)),
+            Column::floats("mean", moments.iter().map(|m| m.mean).collect::<Vec<_>>()),
+            Column::floats("std", moments.iter().map(sample_std).collect::<Vec<_>>()),
+        ];
+        Self { rows: all.len(), columns }
+    }
+}

@@ -1,0 +1,54 @@
+//! Tables for machine learning: files in, fitted preprocessing, numbers out.
+//!
+//! A [`Dataset`] is read from CSV or Parquet files. A [`Preprocessor`] gives each of its columns a
+//! [`Role`], fits the [`transform`]ers for it, and from then on turns tables, [`Batches`] or single
+//! rows into the same features.
+//!
+//! ```
+//! use pml_frame::{Dataset, FitOptions, Preprocessor, ReadOptions};
+//!
+//! let csv = "city;rain;crop\nOslo;763,5;2\nLima;6,4;0,5\nOslo;801;2,5\n";
+//! let data = Dataset::from_bytes(csv, &ReadOptions::new())?.with_label("crop")?;
+//! let target = data.regression_target("crop")?;
+//! let fitted = Preprocessor::fit(&data, &data.feature_names(), &target, &FitOptions::new())?;
+//! assert_eq!(fitted.samples().features(), 2);
+//!
+//! let row = std::collections::BTreeMap::from([("city", "Lima"), ("rain", "7.5")]);
+//! let mut scratch = pml_frame::RowScratch::new();
+//! assert_eq!(fitted.preprocessor().transform_row(&row, &mut scratch)?, [0.0, 7.5]);
+//! # Ok::<(), pml_frame::Error>(())
+//! ```
+
+pub mod arrow60;
+mod column;
+mod csv;
+mod dataset;
+mod frame;
+pub mod limits;
+mod names;
+mod parse;
+mod preprocess;
+mod read;
+mod record;
+mod report;
+mod slab;
+pub mod transform;
+mod value;
+mod vocabulary;
+mod write;
+
+pub use column::Column;
+pub use dataset::{Classes, Dataset, Split, SplitBy};
+pub use frame::{ColumnSummary, DataFrame, SortKey};
+pub use parse::date::DateOrder;
+pub use pml_tensor::{Error, ErrorKind, Result};
+pub use preprocess::{
+    Feature, Field, FitOptions, Fitted, ImportedColumn, Precision, Preprocessor, Recipe, Role,
+    RowScratch, Tolerated, Transformed,
+};
+pub use read::{Batches, ReadOptions};
+pub use report::{Note, ReadReport};
+pub use value::{ColumnType, Value};
+pub use write::CsvWriter;
+#[cfg(feature = "parquet")]
+pub use write::ParquetWriter;

@@ -1,0 +1,69 @@
+//! Finding columns by name.
+
+use crate::{Error, ErrorKind, Result};
+use foldhash::{HashMap, HashSet};
+use pml_model::internal::did_you_mean;
+use unicode_normalization::UnicodeNormalization;
+
+/// A name without the differences that exports introduce: case, outer spaces and Unicode form.
+fn fold(name: &str) -> String {
+    name.trim().nfkc().flat_map(char::to_lowercase).collect()
+}
+
+/// The position among `names` of each `wanted` name. An exact match wins; otherwise a name matches
+/// the only one that folds to the same, unless that one is wanted under its own spelling.
+pub(crate) fn positions(
+    names: &[impl AsRef<str>],
+    wanted: &[impl AsRef<str>],
+) -> Vec<Option<usize>> {
+    let exact: HashMap<&str, usize> = names.iter().map(AsRef::as_ref).zip(0..).collect();
+    let mut found: Vec<_> = wanted.iter().map(|name| exact.get(name.as_ref()).copied()).collect();
+    if found.contains(&None) {
+        let taken: HashSet<usize> = found.iter().flatten().copied().collect();
+        let mut folded = HashMap::<String, Option<usize>>::default();
+        for (at, name) in names.iter().enumerate().filter(|(at, _)| !taken.contains(at)) {
+            folded.entry(fold(name.as_ref())).and_modify(|only| *only = None).or_insert(Some(at));
+        }
+        for (position, name) in found.iter_mut().zip(wanted).filter(|(at, _)| at.is_none()) {
+            *position = folded.remove(&fold(name.as_ref())).flatten();
+        }
+    }
+    found
+}
+
+/// Like [`positions`], but a name that is not there is an error.
+pub(crate) fn bind(names: &[impl AsRef<str>], wanted: &[impl AsRef<str>]) -> Result<Vec<usize>> {
+    let found = positions(names, wanted);
+    let Some(first) = found.iter().position(Option::is_none) else {
+        return Ok(found.into_iter().flatten().collect());
+    };
+    let taken: HashSet<usize> = found.iter().flatten().copied().collect();
+    let free = names.iter().enumerate().filter(|(at, _)| !taken.contains(at)).map(|(_, name)| name);
+    let name = wanted[first].as_ref();
+    let mut message = format!("there is no column {name:?}");
+    if let others @ 1.. = found.iter().filter(|at| at.is_none()).count() - 1 {
+        message += &format!(", and {others} more are missing");
+    }
+    if taken.len() < names.len() {
+        message += &format!("; {}", did_you_mean(name, free));
+    }
+    Err(Error::new(ErrorKind::Data, message))
+}
+
+/// The first name that occurs twice.
+pub(crate) fn repeated<'a>(names: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let mut seen = HashSet::default();
+    names.into_iter().find(|name| !seen.insert(*name))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn case_is_forgiven_only_where_it_cannot_confuse() {
+        assert_eq!(positions(&["AGE", "b"], &["b", "age"]), [Some(1), Some(0)]);
+        assert_eq!(positions(&["a"], &["A", "a"]), [None, Some(0)]);
+        assert_eq!(positions(&["Ab", "aB"], &["ab"]), [None]);
+    }
+}

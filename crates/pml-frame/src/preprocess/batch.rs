@@ -1,0 +1,273 @@
+//! Transforming whole columns.
+
+use super::schema::Step;
+use super::{Field, Precision};
+use crate::parse::NullRule;
+use crate::slab::{Slab, carve};
+use crate::transform::{Categories, Outcome, Reads};
+use crate::{Column, Result, Value};
+use pml_tensor::internal::map;
+use pml_tensor::{DType, Tensor};
+
+/// A transformer is applied once a level while its results for all levels number at most this.
+const MAX_TABLE_VALUES: usize = 1 << 22;
+
+/// A column to transform, with what fitting has worked out already.
+pub(super) struct Source<'a> {
+    column: &'a Column,
+    pub(super) categories: Option<Categories>,
+    /// For each step, the values that replace its results.
+    pub(super) training_outputs: Vec<Option<Vec<Vec<f64>>>>,
+}
+
+impl<'a> Source<'a> {
+    pub(super) fn new(column: &'a Column) -> Self {
+        Self { column, categories: None, training_outputs: Vec::new() }
+    }
+}
+
+/// The features of one field, and what was met on the way.
+#[derive(Default)]
+pub(super) struct Emitted {
+    pub(super) features: Vec<Tensor>,
+    pub(super) precisions: Vec<Precision>,
+    pub(super) gaps: usize,
+    pub(super) clipped: usize,
+    pub(super) unseen: usize,
+    pub(super) first_unseen: Option<usize>,
+}
+
+/// Where one feature goes: always into its narrow slots, and into `wide` if that has room.
+struct Sink<'a> {
+    narrow: &'a mut [f32],
+    wide: Vec<f64>,
+    /// The largest finite magnitude so far.
+    peak: f64,
+}
+
+#[inline(always)]
+fn higher(peak: f64, value: f64) -> f64 {
+    let size = if value.abs() < f64::INFINITY { value.abs() } else { 0.0 };
+    if size > peak { size } else { peak }
+}
+
+impl Sink<'_> {
+    #[inline]
+    fn put(&mut self, row: usize, value: f64) {
+        self.narrow[row] = value as f32;
+        self.peak = higher(self.peak, value);
+        if let Some(slot) = self.wide.get_mut(row) {
+            *slot = value;
+        }
+    }
+
+    /// Takes a value for every row, and returns the number of gaps.
+    fn put_all(&mut self, values: &[f64]) -> usize {
+        if !self.wide.is_empty() {
+            self.wide.copy_from_slice(values);
+        }
+        // Independent lanes let the compiler vectorise the maximum.
+        let (mut peaks, mut gaps) = ([0.0; 8], [0_u64; 8]);
+        let ((blocks, rest), (slots, last_slots)) =
+            (values.as_chunks::<8>(), self.narrow.as_chunks_mut::<8>());
+        let mut put = |values: &[f64], slots: &mut [f32]| {
+            for (((&value, slot), peak), gaps) in
+                values.iter().zip(slots).zip(&mut peaks).zip(&mut gaps)
+            {
+                *slot = value as f32;
+                *peak = higher(*peak, value);
+                *gaps += u64::from(value.is_nan());
+            }
+        };
+        blocks.iter().zip(slots).for_each(|(values, slots)| put(values, slots));
+        put(rest, last_slots);
+        self.peak = peaks.into_iter().fold(0.0, higher);
+        gaps.iter().sum::<u64>() as usize
+    }
+
+    /// Gives each row the entry of `table` for its code.
+    fn put_by_code(&mut self, codes: &[u32], table: &[f64]) {
+        self.peak = table.iter().copied().fold(0.0, higher);
+        self.narrow
+            .iter_mut()
+            .zip(codes)
+            .for_each(|(slot, &code)| *slot = table[code as usize] as f32);
+        self.wide.iter_mut().zip(codes).for_each(|(slot, &code)| *slot = table[code as usize]);
+    }
+}
+
+/// The features of each used field, from a source for each. When `fitting`, the values decide their
+/// precision; otherwise the fields do.
+pub(super) fn emit_all(
+    fields: &[Field],
+    sources: Vec<Source<'_>>,
+    rows: usize,
+    nulls: &NullRule,
+    fitting: bool,
+) -> Result<Vec<Emitted>> {
+    let used = || fields.iter().filter(|field| field.is_used());
+    let features: usize = used().map(Field::feature_count).sum();
+    let mut slab = Slab::<f32>::new(features, rows)?;
+    let mut rest = slab.as_mut_slice();
+    let jobs = used().zip(sources).map(|(field, source)| {
+        (field, source, (0..field.feature_count()).map(|_| carve(&mut rest, rows)).collect())
+    });
+    let results = map(rows * features > 1 << 16, jobs, |(field, source, slots)| {
+        emit(field, source, slots, nulls, fitting)
+    });
+    let narrow = Tensor::from_owner(slab.freeze(), &[features, rows])?;
+    let (mut all, mut position) = (Vec::new(), 0);
+    for result in results {
+        let (mut emitted, elsewhere) = result?;
+        for tensor in elsewhere {
+            emitted.features.push(tensor.map_or_else(|| narrow.select(0, position), Ok)?);
+            position += 1;
+        }
+        all.push(emitted);
+    }
+    Ok(all)
+}
+
+/// Fills `slots`, and returns the features that are held elsewhere instead.
+fn emit(
+    field: &Field,
+    mut source: Source<'_>,
+    slots: Vec<&mut [f32]>,
+    nulls: &NullRule,
+    fitting: bool,
+) -> Result<(Emitted, Vec<Option<Tensor>>)> {
+    let (column, converter) = (source.column, field.converter(nulls));
+    let reads = |form| field.steps.iter().any(|step| step.transformer.reads() == form);
+    let numbers = reads(Reads::Numbers).then(|| column.numbers(converter)).transpose()?;
+    if reads(Reads::Text) && source.categories.is_none() {
+        source.categories = Some(Categories::unsorted(column, converter)?);
+    }
+    let cells = Cells {
+        numbers: numbers.as_deref().unwrap_or_default(),
+        categories: source.categories.as_ref(),
+    };
+    let mut sinks: Vec<_> =
+        slots.into_iter().map(|narrow| Sink { narrow, wide: Vec::new(), peak: 0.0 }).collect();
+    let mut precisions = field.precisions.clone();
+    loop {
+        let is_number = column.column_type().is_number() && field.is_unchanged();
+        let shared = column
+            .shared_tensor(DType::F64)
+            .filter(|_| is_number && precisions == [Precision::F64]);
+        if let Some(tensor) = shared {
+            let gaps = cells.numbers.iter().filter(|value| value.is_nan()).count();
+            return Ok((Emitted { gaps, precisions, ..Emitted::default() }, vec![Some(tensor)]));
+        }
+        for (sink, _) in
+            sinks.iter_mut().zip(&precisions).filter(|(_, precision)| **precision == Precision::F64)
+        {
+            sink.wide.resize(column.len(), 0.0);
+        }
+        let emitted = match field.is_unchanged() {
+            true => Emitted { gaps: sinks[0].put_all(cells.numbers), ..Emitted::default() },
+            false => {
+                cells.run_steps(&field.steps, &source.training_outputs, &mut sinks, column.len())
+            }
+        };
+        // Few features turn out wide, so it is cheaper to redo those than to scan all beforehand.
+        let needed: Vec<_> = sinks.iter().map(|sink| Precision::for_peak(sink.peak)).collect();
+        if fitting && needed != precisions {
+            precisions = needed;
+            continue;
+        }
+        let wide = sinks
+            .into_iter()
+            .zip(&precisions)
+            .map(|(sink, &p)| (p == Precision::F64).then(|| sink.wide.into()));
+        let wide = wide.collect();
+        return Ok((Emitted { precisions, ..emitted }, wide));
+    }
+}
+
+/// A column in the forms that its steps read.
+struct Cells<'a> {
+    numbers: &'a [f64],
+    categories: Option<&'a Categories>,
+}
+
+impl Cells<'_> {
+    fn run_steps(
+        &self,
+        steps: &[Step],
+        training_outputs: &[Option<Vec<Vec<f64>>>],
+        mut sinks: &mut [Sink<'_>],
+        rows: usize,
+    ) -> Emitted {
+        let mut outcomes = vec![Outcome::Known; rows];
+        for (at, step) in steps.iter().enumerate() {
+            let sinks = carve(&mut sinks, step.width);
+            let categories = self.categories.filter(|_| step.transformer.reads() == Reads::Text);
+            match (training_outputs.get(at).and_then(Option::as_ref), categories) {
+                (Some(outputs), _) => {
+                    for (sink, values) in sinks.iter_mut().zip(outputs) {
+                        sink.put_all(values);
+                    }
+                }
+                (None, Some(categories))
+                    if (categories.len() + 1) * step.width <= MAX_TABLE_VALUES =>
+                {
+                    by_level(step, categories, sinks, &mut outcomes);
+                }
+                (None, Some(categories)) => {
+                    let cells =
+                        categories.codes().iter().map(|&code| categories.cell(code as usize));
+                    by_row(step, cells, sinks, &mut outcomes);
+                }
+                (None, None) => {
+                    by_row(step, self.numbers.iter().map(|&n| n.into()), sinks, &mut outcomes)
+                }
+            }
+        }
+        let gaps = match self.categories {
+            Some(found) => found.codes().iter().filter(|&&code| code == found.len() as u32).count(),
+            None => self.numbers.iter().filter(|value| value.is_nan()).count(),
+        };
+        let count = |wanted| outcomes.iter().filter(|&&outcome| outcome == wanted).count();
+        let (clipped, unseen) = (count(Outcome::Clipped), count(Outcome::Unseen));
+        let first_unseen =
+            (unseen > 0).then(|| outcomes.iter().position(|&o| o == Outcome::Unseen)).flatten();
+        Emitted { gaps, clipped, unseen, first_unseen, ..Emitted::default() }
+    }
+}
+
+fn by_row<'v>(
+    step: &Step,
+    cells: impl Iterator<Item = Value<'v>>,
+    sinks: &mut [Sink<'_>],
+    outcomes: &mut [Outcome],
+) {
+    let mut out = vec![0.0; step.width];
+    for (row, (cell, outcome)) in cells.zip(outcomes).enumerate() {
+        *outcome = step.transformer.transform(cell, &mut out).max(*outcome);
+        sinks.iter_mut().zip(&out).for_each(|(sink, &value)| sink.put(row, value));
+    }
+}
+
+fn by_level(
+    step: &Step,
+    categories: &Categories,
+    sinks: &mut [Sink<'_>],
+    outcomes: &mut [Outcome],
+) {
+    let mut out = vec![0.0; step.width];
+    let mut tables = vec![Vec::with_capacity(categories.len() + 1); step.width];
+    let transform = |code| {
+        let outcome = step.transformer.transform(categories.cell(code), &mut out);
+        tables.iter_mut().zip(&out).for_each(|(table, &value)| table.push(value));
+        outcome
+    };
+    let found: Vec<Outcome> = (0..=categories.len()).map(transform).collect();
+    sinks
+        .iter_mut()
+        .zip(&tables)
+        .for_each(|(sink, table)| sink.put_by_code(categories.codes(), table));
+    if found.iter().any(|&outcome| outcome != Outcome::Known) {
+        let rows = outcomes.iter_mut().zip(categories.codes());
+        rows.for_each(|(outcome, &code)| *outcome = found[code as usize].max(*outcome));
+    }
+}

@@ -1,0 +1,168 @@
+//! From a table's columns to a model's features, the same way in training and in scoring.
+
+mod batch;
+mod fit;
+mod import;
+mod options;
+mod recipe;
+mod row;
+mod schema;
+mod state;
+mod tolerated;
+
+pub use fit::Fitted;
+pub use import::ImportedColumn;
+pub use options::{FitOptions, Recipe};
+pub use row::RowScratch;
+pub use schema::{Feature, Field, Precision, Role};
+pub use tolerated::Tolerated;
+
+use crate::parse::NullRule;
+use crate::value::cite;
+use crate::vocabulary::Vocabulary;
+use crate::{Dataset, Error, ErrorKind, ReadOptions, Result, Value, names};
+use batch::{Emitted, Source, emit_all};
+use pml_model::Samples;
+
+/// A schema with its fitted transformers. It binds columns by name and categories by value, so a
+/// row's features never depend on the rows around it.
+///
+/// Loading one needs [`transform::registry`](crate::transform::registry).
+#[derive(Clone, Debug)]
+pub struct Preprocessor {
+    fields: Vec<Field>,
+    features: Vec<Feature>,
+    /// The names of the fields, and the position of each one's first feature.
+    names: Vocabulary,
+    starts: Vec<usize>,
+    nulls: NullRule,
+    strict: bool,
+}
+
+/// The features of a table, and what had to be tolerated to make them.
+#[derive(Clone, Debug)]
+pub struct Transformed {
+    samples: Samples,
+    tolerated: Vec<Tolerated>,
+}
+
+impl Transformed {
+    /// The features.
+    pub fn samples(&self) -> &Samples {
+        &self.samples
+    }
+
+    /// The counts for each column that has any.
+    pub fn tolerated(&self) -> &[Tolerated] {
+        &self.tolerated
+    }
+}
+
+fn unseen_error(value: Value<'_>) -> Error {
+    let level = cite(&value.to_string());
+    Error::new(
+        ErrorKind::Data,
+        format!("{level} did not occur in training, and the model is strict"),
+    )
+}
+
+impl Preprocessor {
+    fn new(fields: Vec<Field>, nulls: NullRule, strict: bool) -> Result<Self> {
+        if let Some(name) = names::repeated(fields.iter().map(Field::name)) {
+            return Err(Error::new(ErrorKind::Data, "two columns have this name").in_column(name));
+        }
+        let (mut features, mut starts) = (Vec::new(), Vec::new());
+        for (at, field) in fields.iter().enumerate() {
+            starts.push(features.len());
+            let outputs: Vec<_> =
+                field.steps.iter().flat_map(|step| step.transformer.outputs(&field.name)).collect();
+            if outputs.len() != field.feature_count() {
+                let message =
+                    "the number of a transformer's outputs must not depend on the column's name";
+                return Err(Error::new(ErrorKind::Shape, message).in_column(&field.name));
+            }
+            features.extend(outputs.into_iter().zip(&field.precisions).map(
+                |(output, &precision)| Feature {
+                    name: output.name,
+                    field: at,
+                    categories: output.categories,
+                    precision,
+                },
+            ));
+        }
+        if features.is_empty() {
+            return Err(Error::new(ErrorKind::Data, "a model needs at least one feature"));
+        }
+        let names = fields.iter().map(Field::name).collect();
+        Ok(Self { fields, features, names, starts, nulls, strict })
+    }
+
+    /// The columns that it was fitted on, in order, the ignored ones too.
+    pub fn schema(&self) -> &[Field] {
+        &self.fields
+    }
+
+    /// The features that it makes, in order.
+    pub fn features(&self) -> &[Feature] {
+        &self.features
+    }
+
+    /// Whether an unseen category is an error.
+    pub fn is_strict(&self) -> bool {
+        self.strict
+    }
+
+    /// The same preprocessor with another policy for unseen categories.
+    #[must_use]
+    pub fn with_strict(self, strict: bool) -> Self {
+        Self { strict, ..self }
+    }
+
+    /// `options` for reading rows to score: only the columns that are needed, with the types, date
+    /// orders and null words of training, so that nothing is inferred from the rows. The dialect is
+    /// still found for each file, and what `options` states wins.
+    pub fn read_options(&self, options: &ReadOptions) -> ReadOptions {
+        let known =
+            self.used().map(|field| (field.name.clone(), field.column_type, field.date_order));
+        let mut options = options.clone().with_known_columns(known);
+        options.null_words.get_or_insert_with(|| self.nulls.words.clone());
+        options.text_nulls.get_or_insert(self.nulls.in_text);
+        options
+    }
+
+    fn used(&self) -> impl Iterator<Item = &Field> {
+        self.fields.iter().filter(|field| field.is_used())
+    }
+
+    /// The features of `data`. Other columns are passed over; a missing one is an error.
+    pub fn transform(&self, data: &Dataset) -> Result<Transformed> {
+        let (frame, locate) = (data.frame(), |error| data.locate(error));
+        let positions =
+            frame.positions(&self.used().map(Field::name).collect::<Vec<_>>()).map_err(locate)?;
+        let columns = positions.into_iter().map(|at| &frame.columns()[at]);
+        let sources = columns.clone().map(Source::new).collect();
+        let emitted =
+            emit_all(&self.fields, sources, data.rows(), &self.nulls, false).map_err(locate)?;
+        let mut tolerated = Vec::new();
+        for ((field, column), found) in self.used().zip(columns).zip(&emitted) {
+            if let Some(row) = found.first_unseen.filter(|_| self.strict) {
+                return Err(locate(column.locate(unseen_error(column.reader()(row)), row)));
+            }
+            let new_gaps = if field.had_gaps { 0 } else { found.gaps };
+            let counts = Tolerated {
+                column: field.name.clone(),
+                unseen: found.unseen,
+                new_gaps,
+                clipped: found.clipped,
+            };
+            tolerated.extend(Some(counts).filter(Tolerated::any));
+        }
+        Ok(Transformed { samples: self.samples(emitted)?, tolerated })
+    }
+
+    fn samples(&self, emitted: Vec<Emitted>) -> Result<Samples> {
+        let columns = emitted.into_iter().flat_map(|emitted| emitted.features).collect();
+        Samples::from_columns(columns)?
+            .with_category_counts(self.features.iter().map(|f| f.categories).collect())
+    }
+}

@@ -1,0 +1,123 @@
+//! Choosing a column's role, and the transformers for it.
+
+use super::{Recipe, Role};
+use crate::parse::convert::whole;
+use crate::transform::{
+    Chain, CountEncoder, DateParts, FitInput, Imputer, OrdinalEncoder, RobustScaler, TargetEncoder,
+    TfIdf, Transformer, Unchanged, is_unspaced,
+};
+use crate::{ColumnType, Result};
+use std::sync::Arc;
+
+/// Below this many values, being all different says little.
+const MIN_ROWS_FOR_ID: usize = 20;
+const ID_WORDS: [&str; 10] =
+    ["id", "uuid", "guid", "key", "index", "idx", "rowid", "rownames", "unnamed", "pk"];
+
+/// Whether `name` is like `id`, `customer_id`, `PassengerId` or `Row No`.
+fn names_an_id(name: &str) -> bool {
+    let mut spaced = String::new();
+    for (before, c) in std::iter::once(' ').chain(name.chars()).zip(name.chars()) {
+        spaced.extend((before.is_lowercase() && c.is_uppercase()).then_some(' '));
+        spaced.extend(if c.is_alphabetic() { c } else { ' ' }.to_lowercase());
+    }
+    match spaced.split_whitespace().collect::<Vec<_>>().as_slice() {
+        [first, .., last] => {
+            ["id", "uuid", "guid", "key", "no", "nr", "number"].contains(last) || *first == "id"
+        }
+        [only] => ID_WORDS.contains(only),
+        [] => false,
+    }
+}
+
+/// The role that suits a column, and why if that is not plain.
+pub(super) fn choose_role(input: &FitInput<'_>) -> Result<(Role, Option<&'static str>)> {
+    let column = input.column();
+    let nearly_unique =
+        |distinct: usize, values: usize| values >= MIN_ROWS_FOR_ID && distinct * 100 >= values * 95;
+    match column.column_type() {
+        of if of.is_time() => return Ok((Role::Date, None)),
+        of if of.is_number() && names_an_id(column.name()) => {
+            let whole =
+                column.values().all(|value| value.number().is_none_or(|n| whole(n).is_some()));
+            if whole && nearly_unique(column.distinct_count(), column.len() - column.null_count()) {
+                return Ok((
+                    Role::Ignored,
+                    Some("its name and its distinct whole numbers suggest an id"),
+                ));
+            }
+            return Ok((Role::Number, None));
+        }
+        ColumnType::Text => {}
+        _ => return Ok((Role::Number, None)),
+    }
+    let categories = input.categories()?;
+    let (levels, values) = (categories.len(), column.len() - categories.counts()[categories.len()]);
+    let words = |text: &str| {
+        text.split_whitespace().count() + text.chars().filter(|&c| is_unspaced(c)).count() / 2
+    };
+    let varied = levels > 32 && levels * 5 >= values;
+    Ok(if varied && categories.levels().map(words).sum::<usize>() >= 3 * levels {
+        (Role::Text, Some("its cells are varied and have several words"))
+    } else if nearly_unique(levels, values) {
+        (Role::Ignored, Some("nearly every cell is different, as in an id"))
+    } else {
+        (Role::Category, None)
+    })
+}
+
+pub(super) fn transformers(
+    recipe: Recipe,
+    role: Role,
+    input: &FitInput<'_>,
+) -> Result<Vec<Arc<dyn Transformer>>> {
+    let network = recipe == Recipe::Network;
+    let scaled = |indicator| {
+        Chain::new(
+            RobustScaler::new().with_smooth_clipping(true),
+            Imputer::constant(0.0).with_indicator(indicator),
+        )
+    };
+    // The ordered scheme leaves a gap in training that scoring never has, so it needs no indicator.
+    fn derived(first: impl Transformer + 'static, then: Option<Chain>) -> Arc<dyn Transformer> {
+        match then {
+            Some(then) => Arc::new(Chain::new(first, then)),
+            None => Arc::new(first),
+        }
+    }
+    Ok(match role {
+        Role::Ignored => Vec::new(),
+        Role::Number if network => vec![Arc::new(scaled(true))],
+        Role::Number => vec![Arc::new(Unchanged)],
+        Role::Date => vec![derived(DateParts::new(), network.then(|| scaled(true)))],
+        Role::Text => vec![Arc::new(TfIdf::new().with_max_words(128).with_min_rows(2))],
+        Role::Category => {
+            let (most_coded, most_plain) = if network { (1000, 32) } else { (32, 8) };
+            let (levels, mut all) = (input.categories()?.len(), Vec::new());
+            if levels <= most_coded {
+                all.push(derived(OrdinalEncoder::new().with_reserved_codes(network), None));
+            }
+            if levels > most_plain {
+                all.push(derived(TargetEncoder::ordered(), network.then(|| scaled(false))));
+                all.push(derived(CountEncoder::new(), network.then(|| scaled(false))));
+            }
+            all
+        }
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn knows_the_names_of_ids() {
+        for name in ["id", "ID", "customer_id", "PassengerId", "Row No.", "Unnamed: 0", "id_client"]
+        {
+            assert!(names_an_id(name), "{name}");
+        }
+        for name in ["paid", "humid", "price", "number_of_rooms", "price index", "x1"] {
+            assert!(!names_an_id(name), "{name}");
+        }
+    }
+}

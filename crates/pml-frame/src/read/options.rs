@@ -1,0 +1,271 @@
+//! Everything about a read that can be stated instead of guessed.
+
+use crate::parse::NullRule;
+use crate::{ColumnType, DateOrder, Error, ErrorKind, Result, names};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+
+/// How to read tables. By default everything is worked out from each file.
+///
+/// Each option's serde key is the name of its method without `with_`.
+///
+/// ```
+/// use pml_frame::{ColumnType, Dataset, ReadOptions};
+///
+/// let options = ReadOptions::new().with_decimal(',').with_type("zip", ColumnType::Text);
+/// let data = Dataset::from_bytes("zip;price\n10115;1.234\n", &options)?;
+/// assert_eq!(data.numbers("price")?, [1234.0]);
+/// # Ok::<(), pml_frame::Error>(())
+/// ```
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ReadOptions {
+    pub(crate) delimiter: Option<char>,
+    pub(crate) quoting: Option<bool>,
+    pub(crate) decimal: Option<char>,
+    pub(crate) encoding: Option<String>,
+    pub(crate) header: Option<bool>,
+    pub(crate) skip_lines: Option<usize>,
+    pub(crate) skip_below_header: usize,
+    pub(crate) skip_footer: Option<usize>,
+    pub(crate) keep_empty_rows: bool,
+    pub(crate) date_order: Option<DateOrder>,
+    pub(crate) null_words: Option<Vec<String>>,
+    pub(crate) text_nulls: Option<bool>,
+    pub(crate) types: BTreeMap<String, ColumnType>,
+    pub(crate) columns: Option<Vec<String>>,
+    pub(crate) keep: Vec<String>,
+    pub(crate) max_inflated_bytes: Option<u64>,
+    pub(crate) chunk_bytes: Option<usize>,
+    pub(crate) batch_bytes: Option<usize>,
+    #[serde(skip)]
+    expected: BTreeMap<String, (ColumnType, Option<DateOrder>)>,
+}
+
+/// What to make of a column's cells.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Want {
+    Infer,
+    /// The type that the user asked for, and no other.
+    Exactly(ColumnType),
+    /// The type that a model knows. Integers and floats stand in for each other.
+    Like(ColumnType),
+    /// The text of each cell, untrimmed.
+    Verbatim,
+}
+
+/// One column to read.
+#[derive(Clone, Debug)]
+pub(crate) struct Request {
+    /// The column's position in the file.
+    pub(crate) source: usize,
+    pub(crate) name: String,
+    pub(crate) want: Want,
+    pub(crate) order: Option<DateOrder>,
+}
+
+impl ReadOptions {
+    /// Options that leave everything to be guessed.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The ASCII character between cells. Guessed among comma, semicolon, tab and `|`.
+    #[must_use]
+    pub fn with_delimiter(self, delimiter: char) -> Self {
+        Self { delimiter: Some(delimiter), ..self }
+    }
+
+    /// Whether `"` at the start of a cell quotes it. On by default.
+    #[must_use]
+    pub fn with_quoting(self, quoting: bool) -> Self {
+        Self { quoting: Some(quoting), ..self }
+    }
+
+    /// The decimal mark, `.` or `,`. The other one may then separate thousands.
+    #[must_use]
+    pub fn with_decimal(self, mark: char) -> Self {
+        Self { decimal: Some(mark), ..self }
+    }
+
+    /// The text encoding, by any label that browsers know, such as `windows-1251` or `shift_jis`.
+    #[must_use]
+    pub fn with_encoding(self, label: impl Into<String>) -> Self {
+        Self { encoding: Some(label.into()), ..self }
+    }
+
+    /// Whether the first row names the columns. Without names they are `column_1` and so on.
+    #[must_use]
+    pub fn with_header(self, header: bool) -> Self {
+        Self { header: Some(header), ..self }
+    }
+
+    /// The number of lines above the table. Stating it, even as 0, turns off the search for a title.
+    #[must_use]
+    pub fn with_skip_lines(self, lines: usize) -> Self {
+        Self { skip_lines: Some(lines), ..self }
+    }
+
+    /// The number of rows between the header and the data, such as a row of units.
+    #[must_use]
+    pub fn with_skip_below_header(self, rows: usize) -> Self {
+        Self { skip_below_header: rows, ..self }
+    }
+
+    /// The number of lines below the data, such as totals, not counting blank ones. Stating it,
+    /// even as 0, turns off the check for a row of totals.
+    #[must_use]
+    pub fn with_skip_footer(self, lines: usize) -> Self {
+        Self { skip_footer: Some(lines), ..self }
+    }
+
+    /// Whether a line of bare separators between data rows is a row of gaps. By default it is
+    /// skipped with a warning.
+    #[must_use]
+    pub fn with_keep_empty_rows(self, keep: bool) -> Self {
+        Self { keep_empty_rows: keep, ..self }
+    }
+
+    /// How to read dates such as `04/05/2024`, in every column.
+    #[must_use]
+    pub fn with_date_order(self, order: DateOrder) -> Self {
+        Self { date_order: Some(order), ..self }
+    }
+
+    /// The words that mean missing, in any case, in place of `NA`, `null` and the like.
+    #[must_use]
+    pub fn with_null_words(self, words: impl IntoIterator<Item: Into<String>>) -> Self {
+        Self { null_words: Some(words.into_iter().map(Into::into).collect()), ..self }
+    }
+
+    /// Whether null words count in text columns too. Off by default: `NA` may be Namibia.
+    #[must_use]
+    pub fn with_text_nulls(self, text_nulls: bool) -> Self {
+        Self { text_nulls: Some(text_nulls), ..self }
+    }
+
+    /// Reads a column as this type; a cell that does not fit is an error. The key is `types`.
+    #[must_use]
+    pub fn with_type(mut self, column: impl Into<String>, column_type: ColumnType) -> Self {
+        self.types.insert(column.into(), column_type);
+        self
+    }
+
+    /// Reads only these columns, in this order and under these spellings.
+    #[must_use]
+    pub fn with_columns(self, names: impl IntoIterator<Item: Into<String>>) -> Self {
+        Self { columns: Some(names.into_iter().map(Into::into).collect()), ..self }
+    }
+
+    /// Adds a column to the selection, to be read as a model knows it, with nothing inferred.
+    /// Integers and floats stand in for each other, and Parquet columns keep their own type.
+    #[must_use]
+    pub fn with_known_column(self, name: impl Into<String>, column_type: ColumnType) -> Self {
+        self.with_known_columns([(name.into(), column_type, None)])
+    }
+
+    pub(crate) fn with_known_columns(
+        mut self,
+        known: impl IntoIterator<Item = (String, ColumnType, Option<DateOrder>)>,
+    ) -> Self {
+        let selection = self.columns.get_or_insert_default();
+        let mut selected: foldhash::HashSet<String> = selection.iter().cloned().collect();
+        for (name, column_type, order) in known {
+            if selected.insert(name.clone()) {
+                selection.push(name.clone());
+            }
+            self.expected.insert(name, (column_type, order));
+        }
+        self
+    }
+
+    /// Also reads these columns exactly as they are written, for [`Dataset::kept`](crate::Dataset::kept).
+    #[must_use]
+    pub fn with_keep(self, names: impl IntoIterator<Item: Into<String>>) -> Self {
+        Self { keep: names.into_iter().map(Into::into).collect(), ..self }
+    }
+
+    /// How far a compressed file may inflate in memory: see [`limits`](crate::limits).
+    #[must_use]
+    pub fn with_max_inflated_bytes(self, bytes: u64) -> Self {
+        Self { max_inflated_bytes: Some(bytes), ..self }
+    }
+
+    /// The bytes of CSV that a thread takes at a time, 1 MiB by default. It changes no result.
+    #[must_use]
+    pub fn with_chunk_bytes(self, bytes: usize) -> Self {
+        Self { chunk_bytes: Some(bytes), ..self }
+    }
+
+    /// About how many bytes make one of the [`Batches`](crate::Batches), 8 MiB by default.
+    #[must_use]
+    pub fn with_batch_bytes(self, bytes: usize) -> Self {
+        Self { batch_bytes: Some(bytes), ..self }
+    }
+
+    pub(crate) fn null_rule(&self) -> NullRule {
+        let words = self.null_words.clone().unwrap_or_else(|| NullRule::default().words);
+        NullRule { words, in_text: self.text_nulls == Some(true) }
+    }
+
+    pub(crate) fn chunk_bytes(&self) -> usize {
+        self.chunk_bytes.unwrap_or(1 << 20)
+    }
+
+    pub(crate) fn batch_bytes(&self) -> usize {
+        self.batch_bytes.unwrap_or(8 << 20)
+    }
+
+    pub(crate) fn check(&self) -> Result<()> {
+        if let Some(odd) = self.delimiter.filter(|&c| !can_delimit(c)) {
+            let must_be = "a tab, a space or ASCII punctuation other than a quote";
+            return Err(Error::setting("delimiter", format_args!("{odd:?}"), must_be));
+        }
+        if let Some(odd) = self.decimal.filter(|mark| !matches!(mark, '.' | ',')) {
+            return Err(Error::setting("decimal", format_args!("{odd:?}"), "'.' or ','"));
+        }
+        for (name, bytes) in
+            [("chunk_bytes", self.chunk_bytes()), ("batch_bytes", self.batch_bytes())]
+        {
+            if !(1..=1 << 30).contains(&bytes) {
+                return Err(Error::setting(name, bytes, "from 1 to 2^30"));
+            }
+        }
+        for (option, list) in [("columns", self.columns.as_deref()), ("keep", Some(&self.keep))] {
+            if let Some(name) = names::repeated(list.unwrap_or_default().iter().map(String::as_str))
+            {
+                let message = format!("{option} names {name:?} twice");
+                return Err(Error::new(ErrorKind::Setting, message));
+            }
+        }
+        self.types.values().try_for_each(|column_type| column_type.check_usable())
+    }
+
+    /// What to read from a file with these columns: the selection, then the kept columns.
+    pub(crate) fn requests(&self, in_file: &[String]) -> Result<Vec<Request>> {
+        let selection = self.columns.as_deref().unwrap_or(in_file);
+        let typed = names::bind(in_file, &self.types.keys().collect::<Vec<_>>());
+        let typed = typed.map_err(|error| error.context("types"))?;
+        let typed: BTreeMap<usize, &ColumnType> =
+            typed.into_iter().zip(self.types.values()).collect();
+        let selected = names::bind(in_file, selection)?.into_iter().zip(selection);
+        let selected = selected.map(|(source, name)| {
+            let known = self.expected.get(name);
+            let want = match (typed.get(&source), known) {
+                (Some(&&column_type), _) => Want::Exactly(column_type),
+                (None, Some(&(column_type, _))) => Want::Like(column_type),
+                (None, None) => Want::Infer,
+            };
+            let order = self.date_order.or(known.and_then(|&(_, order)| order));
+            Request { source, name: name.clone(), want, order }
+        });
+        let kept = names::bind(in_file, &self.keep)?.into_iter().zip(self.keep.iter().cloned());
+        let kept =
+            kept.map(|(source, name)| Request { source, name, want: Want::Verbatim, order: None });
+        Ok(selected.chain(kept).collect())
+    }
+}
+
+pub(crate) fn can_delimit(c: char) -> bool {
+    c.is_ascii() && !c.is_ascii_alphanumeric() && !matches!(c, '"' | '\n' | '\r' | '\0')
+}

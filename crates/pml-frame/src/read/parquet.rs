@@ -1,0 +1,226 @@
+//! Reading Parquet: only the columns asked for, and row groups in parallel.
+
+use super::input::{Input, inflates_too_far};
+use super::options::{Request, Want};
+use super::{Part, ReadOptions};
+use crate::frame::check_width;
+use crate::limits::MIN_INFLATED_BYTES;
+use crate::parse::convert::Converter;
+use crate::{Column, DataFrame, Error, ErrorKind, Result};
+use arrow_array::{RecordBatch, RecordBatchReader};
+use arrow_schema::{DataType, FieldRef, Schema, TimeUnit};
+use bytes::Bytes;
+use parquet::arrow::ProjectionMask;
+use parquet::arrow::arrow_reader::{
+    ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReader,
+    ParquetRecordBatchReaderBuilder,
+};
+use parquet::basic::{Compression, Type};
+use parquet::file::reader::ChunkReader;
+use pml_tensor::internal::map;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+
+/// Run-length coding lets an honest file inflate far more than gzip does.
+const MAX_INFLATION: u64 = 10_000;
+
+/// Bounds what a damaged row count can make the decoder reserve.
+const MAX_BATCH_ROWS: usize = 1 << 20;
+
+fn damaged(why: impl std::fmt::Display) -> Error {
+    Error::new(ErrorKind::Parse, format!("the Parquet file is damaged or cut short: {why}"))
+}
+
+/// The decoder panics on some damaged files, which to a caller are errors like any other.
+fn guarded<T>(decode: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(decode)).unwrap_or_else(|_| Err(damaged("it cannot be decoded")))
+}
+
+/// What to read from one file.
+struct Plan {
+    metadata: ArrowReaderMetadata,
+    requests: Vec<Request>,
+    /// The requested columns in the file's order, each once.
+    sources: Vec<usize>,
+    /// The bytes that those columns take, in the file's own encoding or as numbers in memory.
+    inflated_bytes: u64,
+}
+
+impl Plan {
+    fn new(file: &impl ChunkReader, options: &ReadOptions) -> Result<Self> {
+        let plain = ArrowReaderOptions::new().with_skip_arrow_metadata(true);
+        let found = ArrowReaderMetadata::load(file, plain.clone()).map_err(damaged)?;
+        let fields = found.schema().fields();
+        check_width(fields.len())?;
+        let leaves = found.parquet_schema();
+        let root = |leaf| leaves.get_column_root_idx(leaf);
+        let mut wanted: Vec<FieldRef> = fields.iter().cloned().collect();
+        for (leaf, column) in leaves.columns().iter().enumerate() {
+            let field = &fields[root(leaf)];
+            let better = match field.data_type() {
+                DataType::Utf8 => {
+                    DataType::Dictionary(DataType::Int32.into(), DataType::Utf8.into())
+                }
+                // Spark's timestamps would overflow nanoseconds after the year 2262.
+                DataType::Timestamp(_, zone) if column.physical_type() == Type::INT96 => {
+                    DataType::Timestamp(TimeUnit::Microsecond, zone.clone())
+                }
+                _ => continue,
+            };
+            wanted[root(leaf)] = Arc::new(field.as_ref().clone().with_data_type(better));
+        }
+        let hinted = plain.with_schema(Arc::new(Schema::new(wanted)));
+        let metadata =
+            ArrowReaderMetadata::try_new(found.metadata().clone(), hinted).map_err(damaged)?;
+
+        let names: Vec<String> = fields.iter().map(|field| field.name().clone()).collect();
+        if let Some(name) = crate::names::repeated(names.iter().map(String::as_str)) {
+            return Err(Error::new(ErrorKind::Data, "two columns have this name").in_column(name));
+        }
+        let requests = options.requests(&names)?;
+        let mut sources: Vec<usize> = requests.iter().map(|request| request.source).collect();
+        sources.sort_unstable();
+        sources.dedup();
+        let mut inflated_bytes = 0_u64;
+        for group in metadata.metadata().row_groups() {
+            let chunks = group.columns().iter().enumerate();
+            for (_, chunk) in chunks.filter(|&(leaf, _)| sources.binary_search(&root(leaf)).is_ok())
+            {
+                check_codec(chunk.compression())?;
+                let bytes = chunk.uncompressed_size().max(group.num_rows().saturating_mul(8));
+                inflated_bytes = inflated_bytes.saturating_add(bytes.try_into().map_err(damaged)?);
+            }
+        }
+        Ok(Self { metadata, requests, sources, inflated_bytes })
+    }
+
+    fn open(
+        &self,
+        file: impl ChunkReader + 'static,
+        groups: Vec<usize>,
+        sources: &[usize],
+        batch_rows: usize,
+    ) -> Result<ParquetRecordBatchReader> {
+        let mask = ProjectionMask::roots(self.metadata.parquet_schema(), sources.iter().copied());
+        let builder =
+            ParquetRecordBatchReaderBuilder::new_with_metadata(file, self.metadata.clone());
+        let builder = builder.with_projection(mask).with_row_groups(groups);
+        builder.with_batch_size(batch_rows.clamp(1, MAX_BATCH_ROWS)).build().map_err(damaged)
+    }
+
+    /// The requested columns, from a frame of the `sources`.
+    fn part(&self, rows: usize, columns: &[Column], options: &ReadOptions) -> Result<Part> {
+        let nulls = options.null_rule();
+        let answer = |request: &Request| {
+            let at = self.sources.partition_point(|&source| source < request.source);
+            let column = columns[at].clone().with_name(&request.name);
+            match request.want {
+                Want::Exactly(to) => {
+                    column.convert(Converter { to, order: request.order, nulls: &nulls })
+                }
+                _ => Ok(column),
+            }
+        };
+        Part::new(rows, self.requests.iter().map(answer).collect::<Result<_>>()?, options)
+    }
+}
+
+fn check_codec(codec: Compression) -> Result<()> {
+    let message = match codec {
+        Compression::ZSTD(_) if !cfg!(feature = "zstd") => {
+            "the file is compressed with zstd, and this build lacks the feature `zstd`"
+        }
+        Compression::BROTLI(_) | Compression::LZO => {
+            "the file is compressed with Brotli or LZO; write it with snappy, zstd, gzip or LZ4"
+        }
+        _ => return Ok(()),
+    };
+    Err(Error::new(ErrorKind::Parse, message))
+}
+
+/// Every batch of `reader`, after an empty one that carries the types.
+fn frames(reader: ParquetRecordBatchReader) -> Result<Vec<DataFrame>> {
+    let empty = RecordBatch::new_empty(reader.schema());
+    let batches = std::iter::once(Ok(empty)).chain(reader);
+    batches.map(|batch| crate::arrow60::from_batch(&batch.map_err(damaged)?)).collect()
+}
+
+pub(super) fn read(file: Bytes, options: &ReadOptions) -> Result<Part> {
+    let plan = guarded(|| Plan::new(&file, options))?;
+    let by_size = (file.len() as u64).saturating_mul(MAX_INFLATION).max(MIN_INFLATED_BYTES);
+    let limit = options.max_inflated_bytes.unwrap_or(by_size);
+    if plan.inflated_bytes > limit {
+        return Err(inflates_too_far(limit));
+    }
+    let groups = plan.metadata.metadata().row_groups();
+    let rows =
+        groups.iter().try_fold(0_usize, |sum, g| sum.checked_add(g.num_rows().try_into().ok()?));
+    let rows = rows.ok_or_else(|| damaged("its row count is impossible"))?;
+    // Many files have one row group, so the columns are shared out too.
+    let blocks: Vec<&[usize]> =
+        plan.sources.chunks(plan.sources.len().div_ceil(8).max(1)).collect();
+    let large = plan.inflated_bytes > 1 << 19;
+    let blocks = map(large, blocks, |block| {
+        let pieces = map(large, 0..groups.len().max(1), |group| {
+            let group = Vec::from_iter((group < groups.len()).then_some(group));
+            guarded(|| frames(plan.open(file.clone(), group, block, rows)?))
+        });
+        let mut pieces = pieces.into_iter().collect::<Result<Vec<_>>>()?.concat();
+        if pieces.iter().any(|piece| piece.rows() > 0) {
+            pieces.retain(|piece| piece.rows() > 0);
+        }
+        DataFrame::stack_with(&pieces, |error, _| error)
+    });
+    let mut columns = Vec::new();
+    for block in blocks {
+        let block = block?;
+        if block.rows() != rows {
+            return Err(damaged(format_args!("it has {} rows, and claims {rows}", block.rows())));
+        }
+        columns.extend_from_slice(block.columns());
+    }
+    plan.part(rows, &columns, options)
+}
+
+pub(super) struct ParquetStream {
+    plan: Plan,
+    reader: ParquetRecordBatchReader,
+    /// `None` until the first batch.
+    rows_read: Option<i64>,
+}
+
+impl ParquetStream {
+    /// A pipe is read whole, because Parquet keeps its index at the end.
+    pub(super) fn new(input: Input, options: &ReadOptions) -> Result<Self> {
+        match input {
+            Input::File(file) => Self::over(file, options),
+            other => Self::over(other.into_bytes()?, options),
+        }
+    }
+
+    fn over(file: impl ChunkReader + 'static, options: &ReadOptions) -> Result<Self> {
+        guarded(|| {
+            let plan = Plan::new(&file, options)?;
+            let groups = (0..plan.metadata.metadata().num_row_groups()).collect();
+            let batch_rows = options.batch_bytes() / (8 * plan.sources.len().max(1));
+            let reader = plan.open(file, groups, &plan.sources, batch_rows)?;
+            Ok(Self { plan, reader, rows_read: None })
+        })
+    }
+
+    pub(super) fn next_part(&mut self, options: &ReadOptions) -> Result<Option<Part>> {
+        let claimed = self.plan.metadata.metadata().file_metadata().num_rows();
+        let batch =
+            match (guarded(|| self.reader.next().transpose().map_err(damaged))?, self.rows_read) {
+                (Some(batch), _) => batch,
+                (None, None) => RecordBatch::new_empty(self.reader.schema()),
+                (None, Some(rows)) if rows == claimed => return Ok(None),
+                (None, Some(rows)) => {
+                    return Err(damaged(format_args!("it has {rows} rows, and claims {claimed}")));
+                }
+            };
+        *self.rows_read.get_or_insert(0) += batch.num_rows() as i64;
+        let frame = crate::arrow60::from_batch(&batch)?;
+        self.plan.part(frame.rows(), frame.columns(), options).map(Some)
+    }
+}

@@ -1,0 +1,117 @@
+//! Transformers, which learn from one column and turn each of its cells into numbers.
+//!
+//! A [`Transformer`] holds settings. Fitting it gives a [`FittedTransformer`], which is immutable and
+//! [`Stateful`](pml_model::Stateful). [`FitOptions::with_transformer`](crate::FitOptions::with_transformer)
+//! applies one to a column; your own types work the same way, and load through a [`Registry`].
+
+mod chain;
+mod dates;
+mod encode;
+mod impute;
+mod input;
+mod quantile;
+mod scale;
+mod statistics;
+mod target;
+mod tfidf;
+
+pub use chain::Chain;
+pub use dates::DateParts;
+pub(crate) use encode::Ordinal;
+pub use encode::{CountEncoder, OneHotEncoder, OrdinalEncoder};
+pub use impute::Imputer;
+pub(crate) use input::Supervision;
+pub use input::{Categories, FitInput};
+pub use quantile::QuantileScaler;
+pub(crate) use scale::Unchanged;
+pub use scale::{MinMaxScaler, RobustScaler, StandardScaler};
+pub(crate) use statistics::Moments;
+pub use target::TargetEncoder;
+pub use tfidf::TfIdf;
+pub(crate) use tfidf::is_unspaced;
+
+use crate::{Result, Value};
+use pml_model::{DynStateful, Registry, Stateful};
+use std::fmt::Debug;
+
+/// Settings from which a [`FittedTransformer`] is learnt.
+pub trait Transformer: Debug + Send + Sync {
+    /// Learns from the training rows of one column.
+    fn fit(&self, input: &mut FitInput<'_>) -> Result<Box<dyn FittedTransformer>>;
+}
+
+/// A function from one cell to a fixed number of features.
+pub trait FittedTransformer: DynStateful + Debug + Send + Sync {
+    /// The form in which it takes its cells.
+    fn reads(&self) -> Reads;
+
+    /// The features that it makes from a column of this name.
+    fn outputs(&self, column: &str) -> Vec<Output>;
+
+    /// Fills `out`, which has a place for each output; NaN means missing. The result may depend on
+    /// nothing but `cell`: equal cells of a batch are transformed only once.
+    fn transform(&self, cell: Value<'_>, out: &mut [f64]) -> Outcome;
+}
+
+/// The form in which a transformer takes its cells. Either may be [`Value::Missing`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Reads {
+    /// [`Value::Float`]: 0 or 1 for a boolean, and seconds since 1970 for a date or timestamp.
+    Numbers,
+    /// [`Value::Text`], trimmed and in one spelling, so that `7`, `7.0` and `"7"` are equal.
+    Text,
+}
+
+/// What a transformer had to tolerate in a cell.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Outcome {
+    /// Nothing.
+    Known,
+    /// The number was moved into the training range.
+    Clipped,
+    /// The category did not occur in training.
+    Unseen,
+}
+
+/// One feature that a transformer makes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Output {
+    pub(crate) name: String,
+    pub(crate) categories: usize,
+}
+
+impl Output {
+    /// A quantity.
+    pub fn number(name: impl Into<String>) -> Self {
+        Self::category(name, 0)
+    }
+
+    /// A code from 0 to below `count`.
+    pub fn category(name: impl Into<String>, count: usize) -> Self {
+        Self { name: name.into(), categories: count }
+    }
+}
+
+/// The built-in transformers, which loading a [`Preprocessor`](crate::Preprocessor) needs. Add your own
+/// with `Registry::with::<dyn FittedTransformer, Mine>(|mine| Box::new(mine))`.
+pub fn registry() -> Registry {
+    fn add<T: FittedTransformer + Stateful + 'static>(registry: Registry) -> Registry {
+        registry.with::<dyn FittedTransformer, T>(|fitted| Box::new(fitted))
+    }
+    let kinds = [
+        add::<chain::FittedChain>,
+        add::<dates::DateParts>,
+        add::<encode::Counts>,
+        add::<encode::OneHot>,
+        add::<encode::Ordinal>,
+        add::<impute::Fill>,
+        add::<quantile::Quantiles>,
+        add::<scale::Scale>,
+        add::<scale::Unchanged>,
+        add::<target::Means>,
+        add::<tfidf::Words>,
+    ];
+    kinds.into_iter().fold(Registry::new(), |registry, add| add(registry))
+}

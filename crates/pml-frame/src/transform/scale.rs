@@ -1,0 +1,185 @@
+//! Scalers that shift and divide. They fit on the finite values, and leave gaps as they are.
+
+use super::statistics::{Moments, load_finite, quantile, sorted_finite};
+use super::{FitInput, FittedTransformer, Outcome, Output, Reads, Transformer};
+use crate::{Result, Value};
+use pml_model::{StateReader, StateWriter, Stateful};
+
+/// Where a smoothly clipped value levels off.
+const SMOOTH_LIMIT: f64 = 3.0;
+
+/// Scales to mean 0 and variance 1. A constant column becomes 0.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct StandardScaler {}
+
+/// Scales the training range to 0 to 1. Later values may lie outside it.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct MinMaxScaler {}
+
+/// Subtracts the median and divides by the distance between the quartiles, so that outliers do not
+/// set the scale.
+#[derive(Clone, Debug, Default)]
+pub struct RobustScaler {
+    smooth_clipping: bool,
+}
+
+impl StandardScaler {
+    /// The scaler, which has no settings.
+    pub fn new() -> Self {
+        Self::default()
+    }
+}
+
+impl MinMaxScaler {
+    /// The scaler, which has no settings.
+    pub fn new() -> Self {
+        Self::default()
+    }
+}
+
+impl RobustScaler {
+    /// A scaler without clipping.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Bends the result `z` to `z / sqrt(1 + (z / 3)^2)`, which stays within 3, and divides by half
+    /// the range where the quartiles coincide. Networks train best on that.
+    #[must_use]
+    pub fn with_smooth_clipping(self, smooth_clipping: bool) -> Self {
+        Self { smooth_clipping }
+    }
+}
+
+impl Transformer for StandardScaler {
+    fn fit(&self, input: &mut FitInput<'_>) -> Result<Box<dyn FittedTransformer>> {
+        let moments = Moments::of(input.numbers()?);
+        Ok(Box::new(Scale::new(moments.mean, moments.std, &moments)))
+    }
+}
+
+impl Transformer for MinMaxScaler {
+    fn fit(&self, input: &mut FitInput<'_>) -> Result<Box<dyn FittedTransformer>> {
+        let moments = Moments::of(input.numbers()?);
+        Ok(Box::new(Scale::new(moments.min, moments.max - moments.min, &moments)))
+    }
+}
+
+impl Transformer for RobustScaler {
+    fn fit(&self, input: &mut FitInput<'_>) -> Result<Box<dyn FittedTransformer>> {
+        let sorted = sorted_finite(input.numbers()?);
+        let (moments, median) = (Moments::of(&sorted), quantile(&sorted, 1, 2));
+        let mut spread = quantile(&sorted, 3, 4) - quantile(&sorted, 1, 4);
+        if self.smooth_clipping && is_rounding_noise(spread, median) {
+            spread = moments.max / 2.0 - moments.min / 2.0;
+        }
+        Ok(Box::new(Scale { smooth: self.smooth_clipping, ..Scale::new(median, spread, &moments) }))
+    }
+}
+
+/// The test is relative, so a real column of tiny numbers keeps its spread.
+fn is_rounding_noise(spread: f64, centre: f64) -> bool {
+    spread <= 4.0 * f64::EPSILON * centre.abs()
+}
+
+/// An infinity becomes the nearer end of the training range.
+#[derive(Debug)]
+pub(super) struct Scale {
+    centre: f64,
+    spread: f64,
+    min: f64,
+    max: f64,
+    smooth: bool,
+}
+
+impl Scale {
+    fn new(centre: f64, spread: f64, &Moments { count, min, max, .. }: &Moments) -> Self {
+        if count == 0 {
+            return Self { centre: 0.0, spread: 1.0, min: 0.0, max: 0.0, smooth: false };
+        }
+        let spread = if is_rounding_noise(spread, centre) { 1.0 } else { spread.min(f64::MAX) };
+        Self { centre, spread, min, max, smooth: false }
+    }
+}
+
+impl FittedTransformer for Scale {
+    fn reads(&self) -> Reads {
+        Reads::Numbers
+    }
+
+    fn outputs(&self, column: &str) -> Vec<Output> {
+        vec![Output::number(column)]
+    }
+
+    fn transform(&self, cell: Value<'_>, out: &mut [f64]) -> Outcome {
+        let (value, outcome) = match cell.number().unwrap_or(f64::NAN) {
+            value if value.is_infinite() => (value.clamp(self.min, self.max), Outcome::Clipped),
+            value => (value, Outcome::Known),
+        };
+        out[0] = (value - self.centre) / self.spread;
+        if self.smooth {
+            let z = out[0].clamp(-1e100, 1e100);
+            out[0] = z / (1.0 + (z / SMOOTH_LIMIT) * (z / SMOOTH_LIMIT)).sqrt();
+        }
+        outcome
+    }
+}
+
+impl Stateful for Scale {
+    const KIND: &'static str = "frame.scale";
+
+    fn save_state(&self, state: &mut StateWriter) -> Result<()> {
+        state.setting("smooth_clipping", &self.smooth)?;
+        state.values("centre_and_spread", &[self.centre, self.spread])?;
+        state.values("range", &[self.min, self.max])
+    }
+
+    fn load_state(state: &StateReader<'_>) -> Result<Self> {
+        let (line, range) =
+            (load_finite(state, "centre_and_spread", 2)?, load_finite(state, "range", 2)?);
+        if line[1] <= 0.0 || range[0] > range[1] {
+            return Err(state.invalid("the spread must be positive, and the range in order"));
+        }
+        let smooth = state.setting("smooth_clipping")?;
+        Ok(Self { centre: line[0], spread: line[1], min: range[0], max: range[1], smooth })
+    }
+}
+
+/// The number itself, which is all that trees need. Batches bypass `transform`.
+#[derive(Debug)]
+pub(crate) struct Unchanged;
+
+impl Transformer for Unchanged {
+    fn fit(&self, _: &mut FitInput<'_>) -> Result<Box<dyn FittedTransformer>> {
+        Ok(Box::new(Self))
+    }
+}
+
+impl FittedTransformer for Unchanged {
+    fn reads(&self) -> Reads {
+        Reads::Numbers
+    }
+
+    fn outputs(&self, column: &str) -> Vec<Output> {
+        vec![Output::number(column)]
+    }
+
+    fn transform(&self, cell: Value<'_>, out: &mut [f64]) -> Outcome {
+        out[0] = cell.number().unwrap_or(f64::NAN);
+        Outcome::Known
+    }
+}
+
+impl Stateful for Unchanged {
+    const KIND: &'static str = "frame.unchanged";
+
+    fn save_state(&self, _: &mut StateWriter) -> Result<()> {
+        Ok(())
+    }
+
+    fn load_state(_: &StateReader<'_>) -> Result<Self> {
+        Ok(Self)
+    }
+}

@@ -1,0 +1,24 @@
+//! Writing frames, one after another, to any `Write`.
+
+mod csv;
+#[cfg(feature = "parquet")]
+mod parquet;
+
+pub use csv::CsvWriter;
+#[cfg(feature = "parquet")]
+pub use parquet::ParquetWriter;
+
+use crate::{DataFrame, Error, ErrorKind, Result};
+
+/// Keeps the cause as the error's source, where a caller can recognise a closed pipe.
+fn write_error(cause: std::io::Error) -> Error {
+    Error::new(ErrorKind::Io, format!("cannot write: {cause}")).caused_by(cause)
+}
+
+fn check_same_names(first: &DataFrame, next: &DataFrame) -> Result<()> {
+    if first.names() == next.names() {
+        return Ok(());
+    }
+    let message = format!("the columns {:?} cannot follow {:?}", next.names(), first.names());
+    Err(Error::new(ErrorKind::Shape, message))
+}
