@@ -38,7 +38,7 @@ mod vocabulary;
 mod write;
 
 pub use column::Column;
-pub use dataset::{Classes, Dataset, Split, SplitBy};
+pub use dataset::{Classes, Dataset, Split, SplitBy, Tensors};
 pub use frame::{ColumnSummary, DataFrame, SortKey};
 pub use parse::date::DateOrder;
 pub use pml_tensor::{Error, ErrorKind, Result};

@@ -103,6 +103,10 @@ impl Column {
         (0..self.len()).map(self.reader())
     }
 
+    pub(crate) fn is_tensor(&self) -> bool {
+        matches!(self.cells, Cells::Tensor(_))
+    }
+
     pub(crate) fn is_all_missing(&self) -> bool {
         self.column_type != ColumnType::Unsupported && self.values().all(Value::is_missing)
     }

@@ -134,14 +134,18 @@ impl<'a> Sample<'a> {
         named.or_else(|| candidates.find(below_title)).unwrap_or(0)
     }
 
-    /// The share of the rows that are as wide as the first, if that has several cells.
+    /// The share of all rows, any title included, that are as wide as the first of the table, if
+    /// that has several cells.
     fn regularity(&self, options: &ReadOptions, nulls: &NullRule) -> Option<f64> {
         let table = &self.rows[self.first_row(options, nulls)..];
         let width = Some(table.first()?.cells.len()).filter(|&width| width > 1)?;
         let fits =
             |row: &&Row<'_>| row.cells.len() == width || ends_with_spare_separator(row, width);
         let broken = matches!(self.fault, Some(Fault { problem: Problem::TextAfterQuote, .. }));
-        Some(table.iter().filter(fits).count() as f64 / (table.len() + usize::from(broken)) as f64)
+        Some(
+            table.iter().filter(fits).count() as f64
+                / (self.rows.len() + usize::from(broken)) as f64,
+        )
     }
 
     /// Whether the row `at` names the columns, and a warning if that is in doubt.
@@ -207,7 +211,7 @@ fn choose_delimiter<'a>(text: &'a [u8], options: &ReadOptions, nulls: &NullRule)
             && (nulls.matches(&row.cells[0]) || formatted(&row.cells[0], b',').is_some())
     });
     match samples.iter().position(|sample| sample.usual_width() > 1 || sample.rows.is_empty()) {
-        _ if numbers && head.contains(&b',') && !whole_lines.rows.is_empty() => whole_lines,
+        _ if numbers && head.contains(&b',') && whole_lines.rows.len() > 1 => whole_lines,
         Some(at) => samples.swap_remove(at),
         None => sample(b','),
     }
@@ -216,24 +220,22 @@ fn choose_delimiter<'a>(text: &'a [u8], options: &ReadOptions, nulls: &NullRule)
 /// Distinct names for the cells of a header.
 fn column_names(header: &[Cow<'_, str>], report: &mut ReadReport) -> Vec<String> {
     let given: HashSet<&str> = header.iter().map(|name| trim(name)).collect();
-    let (mut taken, mut names) = (HashMap::<String, (usize, usize)>::default(), Vec::new());
+    let (mut taken, mut names) = (HashMap::<String, usize>::default(), Vec::new());
+    let mut copies = HashMap::<String, usize>::default();
     for (name, position) in header.iter().map(|name| trim(name)).zip(1..) {
         let stem = if name.is_empty() { format!("column_{position}") } else { name.into() };
         let mut unique = stem.clone();
         while taken.contains_key(&unique) || (unique != name && given.contains(unique.as_str())) {
-            let (_, copies) = taken.entry(stem.clone()).or_insert((position, 1));
+            let copies = copies.entry(stem.clone()).or_insert(1);
             *copies += 1;
             unique = format!("{stem}_{copies}");
         }
-        if let Some((first, _)) = taken.get(name) {
+        if let Some(first) = taken.get(name) {
             let message = format!("columns {first} and {position} are both named {}", cite(name));
             report.warn(Note::new(format!("{message}, so the second is {}", cite(&unique))));
         }
-        // A name made for an unnamed column must not keep the real holder from its own.
-        if name.is_empty() && given.contains(stem.as_str()) && !names.contains(&stem) {
-            taken.remove(&stem);
-        }
-        taken.insert(unique.clone(), (position, 1));
+
+        taken.insert(unique.clone(), position);
         names.push(unique);
     }
     names

@@ -119,9 +119,9 @@ impl Table {
         let slots = slots
             .map(|((&at, of), found)| Some((self.requests[at].name.as_str(), of?, found.gaps)));
         let slots = Slots { columns: slots.collect(), rows, capacity };
-        let (parsed, matrix) = match numbers == Numbers::AsMatrix && texts.is_empty() {
-            true => slots.into_matrix(slab).map(|(columns, matrix)| (columns, Some(matrix)))?,
-            false => (slots.into_arrays(slab), None),
+        let parsed = match numbers == Numbers::AsMatrix && texts.is_empty() {
+            true => slots.into_matrix(slab)?,
+            false => slots.into_arrays(slab),
         };
         let mut columns = vec![None; self.requests.len()];
         tried.iter().zip(parsed).for_each(|(&at, column)| columns[at] = column);
@@ -145,7 +145,7 @@ impl Table {
         let mut columns: Vec<Column> = columns.into_iter().flatten().collect();
 
         // A separator at the end of every line is not a column.
-        let width = columns.len();
+
         if options.columns.is_none() && !window.more && self.rows_before == 0 {
             let mut spare =
                 self.requests.iter().map(|r| r.want == Want::Infer && self.unnamed[r.source]);
@@ -154,8 +154,7 @@ impl Table {
             self.fix_types(&columns);
         }
         self.rows_before += rows;
-        let matrix = matrix.filter(|_| columns.len() == width);
-        Ok(Part { matrix, ..Part::new(rows, columns, options)? })
+        Part::new(rows, columns, options)
     }
 
     /// Holds later batches to the types and date orders of this one.
@@ -192,15 +191,15 @@ struct Slots<'a> {
 }
 
 impl Slots<'_> {
-    /// The slab as a `[D, N]` matrix, and columns that are views of it.
-    fn into_matrix(self, slab: Slab<f64>) -> Result<(Vec<Option<Column>>, Tensor)> {
+    /// Columns that are views of the slab as a `[D, N]` matrix.
+    fn into_matrix(self, slab: Slab<f64>) -> Result<Vec<Option<Column>>> {
         let matrix = Tensor::from_owner(slab.freeze(), &[self.columns.len(), self.capacity])?;
         let matrix = matrix.slice(1, 0..self.rows)?;
         let view = |(at, slot): (usize, &Option<Slot<'_>>)| {
             let values = matrix.select(0, at)?;
             Ok(slot.map(|(name, of, _)| Column::over_tensor(name, of, values)))
         };
-        Ok((self.columns.iter().enumerate().map(view).collect::<Result<_>>()?, matrix))
+        self.columns.iter().enumerate().map(view).collect()
     }
 
     /// Arrow arrays over the slab, with integers converted where they lie.

@@ -2,16 +2,18 @@
 
 mod labels;
 mod split;
+mod tensors;
 
 pub use labels::Classes;
 pub(crate) use split::fold_of_each;
 pub use split::{Split, SplitBy};
+pub use tensors::Tensors;
 
 use crate::parse::NullRule;
 use crate::read::Part;
 use crate::transform::Categories;
 use crate::{Column, DataFrame, Error, ErrorKind, ReadOptions, ReadReport, Result};
-use pml_tensor::{Rng, Tensor};
+use pml_tensor::Rng;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -24,8 +26,8 @@ use std::sync::Arc;
 pub struct Dataset {
     frame: DataFrame,
     kept: DataFrame,
-    /// In tensor mode, the `[D, N]` matrix of which the frame's columns are views.
-    matrix: Option<Tensor>,
+    /// Once they have been asked for. The frame's columns are then views of them.
+    tensors: Option<Tensors>,
     label: Option<String>,
     weights: Option<Arc<[f64]>>,
     groups: Option<Arc<[u32]>>,
@@ -51,18 +53,18 @@ impl Origin {
 impl From<DataFrame> for Dataset {
     fn from(frame: DataFrame) -> Self {
         let kept = frame.select(&[] as &[&str]).expect("no name can be missing from none");
-        Self::from_part(Part { frame, kept, matrix: None }, &ReadOptions::new(), Vec::new())
+        Self::from_part(Part { frame, kept }, &ReadOptions::new(), Vec::new())
     }
 }
 
 impl Dataset {
     pub(crate) fn from_part(part: Part, options: &ReadOptions, origins: Vec<Origin>) -> Self {
-        let (Part { frame, kept, matrix }, nulls) = (part, options.null_rule());
+        let (Part { frame, kept }, nulls) = (part, options.null_rule());
         let report = Arc::default();
         Self {
             frame,
             kept,
-            matrix,
+            tensors: None,
             label: None,
             weights: None,
             groups: None,
@@ -102,9 +104,9 @@ impl Dataset {
         &self.report
     }
 
-    /// Whether the columns are views of one matrix.
+    /// Whether the columns are views of tensors, and not Arrow arrays.
     pub fn is_tensor_mode(&self) -> bool {
-        self.matrix.is_some()
+        self.frame.columns().iter().all(Column::is_tensor)
     }
 
     /// The column of this name. The error suggests the nearest name.
@@ -140,7 +142,7 @@ impl Dataset {
 
     /// Marks the column to predict, which is then no feature.
     pub fn with_label(self, name: &str) -> Result<Self> {
-        Ok(Self { label: Some(self.column(name)?.name().into()), ..self })
+        Ok(Self { label: Some(self.column(name)?.name().into()), tensors: None, ..self })
     }
 
     /// The name of the label column, as the table spells it.
@@ -197,7 +199,15 @@ impl Dataset {
         }
         let (frame, kept) = (self.frame.take(rows)?, self.kept.take(rows)?);
         let (weights, groups) = (pick(&self.weights, rows), pick(&self.groups, rows));
-        Ok(Self { frame, kept, matrix: None, weights, groups, origins: Vec::new(), ..self.clone() })
+        Ok(Self {
+            frame,
+            kept,
+            tensors: None,
+            weights,
+            groups,
+            origins: Vec::new(),
+            ..self.clone()
+        })
     }
 
     /// A copy with the rows in an order that depends only on `seed`.
@@ -223,7 +233,7 @@ impl Dataset {
             origins: self.origins.iter().filter_map(overlap).collect(),
             frame: self.frame.slice(rows.clone()),
             kept: self.kept.slice(rows.clone()),
-            matrix: self.matrix.as_ref().and_then(|matrix| matrix.slice(1, rows.clone()).ok()),
+            tensors: self.tensors.as_ref().and_then(|tensors| tensors.slice(rows.clone()).ok()),
             weights: self.weights.as_ref().map(|weights| weights[rows.clone()].into()),
             groups: self.groups.as_ref().map(|groups| groups[rows.clone()].into()),
             label: self.label.clone(),

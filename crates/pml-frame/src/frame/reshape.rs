@@ -78,7 +78,7 @@ impl DataFrame {
         self.take(&self.sorted_rows(keys)?)
     }
 
-    pub(crate) fn sorted_rows(&self, keys: &[SortKey]) -> Result<Vec<usize>> {
+    fn sorted_rows(&self, keys: &[SortKey]) -> Result<Vec<usize>> {
         let comparator = |key: &SortKey| {
             let column = self.column(&key.column)?;
             column.check_usable()?;

@@ -11,7 +11,7 @@ pub use options::ReadOptions;
 use crate::csv::{self, CsvStream};
 use crate::{Column, DataFrame, Dataset, Error, ReadReport, Result};
 use input::{Format, Input};
-use pml_tensor::Tensor;
+
 use std::collections::VecDeque;
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -20,8 +20,6 @@ use std::path::{Path, PathBuf};
 pub(crate) struct Part {
     pub(crate) frame: DataFrame,
     pub(crate) kept: DataFrame,
-    /// The `[D, N]` matrix that the frame's columns are views of, if there is one.
-    pub(crate) matrix: Option<Tensor>,
 }
 
 impl Part {
@@ -33,7 +31,7 @@ impl Part {
     ) -> Result<Self> {
         let kept =
             DataFrame::with_rows(rows, columns.split_off(columns.len() - options.keep.len()))?;
-        Ok(Self { frame: DataFrame::with_rows(rows, columns)?, kept, matrix: None })
+        Ok(Self { frame: DataFrame::with_rows(rows, columns)?, kept })
     }
 }
 
@@ -87,12 +85,12 @@ fn read_files(
     }
     let origins = files.iter().zip(&parts).map(|(path, part)| (label(path), 0, part.frame.rows()));
     let origins = origins.map(crate::dataset::Origin::new).collect();
-    let matrix = parts[0].matrix.take();
+
     let blame = |error: Error, at: usize| error.in_file(label(&files[at]));
     let (frames, kept): (Vec<_>, Vec<_>) = parts.into_iter().map(|p| (p.frame, p.kept)).unzip();
     let (frame, kept) =
         (DataFrame::stack_with(&frames, blame)?, DataFrame::stack_with(&kept, blame)?);
-    Ok(Dataset::from_part(Part { frame, kept, matrix }, options, origins))
+    Ok(Dataset::from_part(Part { frame, kept }, options, origins))
 }
 
 impl Dataset {

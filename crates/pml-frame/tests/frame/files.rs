@@ -1,0 +1,106 @@
+//! Several files, batches, and writing.
+
+use crate::{assert_mentions, cells, fit, read, show};
+use pml_frame::{Batches, Column, CsvWriter, DataFrame, Dataset, FitOptions, ReadOptions, Result};
+use std::path::PathBuf;
+
+fn folder(files: &[(&str, &str)]) -> tempfile::TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    files.iter().for_each(|(name, text)| std::fs::write(folder.path().join(name), text).unwrap());
+    folder
+}
+
+#[test]
+fn a_folder_or_pattern_is_read_in_order_with_columns_matched_by_name() {
+    let files =
+        [("b.csv", "t;x\nb;2,5\n"), ("a.CSV", "x,t\n1,\n"), ("_SUCCESS", ""), ("notes.txt", "hi")];
+    let folder = folder(&files);
+    for path in [folder.path().into(), folder.path().join("[ab].*")] {
+        let data = Dataset::read(&[path], &ReadOptions::new()).unwrap();
+        assert_eq!([show(&data, "x"), show(&data, "t")], ["float: 1.0|2.5", "text: |b"]);
+        assert_mentions(data.numbers("t").unwrap_err(), &["b.csv, row 1"]);
+    }
+    assert_mentions(
+        Dataset::from_csv(folder.path().join("*.tsv")).unwrap_err(),
+        &["*.tsv", "no file"],
+    );
+}
+
+#[test]
+fn a_conflict_names_the_file() {
+    for (second, part) in [
+        ("x,n\nhigh,1\n", "text here"),
+        ("n,z\n1,1\n", "no column \"x\""),
+        ("x,n,z\n1,1,1\n", "\"z\""),
+    ] {
+        let folder = folder(&[("a.csv", "x,n\n1,1\n"), ("b.csv", second)]);
+        assert_mentions(Dataset::from_csv(folder.path()).unwrap_err(), &["b.csv", part]);
+    }
+}
+
+fn long_file(last: &str) -> (tempfile::TempDir, PathBuf) {
+    let rows: String =
+        (0..30_000).map(|row| format!("{row:06},\"é\n{}\",{row}.5\r\n", row % 7)).collect();
+    let folder = folder(&[("long.csv", &format!("id,t,x\r\n{rows}{last}"))]);
+    let path = folder.path().join("long.csv");
+    (folder, path)
+}
+
+#[test]
+fn batches_add_up_to_the_whole_file() {
+    let (_folder, path) = long_file("Total,,1\n\n");
+    let options =
+        ReadOptions::new().with_skip_footer(1).with_batch_bytes(9_999).with_chunk_bytes(1_000);
+    let frames =
+        Batches::open(&[&path], &options).unwrap().map(|batch| batch.unwrap().into_frame());
+    let frames: Vec<_> = frames.collect();
+    assert!(frames.len() > 20 && frames[1..].iter().all(|frame| frame.rows() < 1_000));
+    assert_eq!(
+        &DataFrame::stack(&frames).unwrap(),
+        Dataset::read(&[&path], &options).unwrap().frame()
+    );
+}
+
+#[test]
+fn errors_in_a_late_batch_give_the_place_in_the_file() {
+    let fitted = fit(&read("t,x,y\n\"é\n0\",1,1\n"), &FitOptions::new());
+    let options = fitted.preprocessor().read_options(&ReadOptions::new().with_batch_bytes(50_000));
+    for (last, place) in [("1,a,oops\n", "row 30001, column \"x\""), ("1,a\n", "line 60002")] {
+        let (_folder, path) = long_file(last);
+        let all: Result<Vec<_>> = Batches::open(&[path], &options).unwrap().collect();
+        assert_mentions(all.unwrap_err(), &["long.csv", place]);
+    }
+    let (_folder, path) = long_file("");
+    let last = Batches::open(&[path], &options).unwrap().last().unwrap().unwrap();
+    let strict = fitted.into_preprocessor().with_strict(true);
+    assert_eq!(
+        strict.transform(&last.slice(last.rows() - 1..last.rows())).unwrap_err().row(),
+        Some(30_000)
+    );
+}
+
+#[test]
+fn kept_cells_stay_exact_beside_their_parsed_twin() {
+    let options = ReadOptions::new().with_columns(["x"]).with_keep(["x", "id"]);
+    let data = crate::read_with("id,x\n007,1.50\nNA, 2\n", &options).unwrap();
+    assert_eq!(show(&data, "x"), "float: 1.5|2.0");
+    assert_eq!(data.kept().columns().iter().map(cells).collect::<Vec<_>>(), ["1.50| 2", "007|NA"]);
+}
+
+#[test]
+fn formulas_are_counted_and_neutralised_on_request() {
+    let texts = ["=1+1", "@cmd", "-5", "+1,5", "-x", "a=b"].map(Some);
+    let frame = DataFrame::new(vec![Column::texts("t", texts)]).unwrap();
+    for (spreadsheet, expected) in
+        [(false, "t =1+1 @cmd -5 \"+1,5\" -x a=b "), (true, "t '=1+1 '@cmd -5 \"+1,5\" '-x a=b ")]
+    {
+        let mut writer = CsvWriter::new(Vec::new()).with_spreadsheet(spreadsheet);
+        writer.write(&frame).unwrap();
+        assert!(writer.write(&frame.rename("t", "u").unwrap()).is_err());
+        assert_eq!(writer.formula_cells(), 3);
+        assert_eq!(
+            String::from_utf8(writer.finish().unwrap()).unwrap().replace('\n', " "),
+            expected
+        );
+    }
+}
