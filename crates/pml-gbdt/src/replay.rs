@@ -22,10 +22,10 @@ impl BinTest {
         Self::Range { first, span: last - first }
     }
 
-    pub(crate) fn set(contains: impl Fn(u8) -> bool) -> Self {
-        let mut bytes = [[0; 16]; 2];
-        for bin in (0..=255).filter(|&bin| contains(bin)) {
-            bytes[usize::from(bin / 128)][usize::from(bin % 16)] |= 1 << (bin / 16 % 8);
+    pub(crate) fn all_but(left: impl Iterator<Item = u8>) -> Self {
+        let mut bytes = [[255; 16]; 2];
+        for bin in left {
+            bytes[usize::from(bin / 128)][usize::from(bin % 16)] &= !(1 << (bin / 16 % 8));
         }
         Self::Set(bytes)
     }
@@ -155,7 +155,7 @@ mod tests {
                 let (first, key) = (rng.below(256) as u8, rng.next_u64());
                 let right = match rng.below(2) {
                     0 => BinTest::range(first, first.max(rng.below(256) as u8)),
-                    _ => BinTest::set(|bin| key >> (bin % 61) & 1 == 1),
+                    _ => BinTest::all_but((0..=255).filter(|bin| key >> (bin % 61) & 1 == 1)),
                 };
                 Step { leaf: rng.below(split + 1) as u32, column: rng.below(3) as u32, right }
             }).collect();

@@ -60,6 +60,8 @@ pml_model::settings! {
         node_column_sample, with_node_column_sample: f64,
         /// Try one random threshold of each feature instead of all, for a smoother model [default: false]
         random_thresholds, with_random_thresholds: bool,
+        /// Split all leaves of a level by one shared rule, down to max_depth (6 if left out), which resists noise [default: false]
+        symmetric, with_symmetric: bool,
         /// Features with up to this many categories split one from the rest; others split into any two groups [default: 4]
         one_hot_categories, with_one_hot_categories: usize,
         /// Stop after this many rounds without a better validation score [default: 50]
@@ -126,6 +128,17 @@ impl GbdtSettings {
             }
         }
 
+        if self.symmetric == Some(true) {
+            count("max_depth of a symmetric tree", self.max_depth, 1, 12)?;
+            let full = 1 << self.max_depth.unwrap_or(6);
+            if self.leaves.is_some_and(|leaves| leaves != full)
+                || self.random_thresholds == Some(true)
+            {
+                let message = "symmetric trees take their size from max_depth; leave out leaves and random_thresholds";
+                return Err(Error::new(ErrorKind::Setting, message));
+            }
+        }
+
         let belonging = [
             ("quantile", self.quantile, RegressionObjective::Quantile, "quantile"),
             ("huber_delta", self.huber_delta, RegressionObjective::Huber, "huber"),
@@ -159,17 +172,20 @@ pub(crate) struct Resolved {
     pub(crate) column_sample: f64,
     pub(crate) node_column_sample: f64,
     pub(crate) random_thresholds: bool,
+    pub(crate) symmetric: bool,
     pub(crate) one_hot_categories: usize,
     pub(crate) seed: u64,
 }
 
 impl Resolved {
     pub(crate) fn new(given: &GbdtSettings, rows: usize) -> Self {
+        let symmetric = given.symmetric.unwrap_or(false);
+        let max_depth = given.max_depth.unwrap_or(if symmetric { 6 } else { MAX_DEPTH });
         Self {
             rounds: given.rounds.unwrap_or(100),
             learning_rate: given.learning_rate.unwrap_or(0.1),
-            leaves: given.leaves.unwrap_or(31),
-            max_depth: given.max_depth.unwrap_or(MAX_DEPTH),
+            leaves: given.leaves.unwrap_or_else(|| if symmetric { 1 << max_depth } else { 31 }),
+            max_depth,
             bins: given.bins.unwrap_or(255),
             l1: given.l1.unwrap_or(0.0),
             l2: given.l2.unwrap_or(1.0),
@@ -181,6 +197,7 @@ impl Resolved {
             column_sample: given.column_sample.unwrap_or(1.0),
             node_column_sample: given.node_column_sample.unwrap_or(1.0),
             random_thresholds: given.random_thresholds.unwrap_or(false),
+            symmetric,
             one_hot_categories: given.one_hot_categories.unwrap_or(4),
             seed: given.seed.unwrap_or(0),
         }

@@ -116,13 +116,10 @@ impl Lanes {
                 .map(|(bin, &code)| (code, if is_alone { 0 } else { bin as u8 }));
             let map = CategoryMap::new(bins.collect(), least, OTHER, MISSING);
             for &(step, split) in &group[..sharing] {
-                let mut goes_left = [false; 256];
-                members(split)
-                    .iter()
-                    .for_each(|&code| goes_left[usize::from(map.bin(code.into()))] = true);
-                goes_left[usize::from(MISSING)] = split.missing_goes_left;
+                let left = members(split).iter().map(|&code| map.bin(code.into()));
                 self.steps[step].column = self.binners.len() as u32;
-                self.steps[step].right = BinTest::set(|bin| !goes_left[usize::from(bin)]);
+                self.steps[step].right =
+                    BinTest::all_but(left.chain(split.missing_goes_left.then_some(MISSING)));
             }
             self.binners.push((feature, Binner::Categories(map)));
             group = &group[sharing..];

@@ -47,6 +47,12 @@ impl NodeSums<'_> {
             - self.worth(self.sums, 0.0)
     }
 
+    /// What a [`Scorer`] would give for leaving the node whole.
+    pub(crate) fn whole_score(&self) -> f32 {
+        (self.worth(self.sums, 0.0) / self.units.gradient * self.curvature() / self.units.gradient)
+            as f32
+    }
+
     /// The node's hessian with its L2 penalty; never zero.
     pub(crate) fn curvature(&self) -> f64 {
         (self.real(self.sums).1 + self.settings.l2).max(self.units.hessian)
@@ -83,6 +89,9 @@ pub(crate) struct Scorer {
     is_constrained: bool,
 }
 
+/// A score for each bin of a feature.
+pub(crate) type Scores = [[f32; 16]; 16];
+
 /// The score of a candidate that breaks a rule.
 pub(crate) const FORBIDDEN: f32 = f32::NEG_INFINITY;
 
@@ -115,7 +124,7 @@ impl Scorer {
         lefts: &[Cells],
         shift: Sums,
         direction: i8,
-        scores: &mut [[f32; 16]; 16],
+        scores: &mut Scores,
     ) -> f32 {
         let forbidden = f32x16::splat(simd, FORBIDDEN);
         let all = |value: i32| i32x16::splat(simd, value);

@@ -7,7 +7,7 @@
 
 use super::node::{Grower, Node, TreeWork, draw};
 use super::partition::{RowList, Rows};
-use super::{Bounds, Gradients, Magnitudes};
+use super::{Bounds, Gradients, Magnitudes, symmetric};
 use crate::buffer::Buffer;
 use crate::replay::Step;
 use pml_model::Result;
@@ -47,6 +47,28 @@ pub(crate) struct GrownTree {
 }
 
 impl GrownTree {
+    pub(super) fn new(root: &Node<'_>) -> Self {
+        Self {
+            steps: Vec::new(),
+            gains: Vec::new(),
+            leaves: vec![(root.sums.rows as usize, root.bounds)],
+        }
+    }
+
+    /// If the node at `leaf` has been divided, adds its split and hands over its children.
+    pub(super) fn record<'r>(&mut self, leaf: usize, node: &mut Node<'r>) -> Option<[Node<'r>; 2]> {
+        let (split, [left, right]) = (node.split?, *node.children.take()?);
+        self.steps.push(Step {
+            leaf: leaf as u32,
+            column: split.column as u32,
+            right: split.right,
+        });
+        self.gains.push(node.gain);
+        self.leaves[leaf] = (left.sums.rows as usize, left.bounds);
+        self.leaves.push((right.sums.rows as usize, right.bounds));
+        Some([left, right])
+    }
+
     /// The gain that a split of the next tree will probably need.
     pub(crate) fn next_bar(&self, most_leaves: usize) -> f64 {
         let least = self.gains.iter().copied().fold(f64::INFINITY, f64::min);
@@ -78,10 +100,12 @@ pub(crate) fn grow(
     let sums = gradients.quantize(grower.level, units, key as u32, bag, rows.list.pairs);
     let mut root = Node::new(rows, sums, units, Bounds::within(settings.max_step), 0, key);
     work.examine(&mut root);
+    if settings.symmetric {
+        return symmetric::grow(&work, root);
+    }
     Burst::new(&work, bar, settings.leaves - 1).run(&mut root, 0);
 
-    let leaves = vec![(bag.len(), root.bounds)];
-    let mut tree = GrownTree { steps: Vec::new(), gains: Vec::new(), leaves };
+    let mut tree = GrownTree::new(&root);
     // Sorted, with the best last.
     let mut queue = Vec::new();
     enqueue(&work, &mut queue, 0, Box::new(root));
@@ -96,16 +120,8 @@ pub(crate) fn grow(
         if node.children.is_none() {
             divide_with_runners_up(&work, &mut node, &mut queue, splits_left);
         }
-        let (Some(split), Some(children)) = (node.split, node.children) else { continue };
-        tree.steps.push(Step {
-            leaf: leaf as u32,
-            column: split.column as u32,
-            right: split.right,
-        });
-        tree.gains.push(node.gain);
+        let Some(children) = tree.record(leaf, &mut node) else { continue };
         let [left, right] = children.map(Box::new);
-        tree.leaves[leaf] = (left.sums.rows as usize, left.bounds);
-        tree.leaves.push((right.sums.rows as usize, right.bounds));
         enqueue(&work, &mut queue, leaf, left);
         enqueue(&work, &mut queue, tree.steps.len(), right);
     }

@@ -8,6 +8,7 @@ mod partition;
 mod pool;
 mod quantize;
 mod split;
+mod symmetric;
 
 pub(crate) use gain::{Bounds, leaf_value};
 pub(crate) use grow::{GrownTree, Workspace, grow};

@@ -22,7 +22,7 @@ pub(crate) struct Grower<'a> {
     pub(crate) settings: &'a Resolved,
     pub(crate) features: &'a [FeatureBins],
     pub(crate) columns: &'a Columns,
-    panels: Vec<Panel>,
+    pub(crate) panels: Vec<Panel>,
     /// Each binned feature's monotone direction: 1, -1 or 0.
     directions: Vec<i8>,
     cells: usize,
@@ -151,7 +151,7 @@ pub(crate) struct TreeWork<'a> {
 type Finding = (Option<Split>, Option<Histogram>);
 
 impl<'a> TreeWork<'a> {
-    fn sums_of(&self, node: &Node<'_>) -> NodeSums<'a> {
+    pub(crate) fn sums_of(&self, node: &Node<'_>) -> NodeSums<'a> {
         NodeSums {
             settings: self.grower.settings,
             sums: node.sums,
@@ -250,22 +250,35 @@ impl<'a> TreeWork<'a> {
         self.settle(large, of_large.into_iter());
     }
 
-    fn search(&self, node: &Node<'_>) -> Option<Search<'a>> {
+    /// Which features a split may choose among; empty for all.
+    pub(crate) fn allowed(&self, key: u64) -> Vec<bool> {
+        let (share, all) = (self.grower.settings.node_column_sample, self.grower.features.len());
+        let mut allowed = Vec::new();
+        if share < 1.0 || self.features.len() < all {
+            allowed.resize(all, false);
+            draw(self.features.clone(), share, key)
+                .into_iter()
+                .for_each(|feature| allowed[feature] = true);
+        }
+        allowed
+    }
+
+    pub(crate) fn search(&self, node: &Node<'_>) -> Option<Search<'a>> {
         let Grower { settings, features, directions, .. } = self.grower;
         self.may_split(node).then(|| {
-            let mut allowed = Vec::new();
-            if settings.node_column_sample < 1.0 || self.features.len() < features.len() {
-                allowed.resize(features.len(), false);
-                let drawn = draw(self.features.clone(), settings.node_column_sample, node.key);
-                drawn.into_iter().for_each(|feature| allowed[feature] = true);
-            }
+            let allowed = if settings.symmetric { Vec::new() } else { self.allowed(node.key) };
             Search { node: self.sums_of(node), features, directions, allowed, key: node.key }
         })
     }
 
+    /// A symmetric tree searches a whole level at once, so its nodes only keep their histograms.
     fn look(&self, search: Option<&Search<'_>>, panel: &Panel, histogram: Histogram) -> Finding {
-        let split = search.and_then(|search| search.best_in(self.grower.level, panel, &histogram));
-        if search.is_some_and(|search| self.grower.keeps_histograms(search.node.sums.rows)) {
+        let symmetric = self.grower.settings.symmetric;
+        let alone = search.filter(|_| !symmetric);
+        let split = alone.and_then(|search| search.best_in(self.grower.level, panel, &histogram));
+        if search
+            .is_some_and(|search| symmetric || self.grower.keeps_histograms(search.node.sums.rows))
+        {
             return (split, Some(histogram));
         }
         self.grower.histograms.give(histogram);
@@ -278,11 +291,16 @@ impl<'a> TreeWork<'a> {
             best = Split::better(best, split);
             node.histograms.extend(histogram);
         }
-        node.gain = best.map_or(0.0, |split| self.sums_of(node).gain(split.left, split.extra_l2));
-        node.split = best.filter(|_| node.gain > self.grower.settings.min_gain);
-        if node.split.is_none() {
+        self.accept(node, best);
+        if node.split.is_none() && !self.grower.settings.symmetric {
             self.grower.release(&mut node.histograms);
         }
+    }
+
+    /// Gives the node `split` if it gains enough.
+    pub(crate) fn accept(&self, node: &mut Node<'_>, split: Option<Split>) {
+        node.gain = split.map_or(0.0, |split| self.sums_of(node).gain(split.left, split.extra_l2));
+        node.split = split.filter(|_| node.gain > self.grower.settings.min_gain);
     }
 
     /// Under a monotone split, everything on the lower side must stay below the higher side.

@@ -89,7 +89,7 @@ proptest! {
     }
 
     #[test]
-    fn monotone_constraints_hold_everywhere(seed: u64, variant in 0usize..4) {
+    fn monotone_constraints_hold_everywhere(seed: u64, variant in 0usize..5) {
         use pml_gbdt::RegressionObjective::{Absolute, Poisson};
         let (mut x, mut rng) = (normal_rows(seed, 400, 3), Rng::new(seed ^ 2));
         let y: Vec<f64> = x.chunks(3).map(|row| (signal(row) + rng.normal()).abs()).collect();
@@ -101,6 +101,7 @@ proptest! {
             0 => settings.with_row_sample(0.6),
             1 => settings.with_objective(Absolute),
             2 => settings.with_objective(Poisson).with_random_thresholds(true),
+            4 => settings.with_symmetric(true),
             _ => settings.with_l1(0.2),
         };
         let trainer = GbdtTrainer::new(settings).with_monotone(0, Monotone::Increasing);
@@ -135,6 +136,21 @@ fn each_limit_bounds_the_tree() {
     assert!(leaves(one_tree().with_bins(2)) <= 16);
     let stepped = predict(&fit(&data, one_tree().with_max_step(0.25)), data.samples());
     assert!(stepped.iter().all(|value| (value - stepped[0]).abs() <= 0.5 + 1e-12));
+}
+
+#[test]
+fn a_symmetric_tree_takes_the_cut_that_serves_a_whole_level() {
+    // After feature 0, feature 1 is best on the left and feature 2 on the right; 3 is best overall.
+    let x: Vec<f64> =
+        (0..1600).flat_map(|row| [0, 1, 2, 3].map(|bit| f64::from(row >> bit & 1))).collect();
+    let y = x.chunks(4).map(|x| 9.0 * x[0] + (1.0 - x[0]) * x[1] + x[0] * x[2] + 0.8 * x[3]);
+    let data = regression(&x, 4, y.collect());
+    let splits = |symmetric| {
+        let settings = one_tree().with_max_depth(2).with_l2(0.0).with_symmetric(symmetric);
+        fit(&data, settings).importance(Importance::Splits)
+    };
+    assert_eq!(splits(false), [1.0, 1.0, 1.0, 0.0]);
+    assert_eq!(splits(true), [1.0, 0.0, 0.0, 2.0]);
 }
 
 #[test]
@@ -177,10 +193,13 @@ fn the_thread_count_does_not_change_a_bit() {
     let wild = |(at, row)| if at % 9000 == 0 { 1e9 } else { signal(row) };
     let numbers = regression(&x, features, x.chunks(features).enumerate().map(wild).collect());
     let settings = GbdtSettings::new().with_rounds(3).with_leaves(80).with_seed(5);
+    let symmetric = GbdtSettings::new().with_rounds(3).with_symmetric(true);
     let sampled = settings.clone().with_row_sample(0.9).with_node_column_sample(0.5);
-    for (data, settings) in
-        [(classification(&x, features, &classes, 3), sampled), (numbers, settings)]
-    {
+    for (data, settings) in [
+        (classification(&x, features, &classes, 3), sampled),
+        (numbers.clone(), settings),
+        (numbers, symmetric),
+    ] {
         let run = |count| {
             threads::with_count(count, || predict(&fit(&data, settings.clone()), data.samples()))
                 .unwrap()
