@@ -1,22 +1,19 @@
 //! Tensors to and from native-endian bytes, for files.
+#![allow(unsafe_code)]
 
-use crate::layout::Layout;
+use crate::layout::{Layout, shape_error};
 use crate::storage::Storage;
-use crate::{DType, Error, ErrorKind, Result, Tensor};
+use crate::walk::Walk;
+use crate::{DType, Result, Tensor};
 use std::io::{self, Write};
 use std::ops::Range;
 use std::sync::Arc;
 
+/// The elements of a strided tensor that are written at a time.
+const BLOCK: usize = 4096;
+
 /// Bytes that several tensors can keep alive.
 pub type SharedBytes = Arc<dyn AsRef<[u8]> + Send + Sync>;
-
-struct Words(Vec<u64>);
-
-impl AsRef<[u8]> for Words {
-    fn as_ref(&self) -> &[u8] {
-        bytemuck::cast_slice(&self.0)
-    }
-}
 
 /// A tensor whose bytes `fill` writes. Any byte but 0 is a true `bool`.
 pub fn from_bytes(
@@ -24,15 +21,16 @@ pub fn from_bytes(
     shape: &[usize],
     fill: impl FnOnce(&mut [u8]) -> Result<()>,
 ) -> Result<Tensor> {
-    let len = Layout::row_major(shape)?.len() * dtype.size();
-    let mut words = vec![0u64; len.div_ceil(8)];
-    let bytes = &mut bytemuck::cast_slice_mut(&mut words)[..len];
+    let tensor = Tensor::zeros(shape, dtype)?;
+    let (start, len) = (tensor.storage.start.as_ptr(), tensor.len() * dtype.size());
+    // SAFETY: nothing else refers to the new storage. Any bytes are valid in it, but for `bool`s,
+    // which are put right below.
+    let bytes = unsafe { std::slice::from_raw_parts_mut(start, len) };
     fill(bytes)?;
     if dtype == DType::Bool {
-        return Tensor::from_vec(bytes.iter().map(|&byte| byte != 0).collect(), shape);
+        bytes.iter_mut().for_each(|byte| *byte = u8::from(*byte != 0));
     }
-    let storage = Storage::over_bytes(dtype, Arc::new(Words(words)), 0..len);
-    Tensor::over(storage.expect("words are aligned"), shape)
+    Ok(tensor)
 }
 
 /// A tensor over `range` of `owner`, or a copy where that is misaligned or holds `bool`s.
@@ -41,14 +39,13 @@ pub fn share_bytes(
     shape: &[usize],
     owner: &SharedBytes,
     range: Range<usize>,
-    _mapped: bool,
+    mapped: bool,
 ) -> Result<Tensor> {
     let len = Layout::row_major(shape)?.len() * dtype.size();
     let Some(bytes) = (**owner).as_ref().get(range.clone()).filter(|b| b.len() == len) else {
-        let message = format!("bytes {range:?} do not hold {dtype} values of shape {shape:?}");
-        return Err(Error::new(ErrorKind::Shape, message));
+        return Err(shape_error(format!("bytes {range:?} do not hold {dtype} of shape {shape:?}")));
     };
-    match Storage::over_bytes(dtype, owner.clone(), range) {
+    match Storage::over_bytes(dtype, owner, range, mapped) {
         Some(storage) => Tensor::over(storage, shape),
         None => from_bytes(dtype, shape, |out| {
             out.copy_from_slice(bytes);
@@ -59,10 +56,16 @@ pub fn share_bytes(
 
 /// Writes the elements in row-major order, without a copy of the whole.
 pub fn write_bytes(tensor: &Tensor, out: &mut dyn Write) -> io::Result<()> {
-    let (bytes, size) = (tensor.storage.bytes(), tensor.dtype().size());
+    let size = tensor.dtype().size();
     if tensor.is_contiguous() {
         let span = tensor.layout.span();
-        return out.write_all(&bytes[span.start * size..span.end * size]);
+        return out.write_all(&tensor.storage.bytes()[span.start * size..span.end * size]);
     }
-    tensor.layout.positions().try_for_each(|at| out.write_all(&bytes[at * size..][..size]))
+    let (walk, mut buffer) = (Walk::of(tensor), [0u64; BLOCK]);
+    (0..tensor.len()).step_by(BLOCK).try_for_each(|start| {
+        let len = BLOCK.min(tensor.len() - start);
+        // SAFETY: at most `BLOCK` existing elements of at most a word each.
+        unsafe { walk.gather(start, len, buffer.as_mut_ptr().cast()) };
+        out.write_all(&bytemuck::cast_slice(&buffer)[..len * size])
+    })
 }

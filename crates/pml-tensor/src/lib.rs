@@ -9,30 +9,62 @@
 //! assert_eq!(second_column.to_vec::<f32>()?, [2.0, 4.0, 6.0]);
 //! # Ok::<(), pml_tensor::Error>(())
 //! ```
+//!
+//! Two features are on by default: `math` (arithmetic, functions, reductions, sorting) and `linalg`
+//! (matrix products and decompositions, through faer).
 
+mod arena;
+mod block;
 mod bytes;
+mod combine;
+mod create;
+mod display;
 mod dtype;
+mod elementwise;
 mod error;
+mod index;
 mod layout;
+#[cfg(feature = "linalg")]
+mod linalg;
+#[cfg(feature = "math")]
+mod math;
+mod operand;
 mod parallel;
 mod rng;
 mod simd;
 mod storage;
+mod tasks;
 mod tensor;
 pub mod threads;
+mod transpose;
 mod view;
+mod view_mut;
+mod walk;
 
+pub use arena::Arena;
 pub use dtype::{DType, Element};
 pub use error::{Error, ErrorKind, Result};
+pub use index::{Index, IndexRange};
+#[cfg(feature = "linalg")]
+pub use linalg::{Eigen, Svd};
+#[cfg(feature = "math")]
+pub use math::Axes;
+pub use operand::{Operand, Output};
 pub use rng::Rng;
 pub use tensor::Tensor;
+pub use view_mut::TensorMut;
 
 /// Shared with the other PML crates. Unstable: anything here may change in any release.
 #[doc(hidden)]
 pub mod internal {
     pub use crate::bytes::{SharedBytes, from_bytes, share_bytes, write_bytes};
+    #[cfg(feature = "linalg")]
+    pub use crate::linalg::{Matrix, Update, gemm};
+    #[cfg(feature = "math")]
+    pub use crate::math::{lane, slices};
     pub use crate::parallel::{for_each, join, map};
     pub use crate::rng::{hash32, mix};
-    pub use crate::simd::{level, levels};
+    pub use crate::simd::{level, levels, vectorize};
+    pub use crate::tasks::{for_each_chunk, for_each_task};
     pub use crate::tensor::strided;
 }

@@ -1,6 +1,8 @@
 //! The instruction set that kernels use, chosen at run time.
 
 use fearless_simd::Level;
+#[cfg(target_arch = "x86_64")]
+use fearless_simd::Simd;
 use std::sync::OnceLock;
 
 /// The best level of this CPU, or the lower one that `PML_SIMD` names.
@@ -31,3 +33,37 @@ pub fn levels() -> Vec<(&'static str, Level)> {
     ];
     all.into_iter().filter_map(|(name, level)| Some((name, level?))).collect()
 }
+
+/// Runs a plain loop that the compiler vectorises for the current level. `kernel` must be
+/// `#[inline(always)]`, and is told whether the level has a fused multiply-add.
+///
+/// The SSE levels share the baseline's code, which halves the copies of each kernel.
+#[inline(always)]
+pub fn vectorize<R>(kernel: impl FnOnce(bool) -> R) -> R {
+    match level() {
+        #[cfg(target_arch = "x86_64")]
+        Level::Avx512(simd) => simd.vectorize(
+            #[inline(always)]
+            || kernel(true),
+        ),
+        #[cfg(target_arch = "x86_64")]
+        Level::Avx2(simd) => simd.vectorize(
+            #[inline(always)]
+            || kernel(true),
+        ),
+        _ => kernel(cfg!(target_arch = "aarch64")),
+    }
+}
+
+/// `vectorize` around a block that sees `$fused`.
+#[cfg(feature = "math")]
+macro_rules! vectorized {
+    (|$fused:pat_param| $body:expr) => {
+        $crate::simd::vectorize(
+            #[inline(always)]
+            move |$fused| $body,
+        )
+    };
+}
+#[cfg(feature = "math")]
+pub(crate) use vectorized;

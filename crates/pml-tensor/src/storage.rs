@@ -1,79 +1,111 @@
 //! The memory behind tensors.
 #![allow(unsafe_code)]
 
+use crate::block::{Block, Contents};
 use crate::bytes::SharedBytes;
-use crate::{DType, Element};
+use crate::dtype::Stored;
+use crate::{DType, Element, Result};
 use std::any::Any;
 use std::ops::Range;
 use std::ptr::NonNull;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering, fence};
 
-/// `len` valid, aligned elements of `dtype`, kept alive by `_owner`.
+/// `len` aligned elements of `dtype`, kept alive by `owner`.
+///
+/// They are valid once the tensor that made them is handed out. They are written only through a
+/// `TensorMut`, which borrows the one tensor that refers to them.
 pub(crate) struct Storage {
-    start: NonNull<u8>,
-    len: usize,
-    dtype: DType,
-    writable: bool,
-    _owner: Box<dyn Any + Send + Sync>,
+    pub(crate) start: NonNull<u8>,
+    pub(crate) len: usize,
+    pub(crate) dtype: DType,
+    pub(crate) owner: Owner,
 }
 
-// SAFETY: the pointer leads to plain data held by a `Send + Sync` owner; writes need `&mut self`.
+pub(crate) enum Owner {
+    Block {
+        _block: Block,
+    },
+    Vec {
+        _values: Box<dyn Any + Send + Sync>,
+    },
+    Lent {
+        _owner: Arc<dyn Any + Send + Sync>,
+    },
+    Bytes {
+        _bytes: SharedBytes,
+        mapped: bool,
+    },
+    /// `listed` is set while the arena holds a reference to this storage, to use it again.
+    Arena {
+        _block: Option<Arc<Block>>,
+        listed: AtomicBool,
+    },
+}
+
+// SAFETY: the pointer leads to plain data held by a `Send + Sync` owner; writes are exclusive.
 unsafe impl Send for Storage {}
 // SAFETY: as above.
 unsafe impl Sync for Storage {}
 
 impl Storage {
+    /// `len` must be that of a layout, so that its size in bytes cannot overflow.
+    pub(crate) fn allocate(dtype: DType, len: usize, contents: Contents) -> Result<Self> {
+        let block = Block::new(len * dtype.size(), contents)?;
+        Ok(Self { start: block.start, len, dtype, owner: Owner::Block { _block: block } })
+    }
+
     pub(crate) fn owned<T: Element>(mut values: Vec<T>) -> Self {
-        let (start, len) = (NonNull::from(values.as_mut_slice()).cast(), values.len());
-        Self { start, len, dtype: T::DTYPE, writable: true, _owner: Box::new(values) }
+        let start = NonNull::new(values.as_mut_ptr()).expect("a vector is never null").cast();
+        let len = values.len();
+        Self { start, len, dtype: T::DTYPE, owner: Owner::Vec { _values: Box::new(values) } }
     }
 
     pub(crate) fn lent<T: Element>(owner: impl AsRef<[T]> + Send + Sync + 'static) -> Self {
         // Shared first, so that an owner that holds its elements inline no longer moves.
-        let owner = std::sync::Arc::new(owner);
+        let owner = Arc::new(owner);
         let values: &[T] = (*owner).as_ref();
         let (start, len) = (NonNull::from(values).cast(), values.len());
-        Self { start, len, dtype: T::DTYPE, writable: false, _owner: Box::new(owner) }
+        Self { start, len, dtype: T::DTYPE, owner: Owner::Lent { _owner: owner } }
     }
 
     /// `None` where the bytes are misaligned, or could hold something that is not a `bool`.
     pub(crate) fn over_bytes(
         dtype: DType,
-        owner: SharedBytes,
+        owner: &SharedBytes,
         range: Range<usize>,
+        mapped: bool,
     ) -> Option<Self> {
-        let bytes = (*owner).as_ref().get(range)?;
+        let bytes = (**owner).as_ref().get(range)?;
         let (start, len) = (NonNull::from(bytes).cast::<u8>(), bytes.len() / dtype.size());
         let usable = dtype != DType::Bool && start.addr().get().is_multiple_of(dtype.size());
-        usable.then(|| Self { start, len, dtype, writable: false, _owner: Box::new(owner) })
+        let owner = Owner::Bytes { _bytes: owner.clone(), mapped };
+        usable.then_some(Self { start, len, dtype, owner })
+    }
+
+    /// Whether the holder of this reference may write: nothing else can see the elements.
+    pub(crate) fn is_exclusive(self: &mut Arc<Self>) -> bool {
+        let references = Arc::strong_count(self);
+        // Pairs with the release in the drop of any other reference, and of the arena's in
+        // particular: the arena clears `listed` before it lets go.
+        fence(Ordering::Acquire);
+        match &self.owner {
+            Owner::Block { .. } | Owner::Vec { .. } => references == 1,
+            Owner::Arena { listed, .. } => {
+                references == 1 + usize::from(listed.load(Ordering::Relaxed))
+            }
+            Owner::Lent { .. } | Owner::Bytes { .. } => false,
+        }
     }
 
     pub(crate) fn bytes(&self) -> &[u8] {
-        // SAFETY: the elements are initialised and have no padding.
+        // SAFETY: the elements are valid and have no padding, and `owner` keeps them.
         unsafe { std::slice::from_raw_parts(self.start.as_ptr(), self.len * self.dtype.size()) }
     }
 
-    pub(crate) fn dtype(&self) -> DType {
-        self.dtype
-    }
-
-    pub(crate) fn len(&self) -> usize {
-        self.len
-    }
-
-    pub(crate) fn is_writable(&self) -> bool {
-        self.writable
-    }
-
-    pub(crate) fn elements<T: Element>(&self) -> Option<&[T]> {
-        // SAFETY: the dtype says that the memory holds `len` values of `T`, and `_owner` keeps it.
-        (T::DTYPE == self.dtype)
+    pub(crate) fn elements<T: Stored>(&self) -> Option<&[T]> {
+        // SAFETY: the dtype says that the memory holds `len` values of `T`, and `owner` keeps it.
+        (T::STORED_AS == self.dtype)
             .then(|| unsafe { std::slice::from_raw_parts(self.start.cast().as_ptr(), self.len) })
-    }
-
-    pub(crate) fn elements_mut<T: Element>(&mut self) -> Option<&mut [T]> {
-        // SAFETY: as in `elements`; writable memory is reachable only through this `&mut self`.
-        (T::DTYPE == self.dtype && self.writable).then(|| unsafe {
-            std::slice::from_raw_parts_mut(self.start.cast().as_ptr(), self.len)
-        })
     }
 }

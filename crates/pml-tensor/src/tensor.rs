@@ -1,52 +1,35 @@
-//! The tensor type: construction and access to its elements.
+//! The tensor type, and access to its elements.
 
-use crate::layout::Layout;
-use crate::storage::Storage;
-use crate::{DType, Element, Error, ErrorKind, Result};
+use crate::block::try_vec;
+use crate::dtype::{Stored, with_type};
+use crate::layout::{Layout, shape_error};
+use crate::storage::{Owner, Storage};
+use crate::walk::Walk;
+use crate::{DType, Element, Error, Result};
 use std::fmt;
 use std::sync::Arc;
 
 /// An array of up to 8 dimensions over shared storage.
 ///
 /// Clones and views copy no elements. A write to shared storage copies it first, so it never
-/// shows through another tensor.
+/// shows through another tensor. `==` compares dtype, shape and values.
 #[derive(Clone)]
 pub struct Tensor {
     pub(crate) storage: Arc<Storage>,
     pub(crate) layout: Layout,
+    pub(crate) is_view: bool,
 }
 
 impl Tensor {
-    /// Takes over `values`, in row-major order. Fails if their count does not fit `shape`.
-    pub fn from_vec<T: Element>(values: Vec<T>, shape: &[usize]) -> Result<Self> {
-        Self::over(Storage::owned(values), shape)
-    }
-
-    /// Copies `values`, in row-major order. Fails if their count does not fit `shape`.
-    pub fn from_slice<T: Element>(values: &[T], shape: &[usize]) -> Result<Self> {
-        Self::from_vec(values.to_vec(), shape)
-    }
-
-    /// Reads the elements of another owner (an Arrow buffer, say) without copying them.
-    pub fn from_owner<T: Element>(
-        owner: impl AsRef<[T]> + Send + Sync + 'static,
-        shape: &[usize],
-    ) -> Result<Self> {
-        Self::over(Storage::lent(owner), shape)
-    }
-
     pub(crate) fn over(storage: Storage, shape: &[usize]) -> Result<Self> {
         let layout = Layout::row_major(shape)?;
-        if layout.len() != storage.len() {
-            let message = format!("{} values do not fill shape {shape:?}", storage.len());
-            return Err(Error::new(ErrorKind::Shape, message));
-        }
-        Ok(Self { storage: Arc::new(storage), layout })
+        check_fills(storage.len, &layout)?;
+        Ok(Self { storage: Arc::new(storage), layout, is_view: false })
     }
 
     /// The type of the elements.
     pub fn dtype(&self) -> DType {
-        self.storage.dtype()
+        self.storage.dtype
     }
 
     /// The length of each axis.
@@ -79,29 +62,75 @@ impl Tensor {
         self.layout.is_contiguous()
     }
 
+    /// Whether the memory was allocated for this tensor (and its clones): it is not a view, in an
+    /// arena, mapped or lent.
+    pub fn owns_data(&self) -> bool {
+        !self.is_view && matches!(self.storage.owner, Owner::Block { .. } | Owner::Vec { .. })
+    }
+
+    /// Whether it was made as a view of another tensor.
+    pub fn is_view(&self) -> bool {
+        self.is_view
+    }
+
+    /// Whether the elements lie in an [`Arena`](crate::Arena)'s block.
+    pub fn is_in_arena(&self) -> bool {
+        matches!(self.storage.owner, Owner::Arena { .. })
+    }
+
+    /// Whether the elements lie in a mapped file.
+    pub fn is_mapped(&self) -> bool {
+        matches!(self.storage.owner, Owner::Bytes { mapped: true, .. })
+    }
+
+    /// Whether both are clones or views of one tensor.
+    pub fn shares_storage(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.storage, &other.storage)
+    }
+
     /// The elements in row-major order, if they are contiguous and of type `T`.
     pub fn as_slice<T: Element>(&self) -> Option<&[T]> {
         strided(self).filter(|_| self.is_contiguous())
     }
 
-    /// The elements for writing. Shared, lent or strided elements are copied first.
+    /// The elements for writing. Shared, lent, mapped or strided elements are copied first.
     pub fn as_mut_slice<T: Element>(&mut self) -> Result<&mut [T]> {
-        let unshared = Arc::get_mut(&mut self.storage).is_some_and(|storage| storage.is_writable());
-        if !unshared || !self.is_contiguous() {
-            *self = Self::from_vec(self.to_vec::<T>()?, self.shape())?;
+        self.elements::<T>()?;
+        if !self.is_contiguous() {
+            *self = self.copy()?;
         }
-        let (span, dtype) = (self.layout.span(), self.dtype());
-        let elements = Arc::get_mut(&mut self.storage).and_then(Storage::elements_mut);
-        Ok(&mut elements.ok_or_else(|| wrong_dtype::<T>(dtype))?[span])
+        self.view_mut()?.into_slice()
     }
 
     /// A copy of the elements in row-major order. Fails if they are not of type `T`.
+    #[allow(unsafe_code)]
     pub fn to_vec<T: Element>(&self) -> Result<Vec<T>> {
-        if let Some(values) = self.as_slice() {
-            return Ok(values.to_vec());
+        self.elements::<T>()?;
+        let mut values = try_vec::<T>(self.len())?;
+        // SAFETY: the vector has room for every element, they are of type `T`, and all are written.
+        unsafe {
+            Walk::of(self).gather(0, self.len(), values.as_mut_ptr().cast());
+            values.set_len(self.len());
         }
-        let all = self.storage.elements::<T>().ok_or_else(|| wrong_dtype::<T>(self.dtype()))?;
-        Ok(self.layout.positions().map(|position| all[position]).collect())
+        Ok(values)
+    }
+
+    /// One element. Fails if there is none at `index`, or it is not of type `T`.
+    pub fn get<T: Element>(&self, index: &[usize]) -> Result<T> {
+        Ok(self.elements()?[self.layout.locate("get", index)?])
+    }
+
+    /// The only element, of a tensor of any number of axes.
+    pub fn item<T: Element>(&self) -> Result<T> {
+        match self.len() {
+            1 => Ok(self.elements()?[self.layout.offset]),
+            _ => Err(shape_error(format!("item: {:?} is not one element", self.shape()))),
+        }
+    }
+
+    /// The whole storage.
+    fn elements<T: Element>(&self) -> Result<&[T]> {
+        self.storage.elements().ok_or_else(|| wrong_dtype::<T>(self.dtype()))
     }
 }
 
@@ -110,15 +139,25 @@ pub fn strided<T: Element>(tensor: &Tensor) -> Option<&[T]> {
     Some(&tensor.storage.elements()?[tensor.layout.span()])
 }
 
-fn wrong_dtype<T: Element>(found: DType) -> Error {
-    Error::new(ErrorKind::Shape, format!("the tensor holds {found}, not {}", T::DTYPE))
+pub(crate) fn check_fills(len: usize, layout: &Layout) -> Result<()> {
+    if layout.len() != len {
+        return Err(shape_error(format!("{len} values do not fill shape {:?}", layout.shape())));
+    }
+    Ok(())
 }
 
-/// A tensor with one axis.
-impl<T: Element> From<Vec<T>> for Tensor {
-    fn from(values: Vec<T>) -> Self {
-        let len = values.len();
-        Self::from_vec(values, &[len]).expect("a vector fills its own length")
+pub(crate) fn wrong_dtype<T: Element>(found: DType) -> Error {
+    shape_error(format!("the tensor holds {found}, not {}", T::DTYPE))
+}
+
+impl PartialEq for Tensor {
+    fn eq(&self, other: &Self) -> bool {
+        fn values<T: Stored>(tensor: &Tensor) -> impl Iterator<Item = T> {
+            let (all, layout) = (tensor.storage.elements::<T>(), tensor.layout.coalesced());
+            (0..layout.len()).filter_map(move |flat| Some(all?[layout.position(flat)]))
+        }
+        (self.dtype(), self.shape()) == (other.dtype(), other.shape())
+            && with_type!(self.dtype(), T => values::<T>(self).eq(values::<T>(other)))
     }
 }
 

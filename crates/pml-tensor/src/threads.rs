@@ -67,7 +67,7 @@ pub fn install<R: Send>(work: impl FnOnce() -> R + Send) -> R {
     }
 }
 
-fn serially<R>(work: impl FnOnce() -> R) -> R {
+pub(crate) fn serially<R>(work: impl FnOnce() -> R) -> R {
     struct Restore(bool);
     impl Drop for Restore {
         fn drop(&mut self) {
@@ -78,7 +78,7 @@ fn serially<R>(work: impl FnOnce() -> R) -> R {
     work()
 }
 
-fn shared_pool() -> Result<Arc<ThreadPool>> {
+pub(crate) fn shared_pool() -> Result<Arc<ThreadPool>> {
     let (process, threads) = (std::process::id(), count());
     let mut slot = POOL.lock().unwrap_or_else(PoisonError::into_inner);
     match slot.take() {

@@ -1,38 +1,78 @@
-//! Views: new layouts over the same storage.
+//! Views: new layouts over the same storage, which they keep alive.
 
 use crate::layout::Layout;
-use crate::{Error, ErrorKind, Result, Tensor};
-use std::ops::Range;
+use crate::{Index, IndexRange, Result, Tensor};
 
 impl Tensor {
-    /// The indices `range` of `axis`.
-    pub fn slice(&self, axis: usize, range: Range<usize>) -> Result<Self> {
-        if axis >= self.ndim() || range.start > range.end || range.end > self.shape()[axis] {
-            let message = format!("slice: no {range:?} on axis {axis} of {:?}", self.shape());
-            return Err(Error::new(ErrorKind::Shape, message));
-        }
-        let mut view = self.clone();
-        view.layout.shape[axis] = range.len();
-        view.layout.offset += range.start * view.layout.strides[axis];
-        Ok(view)
+    /// The indices `range` of `axis`. Negative ones count from the end; a range that leaves the
+    /// axis or runs backwards is an error.
+    ///
+    /// ```
+    /// # use pml_tensor::Tensor;
+    /// let digits = Tensor::arange(0, 10, 1)?;
+    /// assert_eq!(digits.slice(0, -3..)?.to_vec::<i32>()?, [7, 8, 9]);
+    /// assert_eq!(digits.slice_step(0, (1, -1), 3)?.to_vec::<i32>()?, [1, 4, 7]);
+    /// # Ok::<(), pml_tensor::Error>(())
+    /// ```
+    pub fn slice(&self, axis: impl Index, range: impl IndexRange) -> Result<Self> {
+        self.slice_step(axis, range, 1)
+    }
+
+    /// Every `step`-th of the indices `range` of `axis`.
+    pub fn slice_step(
+        &self,
+        axis: impl Index,
+        range: impl IndexRange,
+        step: usize,
+    ) -> Result<Self> {
+        Ok(self.seen_as(self.layout.slice(axis.signed(), range.bounds(), step)?))
     }
 
     /// One index of `axis`, with that axis removed.
-    pub fn select(&self, axis: usize, index: usize) -> Result<Self> {
-        let mut view = self.slice(axis, index..index.saturating_add(1))?;
-        view.layout.shape.copy_within(axis + 1.., axis);
-        view.layout.strides.copy_within(axis + 1.., axis);
-        view.layout.ndim -= 1;
-        Ok(view)
+    pub fn select(&self, axis: impl Index, index: impl Index) -> Result<Self> {
+        Ok(self.seen_as(self.layout.select(axis.signed(), index.signed())?))
     }
 
     /// The same elements under another shape. Fails where that would need a copy.
     pub fn view(&self, shape: &[usize]) -> Result<Self> {
-        let layout = Layout { offset: self.layout.offset, ..Layout::row_major(shape)? };
-        if layout.len() != self.len() || !self.is_contiguous() {
-            let message = format!("view: cannot see {:?} as {shape:?}", self.shape());
-            return Err(Error::new(ErrorKind::Shape, message));
+        Ok(self.seen_as(self.layout.view(shape)?))
+    }
+
+    /// The same elements under another shape: a view where there is one, else a copy.
+    pub fn reshape(&self, shape: &[usize]) -> Result<Self> {
+        match self.layout.reshaped("reshape", shape)? {
+            Some(layout) => Ok(self.seen_as(layout)),
+            None => Ok(Self { layout: Layout::row_major(shape)?, ..self.copy()? }),
         }
-        Ok(Self { storage: self.storage.clone(), layout })
+    }
+
+    /// The two axes swapped.
+    pub fn transpose(&self, first: impl Index, second: impl Index) -> Result<Self> {
+        Ok(self.seen_as(self.layout.transpose(first.signed(), second.signed())?))
+    }
+
+    /// The axes in a new order: axis `i` of the view is axis `axes[i]` of this tensor.
+    pub fn permute(&self, axes: &[usize]) -> Result<Self> {
+        Ok(self.seen_as(self.layout.permute(axes)?))
+    }
+
+    /// Without `axis`, which must be of length 1.
+    pub fn squeeze(&self, axis: impl Index) -> Result<Self> {
+        Ok(self.seen_as(self.layout.squeeze(axis.signed())?))
+    }
+
+    /// With a new axis of length 1, which is `axis` of the view.
+    pub fn unsqueeze(&self, axis: impl Index) -> Result<Self> {
+        Ok(self.seen_as(self.layout.unsqueeze("unsqueeze", axis.signed())?))
+    }
+
+    /// Repeated along new leading axes and axes of length 1, to fill `shape`.
+    pub fn broadcast_to(&self, shape: &[usize]) -> Result<Self> {
+        Ok(self.seen_as(self.layout.broadcast("broadcast_to", &Layout::row_major(shape)?)?))
+    }
+
+    /// `layout` must be derived from this tensor's own.
+    pub(crate) fn seen_as(&self, layout: Layout) -> Self {
+        Self { storage: self.storage.clone(), layout, is_view: true }
     }
 }

@@ -1,0 +1,8 @@
+//! Matrix products and decompositions. Only this module names faer, and always calls it serially.
+
+mod decompose;
+mod gemm;
+mod matmul;
+
+pub use decompose::{Eigen, Svd};
+pub use gemm::{Matrix, Update, gemm};
