@@ -14,6 +14,52 @@ mod suggest;
 
 pub use data::{Target, TrainingData};
 pub use persistable::{BlobReader, BlobWriter, Persistable};
+/// Implements [`Stateful`](trait@Stateful) for a struct.
+///
+/// A field of type `Tensor`, also inside `Option` and `Vec`, is saved as tensors. Any other is a
+/// setting, saved through serde, unless an attribute says otherwise.
+///
+/// | `#[stateful(...)]` on the struct | |
+/// |---|---|
+/// | `kind = "name"` | The name that files know the type by. Required. |
+/// | `version = 2` | The version of the saved form; 1 if left out. |
+/// | `check = Self::check` | Runs after loading, on `&self` or `&mut self`. An `Err` fails the load. |
+/// | `crate = path` | Where `Stateful` is found, if that crate was renamed. |
+///
+/// | on a field | |
+/// |---|---|
+/// | `nested` | A `Stateful` value, or a `Box` or `Arc` of one or of a registered trait object; also inside `Option` and `Vec`. |
+/// | `values` | A `Vec` of numbers that is saved as a tensor: learnt numbers, and indices. |
+/// | `tensor` | A tensor whose type goes by another name. |
+/// | `skip` | Not saved; loaded as its `Default`. |
+/// | `key = "name"` | Saved under this key, so that the field can be renamed. |
+/// | `default` | Loaded as its `Default` from a model that was saved without it. |
+///
+/// Type parameters get no bounds beyond those that the struct declares.
+///
+/// ```
+/// use pml_model::Stateful;
+/// use pml_tensor::Tensor;
+///
+/// #[derive(Stateful)]
+/// #[stateful(kind = "example.dense", check = Self::check)]
+/// struct Dense {
+///     inputs: usize,
+///     #[stateful(key = "weight")]
+///     weights: Tensor,
+///     bias: Option<Tensor>,
+/// }
+///
+/// impl Dense {
+///     fn check(&self) -> Result<(), &'static str> {
+///         match self.weights.shape() {
+///             &[_, inputs] if inputs == self.inputs => Ok(()),
+///             _ => Err("the weights do not fit the inputs"),
+///         }
+///     }
+/// }
+/// ```
+pub use pml_derive::Stateful;
 pub use pml_tensor::{Error, ErrorKind, Result};
 pub use progress::{Control, Monitor, Progress};
 pub use registry::Registry;
@@ -26,4 +72,11 @@ pub mod internal {
     pub use crate::samples::{ColumnView, column_view};
     pub use crate::state::State;
     pub use crate::suggest::did_you_mean;
+
+    /// The trait with a derive whose code names `::pml`, for `pml-learn` to export. It must export
+    /// `StateReader`, `StateWriter` and `Result` beside them.
+    pub mod through_pml {
+        pub use crate::state::Stateful;
+        pub use pml_derive::StatefulThroughPml as Stateful;
+    }
 }
