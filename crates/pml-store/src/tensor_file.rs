@@ -107,6 +107,15 @@ impl TensorFile {
         tensor.map_err(|error| self.about(name, error))
     }
 
+    /// Like [`tensor`](Self::tensor), with `f16` and `bf16` converted to `f32`, which is exact.
+    pub fn tensor_widened(&self, name: &str) -> Result<Tensor> {
+        let tensor = self.tensor(name)?;
+        match tensor.dtype() {
+            DType::F16 | DType::BF16 => tensor.cast(DType::F32).map_err(|e| self.about(name, e)),
+            _ => Ok(tensor),
+        }
+    }
+
     /// The little-endian bytes of one tensor of any dtype, as a `u8` tensor with one axis.
     pub fn raw(&self, name: &str) -> Result<Tensor> {
         let info = self.info(name)?;

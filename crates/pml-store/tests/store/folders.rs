@@ -91,6 +91,7 @@ fn a_mapped_model_outlives_a_save_over_it() {
     // SAFETY: only PML touches the folder, and it changes no file.
     let mapped: Pipeline = unsafe { SavedModel::map(&folder) }.unwrap().load(&registry()).unwrap();
     save(&Pipeline::new(2), &folder).unwrap();
+    assert!(mapped.step.weights.is_mapped());
     save(&mapped, &folder).unwrap();
     assert_eq!(mapped.answer(), Pipeline::new(1).answer());
     assert_eq!(Pipeline::load(&folder).unwrap().answer(), mapped.answer());

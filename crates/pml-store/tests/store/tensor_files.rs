@@ -39,7 +39,7 @@ fn tensors_and_views_come_back_however_the_file_is_opened() {
         .with_metadata("format", "pt");
     writer.save(&path).unwrap();
     assert!(!cfg!(unix) || entries(parent.path()) == ["model"]);
-    for file in every_way(&path).map(Result::unwrap) {
+    for (way, file) in every_way(&path).map(Result::unwrap).into_iter().enumerate() {
         assert_eq!(file.metadata()["format"], "pt");
         assert_eq!(
             file.tensor("flags \"é\"").unwrap().to_vec::<bool>().unwrap(),
@@ -49,6 +49,7 @@ fn tensors_and_views_come_back_however_the_file_is_opened() {
         assert_eq!(file.tensor("none").unwrap().shape(), [0, 4]);
         assert_fails(file.tensor("colunm"), "did you mean \"column\"?");
         let tail = file.tensor("column").unwrap().slice(0, 1..3).unwrap();
+        assert_eq!(tail.is_mapped(), way == 1);
         drop(file);
         TensorWriter::new().save(&path).unwrap();
         assert_eq!(tail.to_vec::<f64>().unwrap(), [3.0, 5.0]);
@@ -93,6 +94,8 @@ fn misaligned_data_and_foreign_dtypes_are_read() {
         assert_eq!(tensor("short").to_vec::<i32>().unwrap(), [-1, 2]);
         assert_eq!(tensor("count").to_vec::<i64>().unwrap(), [i64::from(u32::MAX)]);
         assert_eq!(tensor("half").dtype(), DType::F16);
+        assert_eq!(file.tensor_widened("half").unwrap().to_vec::<f32>().unwrap(), [1.0]);
+        assert!(tensor("wide").owns_data());
         assert_fails(file.tensor("huge"), "too large for i64");
         assert_fails(file.tensor("tiny"), "F8_E4M3");
         assert_fails(file.tensor("axes"), "9 dimensions");
