@@ -312,6 +312,13 @@ pub(super) fn layout(
         header.push("".into());
     }
     check_width(header.len())?;
+    let only_gaps =
+        |row: &Row<'_>| row.filled > 0 && row.cells.iter().all(|cell| nulls.matches(trim(cell)));
+    if header.len() > 1 && data.first().is_some_and(only_gaps) {
+        let message =
+            "the first row has no value in any column; skip it if it is part of the header";
+        report.warn(Note::new(message).changed_by("skip_below_header"));
+    }
     let values = |column: usize| {
         let cells = data.iter().filter_map(|row| row.cells.get(column)).map(|cell| trim(cell));
         cells.filter(|cell| !nulls.matches(cell)).map(String::from).collect()

@@ -3,6 +3,8 @@
 pub(crate) mod input;
 pub(crate) mod options;
 #[cfg(feature = "parquet")]
+mod pages;
+#[cfg(feature = "parquet")]
 mod parquet;
 mod paths;
 
@@ -76,6 +78,7 @@ fn read_files(
 ) -> Result<Dataset> {
     options.check()?;
     let files = paths::expand(paths)?;
+    paths::partition_warning(&files).into_iter().for_each(|note| report.warn(note));
     let mut parts = Vec::new();
     for path in &files {
         report.begin_file(label(path));

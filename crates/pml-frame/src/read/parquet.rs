@@ -87,6 +87,9 @@ impl Plan {
             for (_, chunk) in chunks.filter(|&(leaf, _)| sources.binary_search(&root(leaf)).is_ok())
             {
                 check_codec(chunk.compression())?;
+                if !super::pages::sizes_are_sound(file, chunk) {
+                    return Err(damaged("a page claims an impossible size"));
+                }
                 let bytes = chunk.uncompressed_size().max(group.num_rows().saturating_mul(8));
                 inflated_bytes = inflated_bytes.saturating_add(bytes.try_into().map_err(damaged)?);
             }

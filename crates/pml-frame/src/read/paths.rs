@@ -1,6 +1,6 @@
 //! From files, folders and patterns to a list of files.
 
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Note, Result};
 use std::path::{Path, PathBuf};
 
 const TABLE_ENDINGS: [&str; 6] = [".csv", ".tsv", ".tab", ".psv", ".parquet", ".pq"];
@@ -22,6 +22,16 @@ pub(super) fn expand(paths: &[impl AsRef<Path>]) -> Result<Vec<PathBuf>> {
         }
     }
     Ok(files)
+}
+
+/// A warning if the files lie in different folders named like `year=2024`. Spark keeps a column
+/// there, and leaves it out of the files.
+pub(super) fn partition_warning(files: &[PathBuf]) -> Option<Note> {
+    let first = files.first()?.parent()?;
+    let mut folders =
+        files.iter().filter_map(|file| file.parent()).flat_map(|other| other.iter().zip(first));
+    let key = folders.find_map(|(a, b)| Some(a.to_str()?.split_once('=')?.0).filter(|_| a != b))?;
+    Some(Note::new(format!("the values of {key:?} in the folder names are not read as a column")))
 }
 
 fn add(path: &Path, files: &mut Vec<PathBuf>) -> Result<()> {

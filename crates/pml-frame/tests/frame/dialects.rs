@@ -71,6 +71,7 @@ fn a_title_is_skipped_with_a_warning() {
 
 #[test]
 fn units_and_totals_are_pointed_out_and_can_be_skipped() {
+    assert_mentions(warnings(&read("item,mass\n,-\na,1\n")), &["skip_below_header"]);
     let file = "item,mass\n,kg\na,1\nb,2\nTotal,3\n";
     assert_mentions(
         warnings(&read(file)),

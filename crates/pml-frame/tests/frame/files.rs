@@ -27,6 +27,16 @@ fn a_folder_or_pattern_is_read_in_order_with_columns_matched_by_name() {
 }
 
 #[test]
+fn a_column_that_lives_in_folder_names_causes_a_warning() {
+    let root = folder(&[]);
+    for part in ["year=2023", "year=2024"] {
+        std::fs::create_dir(root.path().join(part)).unwrap();
+        std::fs::write(root.path().join(part).join("0.csv"), "x\n1\n").unwrap();
+    }
+    assert_mentions(crate::warnings(&Dataset::from_csv(root.path()).unwrap()), &["\"year\""]);
+}
+
+#[test]
 fn a_conflict_names_the_file() {
     for (second, part) in [
         ("x,n\nhigh,1\n", "text here"),

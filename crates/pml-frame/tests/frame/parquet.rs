@@ -61,6 +61,14 @@ fn a_table_without_rows_keeps_its_columns() {
 }
 
 #[test]
+fn a_page_that_claims_two_gigabytes_is_refused_before_they_are_reserved() {
+    let mut file = written(read("a\n1\n2\n").frame());
+    // The first page's uncompressed size follows the magic bytes, the page type and a field tag.
+    file.splice(7..8, [0xfe, 0xff, 0xff, 0xff, 0x0f]);
+    assert_mentions(read_with(file, &ReadOptions::new()).unwrap_err(), &["impossible size"]);
+}
+
+#[test]
 fn damage_is_an_error_and_never_a_panic() {
     let (intact, mut rng) = (std::fs::read(fixture("duckdb")).unwrap(), Rng::new(1));
     assert_mentions(
