@@ -88,7 +88,7 @@ impl DataFrame {
                 _ => column.to_array(),
             };
             let options = SortOptions { descending: key.descending, nulls_first: false };
-            arrow_ord::ord::make_comparator(&array, &array, options).map_err(arrow_error)
+            arrow_cmp::make_comparator(&array, &array, options).map_err(arrow_error)
         };
         let comparators: Vec<_> = keys.iter().map(comparator).collect::<Result<_>>()?;
         let mut rows: Vec<usize> = (0..self.rows).collect();

@@ -18,8 +18,18 @@ const LAST: [u128; 17] = {
     masks
 };
 
-const POWERS_OF_TEN: [f64; 16] =
-    [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
+/// `SCALES[n]` is 10^n, and `SCALES[16 + n]` its negative. Looking the sign up avoids a branch that
+/// real data makes unpredictable.
+const SCALES: [f64; 32] = {
+    let mut scales = [0.0; 32];
+    let mut places = 0;
+    while places < 16 {
+        scales[places] = 10_u64.pow(places as u32) as f64;
+        scales[16 + places] = -scales[places];
+        places += 1;
+    }
+    scales
+};
 
 /// The value of eight digits from 0 to 9, the most significant in the lowest byte.
 #[inline(always)]
@@ -65,8 +75,7 @@ pub(crate) fn decimal(text: &[u8], start: usize, end: usize, mark: u8) -> Option
     }
     let digits = (digits & LAST[places]) | ((digits & !LAST[places + 1]) << 8);
     let whole = eight_digits(digits as u64) * 100_000_000 + eight_digits((digits >> 64) as u64);
-    let value = whole as i64 as f64 / POWERS_OF_TEN[places];
-    Some(f64::from_bits(value.to_bits() | u64::from(negative) << 63))
+    Some(whole as i64 as f64 / SCALES[16 * usize::from(negative) + places])
 }
 
 #[cfg(test)]

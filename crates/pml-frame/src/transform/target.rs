@@ -87,6 +87,34 @@ fn encoded_classes(target: &Target) -> Vec<u32> {
     classes
 }
 
+/// Encodes each row from the groups before it in `order`, and adds every row to `sums`.
+fn encode_in_order(
+    order: &[u32],
+    groups: Option<&[u32]>,
+    row: impl Fn(usize) -> Row,
+    sums: &mut Sums,
+    encoded: &mut [f64],
+) {
+    if let Some(groups) = groups {
+        for group in order.chunk_by(|&a, &b| groups[a as usize] == groups[b as usize]) {
+            let rows = group.iter().map(|&at| at as usize);
+            rows.clone().for_each(|at| encoded[at] = sums.mean(row(at).0));
+            rows.for_each(|at| sums.add(row(at)));
+        }
+        return;
+    }
+    // Fetching a block of rows first lets their cache misses overlap.
+    let mut rows = Vec::new();
+    for block in order.chunks(512) {
+        rows.clear();
+        rows.extend(block.iter().map(|&at| row(at as usize)));
+        for (&at, &row) in block.iter().zip(&rows) {
+            encoded[at as usize] = sums.mean(row.0);
+            sums.add(row);
+        }
+    }
+}
+
 impl Transformer for TargetEncoder {
     fn fit(&self, input: &mut FitInput<'_>) -> Result<Box<dyn FittedTransformer>> {
         if !(self.prior_weight.is_finite() && self.prior_weight > 0.0) {
@@ -129,14 +157,13 @@ impl Transformer for TargetEncoder {
                 }
                 (0..codes.len()).for_each(|at| sums.add(row(at)));
             } else {
-                let together =
-                    |&a: &u32, &b: &u32| groups.is_some_and(|g| g[a as usize] == g[b as usize]);
-                for group in input.supervision.random_order().chunk_by(together) {
-                    group.iter().for_each(|&at| {
-                        encoded[at as usize] = sums.mean(codes[at as usize] as usize)
-                    });
-                    group.iter().for_each(|&at| sums.add(row(at as usize)));
-                }
+                encode_in_order(
+                    input.supervision.random_order(),
+                    groups,
+                    row,
+                    &mut sums,
+                    &mut encoded,
+                );
             }
             let learnt = (0..=categories.len()).map(|level| sums.mean(level)).chain([sums.prior()]);
             learnt.zip(means.chunks_mut(width)).for_each(|(mean, level)| level[output] = mean);
