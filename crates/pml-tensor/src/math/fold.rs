@@ -16,7 +16,7 @@ use crate::{Element, Result, Tensor};
 const RUN_PIECE: usize = 1 << 14;
 const ROW_PIECE: usize = 256;
 /// The independent running results in a run: enough vectors to hide the latency of an addition.
-const WIDTH: usize = 32;
+const WIDTH: usize = 64;
 
 /// Combines values of `T` into a `Total`.
 pub(crate) trait Fold<T>: Sync {
@@ -92,7 +92,7 @@ pub(crate) fn fold<T: Element, F: Fold<T>>(lanes: &Lanes, fold: &F) -> Result<Te
             let (these, rest) = totals.split_at_mut(totals.len().min(inner - column));
             match inner {
                 1 => these[0] = run(fold, &block[..rows], lane),
-                _ => columns(fold, block, rows, inner, lane, these),
+                _ => columns(fold, block, rows, inner, |at| lane + at, these),
             }
             (totals, column) = (rest, 0);
             (group, piece) = if piece + 1 == pieces { (group + 1, 0) } else { (group, piece + 1) };
@@ -122,42 +122,37 @@ fn merge_pairwise<T: Copy>(mut rows: &mut [T], width: usize, merge: impl Fn(T, T
 /// The total of neighbouring values.
 #[inline(always)]
 pub(crate) fn run<T: Copy, F: Fold<T>>(fold: &F, values: &[T], lane: usize) -> F::Total {
-    let (blocks, rest) = values.as_chunks::<WIDTH>();
-    let mut total = F::START;
-    if !blocks.is_empty() {
-        let mut totals = [F::START; WIDTH];
-        for block in blocks {
-            for at in 0..WIDTH {
-                totals[at] = F::merge(totals[at], fold.term(block[at], lane));
-            }
-        }
-        total = merge_halves::<T, F>(&mut totals);
+    if values.len() < WIDTH {
+        return values.iter().fold(F::START, |total, &x| F::merge(total, fold.term(x, lane)));
     }
-    for &value in rest {
-        total = F::merge(total, fold.term(value, lane));
-    }
-    total
+    // Given the width, the compiler unrolls the loops over it and then fails to vectorise them.
+    let (mut totals, width) = ([F::START; WIDTH], std::hint::black_box(WIDTH));
+    let (rows, rest) = (values.len() / WIDTH, values.as_chunks::<WIDTH>().1);
+    columns(fold, values, rows, WIDTH, |_| lane, &mut totals[..width]);
+    columns(fold, rest, 1, WIDTH, |_| lane, &mut totals[..rest.len()]);
+    merge_halves::<T, F>(&mut totals)
 }
 
-/// Out of line: seeing this tree, the compiler would split the vectors of the loop before it.
-#[inline(never)]
+#[inline(always)]
 fn merge_halves<T, F: Fold<T>>(totals: &mut [F::Total; WIDTH]) -> F::Total {
-    for half in [16, 8, 4, 2, 1] {
+    let mut half = WIDTH / 2;
+    while half > 0 {
         for at in 0..half {
             totals[at] = F::merge(totals[at], totals[at + half]);
         }
+        half /= 2;
     }
     totals[0]
 }
 
-/// Adds `rows` rows, `stride` apart, to the totals of the lanes from `lane` on.
+/// Adds `rows` rows, `stride` apart, to `totals`. `lane` tells which result a column is part of.
 #[inline(always)]
 fn columns<T: Copy, F: Fold<T>>(
     fold: &F,
     values: &[T],
     rows: usize,
     stride: usize,
-    lane: usize,
+    lane: impl Fn(usize) -> usize,
     totals: &mut [F::Total],
 ) {
     let width = totals.len();
@@ -166,14 +161,14 @@ fn columns<T: Copy, F: Fold<T>>(
     for first in (0..rows / 4).map(|pass| 4 * pass) {
         let (a, b, c, d) = (row(first), row(first + 1), row(first + 2), row(first + 3));
         for at in 0..width {
-            let front = F::merge(fold.term(a[at], lane + at), fold.term(b[at], lane + at));
-            let back = F::merge(fold.term(c[at], lane + at), fold.term(d[at], lane + at));
+            let front = F::merge(fold.term(a[at], lane(at)), fold.term(b[at], lane(at)));
+            let back = F::merge(fold.term(c[at], lane(at)), fold.term(d[at], lane(at)));
             totals[at] = F::merge(totals[at], F::merge(front, back));
         }
     }
     for last in (rows / 4 * 4..rows).map(row) {
         for at in 0..width {
-            totals[at] = F::merge(totals[at], fold.term(last[at], lane + at));
+            totals[at] = F::merge(totals[at], fold.term(last[at], lane(at)));
         }
     }
 }
