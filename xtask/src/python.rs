@@ -20,8 +20,8 @@ pub(crate) fn with_torch() -> Result<PathBuf> {
     if named("TORCH_PYTHON").is_none() && !python.exists() {
         let mut create = Command::new("micromamba");
         create.args(["create", "-q", "-y", "-c", "conda-forge", "-p"]).arg(folder);
-        run(create.args(["pytorch-cpu", "numpy", "safetensors"])).map_err(|cause| {
-            format!("{cause}\nset TORCH_PYTHON to a Python with torch, numpy and safetensors")
+        run(create.args(["pytorch-cpu", "numpy", "safetensors", "packaging"])).map_err(|cause| {
+            format!("{cause}\nset TORCH_PYTHON to a Python with torch, numpy, safetensors and packaging")
         })?;
     }
     Ok(python)

@@ -104,15 +104,25 @@ impl GbdtTrainer {
     /// Trains on either kind of target.
     pub fn fit(&self, data: &TrainingData) -> Result<Forest> {
         let began = Instant::now();
-        self.settings.check()?;
-        let loss = Loss::choose(&self.settings, self.objective.as_ref(), data)?;
-        self.check(data, &loss)?;
-        let forest = self.starting_forest(data, &loss)?;
+        let (loss, forest) = self.prepare(data)?;
         let train = || self.boost(data, &loss, forest, began);
         if data.rows() * data.samples().features() < SMALL_TABLE {
             return threads::with_count(1, train)?;
         }
         threads::install(train)
+    }
+
+    /// Fails where [`fit`](Self::fit) would before its first round: on a setting, or on the target.
+    pub fn check(&self, data: &TrainingData) -> Result<()> {
+        self.prepare(data).map(drop)
+    }
+
+    fn prepare(&self, data: &TrainingData) -> Result<(Loss, Forest)> {
+        self.settings.check()?;
+        let loss = Loss::choose(&self.settings, self.objective.as_ref(), data)?;
+        self.check_data(data, &loss)?;
+        let forest = self.starting_forest(data, &loss)?;
+        Ok((loss, forest))
     }
 
     fn boost(
@@ -176,7 +186,7 @@ impl GbdtTrainer {
         }
     }
 
-    fn check(&self, data: &TrainingData, loss: &Loss) -> Result<()> {
+    fn check_data(&self, data: &TrainingData, loss: &Loss) -> Result<()> {
         let setting = |message: String| Err(Error::new(ErrorKind::Setting, message));
         if data.rows() > MOST_ROWS {
             let message = format!("boosting takes up to {MOST_ROWS} rows, not {}", data.rows());

@@ -1,0 +1,113 @@
+//! `pml eval`.
+
+use super::scores;
+use crate::console::{print, warn};
+use crate::reading::{Reading, read};
+use crate::settings::usage;
+use crate::text::{Table, number};
+use pml::frame::ColumnType;
+use pml::{Pipeline, ReadOptions, Result};
+use serde_json::Value;
+use std::path::PathBuf;
+use std::time::Instant;
+
+#[derive(clap::Args)]
+pub(crate) struct Eval {
+    /// The model folder
+    model: PathBuf,
+    /// The rows to score, with their target
+    #[arg(required = true)]
+    data: Vec<PathBuf>,
+    /// The column that holds the truth [default: the one the model was trained on]
+    #[arg(long, value_name = "COL")]
+    target: Option<String>,
+    /// The column of row weights
+    #[arg(long, value_name = "COL")]
+    weight: Option<String>,
+    /// Leave out the rows that have no target, which are otherwise an error
+    #[arg(long)]
+    drop_missing_target: bool,
+    /// Also measure how much the loss rises when each column is shuffled
+    #[arg(long)]
+    importance: bool,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+/// `options` for reading the rows that `pipeline` scores, with their target and weights.
+pub(super) fn with_truth(
+    pipeline: &Pipeline,
+    options: &ReadOptions,
+    target: &str,
+    weight: Option<&str>,
+) -> ReadOptions {
+    let label_type = pipeline.classes().map_or(ColumnType::Float, |classes| classes.column_type());
+    let options = pipeline.read_options(options).with_known_column(target, label_type);
+    weight
+        .into_iter()
+        .fold(options, |options, weight| options.with_known_column(weight, ColumnType::Float))
+}
+
+impl Eval {
+    pub(crate) fn run(&self) -> Result<()> {
+        let pipeline = Pipeline::load(&self.model)?;
+        let target = self.target.as_deref().or(pipeline.target());
+        let target = target.ok_or_else(|| {
+            usage("an imported model does not know its target; name it with --target")
+        })?;
+        let options =
+            with_truth(&pipeline, &self.reading.options()?, target, self.weight.as_deref());
+        let mut data = read(&self.data, &options)?.with_label(target)?;
+        if self.drop_missing_target {
+            data = data.drop_missing_target(target)?;
+        }
+        if let Some(name) = &self.weight {
+            data = data
+                .clone()
+                .with_weights(data.numbers(name)?)
+                .map_err(|error| data.locate(error.in_column(name)))?;
+        }
+
+        let start = Instant::now();
+        let predictions = pipeline.predict(&data)?;
+        let seconds = start.elapsed().as_secs_f64();
+        warn(predictions.tolerated());
+        let evaluation = predictions.evaluate(&data, target)?;
+        let rises =
+            if self.importance { pipeline.permutation_importance(&data, 0)? } else { Vec::new() };
+        let mut rises: Vec<_> = pipeline
+            .schema()
+            .iter()
+            .zip(rises)
+            .filter(|(field, _)| field.feature_count() > 0)
+            .collect();
+        rises.sort_by(|a, b| b.1.total_cmp(&a.1));
+
+        if self.json {
+            let mut object = scores::to_json(&evaluation, pipeline.classes().is_some());
+            object.insert("predict_seconds".into(), seconds.into());
+            object.extend(
+                pipeline.positive().map(|label| ("positive".into(), serde_json::json!(label))),
+            );
+            let importance =
+                || Value::from_iter(rises.iter().map(|(field, rise)| (field.name(), *rise)));
+            object.extend(self.importance.then(|| ("importance".into(), importance())));
+            return print(Value::from(object));
+        }
+        let mut table = Table::default();
+        table.pair("rows", evaluation.rows());
+        pipeline.positive().into_iter().for_each(|label| table.pair("positive", label));
+        scores::figures(&evaluation)
+            .iter()
+            .for_each(|(name, figure)| table.pair(name, scores::shown(figure)));
+        if self.importance {
+            table.row([""]);
+            table.pair("column", "rise in loss when shuffled");
+            rises.iter().for_each(|(field, rise)| table.pair(field.name(), number(*rise)));
+        }
+        print(table)
+    }
+}

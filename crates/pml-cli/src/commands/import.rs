@@ -1,0 +1,56 @@
+//! `pml import`.
+
+use super::train_summary::model_text;
+use crate::console::{Console, warn};
+use crate::settings::usage;
+use pml::gbdt::import::ImportOptions;
+use pml::{Error, Pipeline, Result};
+use serde_json::Value;
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+pub(crate) struct Import {
+    /// A LightGBM text model, or an XGBoost JSON or UBJSON model
+    file: PathBuf,
+    /// The model folder to write
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// The features' column names, in order, in place of the file's
+    #[arg(long, value_name = "COL,...", value_delimiter = ',')]
+    names: Option<Vec<String>>,
+    /// A JSON object with each categorical column's levels, in the order of their codes
+    #[arg(long, value_name = "FILE")]
+    levels: Option<PathBuf>,
+    /// Keep the rounds after an XGBoost model's best one
+    #[arg(long)]
+    all_rounds: bool,
+}
+
+impl Import {
+    pub(crate) fn run(&self, console: &Console) -> Result<()> {
+        let mut options = ImportOptions::new().with_all_rounds(self.all_rounds);
+        if let Some(names) = &self.names {
+            options = options.with_names(names);
+        }
+        if let Some(path) = &self.levels {
+            let json = std::fs::read(path).map_err(|cause| Error::io("read", path, cause))?;
+            let lists: BTreeMap<String, Vec<Value>> =
+                serde_json::from_slice(&json).map_err(|cause| {
+                    usage(format!("write it as {{\"column\": [\"level\", ...]}}: {cause}"))
+                        .in_file(path)
+                })?;
+            for (column, levels) in lists {
+                let text =
+                    |level: &Value| level.as_str().map_or_else(|| level.to_string(), String::from);
+                options = options.with_levels(column, levels.iter().map(text));
+            }
+        }
+        let pipeline = Pipeline::import(&self.file, &options)?;
+        warn(pipeline.summary().warnings());
+        pipeline.save(&self.out)?;
+        let mut table = model_text(&pipeline);
+        table.pair("Saved", self.out.display());
+        console.summarise(table)
+    }
+}

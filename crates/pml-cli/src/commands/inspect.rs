@@ -1,0 +1,135 @@
+//! `pml inspect`.
+
+use super::train_summary::{model_json, model_text};
+use crate::console::{print, warn};
+use crate::reading::{Reading, read};
+use crate::text::{Table, number};
+use pml::gbdt::Importance;
+use pml::model::{Registry, Stateful};
+use pml::store::{Part, SavedModel, TensorFile};
+use pml::{Pipeline, Result};
+use serde_json::{Value, json};
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+#[derive(clap::Args)]
+pub(crate) struct Inspect {
+    /// A table (as for train), a model folder or a .safetensors file
+    #[arg(required = true)]
+    path: Vec<PathBuf>,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+impl Inspect {
+    pub(crate) fn run(&self) -> Result<()> {
+        let is_model = |path: &Path| {
+            ["config.json", "transformers.safetensors"].iter().any(|file| path.join(file).exists())
+        };
+        let (object, text) = match &self.path[..] {
+            [path] if is_model(path) => model(path)?,
+            [path] if path.extension().is_some_and(|ending| ending == "safetensors") => {
+                tensors(path)?
+            }
+            _ => self.table()?,
+        };
+        if self.json { print(object) } else { print(text) }
+    }
+
+    fn table(&self) -> Result<(Value, String)> {
+        let (options, began) = (self.reading.options()?, Instant::now());
+        let data = read(&self.path, &options)?;
+        let seconds = began.elapsed().as_secs_f64();
+
+        let (mut table, mut columns) = (Table::default(), Vec::new());
+        table.row(["column", "type", "nulls", "min", "max"]);
+        for column in data.frame().summaries() {
+            let (name, kind, nulls) = (column.name(), column.column_type().name(), column.nulls());
+            let [min, max] = [column.min(), column.max()]
+                .map(|value| value.to_string().chars().take(32).collect());
+            table.row([name.into(), kind.into(), nulls.to_string(), min, max]);
+            columns.push(json!({ "name": name, "type": kind, "nulls": nulls, "min": column.min(), "max": column.max() }));
+        }
+        let (report, mut heading) = (data.report(), Table::default());
+        heading.row([format!("{} rows, {} columns", data.rows(), columns.len())]);
+        report.guesses().iter().for_each(|guess| heading.row([guess]));
+        let texts =
+            |notes: &[pml::frame::Note]| notes.iter().map(ToString::to_string).collect::<Vec<_>>();
+        let object = json!({
+            "rows": data.rows(),
+            "read_seconds": seconds,
+            "columns": columns,
+            "guesses": texts(report.guesses()),
+            "warnings": texts(report.warnings()),
+        });
+        Ok((object, format!("{heading}\n\n{table}")))
+    }
+}
+
+fn model(folder: &Path) -> Result<(Value, String)> {
+    let saved = SavedModel::read(folder)?;
+    let loaded = (saved.root().kind() == Pipeline::KIND)
+        .then(|| Pipeline::from_saved(&saved, &Registry::new()));
+    let pipeline = match loaded.transpose() {
+        // A user's own transformer or estimator: the parts can still be listed.
+        Err(error) if error.message().contains("Registry") => {
+            warn([error]);
+            None
+        }
+        loaded => loaded?,
+    };
+    let (mut object, mut table) =
+        pipeline.as_ref().map_or((json!({}), Table::default()), |pipeline| {
+            (model_json(pipeline), model_text(pipeline))
+        });
+    object["kind"] = saved.root().kind().into();
+    object["format_version"] = saved.format_version().into();
+    object["fingerprint"] = saved.fingerprint().to_string().into();
+    table.pair(
+        "Fingerprint",
+        format!("{}, format version {}", saved.fingerprint(), saved.format_version()),
+    );
+    let Some(pipeline) = pipeline else {
+        list_parts("Kind", saved.root(), &mut table);
+        return Ok((object, table.to_string()));
+    };
+
+    let (gains, splits) =
+        (pipeline.importance(Importance::Gain)?, pipeline.importance(Importance::Splits)?);
+    let (total, mut columns) = (gains.iter().sum::<f64>().max(f64::MIN_POSITIVE), Table::default());
+    columns.row(["column", "type", "role", "% of gain", "splits"]);
+    for (at, field) in pipeline.schema().iter().enumerate() {
+        object["columns"][at]["gain"] = gains[at].into();
+        object["columns"][at]["splits"] = (splits[at] as u64).into();
+        let figures = [number(100.0 * gains[at] / total), splits[at].to_string()];
+        columns.row([
+            field.name(),
+            field.column_type().name(),
+            field.role().name(),
+            &figures[0],
+            &figures[1],
+        ]);
+    }
+    Ok((object, format!("{table}\n\n{columns}")))
+}
+
+fn list_parts(name: &str, part: Part<'_>, table: &mut Table) {
+    table.pair(name, part.kind());
+    part.children().for_each(|(key, child)| list_parts(key, child, table));
+}
+
+fn tensors(path: &Path) -> Result<(Value, String)> {
+    let (file, mut table, mut listed) = (TensorFile::open(path)?, Table::default(), Vec::new());
+    table.row(["tensor", "dtype", "shape", "bytes"]);
+    for info in file.tensors() {
+        let (name, dtype, shape, bytes) =
+            (info.name(), info.dtype_name(), info.shape(), info.byte_len());
+        listed.push(json!({ "name": name, "dtype": dtype, "shape": shape, "bytes": bytes }));
+        table.row([name.into(), dtype, format!("{shape:?}"), bytes.to_string()]);
+    }
+    file.metadata().iter().for_each(|(key, value)| table.row([format!("metadata {key}: {value}")]));
+    Ok((json!({ "tensors": listed, "metadata": file.metadata() }), table.to_string()))
+}

@@ -1,0 +1,15 @@
+//! One module for each command.
+
+mod eval;
+mod import;
+mod inspect;
+mod rows;
+mod scores;
+mod train;
+mod train_summary;
+
+pub(crate) use eval::Eval;
+pub(crate) use import::Import;
+pub(crate) use inspect::Inspect;
+pub(crate) use rows::{Explain, Predict};
+pub(crate) use train::Train;

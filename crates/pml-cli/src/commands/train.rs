@@ -1,0 +1,131 @@
+//! `pml train`.
+
+use super::eval::with_truth;
+use super::train_summary::Report;
+use crate::console::{Console, print, warn};
+use crate::output::Output;
+use crate::reading::{Reading, read};
+use crate::settings::SettingFlags;
+use pml::frame::{Column, ColumnType};
+use pml::{CrossValidation, Dataset, Error, Pipeline, PipelineTrainer, ReadOptions, Result};
+use std::path::PathBuf;
+use std::time::Instant;
+
+#[derive(clap::Args)]
+pub(crate) struct Train {
+    /// The rows to learn from
+    #[arg(required = true)]
+    data: Vec<PathBuf>,
+    /// The column to predict
+    #[arg(long, value_name = "COL")]
+    target: String,
+    /// The model folder to write
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// Rows to stop early on and to report scores for; they are never trained on
+    #[arg(long, value_name = "FILE")]
+    valid: Vec<PathBuf>,
+    /// A JSON object of settings, named as the flags with _ for -; flags override it
+    #[arg(long, value_name = "FILE")]
+    params: Option<PathBuf>,
+    /// A model folder to train on from: its transformers and trees are kept, and more trees added
+    #[arg(long, value_name = "MODEL")]
+    start: Option<PathBuf>,
+    /// Also cross-validate the whole training on this many folds
+    #[arg(long, value_name = "K")]
+    cv: Option<usize>,
+    /// Write the out-of-fold predictions, each with its row and fold counted from 1
+    #[arg(long, value_name = "FILE", requires = "cv")]
+    cv_out: Option<PathBuf>,
+    /// Print one JSON object instead of the summary
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    settings: SettingFlags,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+impl Train {
+    pub(crate) fn run(&self, console: &Console) -> Result<()> {
+        let mut trainer = self.trainer()?;
+        let cv_output = self
+            .cv_out
+            .as_deref()
+            .map(|path| Output::open(Some(path), false, &self.data))
+            .transpose()?;
+        let mut options = self.reading.options()?;
+        if let Some(folder) = &self.start {
+            let start = Pipeline::load(folder)?;
+            options =
+                with_truth(&start, &options, &self.target, trainer.settings().weight().as_deref());
+            trainer = trainer.with_start(&start);
+        }
+
+        let began = Instant::now();
+        let data = read(&self.data, &options)?;
+        if !self.valid.is_empty() {
+            trainer = trainer
+                .clone()
+                .with_validation(&read(&self.valid, &like(&data, &trainer, options))?);
+        }
+        let read_seconds = began.elapsed().as_secs_f64();
+        let (folds, pipeline) = console.with_progress(|monitor| -> Result<_> {
+            let trainer = trainer.with_monitor(monitor);
+            Ok((
+                self.cv.map(|folds| trainer.cross_validate(&data, folds)).transpose()?,
+                trainer.fit(&data)?,
+            ))
+        })?;
+        let fit_seconds = began.elapsed().as_secs_f64() - read_seconds;
+
+        warn(pipeline.summary().warnings());
+        pipeline.save(&self.out)?;
+        cv_output
+            .zip(folds.as_ref())
+            .map(|(output, folds)| write_folds(output, folds))
+            .transpose()?;
+        let report =
+            Report { pipeline: &pipeline, folds: folds.as_ref(), read_seconds, fit_seconds };
+        if self.json {
+            print(report.to_json())
+        } else {
+            console.summarise(report.to_text(&self.out))
+        }
+    }
+
+    fn trainer(&self) -> Result<PipelineTrainer> {
+        let mut trainer = PipelineTrainer::new(&self.target);
+        if let Some(path) = &self.params {
+            let json =
+                std::fs::read_to_string(path).map_err(|cause| Error::io("read", path, cause))?;
+            trainer = trainer.with_json(&json).map_err(|error| error.in_file(path))?;
+        }
+        let trainer = trainer.with_json(&self.settings.to_json())?;
+        trainer.check()?;
+        Ok(trainer)
+    }
+}
+
+/// `options` for reading a second table with the columns and types of `data`.
+fn like(data: &Dataset, trainer: &PipelineTrainer, options: ReadOptions) -> ReadOptions {
+    let dropped = trainer.settings().drop().unwrap_or_default();
+    let needed = data.frame().columns().iter().filter(|column| {
+        column.column_type() != ColumnType::Unsupported
+            && !dropped.iter().any(|name| name == column.name())
+    });
+    needed.fold(options, |options, column| {
+        options.with_known_column(column.name(), column.column_type())
+    })
+}
+
+fn write_folds(mut output: Output, folds: &CrossValidation) -> Result<()> {
+    let from_one = |name, indices: &[usize]| {
+        Column::integers(name, indices.iter().map(|&index| index as i64 + 1))
+    };
+    output.write(
+        &[from_one("row", folds.rows()), from_one("fold", folds.fold_of_rows())],
+        &folds.predictions().to_frame()?,
+    )?;
+    output.finish()
+}

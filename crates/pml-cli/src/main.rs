@@ -1,0 +1,77 @@
+//! The `pml` command.
+
+mod commands;
+mod console;
+mod output;
+mod reading;
+mod settings;
+mod text;
+
+use clap::{Parser, Subcommand};
+use console::Console;
+use pml::{Error, ErrorKind};
+use std::process::ExitCode;
+
+/// Trains boosted trees on tables, and scores new rows with them.
+///
+/// DATA is one or more CSV or Parquet files, folders or patterns, or - for standard input.
+#[derive(Parser)]
+#[command(name = "pml", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// The number of threads [default: PML_THREADS, or all CPUs that may be used]
+    #[arg(long, global = true, value_name = "N", help_heading = "Every command")]
+    threads: Option<usize>,
+    /// Print no progress and no summary of training; warnings and errors still appear
+    #[arg(long, global = true, help_heading = "Every command")]
+    quiet: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Learn to predict one column from the others, and save the model
+    Train(commands::Train),
+    /// Write a prediction for each row
+    Predict(commands::Predict),
+    /// Score a model on rows whose target is known
+    Eval(commands::Eval),
+    /// Write what each column contributes to each row's raw score
+    Explain(commands::Explain),
+    /// Describe a table, a model folder or a safetensors file
+    Inspect(commands::Inspect),
+    /// Turn a LightGBM or XGBoost model into a model folder
+    Import(commands::Import),
+}
+
+fn main() -> ExitCode {
+    match run(Cli::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) => {
+            console::complain("error", &error);
+            ExitCode::from(if error.kind() == ErrorKind::Setting { 2 } else { 1 })
+        }
+    }
+}
+
+fn run(cli: Cli) -> pml::Result<()> {
+    cli.threads.map(pml::threads::set_count).transpose()?;
+    let console = Console::new(cli.quiet);
+    match cli.command {
+        Command::Train(command) => command.run(&console),
+        Command::Predict(command) => command.run(),
+        Command::Eval(command) => command.run(),
+        Command::Explain(command) => command.run(),
+        Command::Inspect(command) => command.run(),
+        Command::Import(command) => command.run(&console),
+    }
+}
+
+fn is_closed_pipe(error: &Error) -> bool {
+    let causes =
+        std::iter::successors(Some(error as &dyn std::error::Error), |error| error.source());
+    causes
+        .filter_map(|cause| cause.downcast_ref::<std::io::Error>())
+        .any(|cause| cause.kind() == std::io::ErrorKind::BrokenPipe)
+}

@@ -1,0 +1,107 @@
+//! Writing result tables.
+
+use crate::console::warn;
+use crate::settings::usage;
+use pml::frame::{Column, CsvWriter, DataFrame, ParquetWriter};
+use pml::{Error, Result};
+use std::fs::File;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use tempfile::TempPath;
+
+type Sink = Box<dyn Write + Send>;
+
+enum Writer {
+    Csv(CsvWriter<Sink>),
+    Parquet(Box<ParquetWriter<Sink>>),
+}
+
+/// A table on its way to standard output or to a file. A file appears only once it is complete, so
+/// a failure leaves an earlier one as it was.
+pub(crate) struct Output {
+    writer: Writer,
+    name: PathBuf,
+    /// The unfinished file, and where it belongs.
+    draft: Option<(TempPath, PathBuf)>,
+    spreadsheet: bool,
+}
+
+impl Output {
+    /// `inputs` are the files being read, which the output must not replace.
+    pub(crate) fn open(path: Option<&Path>, spreadsheet: bool, inputs: &[PathBuf]) -> Result<Self> {
+        let path = path.filter(|path| *path != Path::new("-"));
+        let (sink, draft): (Sink, _) = match path {
+            Some(path) => create(path, inputs)?,
+            None => (Box::new(std::io::stdout()), None),
+        };
+        let ending = path.and_then(Path::extension).unwrap_or_default().to_ascii_lowercase();
+        let writer = match ending.to_str() {
+            Some("parquet") if spreadsheet => {
+                return Err(usage("--spreadsheet is for CSV, not Parquet"));
+            }
+            Some("parquet") => Writer::Parquet(Box::new(ParquetWriter::new(sink))),
+            Some("tsv") => {
+                Writer::Csv(CsvWriter::new(sink).with_delimiter('\t').with_spreadsheet(spreadsheet))
+            }
+            _ => Writer::Csv(CsvWriter::new(sink).with_spreadsheet(spreadsheet)),
+        };
+        Ok(Self {
+            writer,
+            name: path.unwrap_or("standard output".as_ref()).into(),
+            draft,
+            spreadsheet,
+        })
+    }
+
+    /// Appends rows: the columns `first`, then those of `results`.
+    pub(crate) fn write(&mut self, first: &[Column], results: &DataFrame) -> Result<()> {
+        let taken = results.names();
+        let renamed = first.iter().map(|column| match taken.contains(&column.name()) {
+            true => column.clone().with_name(format!("{}_input", column.name())),
+            false => column.clone(),
+        });
+        let frame = DataFrame::new(renamed.chain(results.columns().iter().cloned()).collect())?;
+        let written = match &mut self.writer {
+            Writer::Csv(writer) => writer.write(&frame),
+            Writer::Parquet(writer) => writer.write(&frame),
+        };
+        written.map_err(|error| error.in_file(&self.name))
+    }
+
+    pub(crate) fn finish(self) -> Result<()> {
+        let finished = match self.writer {
+            Writer::Parquet(writer) => writer.finish(),
+            Writer::Csv(writer) => {
+                let risky =
+                    Some(writer.formula_cells()).filter(|&cells| cells > 0 && !self.spreadsheet);
+                warn(risky.map(|cells| format!("{cells} cells start like a spreadsheet formula; --spreadsheet neutralises them")));
+                writer.finish()
+            }
+        };
+        finished.map_err(|error| error.in_file(&self.name))?;
+        let Some((draft, place)) = self.draft else { return Ok(()) };
+        draft.persist(place).map_err(|failure| Error::io("write", &self.name, failure.error))
+    }
+}
+
+fn create(path: &Path, inputs: &[PathBuf]) -> Result<(Sink, Option<(TempPath, PathBuf)>)> {
+    let failed = |cause| Error::io("write", path, cause);
+    let (earlier, place) =
+        (std::fs::metadata(path).ok(), path.canonicalize().unwrap_or(path.into()));
+    if earlier.as_ref().is_some_and(|found| !found.is_file()) {
+        // A pipe or a device cannot be replaced, only written to.
+        return Ok((Box::new(File::create(path).map_err(failed)?), None));
+    }
+    if inputs.iter().any(|input| input.canonicalize().is_ok_and(|input| input == place)) {
+        return Err(usage("the output would replace an input; choose another name").in_file(path));
+    }
+    let folder = place.parent().unwrap_or(Path::new(""));
+    let draft =
+        tempfile::Builder::new().prefix(".pml-").make_in(folder, |path| File::create_new(path));
+    let (file, draft) = draft.map_err(|cause| failed(cause.kind().into()))?.into_parts();
+    earlier
+        .map(|earlier| file.set_permissions(earlier.permissions()))
+        .transpose()
+        .map_err(failed)?;
+    Ok((Box::new(file), Some((draft, place))))
+}

@@ -1,0 +1,109 @@
+//! The flags that overrule what is guessed about a file.
+
+use crate::console::warn;
+use crate::settings::{pair, usage};
+use pml::frame::{ColumnType, DateOrder};
+use pml::{Dataset, ReadOptions, Result};
+use std::path::Path;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Reading (found from each file if left out)")]
+pub(crate) struct Reading {
+    /// The character between cells, or "tab"
+    #[arg(long, value_name = "CHAR", value_parser = delimiter)]
+    delimiter: Option<char>,
+    /// The decimal mark: . or ,
+    #[arg(long, value_name = "CHAR")]
+    decimal: Option<char>,
+    /// The text encoding, such as utf-8, utf-16le or windows-1251
+    #[arg(long, value_name = "NAME")]
+    encoding: Option<String>,
+    /// Whether the first row names the columns
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    header: Option<bool>,
+    /// The first row is data; the columns are called column_1, column_2 and so on
+    #[arg(long, conflicts_with = "header")]
+    no_header: bool,
+    /// Read " as a plain character
+    #[arg(long)]
+    no_quoting: bool,
+    /// The number of lines above the table
+    #[arg(long, value_name = "N")]
+    skip_lines: Option<usize>,
+    /// The number of rows between the header and the data, such as a row of units
+    #[arg(long, value_name = "N")]
+    skip_below_header: Option<usize>,
+    /// The number of lines below the data, such as totals
+    #[arg(long, value_name = "N")]
+    skip_footer: Option<usize>,
+    /// Read a line of bare separators as a row of gaps, instead of skipping it
+    #[arg(long)]
+    keep_empty_rows: bool,
+    /// How to read dates such as 04/05/2024: dmy, mdy or ymd
+    #[arg(long, value_name = "ORDER")]
+    date_order: Option<DateOrder>,
+    /// The words that mean missing, in place of NA, null and the like
+    #[arg(long, value_name = "WORD,...", value_delimiter = ',')]
+    null_words: Option<Vec<String>>,
+    /// Let those words mean missing in text columns too
+    #[arg(long)]
+    text_nulls: bool,
+    /// A column's type: integer, float, boolean, text, date or timestamp
+    #[arg(long, visible_alias = "type", value_name = "COL=TYPE", value_parser = pair)]
+    types: Vec<(String, String)>,
+    /// How far a compressed file may inflate in memory
+    #[arg(long, value_name = "N")]
+    max_inflated_bytes: Option<u64>,
+}
+
+fn delimiter(text: &str) -> std::result::Result<char, String> {
+    match text {
+        "tab" | "\\t" => Ok('\t'),
+        _ => text.parse().map_err(|_| "give one character, or tab".into()),
+    }
+}
+
+impl Reading {
+    pub(crate) fn options(&self) -> Result<ReadOptions> {
+        fn apply<T>(
+            options: ReadOptions,
+            value: Option<T>,
+            with: fn(ReadOptions, T) -> ReadOptions,
+        ) -> ReadOptions {
+            match value {
+                Some(value) => with(options, value),
+                None => options,
+            }
+        }
+        let mut options = ReadOptions::new().with_keep_empty_rows(self.keep_empty_rows);
+        options = apply(options, self.delimiter, ReadOptions::with_delimiter);
+        options = apply(options, self.decimal, ReadOptions::with_decimal);
+        options = apply(options, self.encoding.clone(), ReadOptions::with_encoding);
+        options = apply(
+            options,
+            self.header.or(self.no_header.then_some(false)),
+            ReadOptions::with_header,
+        );
+        options = apply(options, self.no_quoting.then_some(false), ReadOptions::with_quoting);
+        options = apply(options, self.skip_lines, ReadOptions::with_skip_lines);
+        options = apply(options, self.skip_below_header, ReadOptions::with_skip_below_header);
+        options = apply(options, self.skip_footer, ReadOptions::with_skip_footer);
+        options = apply(options, self.date_order, ReadOptions::with_date_order);
+        options = apply(options, self.null_words.clone(), ReadOptions::with_null_words);
+        options = apply(options, self.text_nulls.then_some(true), ReadOptions::with_text_nulls);
+        options = apply(options, self.max_inflated_bytes, ReadOptions::with_max_inflated_bytes);
+        for (column, name) in &self.types {
+            let of: ColumnType =
+                name.parse().map_err(|error| usage(format!("--types {column}: {error}")))?;
+            options = options.with_type(column, of);
+        }
+        Ok(options)
+    }
+}
+
+/// Reads a whole table, and passes its warnings on.
+pub(crate) fn read(paths: &[impl AsRef<Path>], options: &ReadOptions) -> Result<Dataset> {
+    let data = Dataset::read(paths, options)?;
+    warn(data.report().warnings());
+    Ok(data)
+}

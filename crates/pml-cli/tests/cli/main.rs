@@ -1,0 +1,8 @@
+//! The `pml` binary, run as a user runs it.
+
+mod bad_input;
+mod boosting;
+mod files;
+mod main_job;
+mod silent_faults;
+mod support;

@@ -1,0 +1,69 @@
+//! The last part of a pipeline, and what trains it.
+
+use pml_model::{DynStateful, Error, ErrorKind, Monitor, Result, Samples, TrainingData};
+use pml_tensor::Tensor;
+use std::any::Any;
+
+/// A fitted model. Implement it, with `Stateful` or `Persistable`, to put your own in a pipeline.
+pub trait Estimator: DynStateful + Any + Send + Sync {
+    /// The number of features in a row.
+    fn features(&self) -> usize;
+
+    /// The number of classes, or `None` for regression.
+    fn classes(&self) -> Option<usize>;
+
+    /// `f64` of shape `[N, 1]` for regression, or `[N, classes]` with each class's probability.
+    fn predict(&self, samples: &Samples) -> Result<Tensor>;
+
+    /// Writes what [`predict`](Self::predict) gives for one row. Override it to save allocations.
+    fn predict_row(&self, row: &[f64], predictions: &mut [f64]) -> Result<()> {
+        let found = self.predict(&Samples::from_rows(row, row.len())?)?;
+        check_shape(&found, 1, predictions.len())?;
+        predictions.copy_from_slice(&found.to_vec()?);
+        Ok(())
+    }
+}
+
+/// Settings from which an [`Estimator`] is trained.
+pub trait Learner: Send + Sync {
+    /// Trains on `data`. It may stop early on `validation`, and should report to `monitor`.
+    fn fit(
+        &self,
+        data: &TrainingData,
+        validation: Option<&TrainingData>,
+        monitor: &Monitor,
+    ) -> Result<Box<dyn Estimator>>;
+}
+
+pub(crate) fn check_shape(predictions: &Tensor, rows: usize, width: usize) -> Result<()> {
+    if predictions.shape() == [rows, width] {
+        return Ok(());
+    }
+    let message = format!("the estimator gave {predictions:?}, not [{rows}, {width}] predictions");
+    Err(Error::new(ErrorKind::Shape, message))
+}
+
+#[cfg(feature = "gbdt")]
+macro_rules! forest_estimator {
+    ($($model:ty),*) => {$(
+        impl Estimator for $model {
+            fn features(&self) -> usize {
+                self.forest().features()
+            }
+
+            fn classes(&self) -> Option<usize> {
+                self.forest().classes()
+            }
+
+            fn predict(&self, samples: &Samples) -> Result<Tensor> {
+                self.forest().predict(samples)
+            }
+
+            fn predict_row(&self, row: &[f64], predictions: &mut [f64]) -> Result<()> {
+                self.forest().predict_row(row, predictions)
+            }
+        }
+    )*};
+}
+#[cfg(feature = "gbdt")]
+forest_estimator!(pml_gbdt::GbdtRegressor, pml_gbdt::GbdtClassifier);

@@ -1,0 +1,53 @@
+//! Machine learning on tables: from a file to a saved [`Pipeline`], and on to predictions.
+//!
+//! ```
+//! use pml::{Dataset, Pipeline};
+//! use std::collections::BTreeMap;
+//!
+//! # std::env::set_current_dir("../..").unwrap();
+//! # let scratch = tempfile::tempdir().unwrap();
+//! # let folder = scratch.path().join("model");
+//! let penguins = Dataset::from_csv("data/penguins.csv")?;
+//! Pipeline::fit(&penguins, "species")?.save(&folder)?;
+//!
+//! let pipeline = Pipeline::load(&folder)?;
+//! let bird = BTreeMap::from([
+//!     ("island", "Biscoe"), ("bill_length_mm", "48.7"), ("bill_depth_mm", "14.1"),
+//!     ("flipper_length_mm", "217"), ("body_mass_g", "5200"), ("sex", "male"), ("year", "2008"),
+//! ]);
+//! assert_eq!(pipeline.scorer().predict(&bird)?.value().to_string(), "Gentoo");
+//! # Ok::<(), pml::Error>(())
+//! ```
+//!
+//! The package is `pml-learn`, and its library is called `pml`. The features `frame`, `parquet`,
+//! `gbdt` and `store` are on by default. A [`Pipeline`] needs `frame`, and saving needs `store`.
+
+mod estimator;
+#[cfg(feature = "frame")]
+mod pipeline;
+#[cfg(feature = "frame")]
+mod train;
+
+#[cfg(feature = "frame")]
+pub use pml_frame as frame;
+#[cfg(feature = "gbdt")]
+pub use pml_gbdt as gbdt;
+pub use pml_model as model;
+#[cfg(feature = "store")]
+pub use pml_store as store;
+pub use pml_tensor as tensor;
+
+pub use estimator::{Estimator, Learner};
+pub use pml_model::internal::through_pml::Stateful;
+pub use pml_model::metrics::Metric;
+pub use pml_model::{StateReader, StateWriter};
+pub use pml_tensor::{Error, ErrorKind, Result, Tensor, threads};
+#[cfg(feature = "frame")]
+pub use {
+    pipeline::{Confusion, Evaluation, Pipeline, Prediction, Predictions, Scorer},
+    pml_frame::{Dataset, ReadOptions, Value},
+    train::{
+        ClassWeights, CrossValidation, ModelKind, PipelineSettings, PipelineTrainer, Preset,
+        Summary, Task, Validation,
+    },
+};

@@ -1,0 +1,39 @@
+//! Saving and loading pipelines.
+
+use super::Pipeline;
+use pml_model::{Registry, Result};
+use pml_store::{Fingerprint, SavedModel};
+use std::path::Path;
+
+impl Pipeline {
+    /// Saves to `folder`, which must be missing, empty or a PML model. Whenever the save is read or
+    /// killed, the folder holds the old model or the new.
+    pub fn save(&self, folder: impl AsRef<Path>) -> Result<()> {
+        pml_store::save(self, folder).map(drop)
+    }
+
+    /// Loads and validates a copy of the pipeline in `folder`.
+    pub fn load(folder: impl AsRef<Path>) -> Result<Self> {
+        Self::from_saved(&SavedModel::read(folder)?, &Registry::new())
+    }
+
+    /// The whole pipeline in one buffer, for a database or `include_bytes!`.
+    pub fn to_bytes(&self) -> Result<Vec<u8>> {
+        pml_store::to_bytes(self)
+    }
+
+    /// Loads what [`to_bytes`](Self::to_bytes) gave.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        Self::from_saved(&SavedModel::from_bytes(bytes)?, &Registry::new())
+    }
+
+    /// Loads from a folder that was read or mapped, with your `own` transformers and estimators.
+    pub fn from_saved(saved: &SavedModel, own: &Registry) -> Result<Self> {
+        saved.load(&Self::registry().merged(own))
+    }
+
+    /// A hash of the saved bytes: equal for equal pipelines, before a save and after a load.
+    pub fn fingerprint(&self) -> Result<Fingerprint> {
+        pml_store::fingerprint(self)
+    }
+}

@@ -1,0 +1,126 @@
+//! What only a pipeline of boosted trees can do.
+
+use super::{Labels, Pipeline};
+use crate::{Estimator, Summary};
+use pml_frame::{Classes, Column, DataFrame, Dataset, ImportedColumn, Precision, Preprocessor};
+use pml_gbdt::import::{ImportOptions, Imported};
+use pml_gbdt::{Forest, GbdtClassifier, GbdtRegressor, Importance};
+use pml_model::{Error, ErrorKind, Result, Samples};
+use pml_tensor::Tensor;
+use std::any::Any;
+use std::path::Path;
+
+pub(crate) fn boxed(forest: Forest) -> Result<Box<dyn Estimator>> {
+    Ok(match forest.classes() {
+        Some(_) => Box::new(GbdtClassifier::try_from(forest)?),
+        None => Box::new(GbdtRegressor::try_from(forest)?),
+    })
+}
+
+impl Pipeline {
+    /// Reads a LightGBM text model, or an XGBoost JSON or UBJSON model.
+    ///
+    /// Their files hold no class labels, so the classes are 0, 1 and so on.
+    pub fn import(file: impl AsRef<Path>, options: &ImportOptions) -> Result<Self> {
+        Self::from_imported(&options.read(&file)?).map_err(|error| error.in_file(file))
+    }
+
+    /// A pipeline around a model that [`ImportOptions`] read.
+    pub fn from_imported(imported: &Imported) -> Result<Self> {
+        let columns =
+            imported.names().iter().enumerate().map(|(at, name)| match imported.levels(at) {
+                Some(levels) => {
+                    ImportedColumn::category(name, Column::texts(name, levels.iter().map(Some)))
+                }
+                None => ImportedColumn::number(name, Precision::F64),
+            });
+        let preprocessor = Preprocessor::imported(&columns.collect::<Vec<_>>())?;
+        let numbered = |count| Classes::from_labels(&Column::integers("label", 0..count as i64));
+        let labels = Labels {
+            classes: imported.forest().classes().map(numbered).transpose()?,
+            ..Labels::default()
+        };
+        let summary = Summary::imported(imported.source(), imported.warnings());
+        Self::assemble(preprocessor, boxed(imported.forest().clone())?, labels, None, summary)
+    }
+
+    /// The trees, if the estimator is boosted.
+    pub fn forest(&self) -> Option<&Forest> {
+        let any: &dyn Any = &*self.estimator;
+        let regressor = any.downcast_ref().map(GbdtRegressor::forest);
+        regressor.or_else(|| any.downcast_ref().map(GbdtClassifier::forest))
+    }
+
+    /// The importance of each column of the [`schema`](Self::schema), summed over its features.
+    pub fn importance(&self, measure: Importance) -> Result<Vec<f64>> {
+        let mut totals = vec![0.0; self.schema().len()];
+        for (feature, part) in self
+            .preprocessor
+            .features()
+            .iter()
+            .zip(self.trees_for("importance")?.importance(measure))
+        {
+            totals[feature.field()] += part;
+        }
+        Ok(totals)
+    }
+
+    /// Exact SHAP values: `base`, then each used column's contribution. A row adds up to the raw
+    /// score, which for two classes is the log odds of the [`positive`](Self::positive) one.
+    ///
+    /// With more classes, each row of `data` gets a row for each class, named in a first column
+    /// `class`. A row's margin is part of its `base`. Where a column of the table is itself called
+    /// `base` or `class`, the added one gets underscores in front.
+    pub fn explain(&self, data: &Dataset) -> Result<DataFrame> {
+        let forest = self.trees_for("explain")?;
+        let parts = forest.explain(self.preprocessor.transform(data)?.samples())?;
+        let (features, outputs) = (self.preprocessor.features(), forest.outputs());
+        let rows = || parts.as_slice::<f64>().unwrap_or_default().chunks_exact(features.len() + 1);
+        let free_name = |name: &str| {
+            let mut name = name.to_owned();
+            while self.schema().iter().any(|field| field.name() == name) {
+                name.insert(0, '_');
+            }
+            name
+        };
+
+        let mut columns = Vec::new();
+        if let Some(classes) = self.classes().filter(|_| outputs > 1) {
+            let cycle: Vec<u32> = (0..outputs as u32).cycle().take(data.rows() * outputs).collect();
+            columns.push(classes.decode(&free_name("class"), &cycle)?);
+        }
+        let mut base: Vec<f64> = rows().map(|row| row[features.len()]).collect();
+        base.iter_mut()
+            .zip(self.margins_of(data)?.unwrap_or_default())
+            .for_each(|(base, margin)| *base += margin);
+        columns.push(Column::floats(&free_name("base"), base));
+        let mut first = 0;
+        for field in self.schema().iter().filter(|field| field.feature_count() > 0) {
+            let own = first..first + field.feature_count();
+            columns.push(Column::floats(
+                field.name(),
+                rows().map(|row| row[own.clone()].iter().sum()).collect::<Vec<_>>(),
+            ));
+            first = own.end;
+        }
+        DataFrame::new(columns)
+    }
+
+    pub(super) fn predict_from_margins(
+        &self,
+        samples: &Samples,
+        margins: &[f64],
+    ) -> Result<Tensor> {
+        self.trees_for("margin")?.predict_from_margins(samples, margins)
+    }
+
+    pub(crate) fn trees_for(&self, purpose: &str) -> Result<&Forest> {
+        self.forest().ok_or_else(|| {
+            let message = format!(
+                "{purpose} needs boosted trees, and this model is a {:?}",
+                self.estimator.kind()
+            );
+            Error::new(ErrorKind::Setting, message)
+        })
+    }
+}

@@ -1,0 +1,174 @@
+//! The fitted pipeline, and everything that reads one.
+
+mod evaluate;
+#[cfg(feature = "store")]
+mod files;
+#[cfg(feature = "gbdt")]
+mod forest;
+mod labels;
+mod margins;
+mod predictions;
+mod scorer;
+mod state;
+
+pub use evaluate::{Confusion, Evaluation};
+#[cfg(feature = "gbdt")]
+pub(crate) use forest::boxed;
+pub(crate) use labels::Labels;
+pub(crate) use margins::Margins;
+pub use predictions::{Prediction, Predictions};
+pub use scorer::Scorer;
+
+use crate::estimator::check_shape;
+use crate::{Estimator, PipelineTrainer, Summary};
+use pml_frame::{Classes, Dataset, Field, Preprocessor, ReadOptions, Value};
+use pml_model::{Error, ErrorKind, Result, Samples};
+use pml_tensor::Tensor;
+use std::sync::Arc;
+
+/// A schema, its fitted transformers and an estimator: all that it takes to score raw rows.
+///
+/// It binds columns by name and categories by value. It is immutable, so threads can share it, and
+/// cloning it copies nothing.
+#[derive(Clone)]
+pub struct Pipeline {
+    pub(crate) preprocessor: Arc<Preprocessor>,
+    pub(crate) estimator: Arc<dyn Estimator>,
+    pub(crate) labels: Arc<Labels>,
+    pub(crate) margins: Option<Arc<Margins>>,
+    pub(crate) summary: Arc<Summary>,
+}
+
+impl Pipeline {
+    /// Learns to predict the column `target` from the others, choosing every setting.
+    /// [`PipelineTrainer`] takes settings, validation rows and a progress callback.
+    pub fn fit(data: &Dataset, target: &str) -> Result<Self> {
+        PipelineTrainer::new(target).fit(data)
+    }
+
+    /// Every pipeline is put together here, so none exists whose parts do not fit.
+    pub(crate) fn assemble(
+        preprocessor: Preprocessor,
+        estimator: Box<dyn Estimator>,
+        labels: Labels,
+        margins: Option<Margins>,
+        summary: Summary,
+    ) -> Result<Self> {
+        let needed = (preprocessor.features().len(), labels.classes.as_ref().map(Classes::count));
+        let found = (estimator.features(), estimator.classes());
+        if found != needed {
+            let message = format!(
+                "the estimator has (features, classes) {found:?}, but its pipeline {needed:?}"
+            );
+            return Err(Error::new(ErrorKind::Model, message));
+        }
+        Ok(Self {
+            preprocessor: preprocessor.into(),
+            estimator: estimator.into(),
+            labels: labels.into(),
+            margins: margins.map(Arc::new),
+            summary: summary.into(),
+        })
+    }
+
+    /// Scores each row of `data`. Other columns are passed over; a missing one is an error.
+    pub fn predict(&self, data: &Dataset) -> Result<Predictions> {
+        let transformed = self.preprocessor.transform(data)?;
+        let values = self.estimate(transformed.samples(), self.margins_of(data)?.as_deref())?;
+        Predictions::new(self.labels.clone(), values, transformed.tolerated().to_vec())
+    }
+
+    /// Each class's probability for each row, as `f64` of shape `[N, classes]`. Fails for regression.
+    pub fn probabilities(&self, data: &Dataset) -> Result<Tensor> {
+        if self.classes().is_none() {
+            return Err(Error::new(ErrorKind::Setting, "a regression model has no probabilities"));
+        }
+        Ok(self.predict(data)?.values().clone())
+    }
+
+    /// Scores single structs or maps. Keep one for each thread: once warm it allocates nothing.
+    pub fn scorer(&self) -> Scorer {
+        Scorer::new(self.clone())
+    }
+
+    /// The same pipeline, but with a category that training did not see as an error (`true`), or as
+    /// a missing value that is counted (`false`).
+    #[must_use]
+    pub fn with_strict(mut self, strict: bool) -> Self {
+        self.preprocessor = Arc::new(Arc::unwrap_or_clone(self.preprocessor).with_strict(strict));
+        self
+    }
+
+    /// `options` for reading rows to score: only the needed columns, with the types of training.
+    pub fn read_options(&self, options: &ReadOptions) -> ReadOptions {
+        let options = self.preprocessor.read_options(options);
+        self.margins.as_ref().map_or(options.clone(), |margins| margins.read_options(options))
+    }
+
+    /// The columns that it was trained on, with their types and roles.
+    pub fn schema(&self) -> &[Field] {
+        self.preprocessor.schema()
+    }
+
+    /// The fitted transformers.
+    pub fn preprocessor(&self) -> &Preprocessor {
+        &self.preprocessor
+    }
+
+    /// The fitted model behind the transformers.
+    pub fn estimator(&self) -> &dyn Estimator {
+        &*self.estimator
+    }
+
+    /// The name of the column that it learnt to predict. An imported model has none.
+    pub fn target(&self) -> Option<&str> {
+        self.labels.target.as_deref()
+    }
+
+    /// A classifier's labels, in the order of its probabilities.
+    pub fn classes(&self) -> Option<&Classes> {
+        self.labels.classes.as_ref()
+    }
+
+    /// Of two classes, the one that the threshold, precision, recall and explanations refer to.
+    pub fn positive(&self) -> Option<Value<'_>> {
+        self.classes().filter(|classes| classes.count() == 2)?.label(self.labels.positive())
+    }
+
+    /// The probability from which the positive class is predicted, if one was set.
+    pub fn threshold(&self) -> Option<f64> {
+        self.labels.threshold
+    }
+
+    /// What training chose and found.
+    pub fn summary(&self) -> &Summary {
+        &self.summary
+    }
+
+    pub(crate) fn margins_of(&self, data: &Dataset) -> Result<Option<Vec<f64>>> {
+        self.margins.as_ref().map(|margins| margins.read(data)).transpose()
+    }
+
+    /// The estimator's predictions, in its own order of classes.
+    pub(crate) fn estimate(&self, samples: &Samples, margins: Option<&[f64]>) -> Result<Tensor> {
+        let values = match margins {
+            Some(margins) => self.predict_from_margins(samples, margins)?,
+            None => self.estimator.predict(samples)?,
+        };
+        check_shape(&values, samples.rows(), self.labels.width())?;
+        Ok(values)
+    }
+
+    #[cfg(not(feature = "gbdt"))]
+    fn predict_from_margins(&self, _: &Samples, _: &[f64]) -> Result<Tensor> {
+        Err(Error::new(ErrorKind::Model, "margins need the feature gbdt"))
+    }
+}
+
+impl std::fmt::Debug for Pipeline {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let mut fields = f.debug_struct("Pipeline");
+        fields.field("target", &self.target()).field("estimator", &self.estimator.kind());
+        fields.field("columns", &self.schema().len()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,119 @@
+//! What a pipeline gives back.
+
+use super::Labels;
+use pml_frame::{Column, DataFrame, Tolerated, Value};
+use pml_model::Result;
+use pml_tensor::Tensor;
+use std::sync::Arc;
+
+/// The predictions for a table, a row for each of its rows.
+#[derive(Clone, Debug)]
+pub struct Predictions {
+    pub(super) labels: Arc<Labels>,
+    values: Tensor,
+    tolerated: Vec<Tolerated>,
+}
+
+/// The prediction for one row.
+#[derive(Clone, Copy, Debug)]
+pub struct Prediction<'a> {
+    pub(super) labels: &'a Labels,
+    pub(super) values: &'a [f64],
+    pub(super) tolerated: &'a [Tolerated],
+}
+
+impl<'a> Prediction<'a> {
+    /// The predicted number, or the label with the type that it had in training.
+    pub fn value(&self) -> Value<'a> {
+        match &self.labels.classes {
+            Some(classes) => {
+                classes.label(self.labels.choose(self.values)).unwrap_or(Value::Missing)
+            }
+            None => Value::Float(self.values[0]),
+        }
+    }
+
+    /// The index of the predicted class, or `None` for regression.
+    pub fn class(&self) -> Option<usize> {
+        self.labels.classes.is_some().then(|| self.labels.choose(self.values))
+    }
+
+    /// Each class's probability, in the order of [`Pipeline::classes`](super::Pipeline::classes).
+    /// Empty for regression.
+    pub fn probabilities(&self) -> &'a [f64] {
+        if self.labels.classes.is_some() { self.values } else { &[] }
+    }
+
+    /// What training had never seen in a row that was scored alone. For a table's rows it is
+    /// empty: see [`Predictions::tolerated`].
+    pub fn tolerated(&self) -> &'a [Tolerated] {
+        self.tolerated
+    }
+}
+
+impl Predictions {
+    /// From `[N, width]` values in the estimator's order of classes.
+    pub(crate) fn new(
+        labels: Arc<Labels>,
+        mut values: Tensor,
+        tolerated: Vec<Tolerated>,
+    ) -> Result<Self> {
+        labels.reorder(values.as_mut_slice()?);
+        Ok(Self { labels, values, tolerated })
+    }
+
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        self.values.shape()[0]
+    }
+
+    /// The prediction for `row`, counted from 0.
+    pub fn get(&self, row: usize) -> Option<Prediction<'_>> {
+        (row < self.rows()).then(|| self.row(row))
+    }
+
+    /// Each row's prediction.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = Prediction<'_>> {
+        (0..self.rows()).map(|row| self.row(row))
+    }
+
+    fn row(&self, row: usize) -> Prediction<'_> {
+        let width = self.labels.width();
+        Prediction {
+            labels: &self.labels,
+            values: &self.flat()[row * width..][..width],
+            tolerated: &[],
+        }
+    }
+
+    /// `f64` of shape `[N, 1]` for regression, or `[N, classes]` with each class's probability.
+    pub fn values(&self) -> &Tensor {
+        &self.values
+    }
+
+    /// For each column that had any, the counts of unseen categories and of new gaps.
+    pub fn tolerated(&self) -> &[Tolerated] {
+        &self.tolerated
+    }
+
+    /// The column `prediction`, and for a classifier `p_LABEL` for each class.
+    pub fn to_frame(&self) -> Result<DataFrame> {
+        let Some(classes) = &self.labels.classes else {
+            return DataFrame::new(vec![Column::floats("prediction", self.flat())]);
+        };
+        let chosen: Vec<u32> =
+            self.iter().map(|row| self.labels.choose(row.values) as u32).collect();
+        let mut columns = vec![classes.decode("prediction", &chosen)?];
+        columns.extend(classes.names().enumerate().map(|(class, name)| {
+            Column::floats(
+                &format!("p_{name}"),
+                self.iter().map(|row| row.values[class]).collect::<Vec<_>>(),
+            )
+        }));
+        DataFrame::new(columns)
+    }
+
+    pub(crate) fn flat(&self) -> &[f64] {
+        self.values.as_slice().expect("made contiguous when built")
+    }
+}

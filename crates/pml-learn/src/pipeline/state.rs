@@ -1,0 +1,63 @@
+//! A pipeline's saved form.
+
+use super::{Labels, Margins, Pipeline};
+use crate::Estimator;
+use pml_model::{Registry, Result, StateReader, StateWriter, Stateful};
+
+impl Pipeline {
+    /// The built-in transformers and estimators. Add your own types to it, and load through it.
+    pub fn registry() -> Registry {
+        let registry = pml_frame::transform::registry();
+        #[cfg(feature = "gbdt")]
+        let registry = registry
+            .with::<dyn Estimator, pml_gbdt::GbdtRegressor>(|model| Box::new(model))
+            .with::<dyn Estimator, pml_gbdt::GbdtClassifier>(|model| Box::new(model));
+        registry
+    }
+}
+
+impl Stateful for Pipeline {
+    const KIND: &'static str = "pipeline";
+
+    fn save_state(&self, state: &mut StateWriter) -> Result<()> {
+        state.name_tensor_file("transformers");
+        state.setting("target", &self.labels.target)?;
+        if let Some(classes) = &self.labels.classes {
+            state.child("labels", classes)?;
+        }
+        state.setting("positive_is_first", &self.labels.is_swapped)?;
+        state.setting("threshold", &self.labels.threshold)?;
+        state.setting("margin", &self.margins.as_ref().map(|margins| &margins.columns))?;
+        state.setting("summary", &*self.summary)?;
+        state.child("preprocessor", &*self.preprocessor)?;
+        state.child_in_folder("estimator", &*self.estimator)
+    }
+
+    fn load_state(state: &StateReader<'_>) -> Result<Self> {
+        let labels = Labels {
+            target: state.setting("target")?,
+            classes: state.contains("labels").then(|| state.child("labels")).transpose()?,
+            is_swapped: state.setting("positive_is_first")?,
+            threshold: state.setting("threshold")?,
+        };
+        labels.check().map_err(|error| state.invalid(error))?;
+        let margins = state.setting::<Option<_>>("margin")?.map(Margins::new).transpose();
+        let estimator =
+            state.boxed_child::<dyn Estimator>("estimator").map_err(name_the_feature)?;
+        let margins = margins.map_err(|error| state.invalid(error))?;
+        Self::assemble(
+            state.child("preprocessor")?,
+            estimator,
+            labels,
+            margins,
+            state.setting("summary")?,
+        )
+    }
+}
+
+fn name_the_feature(error: pml_model::Error) -> pml_model::Error {
+    if !cfg!(feature = "gbdt") && error.message().contains("\"gbdt.") {
+        return error.context("this build of pml-learn lacks the feature gbdt");
+    }
+    error
+}

@@ -1,0 +1,291 @@
+//! The preset `auto`: try the recipe's boosters on held-out rows, weigh them, and train them again
+//! on all rows as one forest.
+
+use super::recipe::{HOLD_OUT, Recipe};
+use super::wild::{self, Wild};
+use super::{Boosting, blend, predict};
+use crate::PipelineTrainer;
+use crate::pipeline::boxed;
+use crate::train::problem::{Prepared, Problem, Rows};
+use crate::train::trainer::{HeldOut, Trained};
+use crate::train::{Summary, json};
+use pml_frame::{Preprocessor, SplitBy};
+use pml_gbdt::{Forest, GbdtSettings};
+use pml_model::{Control, Error, ErrorKind, Monitor, Progress, Result, TrainingData};
+use pml_tensor::internal::map;
+use pml_tensor::threads;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+/// A smaller table has too few rows to spare any.
+const LEAST_ROWS: usize = 50;
+
+/// Rows to train on, and others to measure on.
+struct Fold {
+    preprocessor: Preprocessor,
+    training: TrainingData,
+    validation: TrainingData,
+    /// The rows measured on, as they were given.
+    truth: Rows,
+}
+
+struct Auto<'a> {
+    boosting: &'a Boosting,
+    problem: &'a Problem,
+    monitor: &'a Monitor,
+    wild: Option<Wild>,
+}
+
+pub(super) fn train(
+    trainer: &PipelineTrainer,
+    problem: &Problem,
+    rows: &Rows,
+    validation: Option<&Rows>,
+) -> Result<Trained> {
+    let boosting = &trainer.boosting;
+    let auto = Auto {
+        boosting,
+        problem,
+        monitor: &trainer.monitor,
+        wild: Wild::harmful(boosting, problem, rows)?,
+    };
+    let whole = auto.prepare(rows, validation, &problem.options)?;
+    let mut summary = whole.summary();
+    summary.warnings.extend(
+        auto.wild.as_ref().map(Wild::clipping_warning).or_else(|| wild::warning(boosting, rows)),
+    );
+    let is_asked =
+        validation.is_some() || matches!(problem.split_by(), SplitBy::Time(_) | SplitBy::Group(_));
+    if rows.data.rows() < LEAST_ROWS && !is_asked {
+        return auto.without_holding_out(whole, summary);
+    }
+
+    let refit = validation.is_none() && problem.settings.refit() != Some(false);
+    let recipe = Recipe::new(boosting, &whole.training, refit);
+    let (folds, source) = match validation.zip(whole.validation.clone()) {
+        Some((truth, validation)) => {
+            let (preprocessor, training) =
+                (whole.fitted.preprocessor().clone(), whole.training.clone());
+            (
+                vec![Fold { preprocessor, training, validation, truth: truth.clone() }],
+                HeldOut::GIVEN.into(),
+            )
+        }
+        None => auto.folds(rows, &whole, if refit { recipe.folds } else { 1 })?,
+    };
+    let jobs =
+        recipe.members.iter().flat_map(|member| folds.iter().map(move |fold| (member, fold)));
+    let trials = auto.fit_all(
+        "trying trees on held-out rows",
+        jobs.map(|(member, fold)| {
+            let settings = member.settings.clone();
+            Job {
+                settings,
+                preprocessor: &fold.preprocessor,
+                training: &fold.training,
+                validation: Some(&fold.validation),
+            }
+        }),
+    )?;
+    let trials: Vec<&[Forest]> = trials.chunks(folds.len()).collect();
+    let weights =
+        blend::weights(&trials, &folds.iter().map(|fold| &fold.validation).collect::<Vec<_>>())?;
+    let chosen: Vec<usize> = (0..trials.len()).filter(|&member| weights[member] > 0.0).collect();
+    let blend = |forests: Vec<&Forest>| {
+        Forest::blend(
+            &chosen.iter().map(|&member| weights[member]).zip(forests).collect::<Vec<_>>(),
+        )
+    };
+    let scored = (0..folds.len())
+        .map(|fold| blend(chosen.iter().map(|&member| &trials[member][fold]).collect()));
+    let mut scored: Vec<Forest> = scored.collect::<Result<_>>()?;
+    let held_out = held_out(&folds, &scored, source, refit)?;
+
+    let (preprocessor, parts, forest) = if refit {
+        let (preprocessor, training) = (whole.fitted.preprocessor(), &whole.training);
+        let jobs = chosen.iter().map(|&member| Job {
+            settings: recipe.for_refit(trials[member]),
+            preprocessor,
+            training,
+            validation: None,
+        });
+        let parts = auto.fit_all("training on all rows", jobs)?;
+        let forest = blend(parts.iter().collect())?.with_history(scored[0].history().clone());
+        (preprocessor.clone(), parts, forest)
+    } else {
+        let parts = chosen.iter().map(|&member| trials[member][0].clone()).collect();
+        (folds[0].preprocessor.clone(), parts, scored.swap_remove(0))
+    };
+
+    let heaviest = (0..chosen.len())
+        .rev()
+        .max_by(|&a, &b| weights[chosen[a]].total_cmp(&weights[chosen[b]]))
+        .unwrap_or(0);
+    boosting.describe(&parts[heaviest], &mut summary);
+    summary.settings.insert("refit".into(), refit.into());
+    let mut described = Vec::new();
+    for (&member, part) in chosen.iter().zip(&parts) {
+        let (history, share) = (part.history(), 100.0 * weights[member]);
+        let rate = history.settings().learning_rate().unwrap_or_default();
+        summary.choices.push(format!(
+            "{share:.0}% {}: {} rounds at rate {rate}",
+            recipe.members[member].name,
+            history.rounds()
+        ));
+        let mut settings = json::fields(history.settings());
+        settings.insert("share".into(), weights[member].into());
+        described.push(settings);
+    }
+    if described.len() > 1 {
+        summary.settings.insert("blend".into(), described.into());
+    }
+    Ok(Trained { preprocessor, estimator: boxed(forest)?, summary, held_out: Some(held_out) })
+}
+
+fn held_out(
+    folds: &[Fold],
+    forests: &[Forest],
+    source: String,
+    before_refit: bool,
+) -> Result<HeldOut> {
+    let predicted =
+        folds.iter().zip(forests).map(|(fold, forest)| predict(forest, &fold.validation));
+    let predicted = predicted.collect::<Result<Vec<_>>>()?.concat();
+    Ok(HeldOut {
+        rows: folds.iter().map(|fold| fold.truth.clone()).collect(),
+        predicted,
+        source,
+        before_refit,
+    })
+}
+
+/// One booster to train.
+struct Job<'a> {
+    settings: GbdtSettings,
+    preprocessor: &'a Preprocessor,
+    training: &'a TrainingData,
+    validation: Option<&'a TrainingData>,
+}
+
+impl Auto<'_> {
+    fn prepare(
+        &self,
+        training: &Rows,
+        validation: Option<&Rows>,
+        options: &pml_frame::FitOptions,
+    ) -> Result<Prepared> {
+        let tamed =
+            |rows: &Rows| self.wild.as_ref().map_or(Ok(rows.clone()), |wild| wild.clip(rows));
+        self.problem.prepare(
+            &tamed(training)?,
+            validation.map(tamed).transpose()?.as_ref(),
+            options,
+        )
+    }
+
+    fn without_holding_out(&self, whole: Prepared, mut summary: Summary) -> Result<Trained> {
+        summary.choices.push(format!(
+            "with under {LEAST_ROWS} rows none are held out, so there is no validation score"
+        ));
+        let preprocessor = whole.fitted.into_preprocessor();
+        let trainer = self.boosting.trainer(
+            self.boosting.settings.clone(),
+            self.problem,
+            &preprocessor,
+            self.monitor.clone(),
+        )?;
+        self.boosting.train_once(trainer, preprocessor, &whole.training, None, summary)
+    }
+
+    /// Up to `count` hold-outs that do not overlap, each with transformers of its own, and their
+    /// description.
+    fn folds(&self, rows: &Rows, whole: &Prepared, count: usize) -> Result<(Vec<Fold>, String)> {
+        // A fault in the target must be reported with its row in the table, not in a part of it.
+        let checker = self.boosting.trainer(
+            self.boosting.settings.clone(),
+            self.problem,
+            whole.fitted.preprocessor(),
+            Monitor::default(),
+        )?;
+        checker.with_validation(whole.training.clone()).check(&whole.training)?;
+        let (by, seed) = (self.problem.split_by(), self.problem.seed());
+        let parts = (1.0 / HOLD_OUT).round() as usize;
+        let several = Some(&by).filter(|by| count > 1 && !matches!(by, SplitBy::Time(_)));
+        let mut splits = match several.and_then(|by| rows.data.folds(by, parts, seed).ok()) {
+            Some(splits) => splits,
+            None => vec![rows.data.split(&by, HOLD_OUT, seed)?],
+        };
+        let options = self.problem.options.clone().with_roles_of(whole.fitted.preprocessor());
+        let is_usable = |rows: &Rows| {
+            let classes = rows.class_totals().iter().filter(|&&total| total > 0.0).count();
+            rows.target.class_count().is_none() || classes > 1
+        };
+        splits.truncate(count);
+        let folds = map(true, &splits, |split| -> Result<Option<Fold>> {
+            let (training, truth) = (rows.take(split.train())?, rows.take(split.valid())?);
+            if !is_usable(&training) {
+                return Ok(None);
+            }
+            let Prepared { fitted, training, validation } =
+                self.prepare(&training, Some(&truth), &options)?;
+            Ok(validation.map(|validation| Fold {
+                preprocessor: fitted.into_preprocessor(),
+                training,
+                validation,
+                truth,
+            }))
+        });
+        let folds: Vec<Fold> =
+            folds.into_iter().filter_map(Result::transpose).collect::<Result<_>>()?;
+        if folds.is_empty() {
+            let message =
+                format!("holding rows out {by} leaves one class to train on; use the preset plain");
+            return Err(Error::new(ErrorKind::Data, message));
+        }
+        let source = if folds.len() > 1 {
+            format!("held out {by} in {} folds", folds.len())
+        } else {
+            format!("held out {by}")
+        };
+        Ok((folds, source))
+    }
+
+    /// Trains the boosters side by side, reporting how many are done.
+    fn fit_all<'j>(
+        &self,
+        stage: &'static str,
+        jobs: impl Iterator<Item = Job<'j>>,
+    ) -> Result<Vec<Forest>> {
+        let jobs: Vec<Job<'_>> = jobs.collect();
+        let (total, done, outer) =
+            (jobs.len(), Arc::new(AtomicUsize::new(0)), self.monitor.clone());
+        let finished = done.clone();
+        let monitor = match total {
+            1 => outer.in_stage(stage),
+            _ => Monitor::new(move |_| {
+                match outer.report(&Progress::new(stage, finished.load(Ordering::Relaxed), total)) {
+                    Ok(()) => Control::Continue,
+                    Err(_) => Control::Cancel,
+                }
+            }),
+        };
+        // With enough boosters to go round, a thread each is quicker than sharing every tree.
+        let one_thread_each = total >= 2 * threads::count();
+        let forests = map(true, jobs, |job| {
+            let mut trainer = self.boosting.trainer(
+                job.settings,
+                self.problem,
+                job.preprocessor,
+                monitor.clone(),
+            )?;
+            if let Some(validation) = job.validation {
+                trainer = trainer.with_validation(validation.clone());
+            }
+            let fit = || trainer.fit(job.training);
+            let forest = if one_thread_each { threads::with_count(1, fit)? } else { fit() };
+            done.fetch_add(1, Ordering::Relaxed);
+            forest
+        });
+        forests.into_iter().collect()
+    }
+}

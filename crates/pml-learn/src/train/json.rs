@@ -1,0 +1,84 @@
+//! Settings as one flat JSON object.
+
+use super::{PipelineSettings, PipelineTrainer};
+use pml_model::internal::did_you_mean;
+use pml_model::{Error, ErrorKind, Result};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
+
+/// A setting's name, Rust type and help text.
+type Help = (&'static str, &'static str, &'static str);
+
+impl PipelineTrainer {
+    /// The settings in groups, each with a heading. A name stands in its first group only.
+    #[doc(hidden)]
+    pub fn setting_help() -> Vec<(&'static str, Vec<Help>)> {
+        let mut groups = vec![("Pipeline", PipelineSettings::HELP.to_vec())];
+        #[cfg(feature = "gbdt")]
+        groups.push((
+            "Boosting",
+            [pml_gbdt::GbdtSettings::HELP, &[super::boosting::MONOTONE_HELP]].concat(),
+        ));
+        let mut seen = std::collections::BTreeSet::new();
+        groups.iter_mut().for_each(|(_, group)| group.retain(|(name, ..)| seen.insert(*name)));
+        groups
+    }
+
+    /// Applies an object of settings, such as `{"preset": "plain", "rounds": 200}`, over those given
+    /// so far. An unknown name or a value of the wrong type is an error.
+    pub fn with_json(mut self, json: &str) -> Result<Self> {
+        let settings: Map<String, Value> =
+            serde_json::from_str(json.trim_start_matches('\u{feff}')).map_err(|cause| {
+                Error::new(
+                    ErrorKind::Setting,
+                    format!("the settings are not a JSON object: {cause}"),
+                )
+            })?;
+        for (name, value) in settings.into_iter().filter(|(_, value)| !value.is_null()) {
+            let is_among = |help: &[Help]| help.iter().any(|(known, ..)| *known == name);
+            if is_among(PipelineSettings::HELP) {
+                // Labels keep their type in JSON, but are looked up by their text.
+                let is_label = name == "positive" && !value.is_string();
+                let value = if is_label { value.to_string().into() } else { value };
+                self.settings = one::<PipelineSettings>(&name, value)?.or(&self.settings);
+                continue;
+            }
+            #[cfg(feature = "gbdt")]
+            if name == super::boosting::MONOTONE_HELP.0 {
+                let mut given: std::collections::BTreeMap<String, _> = one(&name, value)?;
+                self.boosting.monotone.append(&mut given.remove(&name).unwrap_or_default());
+                continue;
+            } else if is_among(pml_gbdt::GbdtSettings::HELP) {
+                self.boosting.settings =
+                    one::<pml_gbdt::GbdtSettings>(&name, value)?.or(&self.boosting.settings);
+                continue;
+            }
+            let known = Self::setting_help()
+                .into_iter()
+                .flat_map(|(_, group)| group)
+                .map(|(known, ..)| known);
+            return Err(Error::new(
+                ErrorKind::Setting,
+                format!("there is no setting {name:?}; {}", did_you_mean(&name, known)),
+            ));
+        }
+        Ok(self)
+    }
+}
+
+/// Settings in which only `name` is given.
+fn one<T: DeserializeOwned>(name: &str, value: Value) -> Result<T> {
+    let object = Value::Object(Map::from_iter([(name.into(), value)]));
+    T::deserialize(&object).map_err(|cause| {
+        Error::new(ErrorKind::Setting, format!("{name} cannot be {}: {cause}", object[name]))
+    })
+}
+
+/// The fields of a settings struct.
+pub(super) fn fields(settings: &impl Serialize) -> Map<String, Value> {
+    match serde_json::to_value(settings) {
+        Ok(Value::Object(fields)) => fields,
+        _ => Map::new(),
+    }
+}

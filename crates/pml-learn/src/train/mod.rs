@@ -1,0 +1,17 @@
+//! Training a pipeline.
+
+#[cfg(feature = "gbdt")]
+mod boosting;
+mod cross_validation;
+mod json;
+mod leaks;
+mod problem;
+mod settings;
+mod summary;
+mod task;
+mod trainer;
+
+pub use cross_validation::CrossValidation;
+pub use settings::{ClassWeights, ModelKind, PipelineSettings, Preset, Task};
+pub use summary::{Summary, Validation};
+pub use trainer::PipelineTrainer;

@@ -1,0 +1,113 @@
+//! What a user can choose about a pipeline, whatever its model.
+
+use pml_frame::Role;
+use pml_model::{Error, ErrorKind, Result};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+
+/// Whether to predict numbers or classes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Task {
+    /// Numbers.
+    Regression,
+    /// Two or more classes.
+    Classification,
+}
+
+/// The built-in kinds of model.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum ModelKind {
+    /// Gradient-boosted trees.
+    Gbdt,
+}
+
+/// How much training decides by itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Preset {
+    /// Chooses the settings that were left out, by holding rows out.
+    Auto,
+    /// Trains one model on all rows, with the defaults of the settings that were left out.
+    Plain,
+}
+
+/// How much each class counts.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum ClassWeights {
+    /// Every class gets the same total weight. In JSON: `"balanced"`.
+    Balanced,
+    /// A factor for each label; those left out keep 1. In JSON: `{"yes": 5}`.
+    #[serde(untagged)]
+    ByLabel(BTreeMap<String, f64>),
+}
+
+pml_model::settings! {
+    /// Settings for training a pipeline. Those left out are chosen from the data.
+    ///
+    /// Each has one name: its `with_*` method, its key in JSON and its command-line flag.
+    pub struct PipelineSettings {
+        /// The kind of model: gbdt [default: gbdt]
+        model, with_model: ModelKind,
+        /// auto chooses settings on held-out rows; plain trains once with the settings given [default: auto]
+        preset, with_preset: Preset,
+        /// regression or classification [default: chosen from the target]
+        task, with_task: Task,
+        /// A column not to learn from
+        drop, with_drop: Vec<String>,
+        /// A column's role: number, category, date, text or ignored [default: chosen from its cells]
+        role, with_role: BTreeMap<String, Role>,
+        /// Leave out the rows that have no target, which are otherwise an error
+        drop_missing_target, with_drop_missing_target: bool,
+        /// When scoring, fail on a category that training did not see
+        strict, with_strict: bool,
+        /// The column of row weights
+        weight, with_weight: String,
+        /// The weight of a class, or "balanced" to give all classes the same total
+        class_weight, with_class_weight: ClassWeights,
+        /// The column of starting raw scores, needed for scoring too; with over two classes, one for each
+        margin, with_margin: Vec<String>,
+        /// Of two classes, the label that the threshold, precision and recall refer to [default: the last in sorted order]
+        positive, with_positive: String,
+        /// The probability from which the positive class is predicted [default: the likelier class]
+        threshold, with_threshold: f64,
+        /// Hold out the latest rows by this column
+        valid_by_time, with_valid_by_time: String,
+        /// Hold out whole groups of rows that share a value in this column, which is then no feature
+        valid_by_group, with_valid_by_group: String,
+        /// After choosing on held-out rows, train again on all rows [default: true]
+        refit, with_refit: bool,
+        /// The seed of every random choice [default: 0]
+        seed, with_seed: u64,
+    }
+}
+
+impl PipelineSettings {
+    /// Fails on settings that conflict or would have no effect.
+    pub(super) fn check(&self, has_validation: bool) -> Result<()> {
+        let sources = [has_validation, self.valid_by_time.is_some(), self.valid_by_group.is_some()];
+        let is_plain = self.preset == Some(Preset::Plain);
+        let conflict = if sources.iter().filter(|&&given| given).count() > 1 {
+            "give only one of valid, valid_by_time and valid_by_group"
+        } else if is_plain && (sources[1] || sources[2]) {
+            "the preset plain holds no rows out; use auto with valid_by_time or valid_by_group"
+        } else if self.refit == Some(true) && (is_plain || has_validation) {
+            "refit has no effect with valid or the preset plain, which train on all rows anyway"
+        } else if self.task == Some(Task::Regression) && self.names_classes() {
+            "positive, threshold and class_weight are for classification, but task is regression"
+        } else {
+            return Ok(());
+        };
+        Err(Error::new(ErrorKind::Setting, conflict))
+    }
+
+    pub(super) fn names_classes(&self) -> bool {
+        self.positive.is_some() || self.threshold.is_some() || self.class_weight.is_some()
+    }
+}

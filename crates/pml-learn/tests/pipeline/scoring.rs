@@ -1,0 +1,111 @@
+use crate::{penguins, pipelines, values};
+use pml::frame::{Column, DataFrame};
+use pml::model::{Control, Monitor};
+use pml::{Dataset, ErrorKind, Pipeline, PipelineTrainer, ReadOptions, Value};
+use std::collections::BTreeMap;
+
+fn record(data: &Dataset, row: usize) -> BTreeMap<&str, Value<'_>> {
+    data.frame().columns().iter().map(|column| (column.name(), column.get(row).unwrap())).collect()
+}
+
+#[test]
+fn a_row_alone_scores_as_in_its_table_from_any_thread() {
+    let data = penguins();
+    std::thread::scope(|scope| {
+        for pipeline in pipelines() {
+            let data = &data;
+            scope.spawn(move || {
+                let (mut scorer, predictions) =
+                    (pipeline.scorer(), pipeline.predict(data).unwrap());
+                for (row, expected) in predictions.iter().enumerate() {
+                    let typed = record(data, row);
+                    let texts: BTreeMap<_, _> =
+                        typed.iter().map(|(name, value)| (name, value.to_string())).collect();
+                    let found = scorer.predict(&typed).unwrap();
+                    assert_eq!(
+                        (found.value(), found.probabilities()),
+                        (expected.value(), expected.probabilities())
+                    );
+                    let found = scorer.predict(&texts).unwrap();
+                    assert_eq!(
+                        (found.value(), found.probabilities()),
+                        (expected.value(), expected.probabilities())
+                    );
+                }
+            });
+        }
+    });
+}
+
+#[test]
+fn a_warm_scorer_allocates_nothing() {
+    let (data, [species, clutch, _]) = (penguins(), pipelines());
+    let rows: Vec<_> = (0..50).map(|row| record(&data, row)).collect();
+    for mut scorer in [species.scorer(), clutch.scorer()] {
+        let mut score_all = || {
+            rows.iter().for_each(|row| assert!(!scorer.predict(row).unwrap().value().is_missing()))
+        };
+        score_all();
+        assert_eq!(allocation_counter::measure(score_all).count_total, 0);
+    }
+}
+
+#[test]
+fn values_on_and_beside_a_threshold_take_one_branch_on_every_path() {
+    let steps: Vec<f64> = (0..200).map(|row| f64::from(row % 20) / 10.0).collect();
+    let table = |columns| Dataset::from(DataFrame::new(columns).unwrap());
+    let data = table(vec![Column::floats("x", steps.clone()), Column::floats("y", steps.clone())]);
+    let pipeline =
+        PipelineTrainer::new("y").with_json(r#"{"preset": "plain"}"#).unwrap().fit(&data).unwrap();
+    let narrow = steps[..20]
+        .iter()
+        .map(|x| (x + 0.05) as f32)
+        .flat_map(|x| [x.next_down().next_down(), x.next_down(), x, x.next_up()]);
+    let halfway = narrow.map(|x| f64::from(x).midpoint(x.next_up().into()));
+    let probes: Vec<f64> = halfway.flat_map(|x| [x.next_down(), x, x.next_up()]).collect();
+
+    let expected = values(&pipeline, &table(vec![Column::floats("x", probes.clone())]));
+    assert!(expected.chunks(12).filter(|near| near[0] != near[11]).count() >= 15);
+    let csv = probes.iter().fold("x\n".to_owned(), |csv, x| csv + &format!("{x}\n"));
+    for options in [ReadOptions::new(), pipeline.read_options(&ReadOptions::new())] {
+        assert_eq!(
+            values(&pipeline, &Dataset::from_bytes(csv.clone(), &options).unwrap()),
+            expected
+        );
+    }
+    let mut scorer = pipeline.scorer();
+    for (x, expected) in probes.into_iter().zip(expected) {
+        assert_eq!(
+            scorer.predict(&BTreeMap::from([("x", x)])).unwrap().value(),
+            Value::Float(expected)
+        );
+    }
+}
+
+#[test]
+fn a_single_row_reports_what_was_tolerated_and_what_is_absent() {
+    let (data, [species, ..]) = (penguins(), pipelines());
+    let (mut row, mut scorer) = (record(&data, 0), species.scorer());
+    row.insert("Island", Value::Text("Atlantis"));
+    let found = scorer.predict(&row).unwrap();
+    assert_eq!((found.tolerated()[0].column(), found.tolerated()[0].unseen()), ("Island", 1));
+    row.remove("Island");
+    assert!(scorer.predict(&row).unwrap_err().to_string().contains("Island"));
+}
+
+#[test]
+fn a_monitor_cancels_auto_and_tensor_mode_trains_alike() {
+    let cancelling =
+        PipelineTrainer::new("Species").with_monitor(Monitor::new(|_| Control::Cancel));
+    assert_eq!(cancelling.fit(&penguins()).unwrap_err().kind(), ErrorKind::Cancelled);
+
+    let csv = (0..100).fold("a,b,y\n".to_owned(), |csv, row| {
+        csv + &format!("{row}.1,{},{}.5\n", row % 7, row / 3)
+    });
+    let tensors = Dataset::from_bytes(csv, &ReadOptions::new()).unwrap();
+    let frame = Dataset::from(tensors.frame().clone());
+    assert!(tensors.is_tensor_mode() && !frame.is_tensor_mode());
+    let [a, b] =
+        [tensors, frame].map(|data| Pipeline::fit(&data, "y").unwrap().fingerprint().unwrap());
+    assert_eq!(a, b);
+}
