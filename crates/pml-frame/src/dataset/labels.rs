@@ -21,12 +21,16 @@ impl Dataset {
 
     /// The rows that have a value in the named column: what `drop_missing_target` keeps.
     pub fn drop_missing_target(&self, name: &str) -> Result<Self> {
+        let rows = self.labelled_rows(name)?;
+        if rows.len() == self.rows() { Ok(self.clone()) } else { self.take(&rows) }
+    }
+
+    /// The indices of the rows that have a value in the named column.
+    pub fn labelled_rows(&self, name: &str) -> Result<Vec<usize>> {
         let categories = self.categories(name)?;
-        let labelled = |&row: &usize| (categories.codes()[row] as usize) < categories.len();
-        match (0..self.rows()).filter(labelled).collect::<Vec<_>>() {
-            rows if rows.len() == self.rows() => Ok(self.clone()),
-            rows => self.take(&rows),
-        }
+        Ok((0..self.rows())
+            .filter(|&row| (categories.codes()[row] as usize) < categories.len())
+            .collect())
     }
 
     fn check_labelled(&self, name: &str, missing: impl Iterator<Item = bool>) -> Result<()> {
