@@ -1,0 +1,38 @@
+//! The built-in layers.
+
+mod activation;
+mod dense;
+mod embedding;
+mod normalise;
+mod periodic;
+mod residual;
+mod simple;
+
+pub use activation::Activation;
+pub use dense::Dense;
+pub use embedding::Embedding;
+pub use normalise::{BatchNorm, LayerNorm};
+pub use periodic::Periodic;
+pub use residual::Residual;
+pub use simple::{Dropout, Flatten, Scale, Softmax};
+
+use crate::Layer;
+use pml_model::Registry;
+
+/// What loading a [`Network`](crate::Network) needs to know. Add your own layers with
+/// `.with::<dyn Layer, Mine>(|mine| Box::new(mine))`.
+pub fn registry() -> Registry {
+    macro_rules! of {
+        ($($layer:ty),*) => { Registry::new()$(.with::<dyn Layer, $layer>(|layer| Box::new(layer)))* };
+    }
+    of!(
+        Activation, BatchNorm, Dense, Dropout, Embedding, Flatten, LayerNorm, Periodic, Residual,
+        Scale, Softmax
+    )
+}
+
+/// Adds `values` to `sums`.
+#[inline(always)]
+fn add_to(sums: &mut [f32], values: &[f32]) {
+    sums.iter_mut().zip(values).for_each(|(sum, value)| *sum += value);
+}

@@ -1,0 +1,55 @@
+//! Feed-forward neural networks. A [`Sequential`] holds layers, a loss and an optimizer; a
+//! [`Trainer`] fits it, and gives an immutable [`Network`] that threads share.
+//!
+//! ```
+//! use pml_model::{Samples, Target, TrainingData};
+//! use pml_nn::layers::{Activation, Dense};
+//! use pml_nn::{Adam, Context, Sequential, SoftmaxCrossEntropy, Trainer};
+//!
+//! let corners = Samples::from_rows(&[0.0f32, 0.0, 0.0, 1.0, 1.0, 0.0, 1.0, 1.0], 2)?;
+//! let data = TrainingData::new(corners, Target::classes(&[0, 1, 1, 0], 2)?)?;
+//! let model = Sequential::new(&[2], SoftmaxCrossEntropy::new(), Adam::new())
+//!     .with_layer(Dense::new(2, 16))
+//!     .with_layer(Activation::Tanh)
+//!     .with_layer(Dense::new(16, 2));
+//! let fitted = Trainer::new().with_epochs(200).with_learning_rate(0.05).fit(&model, &data)?;
+//!
+//! let mut context = Context::new();
+//! let logits = fitted.network().predict_row(&[1.0, 0.0], &mut context)?;
+//! assert!(logits[1] > logits[0]);
+//! # Ok::<(), pml_model::Error>(())
+//! ```
+
+/// Runs plain loops that the compiler vectorises for this CPU. `$fused` tells whether it has a
+/// fused multiply-add.
+macro_rules! vectorized {
+    (|$fused:pat_param| $body:expr) => {
+        pml_tensor::internal::vectorize(
+            #[inline(always)]
+            move |$fused| $body,
+        )
+    };
+}
+
+mod buffer;
+mod check;
+mod layer;
+pub mod layers;
+mod loss;
+mod network;
+mod optimizer;
+mod parameter;
+mod product;
+mod sequential;
+mod stack;
+mod table;
+mod train;
+
+pub use layer::{Backward, Gradients, Layer, Pass};
+pub use loss::{AbsoluteError, BinaryCrossEntropy, Huber, Loss, SoftmaxCrossEntropy, SquaredError};
+pub use network::{NamedTensors, Network};
+pub use optimizer::{Adam, AdamW, Optimizer, RmsProp, Sgd, Step};
+pub use parameter::{Init, Parameter};
+pub use sequential::Sequential;
+pub use stack::Context;
+pub use train::{Checkpoint, Decision, Epoch, Fitted, History, Schedule, Trainer};

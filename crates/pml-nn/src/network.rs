@@ -1,0 +1,216 @@
+//! Layers with their weights.
+
+use crate::buffer::Buffer;
+use crate::parameter::Layout;
+use crate::product::transpose;
+use crate::stack::{Memory, Stack};
+use crate::{Context, Pass, check, table};
+use pml_model::{Error, ErrorKind, Result, Samples, StateReader, StateWriter, Stateful};
+use pml_tensor::internal::map;
+use pml_tensor::{DType, Rng, Tensor};
+use std::collections::BTreeMap;
+
+/// Tensors under the names that PyTorch's `nn.Sequential` gives them, such as `0.weight`.
+pub type NamedTensors = BTreeMap<String, Tensor>;
+
+/// The rows that go through the layers together when predicting.
+const BLOCK_ROWS: usize = 96;
+const BLOCKS_IN_A_TASK: usize = 8;
+
+/// Layers with fixed weights. A row gives the same bits alone and in any batch.
+///
+/// Load a saved one through [`layers::registry`](crate::layers::registry).
+#[derive(Clone)]
+pub struct Network {
+    pub(crate) stack: Stack,
+    pub(crate) layout: Layout,
+    pub(crate) values: Buffer,
+    inputs: usize,
+    outputs: usize,
+}
+
+impl Network {
+    /// It has no values yet.
+    fn unfilled(stack: Stack) -> Result<Self> {
+        let (outputs, inputs) =
+            (check::size(stack.output_shape()?)?, check::size(stack.input_shape())?);
+        let layout = Layout::new(stack.parameters())?;
+        Ok(Self { stack, layout, values: Buffer::default(), inputs, outputs })
+    }
+
+    pub(crate) fn random(stack: Stack, seed: u64) -> Result<Self> {
+        let mut network = Self::unfilled(stack)?;
+        let values = network.values.sized(network.layout.len);
+        for (index, (parameter, range)) in network.layout.iter().enumerate() {
+            let values = &mut values[range];
+            parameter.initialise(values, &mut Rng::new(seed).fork(index as u64));
+            if let Some(at) = check::first_not_finite(values) {
+                return Err(Error::setting(
+                    &format!("the first value of {}", parameter.name),
+                    values[at],
+                    "finite",
+                ));
+            }
+        }
+        Ok(network)
+    }
+
+    pub(crate) fn with_tensors(
+        stack: Stack,
+        tensor: impl Fn(&str) -> Result<Tensor>,
+    ) -> Result<Self> {
+        let mut network = Self::unfilled(stack)?;
+        // Every shape is checked before anything is allocated for it.
+        let tensors = network.layout.parameters.iter().map(|parameter| {
+            let (name, shape, found) =
+                (&parameter.name, &parameter.shape, tensor(&parameter.name)?);
+            if found.shape() != shape {
+                return Err(check::shape_error(format!(
+                    "{name} must have shape {shape:?}, not {:?}",
+                    found.shape()
+                )));
+            }
+            Ok(found)
+        });
+        let tensors = tensors.collect::<Result<Vec<_>>>()?;
+        let values = network.values.sized(network.layout.len);
+        for ((parameter, range), tensor) in network.layout.iter().zip(tensors) {
+            let (given, values) = (tensor.cast(DType::F32)?.to_vec::<f32>()?, &mut values[range]);
+            if let Some(at) = check::first_not_finite(&given) {
+                return Err(Error::new(
+                    ErrorKind::Model,
+                    format!("{} holds {}", parameter.name, given[at]),
+                ));
+            }
+            match parameter.shape[..] {
+                [rows, columns] if parameter.is_transposed => {
+                    transpose(&given, rows, columns, values)
+                }
+                _ => values.copy_from_slice(&given),
+            }
+        }
+        Ok(network)
+    }
+
+    /// The number of values in an input row.
+    pub fn inputs(&self) -> usize {
+        self.inputs
+    }
+
+    /// The number of values in an output row.
+    pub fn outputs(&self) -> usize {
+        self.outputs
+    }
+
+    /// A copy of the parameters, named and shaped as in PyTorch: `0.weight` is `[out, in]`.
+    pub fn weights(&self) -> NamedTensors {
+        self.named(&self.values)
+    }
+
+    /// Cuts up `all`, which is laid out like the parameters.
+    pub(crate) fn named(&self, all: &[f32]) -> NamedTensors {
+        let named = self.layout.iter().map(|(parameter, range)| {
+            let mut values = all[range.clone()].to_vec();
+            if parameter.is_transposed {
+                transpose(&all[range], parameter.shape[1], parameter.shape[0], &mut values);
+            }
+            let tensor = Tensor::from_vec(values, &parameter.shape).expect("laid out by its shape");
+            (parameter.name.clone(), tensor)
+        });
+        named.collect()
+    }
+
+    /// The last layer's `f32` outputs, `[N, outputs]`: logits, if it was trained on a cross-entropy.
+    ///
+    /// Fails, naming the row, if an input or an output is not finite.
+    pub fn predict(&self, samples: &Samples) -> Result<Tensor> {
+        let outputs = self.predict_all(table::floats(&table::row_major(samples, self.inputs)?))?;
+        match check::first_not_finite(&outputs) {
+            Some(at) => Err(overflow().at_row((at / self.outputs) as u64 + 1)),
+            None => Tensor::from_vec(outputs, &[samples.rows(), self.outputs]),
+        }
+    }
+
+    /// What [`predict`](Self::predict) gives for one row, on this thread and without allocating.
+    pub fn predict_row<'a>(
+        &'a self,
+        row: &'a [f32],
+        context: &'a mut Context,
+    ) -> Result<&'a [f32]> {
+        table::check_width(row.len(), self.inputs)?;
+        if let Some(feature) = check::first_not_finite(row) {
+            return Err(table::not_finite(feature, row[feature]));
+        }
+        let outputs = self.stack.forward(self.pass(1, None, &mut context.memory), row)?;
+        check::first_not_finite(outputs).map_or(Ok(outputs), |_| Err(overflow()))
+    }
+
+    pub(crate) fn predict_all(&self, rows: &[f32]) -> Result<Vec<f32>> {
+        let count = rows.len() / self.inputs;
+        let mut outputs = vec![0.0; count * self.outputs];
+        let tasks = outputs.chunks_mut(BLOCKS_IN_A_TASK * BLOCK_ROWS * self.outputs).enumerate();
+        let results =
+            map(count.saturating_mul(self.layout.len) > 1 << 22, tasks, |(task, outputs)| {
+                let mut memory = Memory::default();
+                for (block, outputs) in outputs.chunks_mut(BLOCK_ROWS * self.outputs).enumerate() {
+                    let (first, count) = (
+                        (task * BLOCKS_IN_A_TASK + block) * BLOCK_ROWS,
+                        outputs.len() / self.outputs,
+                    );
+                    let input = &rows[first * self.inputs..][..count * self.inputs];
+                    let found = self.stack.forward(self.pass(count, None, &mut memory), input);
+                    outputs.copy_from_slice(
+                        found.map_err(|error| in_table(error, |row| Some(first + row)))?,
+                    );
+                }
+                Ok(())
+            });
+        results.into_iter().collect::<Result<()>>()?;
+        Ok(outputs)
+    }
+
+    pub(crate) fn pass<'a>(
+        &'a self,
+        rows: usize,
+        seed: Option<u64>,
+        memory: &'a mut Memory,
+    ) -> Pass<'a> {
+        Pass { rows, seed, values: &self.values, ranges: &self.layout.ranges, memory }
+    }
+}
+
+/// Turns the row of a batch that `error` names into that of the table.
+pub(crate) fn in_table(error: Error, table_row: impl Fn(usize) -> Option<usize>) -> Error {
+    match error.row().and_then(|row| table_row(row.checked_sub(1)? as usize)) {
+        Some(row) => error.at_row(row as u64 + 1),
+        None => error,
+    }
+}
+
+fn overflow() -> Error {
+    Error::new(ErrorKind::Data, "the network's output is not finite; scale the row as in training")
+}
+
+impl Stateful for Network {
+    const KIND: &'static str = "nn.network";
+
+    fn save_state(&self, state: &mut StateWriter) -> Result<()> {
+        state.child("layers", &self.stack)?;
+        self.weights().iter().try_for_each(|(name, tensor)| state.tensor(name, tensor))
+    }
+
+    fn load_state(state: &StateReader<'_>) -> Result<Self> {
+        Self::with_tensors(state.child("layers")?, |name| state.tensor(name)).map_err(|error| {
+            match error.kind() {
+                ErrorKind::Model => error,
+                _ => state.invalid(error),
+            }
+        })
+    }
+}
+
+impl std::fmt::Debug for Network {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Network").field("layers", &self.stack).finish_non_exhaustive()
+    }
+}

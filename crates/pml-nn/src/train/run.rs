@@ -1,0 +1,248 @@
+//! The epochs of a run.
+
+use super::shard::shard_count;
+use super::update::Updater;
+use super::{Checkpoint, Decision, Fitted, History, Shard, Trainer};
+use crate::table::Table;
+use crate::{Network, Sequential, check};
+use pml_model::{Error, ErrorKind, Progress, Result, TrainingData};
+use pml_tensor::Rng;
+use pml_tensor::internal::{for_each_chunk, mix};
+use std::cell::OnceCell;
+
+/// The keys of the seed's streams; those of the first weights count up from 0.
+const ORDER_STREAM: u64 = u64::MAX;
+const STEP_STREAM: u64 = u64::MAX - 1;
+
+pub(super) struct Run<'a> {
+    trainer: &'a Trainer,
+    model: &'a Sequential,
+    training: Table,
+    validation: Option<(Table, &'a TrainingData)>,
+    network: Network,
+    best_weights: Vec<f32>,
+    updater: Updater,
+    shards: Vec<Shard>,
+    history: History,
+    is_stopped: bool,
+    identity: OnceCell<String>,
+}
+
+/// A run at the end of an epoch, as a callback sees it.
+pub struct Epoch<'a>(&'a Run<'a>);
+
+impl Epoch<'_> {
+    /// The epochs so far, including this one.
+    pub fn history(&self) -> &History {
+        &self.0.history
+    }
+
+    /// The network as it is now.
+    pub fn network(&self) -> &Network {
+        &self.0.network
+    }
+
+    /// A copy of the run's whole state. If an earlier callback has stopped the run, it stays stopped.
+    pub fn checkpoint(&self) -> Checkpoint {
+        let run = self.0;
+        Checkpoint {
+            run: run.identity().into(),
+            weights: run.network.values.to_vec(),
+            best_weights: run.best_weights.clone(),
+            optimizer: run.updater.state(),
+            history: run.history.clone(),
+            is_stopped: run.is_stopped,
+        }
+    }
+}
+
+impl std::fmt::Debug for Epoch<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Epoch").field("history", self.history()).finish_non_exhaustive()
+    }
+}
+
+fn in_validation(error: Error) -> Error {
+    error.context("in the validation rows")
+}
+
+impl<'a> Run<'a> {
+    pub(super) fn new(
+        trainer: &'a Trainer,
+        model: &'a Sequential,
+        data: &TrainingData,
+    ) -> Result<Self> {
+        let settings = &trainer.settings;
+        let network = model.build(settings.seed)?;
+        let updater = Updater::new(model, &network.layout)?;
+        let training = model.table(&network, data)?;
+        let validation =
+            trainer.validation.as_ref().map(|data| Ok((model.table(&network, data)?, data)));
+        let shards = shard_count(&network, settings.batch_size.min(data.rows()));
+        Ok(Self {
+            trainer,
+            model,
+            training,
+            validation: validation.transpose().map_err(in_validation)?,
+            best_weights: trainer
+                .validation
+                .as_ref()
+                .map_or(Vec::new(), |_| network.values.to_vec()),
+            updater,
+            shards: (0..shards).map(|_| Shard::new(&network)).collect(),
+            network,
+            history: History { metrics: settings.metrics.clone(), ..History::default() },
+            is_stopped: false,
+            identity: OnceCell::new(),
+        })
+    }
+
+    /// A hash of all that decides where the run ends. Only checkpoints pay for it.
+    fn identity(&self) -> &str {
+        self.identity.get_or_init(|| {
+            let described = format!("{:?} {:?}", self.model, self.trainer.settings);
+            let hash = self.training.hash(described.bytes().map(u64::from).fold(0, mix));
+            format!("{:016x}", self.validation.as_ref().map_or(hash, |(table, _)| table.hash(hash)))
+        })
+    }
+
+    pub(super) fn restored(mut self, checkpoint: &Checkpoint) -> Result<Self> {
+        let Checkpoint { run, weights, best_weights, optimizer, history, is_stopped } = checkpoint;
+        if run != self.identity() {
+            let message = "the checkpoint is of a run with other rows or settings; give the same ones, or start afresh";
+            return Err(Error::new(ErrorKind::Setting, message));
+        }
+        let fits = weights.len() == self.network.values.len()
+            && best_weights.len() == self.best_weights.len()
+            && [weights, best_weights]
+                .iter()
+                .all(|values| check::first_not_finite(values).is_none())
+            && history.metrics == self.history.metrics
+            && history.validation_loss.is_empty() == self.validation.is_none()
+            && self.updater.restore(optimizer);
+        if !fits {
+            return Err(Error::new(ErrorKind::Model, "the checkpoint is damaged; start afresh"));
+        }
+        self.network.values.copy_from_slice(weights);
+        self.best_weights.copy_from_slice(best_weights);
+        (self.history, self.is_stopped) = (history.clone(), *is_stopped);
+        Ok(self)
+    }
+
+    pub(super) fn finish(mut self) -> Result<Fitted> {
+        let Trainer { settings, callbacks, monitor, .. } = self.trainer;
+        let mut order = Vec::with_capacity(self.training.rows());
+        while !self.is_stopped && self.history.epochs() < settings.epochs {
+            let (epoch, staleness) = (self.history.epochs(), self.history.staleness());
+            if staleness.last().zip(settings.patience).is_some_and(|(&stale, most)| stale >= most) {
+                break;
+            }
+            order.clear();
+            order.extend(0..self.training.rows());
+            if settings.shuffle {
+                Rng::new(settings.seed).fork(ORDER_STREAM).fork(epoch as u64).shuffle(&mut order);
+            }
+            let (loss, rate) = self.train_epoch(&order, &staleness)?;
+            self.validate()?;
+            self.history.training_loss.push(loss);
+            self.history.learning_rates.push(rate);
+            if self.history.best_epoch() == Some(epoch + 1) {
+                self.best_weights.copy_from_slice(&self.network.values);
+            }
+            for callback in callbacks {
+                self.is_stopped |= callback(&Epoch(&self))? == Decision::Stop;
+            }
+            let score = self.validation.as_ref().map(|_| self.history.watched(epoch));
+            monitor.report(
+                &Progress::new("training the network", epoch + 1, settings.epochs)
+                    .with_score(score),
+            )?;
+        }
+        if self.validation.is_some() {
+            self.network.values.copy_from_slice(&self.best_weights);
+        }
+        Ok(Fitted { network: self.network, history: self.history })
+    }
+
+    /// Returns the mean loss and the last rate.
+    fn train_epoch(&mut self, order: &[usize], staleness: &[usize]) -> Result<(f64, f64)> {
+        let settings = &self.trainer.settings;
+        let batches = order.chunks(settings.batch_size);
+        let (first, steps) =
+            (self.history.epochs() * batches.len(), settings.epochs as f64 * batches.len() as f64);
+        let (mut total, mut rate) = (0.0, 0.0);
+        for (step, batch) in (first..).zip(batches) {
+            rate = settings.learning_rate
+                * settings.schedule.factor(step, step as f64 / steps, staleness);
+            total += self.train_batch(batch, step as u64, rate)? * batch.len() as f64;
+        }
+        // No loss has seen the last update yet.
+        let last = &self.training.values()[..self.network.inputs()];
+        self.require_finite(&self.network.values)?;
+        self.require_finite(&self.network.predict_all(last)?)?;
+        Ok((total / order.len() as f64, rate))
+    }
+
+    fn train_batch(&mut self, batch: &[usize], step: u64, rate: f64) -> Result<f64> {
+        let seed = mix(mix(self.trainer.settings.seed, STEP_STREAM), step);
+        let shard_rows = batch.len().div_ceil(self.shards.len());
+        let shards = &mut self.shards[..batch.len().div_ceil(shard_rows)];
+        let (network, loss, table) = (&self.network, &*self.model.loss, &self.training);
+        for_each_chunk(true, shards, 1, |index, shard| {
+            let rows = &batch[index * shard_rows..batch.len().min((index + 1) * shard_rows)];
+            shard[0].failure = shard[0]
+                .run(network, loss, table, rows, batch.len(), mix(seed, index as u64))
+                .err();
+        });
+        if let Some(failure) = shards.iter_mut().find_map(|shard| shard.failure.take()) {
+            return Err(failure);
+        }
+        let loss: f64 = shards.iter().map(|shard| shard.loss).sum();
+        if !loss.is_finite() {
+            return Err(self.diverged());
+        }
+        self.updater.apply(self.model, &mut self.network.values, shards, step + 1, rate);
+        Ok(loss)
+    }
+
+    fn validate(&mut self) -> Result<()> {
+        let Some((table, data)) = &self.validation else { return Ok(()) };
+        let outputs = self.network.predict_all(table.values()).map_err(in_validation)?;
+        let (mut losses, mut gradients) = (vec![0.0; table.rows()], vec![0.0; outputs.len()]);
+        self.model.loss.evaluate(&outputs, &table.targets, &mut losses, &mut gradients);
+        self.require_finite(&losses).map_err(in_validation)?;
+        let weighted = losses
+            .iter()
+            .enumerate()
+            .map(|(row, &loss)| f64::from(loss) * f64::from(table.weight(row)));
+        self.history.validation_loss.push(weighted.sum::<f64>() / table.rows() as f64);
+
+        let mut predictions = Vec::new();
+        if !self.history.metrics.is_empty() {
+            let rows = outputs.chunks_exact(self.network.outputs());
+            rows.for_each(|row| self.model.loss.predict(row, &mut predictions));
+        }
+        for metric in &self.history.metrics {
+            let Some(score) = metric.score(data.target(), &predictions, data.weights())? else {
+                let message = format!(
+                    "the metric {metric} has no meaning for a target of one value; choose another"
+                );
+                return Err(in_validation(Error::new(ErrorKind::Data, message)));
+            };
+            self.history.scores.push(score);
+        }
+        Ok(())
+    }
+
+    fn require_finite(&self, values: &[f32]) -> Result<()> {
+        check::first_not_finite(values).map_or(Ok(()), |_| Err(self.diverged()))
+    }
+
+    fn diverged(&self) -> Error {
+        let (epoch, rate) = (self.history.epochs() + 1, self.trainer.settings.learning_rate);
+        let message = format!(
+            "the loss is no longer finite in epoch {epoch}; lower the learning_rate of {rate:?}, or scale the features and the target"
+        );
+        Error::new(ErrorKind::Data, message)
+    }
+}

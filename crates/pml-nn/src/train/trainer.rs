@@ -1,0 +1,192 @@
+//! The settings of a run.
+
+use super::run::Run;
+use super::{Checkpoint, Epoch, History, Schedule};
+use crate::{Network, Sequential, check};
+use pml_model::metrics::Metric;
+use pml_model::{Error, ErrorKind, Monitor, Result, TrainingData};
+use pml_tensor::threads;
+use std::sync::Arc;
+
+/// A callback's answer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Decision {
+    /// Go on.
+    Continue,
+    /// End the run as if this had been its last epoch.
+    Stop,
+}
+
+type Callback = dyn Fn(&Epoch<'_>) -> Result<Decision> + Send + Sync;
+
+/// What decides the course of a run, apart from the model and the rows.
+#[derive(Clone, Debug)]
+pub(super) struct Settings {
+    pub(super) epochs: usize,
+    pub(super) batch_size: usize,
+    pub(super) learning_rate: f64,
+    pub(super) schedule: Schedule,
+    pub(super) shuffle: bool,
+    pub(super) seed: u64,
+    pub(super) patience: Option<usize>,
+    pub(super) metrics: Vec<Metric>,
+}
+
+/// Fits a [`Sequential`]. One seed gives one network, whatever the number of threads.
+#[derive(Clone)]
+pub struct Trainer {
+    pub(super) settings: Settings,
+    pub(super) validation: Option<TrainingData>,
+    pub(super) callbacks: Vec<Arc<Callback>>,
+    pub(super) monitor: Monitor,
+}
+
+impl Default for Trainer {
+    fn default() -> Self {
+        let settings = Settings {
+            epochs: 20,
+            batch_size: 256,
+            learning_rate: 0.001,
+            schedule: Schedule::constant(),
+            shuffle: true,
+            seed: 0,
+            patience: None,
+            metrics: Vec::new(),
+        };
+        Self { settings, validation: None, callbacks: Vec::new(), monitor: Monitor::default() }
+    }
+}
+
+macro_rules! setters {
+    ($($(#[$doc:meta])* $with:ident($field:ident: $kind:ty),)*) => {$(
+        $(#[$doc])*
+        #[must_use]
+        pub fn $with(mut self, $field: $kind) -> Self {
+            self.settings.$field = $field.into();
+            self
+        }
+    )*};
+}
+
+impl Trainer {
+    /// A trainer with the defaults.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    setters! {
+        /// The most passes over the rows; 20 by default.
+        with_epochs(epochs: usize),
+        /// The rows in a batch; 256 by default. An epoch's last batch takes what is left.
+        with_batch_size(batch_size: usize),
+        /// The rate that the schedule multiplies; 0.001 by default.
+        with_learning_rate(learning_rate: f64),
+        /// How the rate changes; by default it does not.
+        with_schedule(schedule: Schedule),
+        /// Whether each epoch takes the rows in a new random order, as it does by default.
+        with_shuffle(shuffle: bool),
+        /// The seed of the first weights, the order of the rows and dropout; 0 by default.
+        with_seed(seed: u64),
+        /// Stops after this many epochs in a row without a better validation score.
+        with_patience(patience: usize),
+    }
+
+    /// Scores these rows after each epoch, and in the end restores the weights of the best one.
+    #[must_use]
+    pub fn with_validation(mut self, validation: TrainingData) -> Self {
+        self.validation = Some(validation);
+        self
+    }
+
+    /// Also records this metric of the validation rows. The first one given picks the best epoch,
+    /// in place of the loss.
+    #[must_use]
+    pub fn with_metric(mut self, metric: Metric) -> Self {
+        self.settings.metrics.push(metric);
+        self
+    }
+
+    /// Calls `callback` after each epoch. It may save a checkpoint, stop the run, or fail it.
+    #[must_use]
+    pub fn with_callback(
+        mut self,
+        callback: impl Fn(&Epoch<'_>) -> Result<Decision> + Send + Sync + 'static,
+    ) -> Self {
+        self.callbacks.push(Arc::new(callback));
+        self
+    }
+
+    /// Reports each epoch to `monitor`, which may cancel.
+    #[must_use]
+    pub fn with_monitor(mut self, monitor: Monitor) -> Self {
+        self.monitor = monitor;
+        self
+    }
+
+    /// Trains `model` on `data`, whose features must be finite.
+    ///
+    /// Bad settings and shapes fail before the first step. A loss that turns non-finite fails with
+    /// its epoch.
+    pub fn fit(&self, model: &Sequential, data: &TrainingData) -> Result<Fitted> {
+        self.check()?;
+        threads::install(|| Run::new(self, model, data)?.finish())
+    }
+
+    /// Goes on from `checkpoint`, to the very bits that an unbroken [`fit`](Self::fit) gives.
+    ///
+    /// Fails if the model, the settings or the rows are not those of the run that made it.
+    pub fn resume(
+        &self,
+        model: &Sequential,
+        data: &TrainingData,
+        checkpoint: &Checkpoint,
+    ) -> Result<Fitted> {
+        self.check()?;
+        threads::install(|| Run::new(self, model, data)?.restored(checkpoint)?.finish())
+    }
+
+    fn check(&self) -> Result<()> {
+        let settings = &self.settings;
+        check::at_least_one("epochs", settings.epochs)?;
+        check::at_least_one("batch_size", settings.batch_size)?;
+        check::at_least_one("patience", settings.patience.unwrap_or(1))?;
+        check::positive("learning_rate", settings.learning_rate)?;
+        if self.validation.is_none()
+            && (settings.patience.is_some() || !settings.metrics.is_empty())
+        {
+            return Err(Error::new(ErrorKind::Setting, "patience and metric need validation rows"));
+        }
+        settings.schedule.check()
+    }
+}
+
+impl std::fmt::Debug for Trainer {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Trainer").field("settings", &self.settings).finish_non_exhaustive()
+    }
+}
+
+/// What a run gives.
+#[derive(Clone, Debug)]
+pub struct Fitted {
+    pub(super) network: Network,
+    pub(super) history: History,
+}
+
+impl Fitted {
+    /// The network of the best epoch, or of the last if there were no validation rows.
+    pub fn network(&self) -> &Network {
+        &self.network
+    }
+
+    /// Gives up the history.
+    pub fn into_network(self) -> Network {
+        self.network
+    }
+
+    /// What each epoch measured.
+    pub fn history(&self) -> &History {
+        &self.history
+    }
+}
