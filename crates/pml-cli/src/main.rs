@@ -11,6 +11,7 @@ use clap::{Parser, Subcommand};
 use console::Console;
 use pml::{Error, ErrorKind};
 use std::process::ExitCode;
+use std::sync::{Mutex, PoisonError};
 
 /// Trains boosted trees on tables, and scores new rows with them.
 ///
@@ -45,7 +46,16 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    match run(Cli::parse()) {
+    // The Parquet decoder panics on some damaged files, and the reader turns that into an error.
+    // So a panic is shown only if it gets this far.
+    static LAST_PANIC: Mutex<String> = Mutex::new(String::new());
+    let last_panic = || LAST_PANIC.lock().unwrap_or_else(PoisonError::into_inner);
+    std::panic::set_hook(Box::new(move |panic| *last_panic() = panic.to_string()));
+    let Ok(outcome) = std::panic::catch_unwind(|| run(Cli::parse())) else {
+        console::complain("bug in pml", &last_panic());
+        return ExitCode::from(101);
+    };
+    match outcome {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {

@@ -13,6 +13,8 @@ pub struct Samples {
     rows: usize,
     columns: Vec<Tensor>,
     category_counts: Vec<usize>,
+    /// Which `f64` columns stand for their rounding to `f32`. Empty for none.
+    narrow: Vec<bool>,
 }
 
 impl Samples {
@@ -42,7 +44,7 @@ impl Samples {
                 return Err(Error::new(ErrorKind::Shape, message));
             }
         }
-        Ok(Self { rows, category_counts: vec![0; columns.len()], columns })
+        Ok(Self { rows, category_counts: vec![0; columns.len()], columns, narrow: Vec::new() })
     }
 
     /// Marks categorical features: for each feature its number of categories, or 0 for a number.
@@ -84,7 +86,12 @@ impl Samples {
             ColumnView::F32 { values, stride } => Tensor::from(pick(values, stride, rows)),
             ColumnView::F64 { values, stride } => Tensor::from(pick(values, stride, rows)),
         });
-        Ok(Self { rows: rows.len(), columns, category_counts: self.category_counts.clone() })
+        Ok(Self {
+            rows: rows.len(),
+            columns,
+            category_counts: self.category_counts.clone(),
+            narrow: self.narrow.clone(),
+        })
     }
 }
 
@@ -97,6 +104,16 @@ pub(crate) fn check_rows(rows: &[usize], len: usize) -> Result<()> {
 
 pub(crate) fn pick<T: Copy>(values: &[T], stride: usize, rows: &[usize]) -> Vec<T> {
     rows.iter().map(|&row| values[row * stride]).collect()
+}
+
+/// Marks the features that stand for their rounding to `f32`, even where they are held as `f64`.
+pub fn standing_for_f32(samples: Samples, narrow: Vec<bool>) -> Samples {
+    Samples { narrow, ..samples }
+}
+
+/// Whether a feature is `f32`, or stands for its rounding to it.
+pub fn stands_for_f32(samples: &Samples, feature: usize) -> bool {
+    samples.columns[feature].dtype() == DType::F32 || samples.narrow.get(feature) == Some(&true)
 }
 
 /// One feature's values: row `r` is `values[r * stride]`.

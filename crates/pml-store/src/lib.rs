@@ -50,6 +50,7 @@ mod user_files;
 pub use checksum::Fingerprint;
 pub use config::FORMAT_VERSION;
 pub use header::TensorInfo;
+pub use replace::check_target;
 pub use saved::{Part, SavedModel};
 pub use tensor_file::TensorFile;
 pub use tensor_writer::TensorWriter;

@@ -36,6 +36,15 @@ pub(crate) fn save(state: &State, path: &Path, swap: Swap) -> Result<Fingerprint
     result.map(|()| encoded.fingerprint)
 }
 
+/// Fails if `folder` holds something that a [`save`](crate::save) would refuse to replace. It writes
+/// nothing, so call it before long work whose result goes there.
+pub fn check_target(folder: impl AsRef<Path>) -> Result<()> {
+    // A folder whose parent is still to be made holds nothing.
+    let Ok(place) = Place::of(folder.as_ref()) else { return Ok(()) };
+    check_replaceable(&place)?;
+    model_files(place.target()).map(drop)
+}
+
 fn check_replaceable(place: &Place) -> Result<()> {
     let target = place.target();
     let (Ok(found), Ok(parent)) = (fs::metadata(target), fs::metadata(place.parent())) else {

@@ -49,6 +49,8 @@ pub(crate) struct Train {
 impl Train {
     pub(crate) fn run(&self, console: &Console) -> Result<()> {
         let mut trainer = self.trainer()?;
+        // Better now than after an hour of training.
+        pml::store::check_target(&self.out)?;
         let cv_output = self
             .cv_out
             .as_deref()

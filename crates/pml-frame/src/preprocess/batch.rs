@@ -66,23 +66,10 @@ impl Sink<'_> {
         if !self.wide.is_empty() {
             self.wide.copy_from_slice(values);
         }
-        // Independent lanes let the compiler vectorise the maximum.
-        let (mut peaks, mut gaps) = ([0.0; 8], [0_u64; 8]);
-        let ((blocks, rest), (slots, last_slots)) =
-            (values.as_chunks::<8>(), self.narrow.as_chunks_mut::<8>());
-        let mut put = |values: &[f64], slots: &mut [f32]| {
-            for (((&value, slot), peak), gaps) in
-                values.iter().zip(slots).zip(&mut peaks).zip(&mut gaps)
-            {
-                *slot = value as f32;
-                *peak = higher(*peak, value);
-                *gaps += u64::from(value.is_nan());
-            }
-        };
-        blocks.iter().zip(slots).for_each(|(values, slots)| put(values, slots));
-        put(rest, last_slots);
-        self.peak = peaks.into_iter().fold(0.0, higher);
-        gaps.iter().sum::<u64>() as usize
+        self.narrow.iter_mut().zip(values).for_each(|(slot, &value)| *slot = value as f32);
+        let gaps;
+        (self.peak, gaps) = survey(values);
+        gaps
     }
 
     /// Gives each row the entry of `table` for its code.
@@ -96,14 +83,37 @@ impl Sink<'_> {
     }
 }
 
-/// The features of each used field, from a source for each. When `fitting`, the values decide their
-/// precision; otherwise the fields do.
+#[derive(Clone, Copy)]
+pub(super) struct Mode {
+    /// The values decide their precision; otherwise the fields do.
+    pub(super) fitting: bool,
+    /// Plain columns of `f64` are passed on as they are, for a model that rounds them itself.
+    pub(super) defers_rounding: bool,
+}
+
+/// The largest finite magnitude, and the number of gaps.
+fn survey(values: &[f64]) -> (f64, usize) {
+    // Independent lanes let the compiler vectorise the maximum.
+    let (mut peaks, mut gaps) = ([0.0; 8], [0_u64; 8]);
+    let mut look = |values: &[f64]| {
+        for ((&value, peak), gaps) in values.iter().zip(&mut peaks).zip(&mut gaps) {
+            *peak = higher(*peak, value);
+            *gaps += u64::from(value.is_nan());
+        }
+    };
+    let (blocks, rest) = values.as_chunks::<8>();
+    blocks.iter().for_each(|block| look(block));
+    look(rest);
+    (peaks.into_iter().fold(0.0, higher), gaps.iter().sum::<u64>() as usize)
+}
+
+/// The features of each used field, from a source for each.
 pub(super) fn emit_all(
     fields: &[Field],
     sources: Vec<Source<'_>>,
     rows: usize,
     nulls: &NullRule,
-    fitting: bool,
+    mode: Mode,
 ) -> Result<Vec<Emitted>> {
     let used = || fields.iter().filter(|field| field.is_used());
     let features: usize = used().map(Field::feature_count).sum();
@@ -113,7 +123,7 @@ pub(super) fn emit_all(
         (field, source, (0..field.feature_count()).map(|_| carve(&mut rest, rows)).collect())
     });
     let results = map(rows * features > 1 << 16, jobs, |(field, source, slots)| {
-        emit(field, source, slots, nulls, fitting)
+        emit(field, source, slots, nulls, mode)
     });
     let narrow = Tensor::from_owner(slab.freeze(), &[features, rows])?;
     let (mut all, mut position) = (Vec::new(), 0);
@@ -134,7 +144,7 @@ fn emit(
     mut source: Source<'_>,
     slots: Vec<&mut [f32]>,
     nulls: &NullRule,
-    fitting: bool,
+    mode: Mode,
 ) -> Result<(Emitted, Vec<Option<Tensor>>)> {
     let (column, converter) = (source.column, field.converter(nulls));
     let reads = |form| field.steps.iter().any(|step| step.transformer.reads() == form);
@@ -151,11 +161,11 @@ fn emit(
     let mut precisions = field.precisions.clone();
     loop {
         let is_number = column.column_type().is_number() && field.is_unchanged();
-        let shared = column
-            .shared_tensor(DType::F64)
-            .filter(|_| is_number && precisions == [Precision::F64]);
-        if let Some(tensor) = shared {
-            let gaps = cells.numbers.iter().filter(|value| value.is_nan()).count();
+        let may_share = is_number && (mode.defers_rounding || precisions == [Precision::F64]);
+        if let Some(tensor) = column.shared_tensor(DType::F64).filter(|_| may_share) {
+            let (peak, gaps) = survey(cells.numbers);
+            let precisions =
+                if mode.fitting { vec![Precision::for_peak(peak)] } else { precisions };
             return Ok((Emitted { gaps, precisions, ..Emitted::default() }, vec![Some(tensor)]));
         }
         for (sink, _) in
@@ -171,7 +181,7 @@ fn emit(
         };
         // Few features turn out wide, so it is cheaper to redo those than to scan all beforehand.
         let needed: Vec<_> = sinks.iter().map(|sink| Precision::for_peak(sink.peak)).collect();
-        if fitting && needed != precisions {
+        if mode.fitting && needed != precisions {
             precisions = needed;
             continue;
         }

@@ -1,6 +1,6 @@
 //! Fitting a preprocessor.
 
-use super::batch::{Source, emit_all};
+use super::batch::{Mode, Source, emit_all};
 use super::recipe::{choose_role, transformers};
 use super::schema::Step;
 use super::{Field, FitOptions, Precision, Preprocessor, Role};
@@ -134,7 +134,8 @@ fn fit(
         let why = notes.first().map_or_else(String::new, |note| format!("; {note}"));
         return Err(Error::new(ErrorKind::Data, format!("no column is left to learn from{why}")));
     }
-    let emitted = emit_all(&fields, sources, rows, &data.nulls, true)?;
+    let mode = Mode { fitting: true, defers_rounding: options.defers_rounding };
+    let emitted = emit_all(&fields, sources, rows, &data.nulls, mode)?;
     let used = fields.iter_mut().filter(|field| field.is_used());
     for (field, found) in used.zip(&emitted) {
         field.had_gaps = found.gaps > 0;

@@ -21,8 +21,9 @@ use crate::parse::NullRule;
 use crate::value::cite;
 use crate::vocabulary::Vocabulary;
 use crate::{Dataset, Error, ErrorKind, ReadOptions, Result, Value, names};
-use batch::{Emitted, Source, emit_all};
+use batch::{Emitted, Mode, Source, emit_all};
 use pml_model::Samples;
+use pml_model::internal::standing_for_f32;
 
 /// A schema with its fitted transformers. It binds columns by name and categories by value, so a
 /// row's features never depend on the rows around it.
@@ -136,13 +137,24 @@ impl Preprocessor {
 
     /// The features of `data`. Other columns are passed over; a missing one is an error.
     pub fn transform(&self, data: &Dataset) -> Result<Transformed> {
+        self.transform_in(Mode { fitting: false, defers_rounding: false }, data)
+    }
+
+    /// Like `transform`, but without rounding plain numbers, which saves a copy of the table.
+    /// Unstable: only for a model whose result that rounding cannot change.
+    #[doc(hidden)]
+    pub fn transform_unrounded(&self, data: &Dataset) -> Result<Transformed> {
+        self.transform_in(Mode { fitting: false, defers_rounding: true }, data)
+    }
+
+    fn transform_in(&self, mode: Mode, data: &Dataset) -> Result<Transformed> {
         let (frame, locate) = (data.frame(), |error| data.locate(error));
         let positions =
             frame.positions(&self.used().map(Field::name).collect::<Vec<_>>()).map_err(locate)?;
         let columns = positions.into_iter().map(|at| &frame.columns()[at]);
         let sources = columns.clone().map(Source::new).collect();
         let emitted =
-            emit_all(&self.fields, sources, data.rows(), &self.nulls, false).map_err(locate)?;
+            emit_all(&self.fields, sources, data.rows(), &self.nulls, mode).map_err(locate)?;
         let mut tolerated = Vec::new();
         for ((field, column), found) in self.used().zip(columns).zip(&emitted) {
             if let Some(row) = found.first_unseen.filter(|_| self.strict) {
@@ -162,7 +174,9 @@ impl Preprocessor {
 
     fn samples(&self, emitted: Vec<Emitted>) -> Result<Samples> {
         let columns = emitted.into_iter().flat_map(|emitted| emitted.features).collect();
-        Samples::from_columns(columns)?
-            .with_category_counts(self.features.iter().map(|f| f.categories).collect())
+        let counts = self.features.iter().map(|feature| feature.categories).collect();
+        let narrow =
+            self.features.iter().map(|feature| feature.precision() == Precision::F32).collect();
+        Ok(standing_for_f32(Samples::from_columns(columns)?.with_category_counts(counts)?, narrow))
     }
 }

@@ -26,6 +26,7 @@ pub struct FitOptions {
     pub(super) recipe: Recipe,
     pub(super) seed: u64,
     pub(super) strict: bool,
+    pub(super) defers_rounding: bool,
     pub(super) roles: BTreeMap<String, Role>,
     pub(super) transformers: BTreeMap<String, Vec<Arc<dyn Transformer>>>,
 }
@@ -52,6 +53,14 @@ impl FitOptions {
     #[must_use]
     pub fn with_strict(self, strict: bool) -> Self {
         Self { strict, ..self }
+    }
+
+    /// Leaves plain numbers of the training rows unrounded, which saves a copy of the table.
+    /// Unstable: only for a model that rounds them itself.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_deferred_rounding(self) -> Self {
+        Self { defers_rounding: true, ..self }
     }
 
     /// Gives a column a role, in place of the one that would be chosen.

@@ -2,7 +2,7 @@
 
 use super::{Binner, CategoryMap, Edges};
 use crate::math::{narrow_threshold, widen_threshold};
-use pml_model::internal::{ColumnView, column_view};
+use pml_model::internal::{ColumnView, column_view, stands_for_f32};
 use pml_model::{Error, ErrorKind, Result, Samples};
 use pml_tensor::internal::{map, mix};
 use std::collections::BTreeMap;
@@ -47,7 +47,7 @@ pub(crate) fn choose_bins(samples: &Samples, most: usize) -> Result<Vec<FeatureB
     let bins = map(rows * samples.features() > 1 << 15, 0..samples.features(), |feature| {
         let column = column_view(samples, feature);
         match samples.category_counts()[feature] {
-            0 => Ok(number_bins(feature, column, rows, &sample, most)),
+            0 => Ok(number_bins(samples, feature, &sample, most)),
             count => category_bins(feature, column, rows, count, most),
         }
     });
@@ -55,16 +55,17 @@ pub(crate) fn choose_bins(samples: &Samples, most: usize) -> Result<Vec<FeatureB
 }
 
 fn number_bins(
+    samples: &Samples,
     feature: usize,
-    column: ColumnView<'_>,
-    rows: usize,
     sample: &[usize],
     most: usize,
 ) -> Option<FeatureBins> {
-    let mut counts = value_counts(column, sample.iter().copied());
+    let (column, is_narrow, rows) =
+        (column_view(samples, feature), stands_for_f32(samples, feature), samples.rows());
+    let mut counts = value_counts(column, is_narrow, sample.iter().copied());
     if counts.len() < 2 && sample.len() < rows {
         // What sets a few rows apart may have been left out of the sample.
-        counts = value_counts(column, 0..rows);
+        counts = value_counts(column, is_narrow, 0..rows);
     }
     let has_gaps = || (0..rows).any(|row| column.get(row).is_nan());
     if counts.is_empty() || (counts.len() == 1 && !has_gaps()) {
@@ -72,10 +73,7 @@ fn number_bins(
     }
     let thresholds = cuts(&counts, most).into_iter().map(|cut| {
         let threshold = between(counts[cut].0, counts[cut + 1].0);
-        match column {
-            ColumnView::F32 { .. } => widen_threshold(narrow_threshold(threshold)),
-            ColumnView::F64 { .. } => threshold,
-        }
+        if is_narrow { widen_threshold(narrow_threshold(threshold)) } else { threshold }
     });
     let thresholds: Vec<f64> = thresholds.collect();
     let binner = Binner::Numbers(Edges::new(&thresholds, thresholds.len() as u8 + 1, false));
@@ -83,25 +81,48 @@ fn number_bins(
 }
 
 /// The distinct values that are not missing, in order, each with its number of rows.
-fn value_counts(column: ColumnView<'_>, rows: impl Iterator<Item = usize>) -> Vec<(f64, usize)> {
-    // Integers that sort as the floats do, which is quicker. Adding zero turns -0 into 0.
-    fn tally<K: Ord + Copy>(mut keys: Vec<K>, value: impl Fn(K) -> f64) -> Vec<(f64, usize)> {
-        keys.sort_unstable();
-        let runs = keys.chunk_by(|a, b| a == b).map(|run| (value(run[0]), run.len()));
+fn value_counts(
+    column: ColumnView<'_>,
+    is_narrow: bool,
+    rows: impl Iterator<Item = usize>,
+) -> Vec<(f64, usize)> {
+    fn tally<K: PartialEq + Copy>(sorted: Vec<K>, value: impl Fn(K) -> f64) -> Vec<(f64, usize)> {
+        let runs = sorted.chunk_by(|a, b| a == b).map(|run| (value(run[0]), run.len()));
         runs.filter(|(value, _)| !value.is_nan()).collect()
     }
-    match column {
-        ColumnView::F32 { values, stride } => {
-            let flip = |bits: i32| bits ^ ((bits >> 31) & i32::MAX);
-            let keys = rows.map(|row| flip((values[row * stride] + 0.0).to_bits() as i32));
-            tally(keys.collect(), |key| f64::from(f32::from_bits(flip(key) as u32)))
-        }
-        ColumnView::F64 { values, stride } => {
-            let flip = |bits: i64| bits ^ ((bits >> 63) & i64::MAX);
-            let keys = rows.map(|row| flip((values[row * stride] + 0.0).to_bits() as i64));
-            tally(keys.collect(), |key| f64::from_bits(flip(key) as u64))
-        }
+    // Integers that sort as the floats do, which is quicker. Adding zero turns -0 into 0.
+    if is_narrow {
+        let flip = |bits: i32| bits ^ ((bits >> 31) & i32::MAX);
+        let keys = rows.map(|row| flip((column.get(row) as f32 + 0.0).to_bits() as i32));
+        return tally(radix_sorted(keys.collect()), |key| {
+            f64::from(f32::from_bits(flip(key) as u32))
+        });
     }
+    let flip = |bits: i64| bits ^ ((bits >> 63) & i64::MAX);
+    let mut keys: Vec<i64> =
+        rows.map(|row| flip((column.get(row) + 0.0).to_bits() as i64)).collect();
+    keys.sort_unstable();
+    tally(keys, |key| f64::from_bits(flip(key) as u64))
+}
+
+/// Three passes of eleven bits, less those in which all keys agree.
+fn radix_sorted(mut keys: Vec<i32>) -> Vec<i32> {
+    const DIGITS: usize = 1 << 11;
+    let varying = keys.iter().fold(0, |bits, key| bits | (key ^ keys[0])) as u32;
+    let mut spare = vec![0; keys.len()];
+    // Whole numbers differ in their high bits only, so the passes start at the lowest that varies.
+    for shift in (varying.trailing_zeros()..32 - varying.leading_zeros()).step_by(11) {
+        let digit = |key: i32| ((key ^ i32::MIN) as u32 >> shift) as usize % DIGITS;
+        let (mut places, mut next) = ([0u32; DIGITS], 0);
+        keys.iter().for_each(|&key| places[digit(key)] += 1);
+        places.iter_mut().for_each(|place| next += std::mem::replace(place, next));
+        for &key in &keys {
+            spare[places[digit(key)] as usize] = key;
+            places[digit(key)] += 1;
+        }
+        std::mem::swap(&mut keys, &mut spare);
+    }
+    keys
 }
 
 /// The indices of the values that end a bin. Bins hold about equal numbers of rows, except that a
@@ -184,6 +205,17 @@ mod tests {
         let mut lumpy = even;
         lumpy[500].1 = 9000;
         assert_eq!(cuts(&lumpy, 5), [249, 499, 500, 750]);
+    }
+
+    #[test]
+    fn the_radix_sort_agrees_with_the_standard_one() {
+        let mut rng = pml_tensor::Rng::new(1);
+        for mask in [-1, 0, 0x7f0, i32::MIN | 0x30_0000] {
+            let mut keys: Vec<i32> = (0..3000).map(|_| rng.next_u64() as i32 & mask).collect();
+            let sorted = radix_sorted(keys.clone());
+            keys.sort_unstable();
+            assert_eq!(sorted, keys);
+        }
     }
 
     #[test]

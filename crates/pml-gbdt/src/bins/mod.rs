@@ -3,6 +3,8 @@
 mod categories;
 mod edges;
 mod search;
+#[cfg(target_arch = "x86_64")]
+mod search_avx512;
 mod table;
 
 pub(crate) use categories::{CategoryMap, code_of};

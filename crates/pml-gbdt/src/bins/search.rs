@@ -1,18 +1,25 @@
 //! The kernel that finds each value's bin.
 
 use super::CategoryMap;
-use crate::math::narrow_threshold;
+use crate::math::{narrow_threshold, widen_threshold};
 use fearless_simd::{Level, dispatch, f32x16, f64x8, prelude::*};
 use pml_model::internal::ColumnView;
 
 /// LightGBM counts a value this close to zero as zero.
 pub(crate) const NEAR_ZERO: f64 = 1e-35f32 as f64;
 
+/// Values are searched for this many at a time.
+pub(super) const STRETCH: usize = 256;
+
 /// Up to 254 sorted thresholds. A value's bin is the number of thresholds below it.
 #[derive(Clone, Debug)]
 pub(crate) struct Edges {
     wide: Box<Grid<f64>>,
     narrow: Box<Grid<f32>>,
+    #[cfg(target_arch = "x86_64")]
+    tree: Box<super::search_avx512::SearchTree>,
+    /// Whether an `f64` value always shares its bin with its rounding to `f32`.
+    allows_rounding: bool,
     missing: u8,
     zero_is_missing: bool,
 }
@@ -40,7 +47,17 @@ impl Edges {
         assert!(thresholds.len() <= Self::MOST);
         let wide = |at: usize| thresholds.get(at).copied().unwrap_or(f64::INFINITY);
         let narrow = Grid::new(|at| narrow_threshold(wide(at)));
-        Self { wide: Grid::new(wide), narrow, missing, zero_is_missing }
+        Self {
+            wide: Grid::new(wide),
+            #[cfg(target_arch = "x86_64")]
+            tree: super::search_avx512::SearchTree::new(
+                &narrow.fine.as_flattened()[..thresholds.len()],
+            ),
+            allows_rounding: thresholds.iter().all(|&t| widen_threshold(narrow_threshold(t)) == t),
+            narrow,
+            missing,
+            zero_is_missing,
+        }
     }
 
     #[inline(always)]
@@ -66,24 +83,57 @@ impl Edges {
     }
 
     #[inline(always)]
+    fn narrow_bins<S: Simd>(&self, simd: S, values: &[f32; STRETCH], bins: &mut [u8]) {
+        #[cfg(target_arch = "x86_64")]
+        if let Some(avx512) = simd.level().as_avx512() {
+            return super::search_avx512::search(avx512, &self.tree, self.missing, values, bins);
+        }
+        for (bin, &value) in bins.iter_mut().zip(values) {
+            *bin = self.narrow_bin(simd, value);
+        }
+    }
+
+    #[inline(always)]
     fn fill<S: Simd>(&self, simd: S, column: ColumnView<'_>, first: usize, bins: &mut [u8]) {
-        match column {
-            ColumnView::F32 { values, stride } => {
-                for (bin, row) in bins.iter_mut().zip(first..) {
-                    *bin = self.narrow_bin(simd, values[row * stride]);
+        let mut rounded = [0.0; STRETCH];
+        for (bins, first) in bins.chunks_mut(STRETCH).zip((first..).step_by(STRETCH)) {
+            let room = &mut rounded[..bins.len()];
+            match column {
+                ColumnView::F32 { values, stride } => {
+                    copy(values, stride, first, room, |value| value)
+                }
+                ColumnView::F64 { values, stride } if self.allows_rounding => {
+                    copy(values, stride, first, room, |value| value as f32);
+                }
+                ColumnView::F64 { values, stride } => {
+                    for (bin, row) in bins.iter_mut().zip(first..) {
+                        *bin = self.wide_bin(simd, values[row * stride]);
+                    }
+                    continue;
                 }
             }
-            ColumnView::F64 { values, stride } => {
-                for (bin, row) in bins.iter_mut().zip(first..) {
-                    *bin = self.wide_bin(simd, values[row * stride]);
-                }
-            }
+            self.narrow_bins(simd, &rounded, bins);
         }
         if self.zero_is_missing {
             for (bin, row) in bins.iter_mut().zip(first..) {
                 *bin = if column.get(row).abs() <= NEAR_ZERO { self.missing } else { *bin };
             }
         }
+    }
+}
+
+#[inline(always)]
+fn copy<T: Copy>(
+    values: &[T],
+    stride: usize,
+    first: usize,
+    room: &mut [f32],
+    round: impl Fn(T) -> f32,
+) {
+    if stride == 1 {
+        room.iter_mut().zip(&values[first..]).for_each(|(slot, &value)| *slot = round(value));
+    } else {
+        room.iter_mut().zip(first..).for_each(|(slot, row)| *slot = round(values[row * stride]));
     }
 }
 
@@ -120,8 +170,10 @@ mod tests {
             mut thresholds in prop::collection::vec(awkward_value(), 0..=254),
             mut wide in prop::collection::vec(awkward_value(), 0..100),
             stride in 1usize..3,
+            widened: bool,
         ) {
             thresholds.retain(|threshold| !threshold.is_nan());
+            thresholds.iter_mut().filter(|_| widened).for_each(|t| *t = widen_threshold(*t as f32));
             thresholds.sort_by(f64::total_cmp);
             wide.extend(thresholds.iter().flat_map(|t| [t.next_down(), *t, t.next_up()]));
             let narrow: Vec<f32> = wide.iter().map(|&value| value as f32).collect();

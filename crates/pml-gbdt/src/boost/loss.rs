@@ -1,10 +1,11 @@
 //! The loss being minimised: its range, its start and its value.
 
-use super::Objective;
 use super::statistics::{Weighted, huber_centre, mean, quantile, tame_range};
+use super::{CHUNK_ROWS, Objective};
 use crate::math::exp;
 use crate::{GbdtSettings, Link, RegressionObjective};
 use pml_model::{Error, ErrorKind, Result, TrainingData};
+use pml_tensor::internal::map;
 use std::sync::Arc;
 
 /// Squares of larger targets would overflow when summed.
@@ -164,7 +165,7 @@ impl Loss {
         }
     }
 
-    /// The name of the mean of [`Self::of_row`], or for squared errors of its root.
+    /// The name of what [`Self::mean`] gives.
     pub(super) fn score_name(&self) -> &'static str {
         match self {
             Self::Squared => "rmse",
@@ -177,9 +178,31 @@ impl Loss {
         }
     }
 
-    /// The loss of one row, given its raw scores.
+    /// The weighted mean loss of one row in `every`, or for squared errors its root. `read` writes a
+    /// row's raw scores.
+    pub(super) fn mean(
+        &self,
+        data: &TrainingData,
+        every: usize,
+        read: impl Fn(usize, &mut [f64]) + Sync,
+    ) -> f64 {
+        let (targets, span) = (data.target().values(), CHUNK_ROWS / 4 * every);
+        let parts = map(true, (0..data.rows()).step_by(span), |first| {
+            let (mut raw, mut sum, mut total) = (vec![0.0; self.outputs()], 0.0, 0.0);
+            for row in (first..data.rows().min(first + span)).step_by(every) {
+                read(row, &mut raw);
+                let weight = data.weights().map_or(1.0, |weights| weights[row]);
+                sum += weight * self.of_row(targets[row], &raw);
+                total += weight;
+            }
+            [sum, total]
+        });
+        let [sum, total] = [0, 1].map(|at| parts.iter().map(|part| part[at]).sum::<f64>());
+        if matches!(self, Self::Squared) { (sum / total).sqrt() } else { sum / total }
+    }
+
     #[inline(always)]
-    pub(super) fn of_row(&self, target: f64, raw: &[f64]) -> f64 {
+    fn of_row(&self, target: f64, raw: &[f64]) -> f64 {
         let (score, error) = (raw[0], target - raw[0]);
         match *self {
             Self::Squared => error * error,

@@ -117,6 +117,22 @@ impl GbdtTrainer {
         self.prepare(data).map(drop)
     }
 
+    /// The objective's loss on `data`, as early stopping measures it, for row-major `raw_scores`
+    /// to which its margins are added.
+    pub fn mean_loss(&self, data: &TrainingData, raw_scores: &[f64]) -> Result<f64> {
+        let loss = Loss::choose(&self.settings, self.objective.as_ref(), data)?;
+        let (rows, outputs) = (data.rows(), loss.outputs());
+        if raw_scores.len() != rows * outputs {
+            let message = format!("{} raw scores for {rows} rows of {outputs}", raw_scores.len());
+            return Err(Error::new(ErrorKind::Shape, message));
+        }
+        Ok(loss.mean(data, 1, |row, raw| {
+            for (raw, at) in raw.iter_mut().zip(row * outputs..) {
+                *raw = raw_scores[at] + data.margins().map_or(0.0, |margins| margins[at]);
+            }
+        }))
+    }
+
     fn prepare(&self, data: &TrainingData) -> Result<(Loss, Forest)> {
         self.settings.check()?;
         let loss = Loss::choose(&self.settings, self.objective.as_ref(), data)?;

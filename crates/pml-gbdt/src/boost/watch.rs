@@ -1,15 +1,13 @@
 //! Scoring the model as it grows: the history, and early stopping.
 
-use super::CHUNK_ROWS;
 use super::loss::Loss;
 use super::scores::Scores;
 use crate::{Forest, History, HistoryPoint};
 use pml_model::metrics::Metric;
 use pml_model::{Error, ErrorKind, Result, TrainingData};
-use pml_tensor::internal::map;
 
 /// The training score in the history comes from about this many rows.
-const HISTORY_ROWS: usize = 10_000;
+const HISTORY_ROWS: usize = 2000;
 
 pub(super) struct Watch<'a> {
     loss: &'a Loss,
@@ -93,20 +91,6 @@ impl<'a> Watch<'a> {
                 data.weights().map(|all| rows.iter().map(|&row| all[row]).collect::<Vec<_>>());
             return metric.score(&data.target().take(&rows)?, &predicted, weights.as_deref());
         }
-        let (targets, span) = (data.target().values(), CHUNK_ROWS / 4 * every);
-        let parts = map(true, (0..data.rows()).step_by(span), |first| {
-            let (mut raw, mut sum, mut total) = (vec![0.0; outputs.len()], 0.0, 0.0);
-            for row in (first..data.rows().min(first + span)).step_by(every) {
-                read(row, &mut raw);
-                let weight = data.weights().map_or(1.0, |weights| weights[row]);
-                sum += weight * self.loss.of_row(targets[row], &raw);
-                total += weight;
-            }
-            [sum, total]
-        });
-        let [sum, total] = [0, 1].map(|at| parts.iter().map(|part| part[at]).sum::<f64>());
-        let score =
-            if matches!(self.loss, Loss::Squared) { (sum / total).sqrt() } else { sum / total };
-        Ok(Some(score).filter(|score| !score.is_nan()))
+        Ok(Some(self.loss.mean(data, every, read)).filter(|score| !score.is_nan()))
     }
 }

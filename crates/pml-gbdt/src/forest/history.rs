@@ -32,7 +32,7 @@ impl HistoryPoint {
         self.rounds
     }
 
-    /// The score on up to 10,000 of the training rows.
+    /// The score on up to 2,000 of the training rows.
     pub fn training(&self) -> Option<f64> {
         self.training
     }

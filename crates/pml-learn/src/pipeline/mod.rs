@@ -73,7 +73,16 @@ impl Pipeline {
 
     /// Scores each row of `data`. Other columns are passed over; a missing one is an error.
     pub fn predict(&self, data: &Dataset) -> Result<Predictions> {
-        let transformed = self.preprocessor.transform(data)?;
+        // A forest's thresholds allow for the rounding, so it can read the table's own columns.
+        #[cfg(feature = "gbdt")]
+        let transform = if self.forest().is_some() {
+            Preprocessor::transform_unrounded
+        } else {
+            Preprocessor::transform
+        };
+        #[cfg(not(feature = "gbdt"))]
+        let transform = Preprocessor::transform;
+        let transformed = transform(&self.preprocessor, data)?;
         let values = self.estimate(transformed.samples(), self.margins_of(data)?.as_deref())?;
         Predictions::new(self.labels.clone(), values, transformed.tolerated().to_vec())
     }

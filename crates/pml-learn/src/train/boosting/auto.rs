@@ -3,7 +3,7 @@
 
 use super::recipe::{HOLD_OUT, Recipe};
 use super::wild::{self, Wild};
-use super::{Boosting, blend, predict};
+use super::{Boosting, blend, options, predict};
 use crate::PipelineTrainer;
 use crate::pipeline::boxed;
 use crate::train::problem::{Prepared, Problem, Rows};
@@ -49,7 +49,7 @@ pub(super) fn train(
         monitor: &trainer.monitor,
         wild: Wild::harmful(boosting, problem, rows)?,
     };
-    let whole = auto.prepare(rows, validation, &problem.options)?;
+    let whole = auto.prepare(rows, validation, &options(problem))?;
     let mut summary = whole.summary();
     summary.warnings.extend(
         auto.wild.as_ref().map(Wild::clipping_warning).or_else(|| wild::warning(boosting, rows)),
@@ -61,7 +61,15 @@ pub(super) fn train(
     }
 
     let refit = validation.is_none() && problem.settings.refit() != Some(false);
-    let recipe = Recipe::new(boosting, &whole.training, refit);
+    // A fault in the target must be reported with its row in the table, not in a part of it.
+    let judge = boosting.trainer(
+        boosting.settings.clone(),
+        problem,
+        whole.fitted.preprocessor(),
+        Monitor::default(),
+    )?;
+    judge.clone().with_validation(whole.training.clone()).check(&whole.training)?;
+    let recipe = Recipe::new(&boosting.settings, &whole.training, problem.seed(), refit);
     let (folds, source) = match validation.zip(whole.validation.clone()) {
         Some((truth, validation)) => {
             let (preprocessor, training) =
@@ -88,8 +96,11 @@ pub(super) fn train(
         }),
     )?;
     let trials: Vec<&[Forest]> = trials.chunks(folds.len()).collect();
-    let weights =
-        blend::weights(&trials, &folds.iter().map(|fold| &fold.validation).collect::<Vec<_>>())?;
+    let weights = blend::weights(
+        &judge,
+        &trials,
+        &folds.iter().map(|fold| &fold.validation).collect::<Vec<_>>(),
+    )?;
     let chosen: Vec<usize> = (0..trials.len()).filter(|&member| weights[member] > 0.0).collect();
     let blend = |forests: Vec<&Forest>| {
         Forest::blend(
@@ -123,6 +134,9 @@ pub(super) fn train(
         .unwrap_or(0);
     boosting.describe(&parts[heaviest], &mut summary);
     summary.settings.insert("refit".into(), refit.into());
+    summary
+        .settings
+        .insert("seed".into(), boosting.settings.seed().unwrap_or(problem.seed()).into());
     let mut described = Vec::new();
     for (&member, part) in chosen.iter().zip(&parts) {
         let (history, share) = (part.history(), 100.0 * weights[member]);
@@ -200,14 +214,6 @@ impl Auto<'_> {
     /// Up to `count` hold-outs that do not overlap, each with transformers of its own, and their
     /// description.
     fn folds(&self, rows: &Rows, whole: &Prepared, count: usize) -> Result<(Vec<Fold>, String)> {
-        // A fault in the target must be reported with its row in the table, not in a part of it.
-        let checker = self.boosting.trainer(
-            self.boosting.settings.clone(),
-            self.problem,
-            whole.fitted.preprocessor(),
-            Monitor::default(),
-        )?;
-        checker.with_validation(whole.training.clone()).check(&whole.training)?;
         let (by, seed) = (self.problem.split_by(), self.problem.seed());
         let parts = (1.0 / HOLD_OUT).round() as usize;
         let several = Some(&by).filter(|by| count > 1 && !matches!(by, SplitBy::Time(_)));
@@ -215,7 +221,7 @@ impl Auto<'_> {
             Some(splits) => splits,
             None => vec![rows.data.split(&by, HOLD_OUT, seed)?],
         };
-        let options = self.problem.options.clone().with_roles_of(whole.fitted.preprocessor());
+        let options = options(self.problem).with_roles_of(whole.fitted.preprocessor());
         let is_usable = |rows: &Rows| {
             let classes = rows.class_totals().iter().filter(|&&total| total > 0.0).count();
             rows.target.class_count().is_none() || classes > 1

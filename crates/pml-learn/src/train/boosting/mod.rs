@@ -10,7 +10,7 @@ use super::trainer::{HeldOut, Trained};
 use super::{PipelineTrainer, Preset, Summary, json};
 use crate::Pipeline;
 use crate::pipeline::boxed;
-use pml_frame::{Preprocessor, Role};
+use pml_frame::{FitOptions, Preprocessor, Role};
 use pml_gbdt::{Forest, GbdtSettings, GbdtTrainer, Monotone, Objective};
 use pml_model::{Error, ErrorKind, Monitor, Result, TrainingData};
 use std::collections::BTreeMap;
@@ -67,6 +67,11 @@ impl Boosting {
             summary.settings.insert(MONOTONE_HELP.0.into(), json::fields(&self.monotone).into());
         }
     }
+}
+
+/// Binning rounds to `f32` by itself, so trees can read the table's own columns.
+fn options(problem: &Problem) -> FitOptions {
+    problem.options.clone().with_deferred_rounding()
 }
 
 /// The one feature that is the named column's own number.
@@ -144,7 +149,7 @@ impl PipelineTrainer {
         if self.settings.preset() != Some(Preset::Plain) {
             return auto::train(self, problem, rows, validation);
         }
-        let prepared = problem.prepare(rows, validation, &problem.options)?;
+        let prepared = problem.prepare(rows, validation, &options(problem))?;
         let mut summary = prepared.summary();
         summary.warnings.extend(wild::warning(&self.boosting, rows));
         let preprocessor = prepared.fitted.into_preprocessor();
