@@ -1,5 +1,6 @@
 //! Finding columns by name.
 
+use crate::value::cite;
 use crate::{Error, ErrorKind, Result};
 use foldhash::{HashMap, HashSet};
 use pml_model::internal::did_you_mean;
@@ -45,9 +46,27 @@ pub(crate) fn bind(names: &[impl AsRef<str>], wanted: &[impl AsRef<str>]) -> Res
         message += &format!(", and {others} more are missing");
     }
     if taken.len() < names.len() {
-        message += &format!("; {}", did_you_mean(name, free));
+        let among = if taken.is_empty() { "" } else { "among the other columns, " };
+        message += &format!("; {among}{}", did_you_mean(name, free));
     }
     Err(Error::new(ErrorKind::Data, message))
+}
+
+/// Says so if two of `levels` differ only in case, width, invisible characters or a closing stop.
+/// They may well be different things, so they are not merged.
+pub(crate) fn look_alike_warning<'a>(levels: impl Iterator<Item = &'a str>) -> Option<String> {
+    let mut seen = HashMap::default();
+    levels.into_iter().find_map(|level| {
+        let mut key = if level.is_ascii() { level.to_ascii_lowercase() } else { fold(level) };
+        key.retain(|c| !c.is_control());
+        key.truncate(key.trim_end_matches(['.', ',', ';', ' ']).len());
+        let other = seen.insert(key, level)?;
+        Some(format!(
+            "{} and {} count as different values; if they mean the same, spell them alike",
+            cite(other),
+            cite(level)
+        ))
+    })
 }
 
 /// The first name that occurs twice.

@@ -1,4 +1,4 @@
-//! `exp` that vectorises and gives the same bits at every SIMD level: plain multiplies and adds,
+//! `exp` and `ln` that vectorise and give the same bits at every SIMD level: plain multiplies and adds,
 //! never fused.
 
 /// `e^x` to about 2 ULP, for `x` held within +-708 so that the result is finite and normal.
@@ -31,6 +31,23 @@ pub(crate) fn rough_exp(x: f32) -> f32 {
         series = series * rest + INVERSE_FACTORIALS[degree] as f32;
     }
     series * f32::from_bits(shifted.to_bits().wrapping_add(127) << 23)
+}
+
+/// The natural logarithm of a positive, normal `x`, to a few ULP.
+#[inline(always)]
+pub(crate) fn ln(x: f64) -> f64 {
+    // The exponent is counted so that the rest lies between the root of a half and that of two.
+    let shifted = x.to_bits() + (1f64.to_bits() - std::f64::consts::FRAC_1_SQRT_2.to_bits());
+    let power = f64::from_bits(shifted >> 52 | ((1u64 << 52) as f64).to_bits())
+        - ((1u64 << 52) + 1023) as f64;
+    let rest =
+        f64::from_bits((shifted & ((1 << 52) - 1)) + std::f64::consts::FRAC_1_SQRT_2.to_bits());
+    let ratio = (rest - 1.0) / (rest + 1.0);
+    let mut series = 0.0;
+    for term in (0..11).rev() {
+        series = series * (ratio * ratio) + 2.0 / f64::from(2 * term + 1);
+    }
+    power * std::f64::consts::LN_2 + series * ratio
 }
 
 const INVERSE_FACTORIALS: [f64; 14] = {
@@ -72,10 +89,11 @@ mod tests {
     use super::*;
 
     #[test]
-    fn exp_matches_the_standard_library() {
+    fn exp_and_ln_match_the_standard_library() {
         for step in -70_000..70_000 {
             let x = f64::from(step) * 0.010_07;
             assert!((exp(x) / x.exp() - 1.0).abs() < 6e-16, "{x}");
+            assert!((ln(x.exp()) - x.exp().ln()).abs() <= 5e-16 * x.abs(), "{x}");
             let small = (x / 20.0) as f32;
             assert!((rough_exp(small) / small.exp() - 1.0).abs() < 3e-6, "{small}");
         }

@@ -120,6 +120,23 @@ fn labels_come_back_as_they_were_in_a_fixed_order() {
     }
 }
 
+#[test]
+fn two_spellings_of_one_value_cause_a_warning() {
+    let desk = Desk::new();
+    for (old, new) in [
+        ("Biscoe", "biscoe"),
+        ("Biscoe", "Biscoe."),
+        ("Biscoe", "Ｂｉｓｃｏｅ"),
+        ("Gentoo", "gentoo"),
+    ] {
+        desk.write("t.csv", desk.read("penguins.csv").replacen(old, new, 1));
+        let warnings =
+            desk.run("train t.csv --target species --out model --preset plain --rounds 2").1;
+        assert_has(&warnings, &format!("{old:?} and {new:?} count as different values"));
+        assert_eq!(warnings.contains("has only one row"), old == "Gentoo");
+    }
+}
+
 fn noisy(desk: &Desk, name: &str, seed: u64, shift: f64) {
     desk.table(name, "a,b,y", 500, |row| {
         let (a, b) = (noise(row, seed), noise(row, seed + 1));

@@ -86,6 +86,11 @@ impl Classes {
         Ok(Self { names, labels })
     }
 
+    /// A warning if two labels look like spellings of one, such as `yes` and `Yes`.
+    pub fn look_alike_warning(&self) -> Option<String> {
+        crate::names::look_alike_warning(self.names.iter())
+    }
+
     /// The number of classes.
     pub fn count(&self) -> usize {
         self.names.len()

@@ -4,6 +4,7 @@ use super::DataFrame;
 use crate::transform::Moments;
 use crate::{Column, ColumnType, Value};
 use pml_tensor::internal::map;
+use pml_tensor::{DType, Tensor};
 
 /// The type, gaps and range of a column.
 #[derive(Clone, Debug)]
@@ -27,6 +28,21 @@ fn is_less(a: Value<'_>, b: Value<'_>) -> bool {
 impl<'a> ColumnSummary<'a> {
     fn of(column: &'a Column) -> Self {
         let (mut min, mut max) = (Value::Missing, Value::Missing);
+        // A column of numbers in a tensor is scanned directly: a table may have millions of cells.
+        if let Some(numbers) =
+            column.shared_tensor(DType::F64).as_ref().and_then(Tensor::as_slice::<f64>)
+        {
+            let cell = |extreme: Option<f64>| {
+                numbers
+                    .iter()
+                    .position(|&number| Some(number) == extreme)
+                    .and_then(|row| column.get(row))
+            };
+            let known = || numbers.iter().copied().filter(|number| !number.is_nan());
+            min = cell(known().reduce(f64::min)).unwrap_or(min);
+            max = cell(known().reduce(f64::max)).unwrap_or(max);
+            return Self { column, nulls: column.null_count(), min, max };
+        }
         for value in column.values().filter(|value| !value.is_missing()) {
             if min.is_missing() || is_less(value, min) {
                 min = value;

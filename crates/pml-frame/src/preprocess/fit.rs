@@ -260,6 +260,9 @@ impl Fitter<'_> {
             (Role::Category | Role::Text | Role::Ignored, Some(_)) if !reads_text => Role::Number,
             _ => role,
         };
+        if field.role == Role::Category && column.column_type() == ColumnType::Text {
+            warnings.extend(names::look_alike_warning(input.categories()?.levels()));
+        }
         warnings.append(&mut input.learnt.warnings);
         if is_empty && warnings.is_empty() {
             warnings.push(

@@ -3,7 +3,7 @@
 use super::{FitInput, FittedTransformer, Outcome, Output, Reads, Transformer};
 use crate::parse::date::civil;
 use crate::{ColumnType, Error, ErrorKind, Result, Value};
-use pml_model::{StateReader, StateWriter, Stateful};
+use pml_model::Stateful;
 
 const DAY_SECONDS: f64 = 86_400.0;
 const PARTS: [&str; 6] = ["year", "month", "day", "weekday", "day_of_year", "hour"];
@@ -11,7 +11,8 @@ const PARTS: [&str; 6] = ["year", "month", "day", "weekday", "day_of_year", "hou
 /// Makes `NAME`, the days since 1970, and `NAME:year`, `:month`, `:day`, `:weekday` (Monday is 0)
 /// and `:day_of_year`. If the training rows have times of day, `:hour` follows, with its fraction.
 /// A timestamp with a zone is taken in UTC.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Stateful)]
+#[stateful(kind = "frame.date_parts")]
 pub struct DateParts {
     hour: bool,
 }
@@ -63,17 +64,5 @@ impl FittedTransformer for DateParts {
             out[1..].iter_mut().zip(parts).for_each(|(slot, part)| *slot = part);
         }
         Outcome::Known
-    }
-}
-
-impl Stateful for DateParts {
-    const KIND: &'static str = "frame.date_parts";
-
-    fn save_state(&self, state: &mut StateWriter) -> Result<()> {
-        state.setting("hour", &self.hour)
-    }
-
-    fn load_state(state: &StateReader<'_>) -> Result<Self> {
-        Ok(Self { hour: state.setting("hour")? })
     }
 }

@@ -148,7 +148,8 @@ impl Stateful for Scale {
 }
 
 /// The number itself, which is all that trees need. Batches bypass `transform`.
-#[derive(Debug)]
+#[derive(Debug, Stateful)]
+#[stateful(kind = "frame.unchanged")]
 pub(crate) struct Unchanged;
 
 impl Transformer for Unchanged {
@@ -169,17 +170,5 @@ impl FittedTransformer for Unchanged {
     fn transform(&self, cell: Value<'_>, out: &mut [f64]) -> Outcome {
         out[0] = cell.number().unwrap_or(f64::NAN);
         Outcome::Known
-    }
-}
-
-impl Stateful for Unchanged {
-    const KIND: &'static str = "frame.unchanged";
-
-    fn save_state(&self, _: &mut StateWriter) -> Result<()> {
-        Ok(())
-    }
-
-    fn load_state(_: &StateReader<'_>) -> Result<Self> {
-        Ok(Self)
     }
 }

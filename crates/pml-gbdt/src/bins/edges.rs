@@ -33,7 +33,8 @@ impl FeatureBins {
     }
 }
 
-/// Bins for every feature that is not the same in all rows.
+/// Bins for every feature that is not the same in all rows. Those with the fewest come first, so
+/// that neighbours can share a byte.
 pub(crate) fn choose_bins(samples: &Samples, most: usize) -> Result<Vec<FeatureBins>> {
     let rows = samples.rows();
     let taken = rows.min(SAMPLE_ROWS);
@@ -51,7 +52,10 @@ pub(crate) fn choose_bins(samples: &Samples, most: usize) -> Result<Vec<FeatureB
             count => category_bins(feature, column, rows, count, most),
         }
     });
-    bins.into_iter().filter_map(Result::transpose).collect()
+    let mut bins: Vec<FeatureBins> =
+        bins.into_iter().filter_map(Result::transpose).collect::<Result<_>>()?;
+    bins.sort_by_key(|feature| feature.missing_bin().min(128));
+    Ok(bins)
 }
 
 fn number_bins(

@@ -2,10 +2,11 @@
 
 use super::statistics::{Weighted, huber_centre, mean, quantile, tame_range};
 use super::{CHUNK_ROWS, Objective};
-use crate::math::exp;
+use crate::math::{exp, ln};
 use crate::{GbdtSettings, Link, RegressionObjective};
+use fearless_simd::dispatch;
 use pml_model::{Error, ErrorKind, Result, TrainingData};
-use pml_tensor::internal::map;
+use pml_tensor::internal::{level, map};
 use std::sync::Arc;
 
 /// Squares of larger targets would overflow when summed.
@@ -178,53 +179,76 @@ impl Loss {
         }
     }
 
-    /// The weighted mean loss of one row in `every`, or for squared errors its root. `read` writes a
-    /// row's raw scores.
+    /// The weighted mean loss of one row in `every`, or for squared errors its root. `raw` gives a
+    /// row's score for an output.
     pub(super) fn mean(
         &self,
         data: &TrainingData,
         every: usize,
-        read: impl Fn(usize, &mut [f64]) + Sync,
+        raw: impl Fn(usize, usize) -> f64 + Sync,
     ) -> f64 {
         let (targets, span) = (data.target().values(), CHUNK_ROWS / 4 * every);
         let parts = map(true, (0..data.rows()).step_by(span), |first| {
-            let (mut raw, mut sum, mut total) = (vec![0.0; self.outputs()], 0.0, 0.0);
-            for row in (first..data.rows().min(first + span)).step_by(every) {
-                read(row, &mut raw);
-                let weight = data.weights().map_or(1.0, |weights| weights[row]);
-                sum += weight * self.of_row(targets[row], &raw);
-                total += weight;
-            }
-            [sum, total]
+            let rows = || (first..data.rows().min(first + span)).step_by(every);
+            let mut losses: Vec<f64> = rows().map(|row| targets[row]).collect();
+            // Against the true class's score, softmax needs nothing but sums over the outputs.
+            let own =
+                |row: usize| if self.outputs() > 1 { raw(row, targets[row] as usize) } else { 0.0 };
+            let scores = |output| rows().map(|row| raw(row, output) - own(row)).collect::<Vec<_>>();
+            let scores: Vec<Vec<f64>> = (0..self.outputs()).map(scores).collect();
+            dispatch!(level(), _ => self.replace_targets(&mut losses, &scores));
+            let weights = rows().map(|row| data.weights().map_or(1.0, |weights| weights[row]));
+            weights.zip(losses).fold([0.0; 2], |[sum, total], (weight, loss)| {
+                [sum + weight * loss, total + weight]
+            })
         });
         let [sum, total] = [0, 1].map(|at| parts.iter().map(|part| part[at]).sum::<f64>());
         if matches!(self, Self::Squared) { (sum / total).sqrt() } else { sum / total }
     }
 
+    /// Replaces each row's target by its loss.
     #[inline(always)]
-    fn of_row(&self, target: f64, raw: &[f64]) -> f64 {
-        let (score, error) = (raw[0], target - raw[0]);
+    fn replace_targets(&self, rows: &mut [f64], scores: &[Vec<f64>]) {
+        macro_rules! each_row {
+            ($scores:expr, |$target:ident, $score:pat_param| $loss:expr) => {
+                for (row, &$score) in rows.iter_mut().zip($scores) {
+                    let $target = *row;
+                    *row = $loss;
+                }
+            };
+        }
+        let first = &scores[0];
         match *self {
-            Self::Squared => error * error,
-            Self::Absolute => error.abs(),
-            Self::Quantile(share) => error * if error > 0.0 { share } else { share - 1.0 },
-            Self::Huber(delta) => {
-                error.abs().min(delta) * (error.abs() - error.abs().min(delta) / 2.0)
-            }
-            Self::Poisson => {
-                2.0 * (target * (libm::log(target.max(1e-300)) - score - 1.0) + exp(score))
-            }
-            Self::Gamma => 2.0 * (score - libm::log(target) + target * exp(-score) - 1.0),
-            Self::Tweedie(power) => {
+            Self::Squared => each_row!(first, |target, score| (target - score) * (target - score)),
+            Self::Absolute => each_row!(first, |target, score| (target - score).abs()),
+            Self::Quantile(share) => each_row!(first, |target, score| (target - score)
+                * (share - f64::from(target <= score))),
+            Self::Huber(delta) => each_row!(first, |target, score| {
+                let error = (target - score).abs();
+                error.min(delta) * (error - error.min(delta) / 2.0)
+            }),
+            Self::Poisson => each_row!(first, |target, score| 2.0
+                * (target * (ln(target.max(1e-300)) - score - 1.0) + exp(score))),
+            Self::Gamma => each_row!(first, |target, score| 2.0
+                * (score - ln(target) + target * exp(-score) - 1.0)),
+            Self::Tweedie(power) => each_row!(first, |target, score| {
                 let (one, two) = (1.0 - power, 2.0 - power);
-                let own = libm::pow(target, two) / (one * two);
+                let own = target * exp(one * ln(target.max(1e-300))) / (one * two);
                 2.0 * (own - target * exp(one * score) / one + exp(two * score) / two)
-            }
-            Self::Logistic => libm::log(1.0 + exp(if target > 0.0 { -score } else { score })),
+            }),
+            Self::Logistic => each_row!(first, |target, score| ln(
+                1.0 + exp(if target > 0.0 { -score } else { score })
+            )),
             Self::Softmax(_) => {
-                libm::log(raw.iter().map(|other| exp(other - raw[target as usize])).sum())
+                rows.fill(0.0);
+                for scores in scores {
+                    each_row!(scores, |sum, score| sum + exp(score));
+                }
+                each_row!(first, |sum, _| ln(sum));
             }
-            Self::Custom(ref custom) => custom.loss(target, score),
+            Self::Custom(ref custom) => {
+                each_row!(first, |target, score| custom.loss(target, score))
+            }
         }
     }
 }

@@ -126,11 +126,8 @@ impl GbdtTrainer {
             let message = format!("{} raw scores for {rows} rows of {outputs}", raw_scores.len());
             return Err(Error::new(ErrorKind::Shape, message));
         }
-        Ok(loss.mean(data, 1, |row, raw| {
-            for (raw, at) in raw.iter_mut().zip(row * outputs..) {
-                *raw = raw_scores[at] + data.margins().map_or(0.0, |margins| margins[at]);
-            }
-        }))
+        let raw = |at: usize| raw_scores[at] + data.margins().map_or(0.0, |margins| margins[at]);
+        Ok(loss.mean(data, 1, |row, output| raw(row * outputs + output)))
     }
 
     fn prepare(&self, data: &TrainingData) -> Result<(Loss, Forest)> {

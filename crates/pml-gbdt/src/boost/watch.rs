@@ -77,20 +77,18 @@ impl<'a> Watch<'a> {
     ) -> Result<Option<f64>> {
         let outputs: Vec<&[f64]> =
             (0..forest.outputs()).map(|output| scores.output(output)).collect();
-        let read = |row: usize, raw: &mut [f64]| {
-            raw.iter_mut().zip(&outputs).for_each(|(raw, scores)| *raw = scores[row]);
-        };
         if let Some(metric) = self.metric {
             let rows: Vec<usize> = (0..data.rows()).step_by(every).collect();
             let mut predicted = vec![0.0; rows.len() * forest.width()];
             for (&row, predicted) in rows.iter().zip(predicted.chunks_exact_mut(forest.width())) {
-                read(row, predicted);
+                predicted.iter_mut().zip(&outputs).for_each(|(raw, scores)| *raw = scores[row]);
                 forest.activate(predicted);
             }
             let weights =
                 data.weights().map(|all| rows.iter().map(|&row| all[row]).collect::<Vec<_>>());
             return metric.score(&data.target().take(&rows)?, &predicted, weights.as_deref());
         }
-        Ok(Some(self.loss.mean(data, every, read)).filter(|score| !score.is_nan()))
+        Ok(Some(self.loss.mean(data, every, |row, output| outputs[output][row]))
+            .filter(|score| !score.is_nan()))
     }
 }

@@ -13,9 +13,9 @@ use std::ops::{Add, Range, Sub};
 const HESSIAN_SHIFT: u32 = 12;
 const GRADIENT_SHIFT: u32 = 38;
 const BLOCK_ROWS: usize = (1 << HESSIAN_SHIFT) - 1;
-const TILE_FEATURES: usize = 16;
+const TILE_BYTES: usize = 16;
 /// How many rows ahead the scan asks for bins.
-const LOOK_AHEAD: usize = 24;
+const LOOK_AHEAD: usize = 48;
 
 /// Totals over some rows, in steps.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -80,6 +80,11 @@ impl Histogram {
         &self.0[cells.start / 16..cells.end / 16]
     }
 
+    #[inline(always)]
+    fn groups_mut(&mut self, cells: Range<usize>) -> &mut [Cells] {
+        &mut self.0[cells.start / 16..cells.end / 16]
+    }
+
     /// Adds `other`, or with a `sign` of -1 takes it away.
     pub(crate) fn combine(&mut self, level: Level, panel: &Panel, other: &Self, sign: i32) {
         dispatch!(level, simd => {
@@ -101,13 +106,14 @@ type Line = [i64; 256 + 8];
 /// Scratch for building histograms. Its cells are zero between calls.
 #[repr(C, align(64))]
 pub(crate) struct Scanner {
-    tile: [Line; TILE_FEATURES],
+    tile: [Line; TILE_BYTES],
+    peeled: Line,
     packed: [i64; BLOCK_ROWS],
 }
 
 impl Scanner {
     pub(crate) fn new() -> Box<Self> {
-        Box::new(Self { tile: [[0; _]; _], packed: [0; _] })
+        Box::new(Self { tile: [[0; _]; _], peeled: [0; _], packed: [0; _] })
     }
 
     /// Overwrites `histogram` with the sums of the rows `ids`, of which there is at least one.
@@ -119,8 +125,8 @@ impl Scanner {
         pairs: &[u32],
         histogram: &mut Histogram,
     ) {
-        let features = panel.features.len();
-        let tile_width = features.div_ceil(features.div_ceil(TILE_FEATURES));
+        let bytes = panel.bundles.len();
+        let tile_width = bytes.div_ceil(bytes.div_ceil(TILE_BYTES));
         let block_rows = ids.len().div_ceil(ids.len().div_ceil(BLOCK_ROWS));
         for (block, (ids, pairs)) in
             ids.chunks(block_rows).zip(pairs.chunks(block_rows)).enumerate()
@@ -128,9 +134,9 @@ impl Scanner {
             dispatch!(level, _ => {
                 self.packed.iter_mut().zip(pairs).for_each(|(packed, &pair)| *packed = pack(pair));
             });
-            for first in (0..features).step_by(tile_width) {
-                let width = tile_width.min(features - first);
-                SCANS[width - 1](
+            for (bundles, first) in panel.bundles.chunks(tile_width).zip((0..).step_by(tile_width))
+            {
+                SCANS[bundles.len() - 1](
                     &mut self.tile,
                     &panel.bins[first..],
                     panel.stride,
@@ -138,9 +144,14 @@ impl Scanner {
                     &self.packed,
                 );
                 dispatch!(level, simd => {
-                    for (line, at) in self.tile.iter_mut().zip(first..first + width) {
-                        let cells = panel.cells_of(at);
-                        flush(simd, line, &mut histogram.0[cells.start / 16..cells.end / 16], block > 0);
+                    for (line, bundle) in self.tile.iter_mut().zip(bundles) {
+                        let mut joint = bundle.joint_bins;
+                        for at in bundle.features.clone().skip(1).rev() {
+                            joint /= panel.radices[at];
+                            peel(line, joint, &mut self.peeled[..panel.radices[at]]);
+                            flush(simd, &mut self.peeled, histogram.groups_mut(panel.cells_of(at)), block > 0);
+                        }
+                        flush(simd, line, histogram.groups_mut(panel.cells_of(bundle.features.start)), block > 0);
                     }
                 });
             }
@@ -153,34 +164,62 @@ fn pack(pair: u32) -> i64 {
     i64::from(pair as i32 >> 16) << GRADIENT_SHIFT | i64::from(pair & 0xffff) << HESSIAN_SHIFT | 1
 }
 
-type Scan = fn(&mut [Line; TILE_FEATURES], &[u8], usize, &[u32], &[i64]);
+type Scan = fn(&mut [Line; TILE_BYTES], &[u8], usize, &[u32], &[i64]);
 
 #[rustfmt::skip]
-const SCANS: [Scan; TILE_FEATURES] = [
+const SCANS: [Scan; TILE_BYTES] = [
     scan::<1>, scan::<2>, scan::<3>, scan::<4>, scan::<5>, scan::<6>, scan::<7>, scan::<8>,
     scan::<9>, scan::<10>, scan::<11>, scan::<12>, scan::<13>, scan::<14>, scan::<15>, scan::<16>,
 ];
 
 fn scan<const WIDTH: usize>(
-    tile: &mut [Line; TILE_FEATURES],
+    tile: &mut [Line; TILE_BYTES],
     bins: &[u8],
     stride: usize,
     ids: &[u32],
     packed: &[i64],
 ) {
-    let mut add = |id: u32, packed: i64| {
-        let start = id as usize * stride;
-        for (line, &bin) in tile.iter_mut().zip(&bins[start..start + WIDTH]) {
-            line[usize::from(bin)] = line[usize::from(bin)].wrapping_add(packed);
-        }
-    };
     let (near, far) = ids.split_at(LOOK_AHEAD.min(ids.len()));
     near.iter().for_each(|&id| prefetch(bins, id as usize * stride));
     for ((&id, &packed), &later) in ids.iter().zip(packed).zip(far) {
         prefetch(bins, later as usize * stride);
-        add(id, packed);
+        add_row::<WIDTH>(tile, bins, id as usize * stride, packed);
     }
-    ids.iter().zip(packed).skip(far.len()).for_each(|(&id, &packed)| add(id, packed));
+    for (&id, &packed) in ids[far.len()..].iter().zip(&packed[far.len()..]) {
+        add_row::<WIDTH>(tile, bins, id as usize * stride, packed);
+    }
+}
+
+#[inline(always)]
+fn add_row<const WIDTH: usize>(
+    tile: &mut [Line; TILE_BYTES],
+    bins: &[u8],
+    start: usize,
+    packed: i64,
+) {
+    let (twos, odd) = bins[start..start + WIDTH].as_chunks::<2>();
+    let mut add = |byte: usize, bin: usize| tile[byte][bin] = tile[byte][bin].wrapping_add(packed);
+    // Loads are the bottleneck, so one serves two bins.
+    for (at, &two) in twos.iter().enumerate() {
+        let two = usize::from(u16::from_le_bytes(two));
+        add(2 * at, two & 255);
+        add(2 * at + 1, two >> 8);
+    }
+    odd.iter().for_each(|&bin| add(WIDTH - 1, bin.into()));
+}
+
+/// Takes a bundle's last feature out of its joint cells, whose bin `b` is the `b`th run of `rest`
+/// cells. Its own sums go to `peeled`, and the first run is left with those of the other features.
+#[inline(always)]
+fn peel(line: &mut Line, rest: usize, peeled: &mut [i64]) {
+    let (first, later) = line.split_at_mut(rest);
+    peeled[0] = first.iter().sum();
+    for (own, run) in peeled[1..].iter_mut().zip(later.chunks_exact_mut(rest)) {
+        for (kept, cell) in first.iter_mut().zip(run) {
+            *own += *cell;
+            *kept += std::mem::take(cell);
+        }
+    }
 }
 
 /// Moves a line's running totals into `groups`, on top of what is there if `add`, and clears it.
@@ -225,10 +264,10 @@ mod tests {
 
         #[test]
         fn histograms_equal_plain_running_sums(
-            seed: u64, rows in 40usize..14_000, features in 1usize..70, extreme: bool,
+            seed: u64, rows in 40usize..14_000, features in 1usize..150, extreme: bool,
         ) {
             let mut rng = pml_tensor::Rng::new(seed);
-            let value = |at: usize| rng.below(2 + at % features * 37 % 400) as f32;
+            let value = |at: usize| rng.below(2 + at % features * 37 % [400, 7][at % features % 2]) as f32;
             let values: Vec<f32> = (0..rows * features).map(value).collect();
             let samples = pml_model::Samples::from_rows(&values, features).unwrap();
             let bins = choose_bins(&samples, 255).unwrap();

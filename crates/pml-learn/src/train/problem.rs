@@ -136,6 +136,21 @@ impl Problem {
         Ok(Some(factors))
     }
 
+    /// Warnings about classes that may be typing mistakes.
+    pub(super) fn class_warnings(&self, rows: &Rows) -> Vec<String> {
+        let Some(classes) = &self.labels.classes else { return Vec::new() };
+        let mut counts = vec![0.0; classes.count()];
+        rows.target.values().iter().for_each(|&class| counts[class as usize] += 1.0);
+        self.labels.reorder(&mut counts);
+        let mut lone = classes.names().zip(counts).filter(|&(_, rows)| rows == 1.0);
+        let lone = lone.next().map(|(name, _)| match lone.count() {
+            0 => format!("the class {name:?} has only one row"),
+            more => format!("{name:?} and {more} more classes have only one row each"),
+        });
+        let warnings = classes.look_alike_warning().into_iter().chain(lone);
+        warnings.map(|warning| format!("column {:?}: {warning}", self.target)).collect()
+    }
+
     pub(super) fn seed(&self) -> u64 {
         self.settings.seed().unwrap_or(0)
     }

@@ -1,0 +1,40 @@
+//! The binned table by column, for routing rows.
+
+use super::FeatureBins;
+use crate::buffer::{Buffer, bands};
+use crate::replay::BLOCK;
+use fearless_simd::Level;
+use pml_model::internal::column_view;
+use pml_model::{Result, Samples};
+use pml_tensor::internal::for_each;
+
+pub(super) const TASK_ROWS: usize = 8 * BLOCK;
+
+/// Column-major bins. Each column is padded to whole blocks.
+pub(crate) struct Columns {
+    pub(crate) bins: Buffer<u8>,
+    pub(crate) stride: usize,
+    pub(crate) rows: usize,
+}
+
+impl Columns {
+    pub(crate) fn new(level: Level, samples: &Samples, features: &[FeatureBins]) -> Result<Self> {
+        let rows = samples.rows();
+        // An odd number of cache lines, so that the columns do not compete for the same sets.
+        let stride = rows.next_multiple_of(BLOCK) + 64;
+        let mut bins = Buffer::zeroed(stride * features.len())?;
+        let views: Vec<_> = features.iter().map(|f| column_view(samples, f.feature)).collect();
+        let tasks =
+            bands(&mut bins, stride, TASK_ROWS).into_iter().zip((0..rows).step_by(TASK_ROWS));
+        for_each(rows * features.len() > 1 << 16, tasks, |(band, first)| {
+            for ((part, feature), view) in band.into_iter().zip(features).zip(&views) {
+                feature.binner.fill(level, *view, first, &mut part[..TASK_ROWS.min(rows - first)]);
+            }
+        });
+        Ok(Self { bins, stride, rows })
+    }
+
+    pub(crate) fn column(&self, index: usize) -> &[u8] {
+        &self.bins[index * self.stride..][..self.rows]
+    }
+}
