@@ -6,7 +6,7 @@ use crate::console::{Console, print, warn};
 use crate::output::Output;
 use crate::reading::{Reading, read};
 use crate::settings::SettingFlags;
-use pml::frame::{Column, ColumnType};
+use pml::frame::{Batches, Column, ColumnType};
 use pml::{CrossValidation, Dataset, Error, Pipeline, PipelineTrainer, ReadOptions, Result};
 use std::path::PathBuf;
 use std::time::Instant;
@@ -67,9 +67,8 @@ impl Train {
         let began = Instant::now();
         let data = read(&self.data, &options)?;
         if !self.valid.is_empty() {
-            trainer = trainer
-                .clone()
-                .with_validation(&read(&self.valid, &like(&data, &trainer, options))?);
+            trainer =
+                trainer.with_validation(&read(&self.valid, &like(&data, &self.valid, options))?);
         }
         let read_seconds = began.elapsed().as_secs_f64();
         let (folds, pipeline) = console.with_progress(|monitor| -> Result<_> {
@@ -109,14 +108,18 @@ impl Train {
     }
 }
 
-/// `options` for reading a second table with the columns and types of `data`.
-fn like(data: &Dataset, trainer: &PipelineTrainer, options: ReadOptions) -> ReadOptions {
-    let dropped = trainer.settings().drop().unwrap_or_default();
-    let needed = data.frame().columns().iter().filter(|column| {
+/// `options` for reading the table at `paths` with the types of `data`. It may lack columns: whether
+/// they are needed shows only in training.
+fn like(data: &Dataset, paths: &[PathBuf], options: ReadOptions) -> ReadOptions {
+    // A pipe cannot be read twice.
+    let can_peek = paths.iter().all(|path| path.is_file());
+    let peek = || Batches::open(paths, &options).ok()?.next()?.ok();
+    let start = if can_peek { peek() } else { None };
+    let shared = data.frame().columns().iter().filter(|column| {
         column.column_type() != ColumnType::Unsupported
-            && !dropped.iter().any(|name| name == column.name())
+            && start.as_ref().is_none_or(|start| start.column(column.name()).is_ok())
     });
-    needed.fold(options, |options, column| {
+    shared.fold(options, |options, column| {
         options.with_known_column(column.name(), column.column_type())
     })
 }

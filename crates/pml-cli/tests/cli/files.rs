@@ -63,6 +63,16 @@ fn several_files_a_folder_and_a_pattern_are_one_table() {
 }
 
 #[test]
+fn a_validation_table_needs_only_the_columns_that_are_used() {
+    let desk = Desk::new();
+    desk.table("t.csv", "id,note,x,y", 90, |row| format!("r{row},a,{row},{row}.5"));
+    desk.write("valid.csv", "y,x\n3.5,3\n80.5,80\n");
+    let train = "train t.csv --valid valid.csv --target y --out model";
+    assert_eq!(desk.json(&format!("{train} --drop note"))["validation"]["rows"], 2);
+    desk.fails(train, 1, "valid.csv: there is no column \"note\"");
+}
+
+#[test]
 fn flags_overrule_the_guesses() {
     let desk = Desk::new();
     desk.write("t.txt", "note\n1.234:04/05/2024:-\n2.500:06/05/2024:7\nsum:x:x\n");

@@ -103,7 +103,12 @@ fn a_monitor_cancels_auto_and_tensor_mode_trains_alike() {
         csv + &format!("{row}.1,{},{}.5\n", row % 7, row / 3)
     });
     let tensors = Dataset::from_bytes(csv, &ReadOptions::new()).unwrap();
-    let frame = Dataset::from(tensors.frame().clone());
+    let in_arrow = |column: &Column| {
+        Column::from_values(column.name(), column.column_type(), column.values()).unwrap()
+    };
+    let frame = Dataset::from(
+        DataFrame::new(tensors.frame().columns().iter().map(in_arrow).collect()).unwrap(),
+    );
     assert!(tensors.is_tensor_mode() && !frame.is_tensor_mode());
     let [a, b] =
         [tensors, frame].map(|data| Pipeline::fit(&data, "y").unwrap().fingerprint().unwrap());
