@@ -11,6 +11,8 @@ cargo xtask bench tensor [--json]       tensor operations against NumPy and PyTo
 cargo xtask bench speed [TABLE]...      boosting against LightGBM, XGBoost, scikit-learn and CatBoost
 cargo xtask bench accuracy [TABLE]...   no settings, against CatBoost with none
 cargo xtask bench read [TABLE]...       reading CSV against Polars
+cargo xtask bench mlp [TABLE]...        training a network against PyTorch
+cargo xtask bench networks [TABLE]...   one row against PyTorch; no settings against LightGBM with none
 cargo xtask bench serving               loading, one row, imported models and SHAP against LightGBM
 cargo xtask bench corners [CASE]...     unusual shapes, threads and memory against LightGBM
 
@@ -27,6 +29,12 @@ pub(crate) fn bench(words: &[&str]) -> Result {
             .env("TORCH_PYTHON", python::with_torch()?)),
         ["speed" | "accuracy" | "read", ..] => run(against_peers("compare")?.args(words)),
         [suite @ ("serving" | "corners"), ref rest @ ..] => run(against_peers(suite)?.args(rest)),
+        ["mlp", ..] => {
+            run(against_peers("compare")?.args(words).env("TORCH_PYTHON", python::with_torch()?))
+        }
+        ["networks", ref rest @ ..] => {
+            run(against_peers("networks")?.args(rest).env("TORCH_PYTHON", python::with_torch()?))
+        }
         _ => Err(SUITES.into()),
     }
 }

@@ -46,6 +46,13 @@ fn flag(name: &'static str, rust_type: &str, help: &str) -> Arg {
             .value_name("COL")
             .action(ArgAction::Append)
             .value_parser(|text: &str| Ok::<_, String>(Value::from([text]))),
+        "Vec<usize>" => arg.value_name("N,N").value_parser(|text: &str| {
+            let counts = text.split(',').map(|count| count.trim().parse::<u64>());
+            counts.collect::<Result<Value, _>>().map_err(|_| "give whole numbers, such as 256,128")
+        }),
+        _ if name == "checkpoint" => {
+            arg.value_name("DIR").value_parser(|text: &str| Ok::<_, String>(Value::from(text)))
+        }
         "ClassWeights" => arg
             .value_name("LABEL=X")
             .allow_hyphen_values(true)
@@ -65,6 +72,14 @@ fn flag(name: &'static str, rust_type: &str, help: &str) -> Arg {
     }
 }
 
+/// `help`, followed by what the setting means for networks if that is something else.
+fn for_both_models(name: &str, help: &str) -> String {
+    match pml::MlpSettings::HELP.iter().find(|other| other.0 == name && other.2 != help) {
+        Some((.., for_networks)) => format!("{help}. With --model mlp:{for_networks}"),
+        None => help.into(),
+    }
+}
+
 fn finite(text: &str) -> Result<Value, String> {
     text.parse::<f64>()
         .ok()
@@ -77,7 +92,8 @@ impl clap::Args for SettingFlags {
     fn augment_args(mut command: Command) -> Command {
         for (heading, group) in PipelineTrainer::setting_help() {
             for (name, rust_type, help) in group {
-                command = command.arg(flag(name, rust_type, help).help_heading(heading));
+                command = command
+                    .arg(flag(name, rust_type, &for_both_models(name, help)).help_heading(heading));
                 if name == "refit" {
                     let help = "Keep the model that was scored on the held-out rows; the same as --refit=false";
                     let no_refit =

@@ -20,7 +20,7 @@
 //! ```
 //!
 //! The package is `pml-learn`, and its library is called `pml`. The features `frame`, `parquet`,
-//! `gbdt` and `store` are on by default. A [`Pipeline`] needs `frame`, and saving needs `store`.
+//! `gbdt`, `nn` and `store` are on by default. A [`Pipeline`] needs `frame`, and saving `store`.
 
 mod estimator;
 #[cfg(feature = "frame")]
@@ -33,6 +33,8 @@ pub use pml_frame as frame;
 #[cfg(feature = "gbdt")]
 pub use pml_gbdt as gbdt;
 pub use pml_model as model;
+#[cfg(feature = "nn")]
+pub use pml_nn as nn;
 #[cfg(feature = "store")]
 pub use pml_store as store;
 pub use pml_tensor as tensor;
@@ -42,6 +44,8 @@ pub use pml_model::internal::through_pml::Stateful;
 pub use pml_model::metrics::Metric;
 pub use pml_model::{StateReader, StateWriter};
 pub use pml_tensor::{Error, ErrorKind, Result, Tensor, threads};
+#[cfg(all(feature = "frame", feature = "nn"))]
+pub use train::{Mlp, MlpSettings};
 #[cfg(feature = "frame")]
 pub use {
     pipeline::{Confusion, Evaluation, Pipeline, Prediction, Predictions, Scorer},

@@ -4,5 +4,6 @@ mod bad_input;
 mod boosting;
 mod files;
 mod main_job;
+mod network;
 mod silent_faults;
 mod support;

@@ -12,6 +12,10 @@ impl Pipeline {
         let registry = registry
             .with::<dyn Estimator, pml_gbdt::GbdtRegressor>(|model| Box::new(model))
             .with::<dyn Estimator, pml_gbdt::GbdtClassifier>(|model| Box::new(model));
+        #[cfg(feature = "nn")]
+        let registry = registry
+            .merged(&pml_nn::layers::registry())
+            .with::<dyn Estimator, crate::Mlp>(|model| Box::new(model));
         registry
     }
 }
@@ -56,8 +60,10 @@ impl Stateful for Pipeline {
 }
 
 fn name_the_feature(error: pml_model::Error) -> pml_model::Error {
-    if !cfg!(feature = "gbdt") && error.message().contains("\"gbdt.") {
-        return error.context("this build of pml-learn lacks the feature gbdt");
+    for (feature, is_on) in [("gbdt", cfg!(feature = "gbdt")), ("nn", cfg!(feature = "nn"))] {
+        if !is_on && error.message().contains(&format!("\"{feature}.")) {
+            return error.context(format!("this build of pml-learn lacks the feature {feature}"));
+        }
     }
     error
 }

@@ -20,6 +20,8 @@ impl PipelineTrainer {
             "Boosting",
             [pml_gbdt::GbdtSettings::HELP, &[super::boosting::MONOTONE_HELP]].concat(),
         ));
+        #[cfg(feature = "nn")]
+        groups.push(("Networks", super::MlpSettings::HELP.to_vec()));
         let mut seen = std::collections::BTreeSet::new();
         groups.iter_mut().for_each(|(_, group)| group.retain(|(name, ..)| seen.insert(*name)));
         groups
@@ -43,6 +45,18 @@ impl PipelineTrainer {
                 let value = if is_label { value.to_string().into() } else { value };
                 self.settings = one::<PipelineSettings>(&name, value)?.or(&self.settings);
                 continue;
+            }
+            // The model may be named later, so a name that both have goes to both.
+            #[cfg(feature = "nn")]
+            if is_among(super::MlpSettings::HELP) {
+                self.network = one::<super::MlpSettings>(&name, value.clone())?.or(&self.network);
+                #[cfg(feature = "gbdt")]
+                let is_shared = is_among(pml_gbdt::GbdtSettings::HELP);
+                #[cfg(not(feature = "gbdt"))]
+                let is_shared = false;
+                if !is_shared {
+                    continue;
+                }
             }
             #[cfg(feature = "gbdt")]
             if name == super::boosting::MONOTONE_HELP.0 {

@@ -23,6 +23,8 @@ pub enum Task {
 pub enum ModelKind {
     /// Gradient-boosted trees.
     Gbdt,
+    /// Feed-forward neural networks.
+    Mlp,
 }
 
 /// How much training decides by itself.
@@ -53,7 +55,7 @@ pml_model::settings! {
     ///
     /// Each has one name: its `with_*` method, its key in JSON and its command-line flag.
     pub struct PipelineSettings {
-        /// The kind of model: gbdt [default: gbdt]
+        /// The kind of model: gbdt for boosted trees, or mlp for networks [default: gbdt]
         model, with_model: ModelKind,
         /// auto chooses settings on held-out rows; plain trains once with the settings given [default: auto]
         preset, with_preset: Preset,

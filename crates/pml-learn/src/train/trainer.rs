@@ -30,6 +30,8 @@ pub struct PipelineTrainer {
     pub(super) settings: PipelineSettings,
     #[cfg(feature = "gbdt")]
     pub(super) boosting: super::boosting::Boosting,
+    #[cfg(feature = "nn")]
+    pub(super) network: super::MlpSettings,
     transformers: FitOptions,
     learner: Option<Arc<dyn Learner>>,
     pub(super) validation: Option<Dataset>,
@@ -89,6 +91,8 @@ impl PipelineTrainer {
             settings: PipelineSettings::new(),
             #[cfg(feature = "gbdt")]
             boosting: Default::default(),
+            #[cfg(feature = "nn")]
+            network: Default::default(),
             transformers: FitOptions::new(),
             learner: None,
             validation: None,
@@ -143,8 +147,7 @@ impl PipelineTrainer {
 
     /// Fails on a setting that is out of range or in conflict, without looking at any data.
     pub fn check(&self) -> Result<()> {
-        #[cfg(feature = "gbdt")]
-        self.boosting.settings.check()?;
+        self.check_model()?;
         self.settings.check(self.validation.is_some())
     }
 
@@ -255,6 +258,10 @@ impl PipelineTrainer {
             self.validation.as_ref().map(|data| problem.rows(&self.labelled(data)?)).transpose()?;
         let trained = match &self.learner {
             Some(learner) => self.train_own(&**learner, problem, rows, validation.as_ref()),
+            #[cfg(feature = "nn")]
+            None if self.settings.model() == Some(ModelKind::Mlp) => {
+                self.train_network(problem, rows, validation.as_ref())
+            }
             None => self.train_built_in(problem, rows, validation.as_ref()),
         };
         let Trained { preprocessor, estimator, mut summary, held_out } =
@@ -303,8 +310,10 @@ impl PipelineTrainer {
         is_ignored |= settings.valid_by_time().is_some() || self.start.is_some();
         #[cfg(feature = "gbdt")]
         let is_ignored = is_ignored || self.boosting.is_used();
+        #[cfg(feature = "nn")]
+        let is_ignored = is_ignored || self.network != super::MlpSettings::new();
         if is_ignored {
-            let message = "your own Learner takes no model, preset, margin, valid_by_time or boosting settings";
+            let message = "your own Learner takes no model, preset, margin, valid_by_time, network or boosting settings";
             return Err(Error::new(ErrorKind::Setting, message));
         }
         let prepared = problem.prepare(rows, validation, &problem.options)?;
