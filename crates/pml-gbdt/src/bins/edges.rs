@@ -8,7 +8,7 @@ use pml_tensor::internal::{map, mix};
 use std::collections::BTreeMap;
 
 /// Thresholds come from at most this many rows.
-const SAMPLE_ROWS: usize = 200_000;
+const SAMPLE_ROWS: usize = 100_000;
 
 /// One feature's bins. The bin after the last value's holds the missing values.
 pub(crate) struct FeatureBins {

@@ -13,6 +13,7 @@ pub(super) struct Bag {
     weight_unit: f64,
     /// This round's weights: zero outside the bag. Empty without sampling.
     drawn: Vec<f32>,
+    /// Empty for all rows.
     ids: Vec<u32>,
 }
 
@@ -31,7 +32,9 @@ impl Bag {
         });
         let drawn = vec![0.0; if share < 1.0 { rows } else { 0 }];
         let mut bag = Self { rows, share, given, weight_unit, drawn, ids: Vec::new() };
-        bag.take_all();
+        if bag.given.is_some() {
+            bag.take_all();
+        }
         bag
     }
 
@@ -66,9 +69,9 @@ impl Bag {
         }
     }
 
-    /// The rows with a weight above zero, in order.
-    pub(super) fn ids(&self) -> &[u32] {
-        &self.ids
+    /// The rows with a weight above zero, in order; `None` for all.
+    pub(super) fn ids(&self) -> Option<&[u32]> {
+        Some(&self.ids[..]).filter(|ids| !ids.is_empty())
     }
 
     pub(super) fn weights(&self) -> Option<&[f32]> {

@@ -48,9 +48,11 @@ pub(super) fn centre(
 ) -> Vec<f64> {
     let mut residuals: Vec<_> =
         tree.leaves.iter().map(|&(rows, _)| Vec::with_capacity(rows)).collect();
-    for row in bag.ids().iter().map(|&id| id as usize) {
+    for (row, &leaf) in leaves.iter().enumerate() {
         let weight = bag.weights().map_or(1.0, |weights| f64::from(weights[row]));
-        residuals[usize::from(leaves[row])].push((residual(row), weight));
+        if weight > 0.0 {
+            residuals[usize::from(leaf)].push((residual(row), weight));
+        }
     }
     map(
         leaves.len() > CHUNK_ROWS,

@@ -28,12 +28,16 @@ impl Workspace {
         Ok(Self([buffer()?, buffer()?, buffer()?, buffer()?]))
     }
 
-    fn rows(&mut self, bag: &[u32]) -> Rows<'_> {
+    fn rows(&mut self, bag: Option<&[u32]>) -> Rows<'_> {
         const TASK_ROWS: usize = 1 << 16;
-        let [ids, pairs, spare_ids, spare_pairs] =
-            self.0.each_mut().map(|all| &mut all[..bag.len()]);
-        let tasks = ids.chunks_mut(TASK_ROWS).zip(bag.chunks(TASK_ROWS));
-        for_each(true, tasks, |(ids, bag)| ids.copy_from_slice(bag));
+        let rows = bag.map_or(self.0[0].len(), <[u32]>::len);
+        let [ids, pairs, spare_ids, spare_pairs] = self.0.each_mut().map(|all| &mut all[..rows]);
+        for_each(true, ids.chunks_mut(TASK_ROWS).zip((0..).step_by(TASK_ROWS)), |(ids, first)| {
+            match bag {
+                Some(bag) => ids.copy_from_slice(&bag[first..first + ids.len()]),
+                None => ids.iter_mut().enumerate().for_each(|(at, id)| *id = (first + at) as u32),
+            }
+        });
         Rows { list: RowList { ids, pairs }, spare: RowList { ids: spare_ids, pairs: spare_pairs } }
     }
 }
@@ -83,12 +87,12 @@ struct Candidate<'r> {
     node: Box<Node<'r>>,
 }
 
-/// Grows a tree on the rows `bag`, which are in order.
+/// Grows a tree on the rows `bag`, which are in order, or on all.
 pub(crate) fn grow(
     grower: &Grower<'_>,
     gradients: Gradients<'_>,
     magnitudes: Magnitudes,
-    bag: &[u32],
+    bag: Option<&[u32]>,
     key: u64,
     bar: f64,
     workspace: &mut Workspace,
@@ -96,8 +100,9 @@ pub(crate) fn grow(
     let settings = grower.settings;
     let features = draw((0..grower.features.len()).collect(), settings.column_sample, mix(key, 2));
     let work = TreeWork { grower, gradients, features };
-    let (rows, units) = (workspace.rows(bag), gradients.units_for(magnitudes, bag.len()));
-    let sums = gradients.quantize(grower.level, units, key as u32, bag, rows.list.pairs);
+    let rows = workspace.rows(bag);
+    let units = gradients.units_for(magnitudes, rows.list.ids.len());
+    let sums = gradients.quantize(grower.level, units, key as u32, rows.list.ids, rows.list.pairs);
     let mut root = Node::new(rows, sums, units, Bounds::within(settings.max_step), 0, key);
     work.examine(&mut root);
     if settings.symmetric {

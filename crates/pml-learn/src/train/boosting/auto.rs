@@ -256,28 +256,27 @@ impl Auto<'_> {
         Ok((folds, source))
     }
 
-    /// Trains the boosters side by side, reporting how many are done.
+    /// Trains the boosters side by side, reporting their rounds as one count.
     fn fit_all<'j>(
         &self,
         stage: &'static str,
         jobs: impl Iterator<Item = Job<'j>>,
     ) -> Result<Vec<Forest>> {
         let jobs: Vec<Job<'_>> = jobs.collect();
-        let (total, done, outer) =
-            (jobs.len(), Arc::new(AtomicUsize::new(0)), self.monitor.clone());
-        let finished = done.clone();
-        let monitor = match total {
-            1 => outer.in_stage(stage),
-            _ => Monitor::new(move |_| {
-                match outer.report(&Progress::new(stage, finished.load(Ordering::Relaxed), total)) {
-                    Ok(()) => Control::Continue,
-                    Err(_) => Control::Cancel,
-                }
-            }),
-        };
+        let most_rounds = |job: &Job<'_>| job.settings.rounds().unwrap_or_default();
+        let (total, done) = (jobs.iter().map(most_rounds).sum(), Arc::new(AtomicUsize::new(0)));
+        let (outer, counter, is_alone) = (self.monitor.clone(), done.clone(), jobs.len() == 1);
+        let monitor = Monitor::new(move |own| {
+            let all = Progress::new(stage, 1 + counter.fetch_add(1, Ordering::Relaxed), total);
+            match outer.report(&all.with_score(own.score().filter(|_| is_alone))) {
+                Ok(()) => Control::Continue,
+                Err(_) => Control::Cancel,
+            }
+        });
         // With enough boosters to go round, a thread each is quicker than sharing every tree.
-        let one_thread_each = total >= 2 * threads::count();
+        let one_thread_each = jobs.len() >= 2 * threads::count();
         let forests = map(true, jobs, |job| {
+            let (most, patience) = (most_rounds(&job), job.settings.patience().unwrap_or_default());
             let mut trainer = self.boosting.trainer(
                 job.settings,
                 self.problem,
@@ -288,9 +287,13 @@ impl Auto<'_> {
                 trainer = trainer.with_validation(validation.clone());
             }
             let fit = || trainer.fit(job.training);
-            let forest = if one_thread_each { threads::with_count(1, fit)? } else { fit() };
-            done.fetch_add(1, Ordering::Relaxed);
-            forest
+            let forest = if one_thread_each { threads::with_count(1, fit)? } else { fit() }?;
+            // The rounds that stopping early saved count as done.
+            done.fetch_add(
+                most.saturating_sub(forest.history().rounds() + patience),
+                Ordering::Relaxed,
+            );
+            Ok(forest)
         });
         forests.into_iter().collect()
     }
