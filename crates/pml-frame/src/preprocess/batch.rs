@@ -4,7 +4,7 @@ use super::schema::Step;
 use super::{Field, Precision};
 use crate::parse::NullRule;
 use crate::slab::{Slab, carve};
-use crate::transform::{Categories, Outcome, Reads};
+use crate::transform::{Categories, Outcome, RUN, Reads};
 use crate::{Column, Result, Value};
 use pml_tensor::internal::map;
 use pml_tensor::{DType, Tensor};
@@ -61,14 +61,14 @@ impl Sink<'_> {
         }
     }
 
-    /// Takes a value for every row, and returns the number of gaps.
-    fn put_all(&mut self, values: &[f64]) -> usize {
-        if !self.wide.is_empty() {
-            self.wide.copy_from_slice(values);
+    /// Takes the values of the rows from `first` on, and returns their number of gaps.
+    fn put_from(&mut self, first: usize, values: &[f64]) -> usize {
+        if let Some(slots) = self.wide.get_mut(first..first + values.len()) {
+            slots.copy_from_slice(values);
         }
-        self.narrow.iter_mut().zip(values).for_each(|(slot, &value)| *slot = value as f32);
-        let gaps;
-        (self.peak, gaps) = survey(values);
+        self.narrow[first..].iter_mut().zip(values).for_each(|(slot, &value)| *slot = value as f32);
+        let (peak, gaps) = survey(values);
+        self.peak = self.peak.max(peak);
         gaps
     }
 
@@ -174,7 +174,7 @@ fn emit(
             sink.wide.resize(column.len(), 0.0);
         }
         let emitted = match field.is_unchanged() {
-            true => Emitted { gaps: sinks[0].put_all(cells.numbers), ..Emitted::default() },
+            true => Emitted { gaps: sinks[0].put_from(0, cells.numbers), ..Emitted::default() },
             false => {
                 cells.run_steps(&field.steps, &source.training_outputs, &mut sinks, column.len())
             }
@@ -215,7 +215,7 @@ impl Cells<'_> {
             match (training_outputs.get(at).and_then(Option::as_ref), categories) {
                 (Some(outputs), _) => {
                     for (sink, values) in sinks.iter_mut().zip(outputs) {
-                        sink.put_all(values);
+                        sink.put_from(0, values);
                     }
                 }
                 (None, Some(categories))
@@ -228,9 +228,7 @@ impl Cells<'_> {
                         categories.codes().iter().map(|&code| categories.cell(code as usize));
                     by_row(step, cells, sinks, &mut outcomes);
                 }
-                (None, None) => {
-                    by_row(step, self.numbers.iter().map(|&n| n.into()), sinks, &mut outcomes)
-                }
+                (None, None) => by_run(step, self.numbers, sinks, &mut outcomes),
             }
         }
         let gaps = match self.categories {
@@ -255,6 +253,26 @@ fn by_row<'v>(
     for (row, (cell, outcome)) in cells.zip(outcomes).enumerate() {
         *outcome = step.transformer.transform(cell, &mut out).max(*outcome);
         sinks.iter_mut().zip(&out).for_each(|(sink, &value)| sink.put(row, value));
+    }
+}
+
+fn by_run(step: &Step, numbers: &[f64], sinks: &mut [Sink<'_>], outcomes: &mut [Outcome]) {
+    let mut out = Vec::new();
+    for ((run, outcomes), first) in
+        numbers.chunks(RUN).zip(outcomes.chunks_mut(RUN)).zip((0..).step_by(RUN))
+    {
+        out.resize(run.len() * step.width, 0.0);
+        step.transformer.transform_numbers(run, &mut out, outcomes);
+        if let [sink] = sinks {
+            sink.put_from(first, &out);
+            continue;
+        }
+        for (at, sink) in sinks.iter_mut().enumerate() {
+            sink.put_from(
+                first,
+                &out[at..].iter().step_by(step.width).copied().collect::<Vec<_>>(),
+            );
+        }
     }
 }
 

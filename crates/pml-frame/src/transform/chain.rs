@@ -1,6 +1,6 @@
 //! One transformer after another.
 
-use super::{FitInput, FittedTransformer, Outcome, Output, Reads, Transformer};
+use super::{FitInput, FittedTransformer, Outcome, Output, RUN, Reads, Transformer, one_by_one};
 use crate::parse::NullRule;
 use crate::{Column, Error, ErrorKind, Result, Value};
 use pml_model::{StateReader, StateWriter, Stateful};
@@ -39,15 +39,24 @@ fn training_outputs(
     }
     let mut row = vec![0.0; fitted.outputs("").len()];
     let mut outputs = vec![Vec::new(); row.len()];
-    let mut push = |cell: Value<'_>| {
-        fitted.transform(cell, &mut row);
-        outputs.iter_mut().zip(&row).for_each(|(output, &value)| output.push(value));
-    };
     match fitted.reads() {
-        Reads::Numbers => input.numbers()?.iter().for_each(|&value| push(value.into())),
+        Reads::Numbers => {
+            let (width, numbers) = (outputs.len(), input.numbers()?);
+            outputs.iter_mut().for_each(|output| output.reserve_exact(numbers.len()));
+            for run in numbers.chunks(RUN) {
+                row.resize(run.len() * width, 0.0);
+                fitted.transform_numbers(run, &mut row, &mut [Outcome::Known; RUN]);
+                for (at, output) in outputs.iter_mut().enumerate() {
+                    output.extend(row[at..].iter().step_by(width));
+                }
+            }
+        }
         Reads::Text => {
             let categories = input.categories()?;
-            categories.codes().iter().for_each(|&code| push(categories.cell(code as usize)));
+            for &code in categories.codes() {
+                fitted.transform(categories.cell(code as usize), &mut row);
+                outputs.iter_mut().zip(&row).for_each(|(output, &value)| output.push(value));
+            }
         }
     }
     Ok((outputs, false))
@@ -135,6 +144,15 @@ impl FittedTransformer for FittedChain {
             start += width;
         }
         outcome
+    }
+
+    fn transform_numbers(&self, numbers: &[f64], out: &mut [f64], outcomes: &mut [Outcome]) {
+        if let [(second, _)] = &self.seconds[..] {
+            let mut between = vec![0.0; numbers.len()];
+            self.first.transform_numbers(numbers, &mut between, outcomes);
+            return second.transform_numbers(&between, out, outcomes);
+        }
+        one_by_one(self, numbers, out, outcomes);
     }
 }
 

@@ -97,7 +97,9 @@ impl FittedTransformer for Fill {
 
     fn transform(&self, cell: Value<'_>, out: &mut [f64]) -> Outcome {
         out[0] = cell.number().unwrap_or(self.value);
-        out[1..].fill(cell.is_missing().into());
+        if let Some(indicator) = out.get_mut(1) {
+            *indicator = cell.is_missing().into();
+        }
         Outcome::Known
     }
 }

@@ -34,6 +34,9 @@ use crate::{Result, Value};
 use pml_model::{DynStateful, Registry, Stateful};
 use std::fmt::Debug;
 
+/// Numbers are transformed in runs of this many, which stay in the cache.
+pub(crate) const RUN: usize = 512;
+
 /// Settings from which a [`FittedTransformer`] is learnt.
 pub trait Transformer: Debug + Send + Sync {
     /// Learns from the training rows of one column.
@@ -51,6 +54,24 @@ pub trait FittedTransformer: DynStateful + Debug + Send + Sync {
     /// Fills `out`, which has a place for each output; NaN means missing. The result may depend on
     /// nothing but `cell`: equal cells of a batch are transformed only once.
     fn transform(&self, cell: Value<'_>, out: &mut [f64]) -> Outcome;
+
+    /// [`transform`](Self::transform) for a run of numbers, which is not empty: `out` has a row for
+    /// each, and each of `outcomes` is raised to its cell's. Override it only to be quicker.
+    fn transform_numbers(&self, numbers: &[f64], out: &mut [f64], outcomes: &mut [Outcome]) {
+        one_by_one(self, numbers, out, outcomes);
+    }
+}
+
+fn one_by_one<T: FittedTransformer + ?Sized>(
+    fitted: &T,
+    numbers: &[f64],
+    out: &mut [f64],
+    outcomes: &mut [Outcome],
+) {
+    let width = out.len() / numbers.len();
+    for (at, (&number, outcome)) in numbers.iter().zip(outcomes).enumerate() {
+        *outcome = fitted.transform(number.into(), &mut out[at * width..][..width]).max(*outcome);
+    }
 }
 
 /// The form in which a transformer takes its cells. Either may be [`Value::Missing`].

@@ -1,6 +1,6 @@
 //! Scalers that shift and divide. They fit on the finite values, and leave gaps as they are.
 
-use super::statistics::{Moments, load_finite, quantile, sorted_finite};
+use super::statistics::{Moments, load_finite, quartiles};
 use super::{FitInput, FittedTransformer, Outcome, Output, Reads, Transformer};
 use crate::{Result, Value};
 use pml_model::{StateReader, StateWriter, Stateful};
@@ -69,9 +69,9 @@ impl Transformer for MinMaxScaler {
 
 impl Transformer for RobustScaler {
     fn fit(&self, input: &mut FitInput<'_>) -> Result<Box<dyn FittedTransformer>> {
-        let sorted = sorted_finite(input.numbers()?);
-        let (moments, median) = (Moments::of(&sorted), quantile(&sorted, 1, 2));
-        let mut spread = quantile(&sorted, 3, 4) - quantile(&sorted, 1, 4);
+        let (moments, [low, median, high]) =
+            (Moments::of(input.numbers()?), quartiles(input.numbers()?));
+        let mut spread = high - low;
         if self.smooth_clipping && is_rounding_noise(spread, median) {
             spread = moments.max / 2.0 - moments.min / 2.0;
         }
@@ -114,16 +114,27 @@ impl FittedTransformer for Scale {
     }
 
     fn transform(&self, cell: Value<'_>, out: &mut [f64]) -> Outcome {
-        let (value, outcome) = match cell.number().unwrap_or(f64::NAN) {
-            value if value.is_infinite() => (value.clamp(self.min, self.max), Outcome::Clipped),
-            value => (value, Outcome::Known),
-        };
-        out[0] = (value - self.centre) / self.spread;
-        if self.smooth {
-            let z = out[0].clamp(-1e100, 1e100);
-            out[0] = z / (1.0 + (z / SMOOTH_LIMIT) * (z / SMOOTH_LIMIT)).sqrt();
+        let mut outcome = [Outcome::Known];
+        self.transform_numbers(&[cell.number().unwrap_or(f64::NAN)], out, &mut outcome);
+        outcome[0]
+    }
+
+    fn transform_numbers(&self, numbers: &[f64], out: &mut [f64], outcomes: &mut [Outcome]) {
+        out.iter_mut()
+            .zip(numbers)
+            .for_each(|(out, number)| *out = (number - self.centre) / self.spread);
+        for ((out, number), outcome) in out.iter_mut().zip(numbers).zip(outcomes) {
+            if number.is_infinite() {
+                *out = (number.clamp(self.min, self.max) - self.centre) / self.spread;
+                *outcome = Outcome::Clipped.max(*outcome);
+            }
         }
-        outcome
+        if self.smooth {
+            for out in out {
+                let z = out.clamp(-1e100, 1e100);
+                *out = z / (1.0 + z * z * (1.0 / (SMOOTH_LIMIT * SMOOTH_LIMIT))).sqrt();
+            }
+        }
     }
 }
 

@@ -48,6 +48,21 @@ pub(super) fn quantile(sorted: &[f64], part: usize, whole: usize) -> f64 {
     (low + (high / 2.0 - low / 2.0) * share * 2.0).clamp(low, high)
 }
 
+/// The three quartiles of the finite values, without sorting all of them.
+pub(super) fn quartiles(values: &[f64]) -> [f64; 3] {
+    let mut finite = Vec::with_capacity(values.len());
+    finite.extend(values.iter().filter(|value| value.is_finite()));
+    let (last, mut settled) = (finite.len().saturating_sub(1), 0);
+    // Only the ranks that `quantile` reads need to be in their sorted places.
+    for rank in [1, 2, 3].into_iter().flat_map(|part| [last * part / 4, last * part / 4 + 1]) {
+        if (settled..finite.len()).contains(&rank) {
+            finite[settled..].select_nth_unstable_by(rank - settled, f64::total_cmp);
+            settled = rank + 1;
+        }
+    }
+    [1, 2, 3].map(|part| quantile(&finite, part, 4))
+}
+
 /// A saved tensor of `len` finite numbers.
 pub(super) fn load_finite(state: &StateReader<'_>, key: &str, len: usize) -> Result<Vec<f64>> {
     let values: Vec<f64> = state.values(key)?;

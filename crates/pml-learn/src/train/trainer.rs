@@ -287,6 +287,7 @@ impl PipelineTrainer {
             summary.settings.entry(name).or_insert(value);
         }
         summary.rows = rows.data.rows();
+        summary.warnings.extend(problem.class_warnings(rows));
         summary.validation = held_out.map(|held_out| score(problem, rows, held_out)).transpose()?;
         Pipeline::assemble(
             preprocessor,

@@ -151,7 +151,6 @@ impl PipelineTrainer {
         }
         let prepared = problem.prepare(rows, validation, &options(problem))?;
         let mut summary = prepared.summary();
-        summary.warnings.extend(problem.class_warnings(rows));
         summary.warnings.extend(wild::warning(&self.boosting, rows));
         let preprocessor = prepared.fitted.into_preprocessor();
         let trainer = self.boosting.trainer(
