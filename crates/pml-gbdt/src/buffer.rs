@@ -54,17 +54,3 @@ pub(crate) fn bands<T>(matrix: &mut [T], stride: usize, width: usize) -> Vec<Vec
     }
     bands
 }
-
-/// Asks for the cache line of `bytes[index]`. An index past the end does no harm.
-#[inline(always)]
-#[allow(unsafe_code)]
-pub(crate) fn prefetch(bytes: &[u8], index: usize) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: SSE is part of x86-64, and a prefetch never faults, whatever the address.
-    unsafe {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        _mm_prefetch::<_MM_HINT_T0>(bytes.as_ptr().wrapping_add(index).cast());
-    }
-    #[cfg(not(target_arch = "x86_64"))]
-    let _ = (bytes, index);
-}

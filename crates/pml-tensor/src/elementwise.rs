@@ -8,7 +8,7 @@ use crate::dtype::Stored;
 use crate::layout::{Layout, shape_error};
 use crate::operand::Source;
 #[cfg(feature = "math")]
-use crate::simd::vectorized;
+use crate::simd::{look_ahead, vectorized};
 use crate::tasks::for_each_task;
 use crate::transpose::Transposition;
 use crate::walk::Walk;
@@ -23,6 +23,8 @@ const BLOCK: usize = 512;
 const MIN_RUN: usize = 48;
 /// In additions: the work of one task, and the least that is worth a second thread.
 const TASK_WORK: usize = 1 << 15;
+#[cfg(feature = "math")]
+const LOOK_AHEAD: usize = 512;
 pub(crate) const PARALLEL_WORK: usize = 1 << 17;
 
 /// Writes `len` elements to the first address from as many at each of the others.
@@ -157,8 +159,19 @@ impl Job<'_> {
         self.run(O::STORED_AS, &[A::STORED_AS], cost, &|out, [a, ..], len| {
             // SAFETY: `run` checked the dtypes, and passes disjoint stretches of `len` elements.
             let (out, a) = unsafe { (output(out, len), input(a, len)) };
-            vectorized!(|fused| for (out, &a) in out.iter_mut().zip(a) {
-                out.write(f(a, fused));
+            vectorized!(|fused| {
+                let ((outs, last_out), (groups, last)) =
+                    (out.as_chunks_mut::<64>(), a.as_chunks::<64>());
+                for (out, a) in outs.iter_mut().zip(groups) {
+                    look_ahead(a, LOOK_AHEAD);
+                    look_ahead(out, LOOK_AHEAD);
+                    for at in 0..64 {
+                        out[at].write(f(a[at], fused));
+                    }
+                }
+                for (out, &a) in last_out.iter_mut().zip(last) {
+                    out.write(f(a, fused));
+                }
             });
         })
     }

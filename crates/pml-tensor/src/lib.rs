@@ -64,7 +64,7 @@ pub mod internal {
     pub use crate::math::{lane, slices};
     pub use crate::parallel::{for_each, join, map};
     pub use crate::rng::{hash32, mix};
-    pub use crate::simd::{level, levels, vectorize};
+    pub use crate::simd::{level, levels, prefetch, vectorize};
     pub use crate::tasks::{for_each_chunk, for_each_task};
     pub use crate::tensor::strided;
 }

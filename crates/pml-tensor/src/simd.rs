@@ -55,6 +55,30 @@ pub fn vectorize<R>(kernel: impl FnOnce(bool) -> R) -> R {
     }
 }
 
+/// Asks for the cache line of `items[index]`. An index past the end does no harm.
+#[inline(always)]
+#[allow(unsafe_code)]
+pub fn prefetch<T>(items: &[T], index: usize) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: SSE is part of x86-64, and a prefetch never faults, whatever the address.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(items.as_ptr().wrapping_add(index).cast());
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = (items, index);
+}
+
+/// Asks for as many items as `items` has, `distance` further on. A kernel that computes much for
+/// each item would otherwise leave the memory idle meanwhile.
+#[cfg(feature = "math")]
+#[inline(always)]
+pub(crate) fn look_ahead<T>(items: &[T], distance: usize) {
+    for at in (0..items.len()).step_by(64 / size_of::<T>()) {
+        prefetch(items, at + distance);
+    }
+}
+
 /// `vectorize` around a block that sees `$fused`.
 #[cfg(feature = "math")]
 macro_rules! vectorized {

@@ -4,9 +4,9 @@
 //! scanned for a tile of features whose cells fit the L1 cache, then flushed to a [`Histogram`].
 
 use crate::bins::Panel;
-use crate::buffer::prefetch;
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, i32x16};
+use pml_tensor::internal::prefetch;
 use std::ops::{Add, Range, Sub};
 
 /// The count has 12 bits; the hessian and the gradient have 26 each.

@@ -15,6 +15,8 @@ use crate::{Output, Result, Tensor, TensorMut};
 /// Smaller tiles would spend more time on packing their operands.
 const PARALLEL_WORK: usize = 1 << 21;
 const TILE_WORK: usize = 1 << 27;
+const PANEL: [usize; 2] = [1024, 64];
+const LARGE_FACTOR: usize = 1 << 17;
 /// A product with few rows or columns is bound by memory, and takes as long as one with this many.
 const MIN_SIDE: usize = 8;
 
@@ -156,6 +158,10 @@ fn work([rows, columns]: [usize; 2], depth: usize) -> usize {
 
 /// Depends on the shapes alone, never on the threads, so neither do the bits of the product.
 fn tile_shape(mut tile: [usize; 2], depth: usize, matrices: usize) -> [usize; 2] {
+    // A large right factor is quickest in narrow panels, each of which stays in the L2 cache.
+    if tile[0] >= PANEL[1] && tile[1] > PANEL[1] && tile[1].saturating_mul(depth) >= LARGE_FACTOR {
+        return [tile[0].min(PANEL[0]), PANEL[1]];
+    }
     let mut limit = if matrices == 1 { PARALLEL_WORK } else { TILE_WORK + 1 };
     while work(tile, depth) >= limit && tile[0].max(tile[1]) >= 64 {
         let longer = usize::from(tile[1] > tile[0]);

@@ -7,7 +7,7 @@ use super::number::Number;
 use super::reduce;
 use crate::dtype::with_type;
 use crate::elementwise::{PARALLEL_WORK, unsupported};
-use crate::simd::vectorized;
+use crate::simd::{look_ahead, vectorized};
 use crate::tasks::for_each_chunk;
 use crate::{Axes, DType, Index, Result, Tensor};
 use std::mem::MaybeUninit;
@@ -98,7 +98,15 @@ where
     // SAFETY: the rows cover `out`, as asserted, and each was just written.
     let out = unsafe { out.assume_init_mut() };
     // One pass over all rows fills the vectors even where rows are short.
-    for value in out.iter_mut() {
+    let (groups, last) = out.as_chunks_mut::<64>();
+    for (group, inputs) in groups.iter_mut().zip(values.as_chunks::<64>().0) {
+        look_ahead(inputs, values.len());
+        look_ahead(group, values.len());
+        for value in group {
+            *value = lane::exp(*value, fused);
+        }
+    }
+    for value in last {
         *value = lane::exp(*value, fused);
     }
     for row in out.chunks_exact_mut(len) {

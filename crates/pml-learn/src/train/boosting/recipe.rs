@@ -1,6 +1,6 @@
 //! Which boosters `auto` tries, by the size of the table.
 //!
-//! The three differ in what they are good at, so that their mean beats the best of them on most
+//! They differ in what they are good at, so that their mean beats the best of them on most
 //! tables. Their settings were chosen on the `development` tables of `bench/make_data.py`.
 
 use crate::train::json;
@@ -12,7 +12,7 @@ pub(super) const HOLD_OUT: f64 = 0.2;
 /// More rows take more rounds to fit.
 const REFIT_STRETCH: f64 = 1.15;
 const MOST_ROUNDS: usize = 2500;
-const PATIENCE: usize = 30;
+const PATIENCE: usize = 40;
 /// Of a time budget, this share goes to the trial, and the rest to the refit.
 const TRIAL_TIME: f64 = 0.4;
 /// From this many rows times features times trees a round, a blend costs more than it gains.
@@ -59,6 +59,11 @@ impl Recipe {
                 (
                     "deep trees with random thresholds",
                     shape(0.08, 0.7, 3).with_leaves(48).with_random_thresholds(true),
+                ),
+                ("leaf-wise trees", shape(0.06, 0.4, 10).with_leaves(31)),
+                (
+                    "shallow trees with random thresholds",
+                    shape(0.12, 0.5, 3).with_leaves(8).with_random_thresholds(true),
                 ),
                 ("shallow trees", shape(0.1, 0.4, 5).with_leaves(6).with_max_depth(4)),
             ]
