@@ -79,7 +79,19 @@ def theirs(file: Path, rows: np.ndarray) -> Figures:
 def main(pml: Path, data: Path) -> None:
     os.environ["PML_THREADS"] = "2"
     train, test = (data / f"dense.{part}.csv" for part in ("train", "test"))
-    bench = ["cargo", "bench", "-q", "-p", "pml-learn", "--bench", "serving", "--"]
+    # With zstd, it shares the build of Parquet that the command uses.
+    bench = [
+        "cargo",
+        "bench",
+        "-q",
+        "-p",
+        "pml-learn",
+        "--features",
+        "zstd",
+        "--bench",
+        "serving",
+        "--",
+    ]
     with tempfile.TemporaryDirectory() as scratch:
         text, own, imported = (Path(scratch, name) for name in ("model.txt", "own", "imported"))
         table = pd.read_csv(train, engine="pyarrow")
