@@ -59,7 +59,18 @@ impl Visitor for RowVisitor<'_> {
 
     fn cell(&mut self, slot: usize, value: Value<'_>) -> Result<()> {
         let Preprocessor { fields, starts, nulls, strict, .. } = self.preprocessor;
-        let (field, converter) = (&fields[slot], fields[slot].converter(nulls));
+        let field = &fields[slot];
+        // The commonest cell by far needs no conversion and no transformer.
+        if let Value::Float(number) = value
+            && field.column_type.is_number()
+            && field.is_unchanged()
+            && self.met[slot].is_none()
+        {
+            self.features[starts[slot]] = field.precisions[0].round(number);
+            self.met[slot] = Some((number.is_nan(), Outcome::Known));
+            return Ok(());
+        }
+        let converter = field.converter(nulls);
         let features = &mut self.features[starts[slot]..][..field.feature_count()];
         let (mut gap, mut outcome, mut start) = (false, Outcome::Known, 0);
         for step in &field.steps {

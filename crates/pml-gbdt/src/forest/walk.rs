@@ -9,68 +9,95 @@ struct Node {
     /// NaN where the split is not a plain comparison.
     threshold: f64,
     feature: u32,
-    /// Where to go for at most the threshold, for above it, and for a missing value.
-    next: [u32; 3],
+    /// The left child. The right one lies next to it.
+    left: u32,
 }
 
-/// Every tree's nodes in one array. A leaf is a node that leads to itself, so that a walk needs no
-/// branch until all its trees have arrived.
+/// Every tree's nodes in one array: its root, then the two children of each split in turn. A leaf
+/// leads to itself, so a walk needs no branch until all its trees have arrived.
 #[derive(Clone)]
 pub(super) struct Walker {
     nodes: Vec<Node>,
-    /// Each tree's first node. Its splits come in order, then its leaves.
+    /// For each node that is a leaf, its value.
+    values: Vec<f64>,
     roots: Vec<u32>,
+    /// Whether every split is a plain comparison.
+    is_plain: bool,
 }
 
 impl Walker {
     pub(super) fn new(trees: &[Tree]) -> Self {
-        let mut nodes = Vec::with_capacity(trees.iter().map(|tree| 2 * tree.values.len()).sum());
-        let mut roots = Vec::with_capacity(trees.len());
+        let count = trees.iter().map(|tree| 1 + 2 * tree.splits.len()).sum::<usize>();
+        let leaf = |left| Node { threshold: f64::INFINITY, feature: 0, left };
+        let mut nodes: Vec<Node> = (0..count as u32).map(leaf).collect();
+        let (mut values, mut roots, mut next) = (vec![0.0; count], Vec::new(), 0);
         for tree in trees {
-            let (root, splits) = (nodes.len() as u32, tree.splits.len() as u32);
-            roots.push(root);
-            nodes.extend(tree.splits.iter().zip(tree.children()).map(|(split, children)| {
-                let [left, right] =
-                    children.map(|at| root + if at < 0 { splits + !at as u32 } else { at as u32 });
+            roots.push(next);
+            let mut places = Vec::with_capacity(tree.values.len());
+            places.push(next);
+            next += 1;
+            for split in &tree.splits {
                 let threshold = match split.rule {
                     Rule::AtMost { threshold, zero_is_missing: false } => threshold,
                     _ => f64::NAN,
                 };
-                let missing = if split.missing_goes_left { left } else { right };
-                Node { threshold, feature: split.feature, next: [left, right, missing] }
-            }));
-            let leaves = root + splits..=root + 2 * splits;
-            nodes.extend(leaves.map(|own| Node { threshold: 0.0, feature: 0, next: [own; 3] }));
+                let place = std::mem::replace(&mut places[split.leaf as usize], next);
+                nodes[place as usize] = Node { threshold, feature: split.feature, left: next };
+                places.push(next + 1);
+                next += 2;
+            }
+            places
+                .iter()
+                .zip(&tree.values)
+                .for_each(|(&place, &value)| values[place as usize] = value);
         }
-        Self { nodes, roots }
+        let is_plain = nodes.iter().all(|node| !node.threshold.is_nan());
+        Self { nodes, values, roots, is_plain }
     }
 
     /// Adds each tree's leaf value for `row` to its output's score, in the order of the trees.
     pub(super) fn add(&self, trees: &[Tree], row: &[f64], scores: &mut [f64]) {
+        let only_compares = self.is_plain && !row.iter().any(|value| value.is_nan());
         for (trees, roots) in trees.chunks(TOGETHER).zip(self.roots.chunks(TOGETHER)) {
-            let last = roots.len() - 1;
-            let mut places: [u32; TOGETHER] = std::array::from_fn(|lane| roots[lane.min(last)]);
-            let mut moved = true;
-            while std::mem::take(&mut moved) {
-                for (lane, place) in places.iter_mut().enumerate() {
-                    let node = &self.nodes[*place as usize];
-                    let value = row[node.feature as usize];
-                    let way = if node.threshold.is_nan() {
-                        let lane = lane.min(last);
-                        usize::from(
-                            trees[lane].splits[(*place - roots[lane]) as usize].goes_right(value),
-                        )
-                    } else if value.is_nan() {
-                        2
-                    } else {
-                        usize::from(value > node.threshold)
-                    };
-                    moved |= node.next[way] != *place;
-                    *place = node.next[way];
-                }
+            let places = match only_compares {
+                true => self.descend::<true>(trees, roots, row),
+                false => self.descend::<false>(trees, roots, row),
+            };
+            for (tree, place) in trees.iter().zip(places) {
+                scores[tree.output] += self.values[place as usize];
             }
-            for ((tree, root), place) in trees.iter().zip(roots).zip(places) {
-                scores[tree.output] += tree.values[(place - root) as usize - tree.splits.len()];
+        }
+    }
+
+    #[inline(always)]
+    fn descend<const ONLY_COMPARES: bool>(
+        &self,
+        trees: &[Tree],
+        roots: &[u32],
+        row: &[f64],
+    ) -> [u32; TOGETHER] {
+        let last = roots.len() - 1;
+        let mut places: [u32; TOGETHER] = std::array::from_fn(|lane| roots[lane.min(last)]);
+        let mut before = u64::MAX;
+        loop {
+            for (lane, place) in places.iter_mut().enumerate() {
+                let node = self.nodes[*place as usize];
+                let value = row[node.feature as usize];
+                let mut goes_right = value > node.threshold;
+                if !ONLY_COMPARES
+                    && (value.is_nan() || node.threshold.is_nan())
+                    && node.left != *place
+                {
+                    let lane = lane.min(last);
+                    goes_right = trees[lane].splits[(node.left - roots[lane]) as usize / 2]
+                        .goes_right(value);
+                }
+                *place = node.left + u32::from(goes_right);
+            }
+            // Places only grow, so an equal sum means that none has moved.
+            let sum = places.iter().map(|&place| u64::from(place)).sum();
+            if std::mem::replace(&mut before, sum) == sum {
+                return places;
             }
         }
     }

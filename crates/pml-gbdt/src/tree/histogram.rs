@@ -13,7 +13,10 @@ use std::ops::{Add, Range, Sub};
 const HESSIAN_SHIFT: u32 = 12;
 const GRADIENT_SHIFT: u32 = 38;
 const BLOCK_ROWS: usize = (1 << HESSIAN_SHIFT) - 1;
+/// The bytes of a row that one scan takes: as many as fit the L1 cache, or to save a short row
+/// a second pass, a few more.
 const TILE_BYTES: usize = 16;
+const LONE_TILE_BYTES: usize = 28;
 /// How many rows ahead the scan asks for bins.
 const LOOK_AHEAD: usize = 48;
 
@@ -106,7 +109,7 @@ type Line = [i64; 256 + 8];
 /// Scratch for building histograms. Its cells are zero between calls.
 #[repr(C, align(64))]
 pub(crate) struct Scanner {
-    tile: [Line; TILE_BYTES],
+    tile: [Line; LONE_TILE_BYTES],
     peeled: Line,
     packed: [i64; BLOCK_ROWS],
 }
@@ -126,7 +129,8 @@ impl Scanner {
         histogram: &mut Histogram,
     ) {
         let bytes = panel.bundles.len();
-        let tile_width = bytes.div_ceil(bytes.div_ceil(TILE_BYTES));
+        let tiles = if bytes <= LONE_TILE_BYTES { 1 } else { bytes.div_ceil(TILE_BYTES) };
+        let tile_width = bytes.div_ceil(tiles);
         let block_rows = ids.len().div_ceil(ids.len().div_ceil(BLOCK_ROWS));
         for (block, (ids, pairs)) in
             ids.chunks(block_rows).zip(pairs.chunks(block_rows)).enumerate()
@@ -164,16 +168,18 @@ fn pack(pair: u32) -> i64 {
     i64::from(pair as i32 >> 16) << GRADIENT_SHIFT | i64::from(pair & 0xffff) << HESSIAN_SHIFT | 1
 }
 
-type Scan = fn(&mut [Line; TILE_BYTES], &[u8], usize, &[u32], &[i64]);
+type Scan = fn(&mut [Line; LONE_TILE_BYTES], &[u8], usize, &[u32], &[i64]);
 
 #[rustfmt::skip]
-const SCANS: [Scan; TILE_BYTES] = [
+const SCANS: [Scan; LONE_TILE_BYTES] = [
     scan::<1>, scan::<2>, scan::<3>, scan::<4>, scan::<5>, scan::<6>, scan::<7>, scan::<8>,
     scan::<9>, scan::<10>, scan::<11>, scan::<12>, scan::<13>, scan::<14>, scan::<15>, scan::<16>,
+    scan::<17>, scan::<18>, scan::<19>, scan::<20>, scan::<21>, scan::<22>, scan::<23>, scan::<24>,
+    scan::<25>, scan::<26>, scan::<27>, scan::<28>,
 ];
 
 fn scan<const WIDTH: usize>(
-    tile: &mut [Line; TILE_BYTES],
+    tile: &mut [Line; LONE_TILE_BYTES],
     bins: &[u8],
     stride: usize,
     ids: &[u32],
@@ -192,7 +198,7 @@ fn scan<const WIDTH: usize>(
 
 #[inline(always)]
 fn add_row<const WIDTH: usize>(
-    tile: &mut [Line; TILE_BYTES],
+    tile: &mut [Line; LONE_TILE_BYTES],
     bins: &[u8],
     start: usize,
     packed: i64,

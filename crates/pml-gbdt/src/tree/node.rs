@@ -87,7 +87,7 @@ impl<'a> Grower<'a> {
     }
 
     fn scan(&self, panel: &Panel, rows: &RowList<'_>) -> Histogram {
-        let pieces = if self.threads > 1 { 8 * self.threads / self.panels.len() } else { 1 };
+        let pieces = if self.threads > 1 { 4 * self.threads / self.panels.len() } else { 1 };
         self.histogram(panel, rows.ids, rows.pairs, pieces)
     }
 
