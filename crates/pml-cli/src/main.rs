@@ -4,16 +4,17 @@ mod commands;
 mod console;
 mod output;
 mod reading;
+mod report;
 mod settings;
 mod text;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use console::Console;
 use pml::{Error, ErrorKind};
 use std::process::ExitCode;
 use std::sync::{Mutex, PoisonError};
 
-/// Trains boosted trees on tables, and scores new rows with them.
+/// Trains boosted trees and networks on tables, and scores new rows with them.
 ///
 /// DATA is one or more CSV or Parquet files, folders or patterns, or - for standard input.
 #[derive(Parser)]
@@ -39,10 +40,17 @@ enum Command {
     Eval(commands::Eval),
     /// Write what each column contributes to each row's raw score
     Explain(commands::Explain),
+    /// Write an HTML page of scores, curves and effects, for rows whose target is known
+    Report(commands::Report),
     /// Describe a table, a model folder or a safetensors file
     Inspect(commands::Inspect),
     /// Turn a LightGBM or XGBoost model into a model folder
     Import(commands::Import),
+    /// Print a script that makes a shell complete commands and flags
+    Completions {
+        /// The shell to write it for
+        shell: clap_complete::Shell,
+    },
 }
 
 fn main() -> ExitCode {
@@ -73,8 +81,15 @@ fn run(cli: Cli) -> pml::Result<()> {
         Command::Predict(command) => command.run(),
         Command::Eval(command) => command.run(),
         Command::Explain(command) => command.run(),
+        Command::Report(command) => command.run(&console),
         Command::Inspect(command) => command.run(),
         Command::Import(command) => command.run(&console),
+        Command::Completions { shell } => {
+            // Into a buffer, because the generator panics on a closed pipe.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "pml", &mut script);
+            console::print(String::from_utf8_lossy(&script).trim_end())
+        }
     }
 }
 

@@ -1,4 +1,4 @@
-//! Writing result tables.
+//! Writing results.
 
 use crate::console::warn;
 use crate::settings::usage;
@@ -30,10 +30,7 @@ impl Output {
     /// `inputs` are the files being read, which the output must not replace.
     pub(crate) fn open(path: Option<&Path>, spreadsheet: bool, inputs: &[PathBuf]) -> Result<Self> {
         let path = path.filter(|path| *path != Path::new("-"));
-        let (sink, draft): (Sink, _) = match path {
-            Some(path) => create(path, inputs)?,
-            None => (Box::new(std::io::stdout()), None),
-        };
+        let (sink, draft) = create(path, inputs)?;
         let ending = path.and_then(Path::extension).unwrap_or_default().to_ascii_lowercase();
         let writer = match ending.to_str() {
             Some("parquet") if spreadsheet => {
@@ -79,12 +76,29 @@ impl Output {
             }
         };
         finished.map_err(|error| error.in_file(&self.name))?;
-        let Some((draft, place)) = self.draft else { return Ok(()) };
-        draft.persist(place).map_err(|failure| Error::io("write", &self.name, failure.error))
+        publish(self.draft, &self.name)
     }
 }
 
-fn create(path: &Path, inputs: &[PathBuf]) -> Result<(Sink, Option<(TempPath, PathBuf)>)> {
+/// Writes what `make` gives, as [`Output`] writes a table. A bad `path` fails before `make` runs.
+pub(crate) fn write_text(
+    path: &Path,
+    inputs: &[PathBuf],
+    make: impl FnOnce() -> Result<String>,
+) -> Result<()> {
+    let (mut sink, draft) = create(Some(path).filter(|path| *path != Path::new("-")), inputs)?;
+    let written = sink.write_all(make()?.as_bytes()).and_then(|()| sink.flush());
+    written.map_err(|cause| Error::io("write", path, cause))?;
+    publish(draft, path)
+}
+
+fn publish(draft: Option<(TempPath, PathBuf)>, name: &Path) -> Result<()> {
+    let Some((draft, place)) = draft else { return Ok(()) };
+    draft.persist(place).map_err(|failure| Error::io("write", name, failure.error))
+}
+
+fn create(path: Option<&Path>, inputs: &[PathBuf]) -> Result<(Sink, Option<(TempPath, PathBuf)>)> {
+    let Some(path) = path else { return Ok((Box::new(std::io::stdout()), None)) };
     let failed = |cause| Error::io("write", path, cause);
     let (earlier, place) =
         (std::fs::metadata(path).ok(), path.canonicalize().unwrap_or(path.into()));

@@ -37,6 +37,10 @@ impl Table {
         self.0.push(cells.into_iter().map(|cell| printable(&cell.to_string())).collect());
     }
 
+    pub(crate) fn rows(&self) -> &[Vec<String>] {
+        &self.0
+    }
+
     pub(crate) fn pair(&mut self, name: &str, value: impl ToString) {
         self.row([name.into(), value.to_string()]);
     }

@@ -1,32 +1,16 @@
 //! `pml eval`.
 
 use super::scores;
+use super::truth::Truth;
 use crate::console::{print, warn};
-use crate::reading::{Reading, read};
-use crate::settings::usage;
 use crate::text::{Table, number};
 use pml::frame::ColumnType;
 use pml::{Pipeline, ReadOptions, Result};
 use serde_json::Value;
-use std::path::PathBuf;
 use std::time::Instant;
 
 #[derive(clap::Args)]
 pub(crate) struct Eval {
-    /// The model folder
-    model: PathBuf,
-    /// The rows to score, with their target
-    #[arg(required = true)]
-    data: Vec<PathBuf>,
-    /// The column that holds the truth [default: the one the model was trained on]
-    #[arg(long, value_name = "COL")]
-    target: Option<String>,
-    /// The column of row weights
-    #[arg(long, value_name = "COL")]
-    weight: Option<String>,
-    /// Leave out the rows that have no target, which are otherwise an error
-    #[arg(long)]
-    drop_missing_target: bool,
     /// Also measure how much the loss rises when each column is shuffled
     #[arg(long)]
     importance: bool,
@@ -34,7 +18,7 @@ pub(crate) struct Eval {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    reading: Reading,
+    truth: Truth,
 }
 
 /// `options` for reading the rows that `pipeline` scores, with their target and weights.
@@ -53,29 +37,12 @@ pub(super) fn with_truth(
 
 impl Eval {
     pub(crate) fn run(&self) -> Result<()> {
-        let pipeline = Pipeline::load(&self.model)?;
-        let target = self.target.as_deref().or(pipeline.target());
-        let target = target.ok_or_else(|| {
-            usage("an imported model does not know its target; name it with --target")
-        })?;
-        let options =
-            with_truth(&pipeline, &self.reading.options()?, target, self.weight.as_deref());
-        let mut data = read(&self.data, &options)?.with_label(target)?;
-        if self.drop_missing_target {
-            data = data.drop_missing_target(target)?;
-        }
-        if let Some(name) = &self.weight {
-            data = data
-                .clone()
-                .with_weights(data.numbers(name)?)
-                .map_err(|error| data.locate(error.in_column(name)))?;
-        }
-
+        let (pipeline, data, target) = self.truth.load()?;
         let start = Instant::now();
         let predictions = pipeline.predict(&data)?;
         let seconds = start.elapsed().as_secs_f64();
         warn(predictions.tolerated());
-        let evaluation = predictions.evaluate(&data, target)?;
+        let evaluation = predictions.evaluate(&data, &target)?;
         let rises =
             if self.importance { pipeline.permutation_importance(&data, 0)? } else { Vec::new() };
         let mut rises: Vec<_> = pipeline

@@ -3,13 +3,16 @@
 mod eval;
 mod import;
 mod inspect;
+mod report;
 mod rows;
 mod scores;
 mod train;
 mod train_summary;
+mod truth;
 
 pub(crate) use eval::Eval;
 pub(crate) use import::Import;
 pub(crate) use inspect::Inspect;
+pub(crate) use report::Report;
 pub(crate) use rows::{Explain, Predict};
 pub(crate) use train::Train;

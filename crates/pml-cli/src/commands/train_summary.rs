@@ -96,7 +96,8 @@ pub(super) fn model_json(pipeline: &Pipeline) -> Value {
     })
 }
 
-pub(super) fn model_text(pipeline: &Pipeline) -> Table {
+/// What a model is and how it was trained, without its scores.
+pub(super) fn model_facts(pipeline: &Pipeline) -> Table {
     let (summary, mut table) = (pipeline.summary(), Table::default());
     let of_target = pipeline.target().map_or_else(String::new, |target| format!(" of {target}"));
     table.pair("Task", format!("{}{of_target} ({})", task(pipeline), summary.task_reason()));
@@ -141,6 +142,13 @@ pub(super) fn model_text(pipeline: &Pipeline) -> Table {
             "Validation",
             format!("{} rows, {}{when}", validation.scores().rows(), validation.source()),
         );
+    }
+    table
+}
+
+pub(super) fn model_text(pipeline: &Pipeline) -> Table {
+    let mut table = model_facts(pipeline);
+    if let Some(validation) = pipeline.summary().validation() {
         for (metric, score) in validation.scores().scores() {
             let guess =
                 validation.constant_guess().score(metric).map_or("undefined".into(), number);

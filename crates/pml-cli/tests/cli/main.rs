@@ -5,5 +5,6 @@ mod boosting;
 mod files;
 mod main_job;
 mod network;
+mod report;
 mod silent_faults;
 mod support;

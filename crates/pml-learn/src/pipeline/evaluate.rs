@@ -6,6 +6,7 @@ use pml_model::metrics::Metric;
 use pml_model::{Error, ErrorKind, Result, Samples, Target};
 use pml_tensor::Rng;
 use serde::{Deserialize, Serialize};
+use std::fmt;
 
 /// Permutation importance is the mean of this many shuffles.
 const SHUFFLES: u64 = 3;
@@ -126,6 +127,29 @@ impl Evaluation {
     }
 }
 
+/// Every score by name, such as `rmse 0.25, mae 0.125, r2 0.9`. A precision applies to each.
+impl fmt::Display for Evaluation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.scores().enumerate().try_for_each(|(at, (metric, score))| {
+            write!(f, "{}{metric} ", if at == 0 { "" } else { ", " })?;
+            fmt::Display::fmt(&score, f)
+        })
+    }
+}
+
+/// The weighted mean of a regression target, or each class's share.
+pub(crate) fn mean_answer(target: &Target, weights: Option<&[f64]>) -> Vec<f64> {
+    let weight = |row: usize| weights.map_or(1.0, |weights| weights[row]);
+    let rows = target.values().iter().enumerate();
+    let total: f64 = (0..rows.len()).map(weight).sum();
+    let Some(classes) = target.class_count() else {
+        return vec![rows.map(|(row, value)| value * (weight(row) / total)).sum()];
+    };
+    let mut totals = vec![0.0; classes];
+    rows.for_each(|(row, &class)| totals[class as usize] += weight(row));
+    totals.iter().map(|class| class / total).collect()
+}
+
 impl Predictions {
     /// Compares with the column `target` of the table that was scored, under the table's weights.
     pub fn evaluate(&self, data: &Dataset, target: &str) -> Result<Evaluation> {
@@ -144,6 +168,14 @@ impl Pipeline {
     /// Scores `data` and compares with its target: its label, else the column named as in training.
     pub fn evaluate(&self, data: &Dataset) -> Result<Evaluation> {
         self.predict(data)?.evaluate(data, self.target_in(data)?)
+    }
+
+    /// The scores on `data` of always answering with its own mean or class shares: what a model has
+    /// to beat. The target is found as in [`evaluate`](Self::evaluate).
+    pub fn constant_guess(&self, data: &Dataset) -> Result<Evaluation> {
+        let truth = self.labels.encode(data, self.target_in(data)?)?;
+        let guess = mean_answer(&truth, data.weights()).repeat(data.rows());
+        Evaluation::new(&self.labels, &truth, &guess, data.weights())
     }
 
     /// For each column of the [`schema`](Self::schema), how much the loss (RMSE or log loss) on

@@ -11,6 +11,7 @@ mod predictions;
 mod scorer;
 mod state;
 
+pub(crate) use evaluate::mean_answer;
 pub use evaluate::{Confusion, Evaluation};
 #[cfg(feature = "gbdt")]
 pub(crate) use forest::boxed;
@@ -114,6 +115,11 @@ impl Pipeline {
         self.margins.as_ref().map_or(options.clone(), |margins| margins.read_options(options))
     }
 
+    /// Reads a CSV or Parquet file, folder or pattern to score, with [`read_options`](Self::read_options).
+    pub fn read_rows(&self, path: impl AsRef<std::path::Path>) -> Result<Dataset> {
+        Dataset::read(&[path], &self.read_options(&ReadOptions::new()))
+    }
+
     /// The columns that it was trained on, with their types and roles.
     pub fn schema(&self) -> &[Field] {
         self.preprocessor.schema()
@@ -127,6 +133,12 @@ impl Pipeline {
     /// The fitted model behind the transformers.
     pub fn estimator(&self) -> &dyn Estimator {
         &*self.estimator
+    }
+
+    /// The networks, if the model is `mlp`.
+    #[cfg(feature = "nn")]
+    pub fn mlp(&self) -> Option<&crate::Mlp> {
+        (&*self.estimator as &dyn std::any::Any).downcast_ref()
     }
 
     /// The name of the column that it learnt to predict. An imported model has none.

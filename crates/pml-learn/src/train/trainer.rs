@@ -2,7 +2,7 @@
 
 use super::problem::{Prepared, Problem, Rows};
 use super::{ModelKind, PipelineSettings, Preset, Summary, Task, Validation, json, leaks, task};
-use crate::pipeline::Margins;
+use crate::pipeline::{Margins, mean_answer};
 use crate::{Estimator, Evaluation, Learner, Pipeline};
 use pml_frame::transform::Transformer;
 use pml_frame::{Dataset, FitOptions, Preprocessor};
@@ -353,15 +353,7 @@ fn score(problem: &Problem, training: &Rows, held_out: HeldOut) -> Result<Valida
         .map(|part| part.data.weights())
         .collect::<Option<Vec<_>>>()
         .map(|parts| parts.concat());
-    let targets = training.target.values();
-    let weight = |row: usize| training.data.weights().map_or(1.0, |weights| weights[row]);
-    let total: f64 = (0..targets.len()).map(weight).sum();
-    let guess: Vec<f64> = match training.target.class_count() {
-        Some(_) => training.class_totals().iter().map(|class| class / total).collect(),
-        None => vec![
-            targets.iter().enumerate().map(|(row, target)| target * (weight(row) / total)).sum(),
-        ],
-    };
+    let guess = mean_answer(&training.target, training.data.weights());
     let evaluate =
         |predicted: &[f64]| Evaluation::new(&problem.labels, &truth, predicted, weights.as_deref());
     let constant_guess = evaluate(&guess.repeat(truth.values().len()))?;

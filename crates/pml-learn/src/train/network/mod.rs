@@ -125,7 +125,9 @@ struct Outcome {
 impl Training<'_> {
     fn model(&self, members: &[Fitted]) -> Mlp {
         let networks = members.iter().map(|member| member.network().clone());
-        Mlp::new(networks.collect(), self.rows.target.class_count(), self.scale)
+        let mut model = Mlp::new(networks.collect(), self.rows.target.class_count(), self.scale);
+        model.history = members[0].history().clone();
+        model
     }
 
     fn outcome(&self, prepared: Prepared, members: &[Fitted], trained_on: &'static str) -> Outcome {
@@ -181,7 +183,9 @@ impl Training<'_> {
             return Ok(trial);
         }
         let held_out = trial.held_out.map(|held_out| HeldOut { before_refit: true, ..held_out });
-        Ok(Outcome { held_out, ..self.on_all_rows(whole, &trial.epochs)? })
+        let mut outcome = self.on_all_rows(whole, &trial.epochs)?;
+        outcome.model.history = trial.model.history;
+        Ok(Outcome { held_out, ..outcome })
     }
 
     /// Each member holds out another fold, so together they learn from every row without a refit.

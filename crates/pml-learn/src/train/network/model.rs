@@ -2,7 +2,7 @@
 
 use crate::Estimator;
 use pml_model::{Error, ErrorKind, Result, Samples, Stateful, Target, TrainingData};
-use pml_nn::{Context, Loss, Network, SoftmaxCrossEntropy};
+use pml_nn::{Context, History, Loss, Network, SoftmaxCrossEntropy};
 use pml_tensor::Tensor;
 use std::cell::RefCell;
 
@@ -16,6 +16,8 @@ pub struct Mlp {
     /// The mean and the standard deviation of a regression target.
     #[stateful(values)]
     target_scale: Vec<f64>,
+    #[stateful(nested)]
+    pub(super) history: History,
 }
 
 /// How a regression target is standardised, in `f64` so that a large mean costs no digits.
@@ -65,7 +67,12 @@ impl Mlp {
     pub(super) fn new(members: Vec<Network>, classes: Option<usize>, scale: TargetScale) -> Self {
         let target_scale =
             if classes.is_some() { Vec::new() } else { vec![scale.mean, scale.deviation] };
-        Self { members, classes, target_scale }
+        Self { members, classes, target_scale, history: History::default() }
+    }
+
+    /// The first network's epochs; after a refit, those of the run that chose when to stop.
+    pub fn history(&self) -> &History {
+        &self.history
     }
 
     /// The networks. They take the pipeline's features, and give logits or the standardised target.

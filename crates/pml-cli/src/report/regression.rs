@@ -1,0 +1,81 @@
+//! A regressor's predictions against the truth, and its errors.
+
+use super::Study;
+use super::axis::{Axis, round_step};
+use super::html::{card, count};
+use super::plot::{Plot, Point, SQUARE};
+
+const MOST_DOTS: usize = 1500;
+const MOST_BARS: f64 = 40.0;
+
+/// An axis over `values`, except for the few that lie so far out that they would flatten the rest.
+fn axis_of_most(title: &'static str, values: impl IntoIterator<Item = f64>) -> Axis {
+    let mut values: Vec<f64> = values.into_iter().collect();
+    values.sort_by(f64::total_cmp);
+    let tail = values.len() / 100;
+    let (low, high) = (values[tail], values[values.len() - 1 - tail]);
+    let reach = if high > low { high - low } else { f64::INFINITY };
+    Axis::over(title, values.into_iter().filter(|&x| x >= low - reach && x <= high + reach))
+}
+
+fn outside(rows: usize) -> String {
+    match rows {
+        0 => String::new(),
+        rows => format!(" Too far out to draw: {}.", count(rows)),
+    }
+}
+
+pub(super) fn cards(study: &Study<'_>) -> String {
+    let predicted: Vec<f64> =
+        study.predictions.iter().map(|row| row.value().number().unwrap_or(f64::NAN)).collect();
+    let errors: Vec<f64> = predicted.iter().zip(&study.truth).map(|(a, b)| a - b).collect();
+    let rows = study.sample(MOST_DOTS);
+    let pairs =
+        |x: &[f64], y: &[f64]| -> Vec<Point> { rows.iter().map(|&row| (x[row], y[row])).collect() };
+    let dots = study.sample_in_words(rows.len());
+
+    let points = pairs(&study.truth, &predicted);
+    let axis = axis_of_most("Actual", points.iter().flat_map(|&(x, y)| [x, y]));
+    let mut plot = Plot::new(SQUARE, axis.clone(), axis.titled("Predicted"));
+    let missed = outside(plot.cloud(&points));
+    plot.diagonal();
+    let caption = format!("A dot for each of {dots}. On the dashes, the model is right.{missed}");
+    let scatter = card("Predicted against actual", &plot.finish("Scatter plot"), &caption);
+
+    let points = pairs(&predicted, &errors);
+    let across = axis_of_most("Predicted", points.iter().map(|point| point.0));
+    let up = axis_of_most("Predicted − actual", points.iter().map(|point| point.1).chain([0.0]));
+    let [low, high] = across.ends();
+    let mut plot = Plot::new(SQUARE, across, up.clone());
+    let missed = outside(plot.cloud(&points));
+    plot.guide((low, 0.0), (high, 0.0));
+    let caption = format!("A bend shows bias, and a funnel shows errors that grow.{missed}");
+    let residuals = card("Error by prediction", &plot.finish("Scatter plot of errors"), &caption);
+
+    [scatter, residuals, histogram(&errors, &up)].concat()
+}
+
+fn histogram(errors: &[f64], range: &Axis) -> String {
+    let [low, high] = range.ends();
+    let bars = (2.0 * (errors.len() as f64).sqrt()).clamp(6.0, MOST_BARS);
+    let step = round_step(high - low, bars);
+    let first = (low / step).floor();
+    let mut counts = vec![0; ((high / step).floor() - first) as usize + 1];
+    for error in errors.iter().filter(|&&error| range.holds(error)) {
+        counts[((error / step).floor() - first) as usize] += 1;
+    }
+    let edge = |bar: usize| (first + bar as f64) * step;
+    let tallest = counts.iter().copied().max().unwrap_or(0) as f64;
+    let across = Axis::over(range.title, [edge(0), edge(counts.len())]);
+    let has_zero = across.holds(0.0);
+    let mut plot = Plot::new(SQUARE, across, Axis::of_counts("Rows", [0.0, tallest]));
+    for (bar, &rows) in counts.iter().enumerate() {
+        plot.bar(edge(bar), edge(bar + 1), rows as f64);
+    }
+    if has_zero {
+        plot.guide((0.0, 0.0), (0.0, tallest));
+    }
+    let missed = outside(errors.len() - counts.iter().sum::<usize>());
+    let caption = format!("All rows. Right of the dashes, the prediction is too high.{missed}");
+    card("Spread of the errors", &plot.finish("Histogram of errors"), &caption)
+}
