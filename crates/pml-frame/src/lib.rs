@@ -41,7 +41,8 @@ pub use column::Column;
 pub use dataset::{Classes, Dataset, Split, SplitBy, Tensors};
 pub use frame::{ColumnSummary, DataFrame, SortKey};
 pub use parse::date::DateOrder;
-pub use pml_tensor::{Error, ErrorKind, Result};
+pub use pml_model::{Samples, Target};
+pub use pml_tensor::{Error, ErrorKind, Result, Tensor};
 pub use preprocess::{
     Feature, Field, FitOptions, Fitted, ImportedColumn, Precision, Preprocessor, Recipe, Role,
     RowScratch, Tolerated, Transformed,

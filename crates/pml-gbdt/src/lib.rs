@@ -29,7 +29,8 @@ pub use boost::{GbdtTrainer, Monotone, Objective};
 pub use forest::{Forest, History, HistoryPoint, Importance, Link};
 pub use model::{GbdtClassifier, GbdtRegressor};
 pub use pml_model::metrics::Metric;
-pub use pml_model::{Error, Result, Samples, Target, TrainingData};
+pub use pml_model::{Control, Error, ErrorKind, Monitor, Result, Samples, Target, TrainingData};
+pub use pml_tensor::Tensor;
 pub use settings::{GbdtSettings, RegressionObjective};
 
 /// Shared with the other PML crates. Unstable: anything here may change in any release.

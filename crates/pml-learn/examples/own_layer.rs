@@ -1,7 +1,7 @@
 //! Builds a network by hand, with a layer of its own; trains, saves and loads it.
 
-use pml::model::{Samples, Target, TrainingData};
-use pml::nn::layers::{self, Dense};
+use pml::model::{Registry, Samples, Target, TrainingData};
+use pml::nn::layers::Dense;
 use pml::nn::{
     AdamW, Backward, Context, Init, Layer, Network, Parameter, Pass, Schedule, Sequential,
     SquaredError, Trainer,
@@ -73,7 +73,7 @@ fn learn_and_score(x: f32) -> Result<f32> {
         .fit(&model, &points(500, 0)?)?;
 
     let bytes = pml::store::to_bytes(fitted.network())?;
-    let registry = layers::registry().with::<dyn Layer, Sine>(|layer| Box::new(layer));
+    let registry = Registry::new().with::<dyn Layer, Sine>(|layer| Box::new(layer));
     let network: Network = SavedModel::from_bytes(&bytes)?.load(&registry)?;
     Ok(network.predict_row(&[x], &mut Context::new())?[0])
 }

@@ -23,6 +23,8 @@
 //! `gbdt`, `nn` and `store` are on by default. A [`Pipeline`] needs `frame`, and saving `store`.
 
 mod estimator;
+#[cfg(all(doctest, feature = "frame", feature = "gbdt", feature = "nn", feature = "store"))]
+mod manual;
 #[cfg(feature = "frame")]
 mod pipeline;
 #[cfg(feature = "frame")]
@@ -40,9 +42,11 @@ pub use pml_store as store;
 pub use pml_tensor as tensor;
 
 pub use estimator::{Estimator, Learner};
+#[cfg(feature = "gbdt")]
+pub use pml_gbdt::{GbdtSettings, import::ImportOptions};
 pub use pml_model::internal::through_pml::Stateful;
 pub use pml_model::metrics::Metric;
-pub use pml_model::{StateReader, StateWriter};
+pub use pml_model::{Control, Monitor, Registry, StateReader, StateWriter};
 pub use pml_tensor::{Error, ErrorKind, Result, Tensor, threads};
 #[cfg(all(feature = "frame", feature = "nn"))]
 pub use train::{Mlp, MlpSettings};

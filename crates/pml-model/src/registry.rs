@@ -41,6 +41,11 @@ impl Registry {
         self
     }
 
+    /// The [`KIND`](Stateful::KIND) of each type that it knows.
+    pub fn kinds(&self) -> impl Iterator<Item = &'static str> {
+        self.loaders.values().flat_map(BTreeMap::keys).copied()
+    }
+
     pub(crate) fn load<Trait: ?Sized + 'static>(&self, state: &State) -> Result<Box<Trait>> {
         let kinds = self.loaders.get(&TypeId::of::<Trait>());
         let loader = kinds.and_then(|kinds| kinds.get(state.kind.as_str()));
@@ -58,6 +63,6 @@ impl Registry {
 
 impl fmt::Debug for Registry {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_list().entries(self.loaders.values().flat_map(BTreeMap::keys)).finish()
+        f.debug_list().entries(self.kinds()).finish()
     }
 }

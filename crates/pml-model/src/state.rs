@@ -16,6 +16,10 @@ pub trait Stateful: Sized {
     fn save_state(&self, state: &mut StateWriter) -> Result<()>;
     /// Builds a new, validated value, so a failed load changes nothing.
     fn load_state(state: &StateReader<'_>) -> Result<Self>;
+    /// The types that it may hold as trait objects. Every load knows them, beside those it is given.
+    fn registry() -> Registry {
+        Registry::new()
+    }
 }
 
 mod sealed {
@@ -63,7 +67,9 @@ pub struct State {
 impl State {
     /// Builds the value again.
     pub fn load<T: Stateful>(&self, registry: &Registry) -> Result<T> {
-        let reader = StateReader { state: self, registry };
+        let own = Some(T::registry()).filter(|own| own.kinds().next().is_some());
+        let merged = own.map(|own| own.merged(registry));
+        let reader = StateReader { state: self, registry: merged.as_ref().unwrap_or(registry) };
         if self.kind != T::KIND {
             return Err(reader.invalid(format!("expected a {:?}", T::KIND)));
         }

@@ -2,9 +2,8 @@
 //! [`Trainer`] fits it, and gives an immutable [`Network`] that threads share.
 //!
 //! ```
-//! use pml_model::{Samples, Target, TrainingData};
 //! use pml_nn::layers::{Activation, Dense};
-//! use pml_nn::{Adam, Context, Sequential, SoftmaxCrossEntropy, Trainer};
+//! use pml_nn::{Adam, Context, Samples, Sequential, SoftmaxCrossEntropy, Target, Trainer, TrainingData};
 //!
 //! let corners = Samples::from_rows(&[0.0f32, 0.0, 0.0, 1.0, 1.0, 0.0, 1.0, 1.0], 2)?;
 //! let data = TrainingData::new(corners, Target::classes(&[0, 1, 1, 0], 2)?)?;
@@ -17,7 +16,7 @@
 //! let mut context = Context::new();
 //! let logits = fitted.network().predict_row(&[1.0, 0.0], &mut context)?;
 //! assert!(logits[1] > logits[0]);
-//! # Ok::<(), pml_model::Error>(())
+//! # Ok::<(), pml_nn::Error>(())
 //! ```
 
 /// Runs plain loops that the compiler vectorises for this CPU. `$fused` tells whether it has a
@@ -50,6 +49,9 @@ pub use loss::{AbsoluteError, BinaryCrossEntropy, Huber, Loss, SoftmaxCrossEntro
 pub use network::{NamedTensors, Network};
 pub use optimizer::{Adam, AdamW, Optimizer, RmsProp, Sgd, Step};
 pub use parameter::{Init, Parameter};
+pub use pml_model::metrics::Metric;
+pub use pml_model::{Control, Error, ErrorKind, Monitor, Result, Samples, Target, TrainingData};
+pub use pml_tensor::Tensor;
 pub use sequential::Sequential;
 pub use stack::Context;
 pub use train::{Checkpoint, Decision, Epoch, Fitted, History, Schedule, Trainer};

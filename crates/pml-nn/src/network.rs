@@ -19,7 +19,7 @@ const BLOCKS_IN_A_TASK: usize = 8;
 
 /// Layers with fixed weights. A row gives the same bits alone and in any batch.
 ///
-/// Load a saved one through [`layers::registry`](crate::layers::registry).
+/// To load one that has your own layers, pass a [`Registry`](pml_model::Registry) with them.
 #[derive(Clone)]
 pub struct Network {
     pub(crate) stack: Stack,
@@ -193,6 +193,10 @@ fn overflow() -> Error {
 
 impl Stateful for Network {
     const KIND: &'static str = "nn.network";
+
+    fn registry() -> pml_model::Registry {
+        crate::layers::registry()
+    }
 
     fn save_state(&self, state: &mut StateWriter) -> Result<()> {
         state.child("layers", &self.stack)?;

@@ -50,13 +50,15 @@ mod user_files;
 pub use checksum::Fingerprint;
 pub use config::FORMAT_VERSION;
 pub use header::TensorInfo;
+pub use pml_model::{Error, ErrorKind, Registry, Result};
+pub use pml_tensor::Tensor;
 pub use replace::check_target;
 pub use saved::{Part, SavedModel};
 pub use tensor_file::TensorFile;
 pub use tensor_writer::TensorWriter;
 
 use encode::Encoded;
-use pml_model::{DynStateful, Registry, Result, Stateful};
+use pml_model::{DynStateful, Stateful};
 use std::path::Path;
 
 /// Saves `model` to `folder`, atomically and durably. One model always gives the same bytes.
@@ -67,7 +69,7 @@ pub fn save<T: DynStateful + ?Sized>(model: &T, folder: impl AsRef<Path>) -> Res
     replace::save(&model.to_state()?, folder.as_ref(), replace::Swap::Exchange)
 }
 
-/// Loads a copy of the model in `folder`. To load trait objects, use [`SavedModel::load`].
+/// Loads a copy of the model in `folder`. If it holds types of your own, use [`SavedModel::load`].
 pub fn load<T: Stateful>(folder: impl AsRef<Path>) -> Result<T> {
     SavedModel::read(folder)?.load(&Registry::new())
 }
@@ -77,7 +79,7 @@ pub fn to_bytes<T: DynStateful + ?Sized>(model: &T) -> Result<Vec<u8>> {
     Encoded::new(&model.to_state()?)?.to_bytes()
 }
 
-/// Loads what [`to_bytes`] gave. To load trait objects, use [`SavedModel::from_bytes`].
+/// Loads what [`to_bytes`] gave. If it holds types of your own, use [`SavedModel::from_bytes`].
 pub fn from_bytes<T: Stateful>(bytes: &[u8]) -> Result<T> {
     SavedModel::from_bytes(bytes)?.load(&Registry::new())
 }

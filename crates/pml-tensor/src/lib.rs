@@ -54,6 +54,10 @@ pub use rng::Rng;
 pub use tensor::Tensor;
 pub use view_mut::TensorMut;
 
+#[cfg(all(doctest, feature = "linalg"))]
+#[doc = include_str!("../../../docs/tensors.md")]
+mod manual {}
+
 /// Shared with the other PML crates. Unstable: anything here may change in any release.
 #[doc(hidden)]
 pub mod internal {

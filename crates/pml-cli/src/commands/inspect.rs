@@ -47,7 +47,8 @@ impl Inspect {
         let (mut table, mut columns) = (Table::default(), Vec::new());
         table.row(["column", "type", "nulls", "min", "max"]);
         for column in data.frame().summaries() {
-            let (name, kind, nulls) = (column.name(), column.column_type().name(), column.nulls());
+            let (name, kind, nulls) =
+                (column.name(), column.column_type().name(), column.null_count());
             let [min, max] = [column.min(), column.max()]
                 .map(|value| value.to_string().chars().take(32).collect());
             table.row([name.into(), kind.into(), nulls.to_string(), min, max]);

@@ -57,7 +57,7 @@ fn spreads(folds: &CrossValidation) -> impl Iterator<Item = (&'static str, f64, 
         .into_iter()
         .flat_map(|fold| fold.scores());
     metrics.filter_map(|(metric, _)| {
-        folds.mean_and_deviation(metric).map(|(mean, deviation)| (metric.name(), mean, deviation))
+        Some((metric.name(), folds.mean(metric)?, folds.deviation(metric)?))
     })
 }
 

@@ -26,6 +26,9 @@ impl Dataset {
     }
 
     /// The indices of the rows that have a value in the named column.
+    ///
+    /// Unstable: for the PML crates only.
+    #[doc(hidden)]
     pub fn labelled_rows(&self, name: &str) -> Result<Vec<usize>> {
         let categories = self.categories(name)?;
         Ok((0..self.rows())
@@ -87,6 +90,9 @@ impl Classes {
     }
 
     /// A warning if two labels look like spellings of one, such as `yes` and `Yes`.
+    ///
+    /// Unstable: for the PML crates only.
+    #[doc(hidden)]
     pub fn look_alike_warning(&self) -> Option<String> {
         crate::names::look_alike_warning(self.names.iter())
     }

@@ -65,7 +65,7 @@ impl<'a> ColumnSummary<'a> {
     }
 
     /// The number of missing cells.
-    pub fn nulls(&self) -> usize {
+    pub fn null_count(&self) -> usize {
         self.nulls
     }
 

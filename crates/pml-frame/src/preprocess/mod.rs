@@ -28,7 +28,7 @@ use pml_model::internal::standing_for_f32;
 /// A schema with its fitted transformers. It binds columns by name and categories by value, so a
 /// row's features never depend on the rows around it.
 ///
-/// Loading one needs [`transform::registry`](crate::transform::registry).
+/// To load one that has your own transformers, pass a [`Registry`](pml_model::Registry) with them.
 #[derive(Clone, Debug)]
 pub struct Preprocessor {
     fields: Vec<Field>,

@@ -71,6 +71,9 @@ impl FitOptions {
     }
 
     /// Gives every column a role that `other` gave it, so that a refit on other rows chooses alike.
+    ///
+    /// Unstable: for the PML crates only.
+    #[doc(hidden)]
     #[must_use]
     pub fn with_roles_of(mut self, other: &super::Preprocessor) -> Self {
         self.roles = other.schema().iter().map(|field| (field.name.clone(), field.role)).collect();

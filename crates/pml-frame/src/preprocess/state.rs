@@ -30,6 +30,10 @@ fn child_key(field: usize, step: usize) -> String {
 impl Stateful for Preprocessor {
     const KIND: &'static str = "frame.preprocessor";
 
+    fn registry() -> pml_model::Registry {
+        crate::transform::registry()
+    }
+
     fn save_state(&self, state: &mut StateWriter) -> Result<()> {
         let mut schema = Vec::new();
         for (at, field) in self.fields.iter().enumerate() {

@@ -192,6 +192,9 @@ impl ReadOptions {
     }
 
     /// The bytes of CSV that a thread takes at a time, 1 MiB by default. It changes no result.
+    ///
+    /// Unstable: for the PML crates only.
+    #[doc(hidden)]
     #[must_use]
     pub fn with_chunk_bytes(self, bytes: usize) -> Self {
         Self { chunk_bytes: Some(bytes), ..self }

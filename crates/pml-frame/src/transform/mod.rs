@@ -115,9 +115,8 @@ impl Output {
     }
 }
 
-/// The built-in transformers, which loading a [`Preprocessor`](crate::Preprocessor) needs. Add your own
-/// with `Registry::with::<dyn FittedTransformer, Mine>(|mine| Box::new(mine))`.
-pub fn registry() -> Registry {
+/// The built-in transformers.
+pub(crate) fn registry() -> Registry {
     fn add<T: FittedTransformer + Stateful + 'static>(registry: Registry) -> Registry {
         registry.with::<dyn FittedTransformer, T>(|fitted| Box::new(fitted))
     }

@@ -75,5 +75,5 @@ fn rows_of(samples: &Samples) -> Vec<Vec<Option<f64>>> {
 
 #[track_caller]
 fn reload<T: Stateful>(value: &T) -> T {
-    value.to_state().unwrap().load(&pml_frame::transform::registry()).unwrap()
+    value.to_state().unwrap().load(&pml_model::Registry::new()).unwrap()
 }

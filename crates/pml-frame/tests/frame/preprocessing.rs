@@ -1,7 +1,6 @@
 //! Roles, recipes, and scoring with what training learnt.
 
 use crate::{assert_mentions, feature, fit, read, read_with, reload, row_of, rows_of};
-use pml_frame::transform::registry;
 use pml_frame::{
     Classes, Column, Dataset, FitOptions, ImportedColumn, Precision, Preprocessor, ReadOptions,
     Recipe, Role,
@@ -194,7 +193,10 @@ fn a_shortened_tensor_fails_the_load() {
             let mut damaged = state.clone();
             let shorter = tensor.slice(0, 0..tensor.len() - 1).unwrap();
             damaged.children.get_mut(child).unwrap().tensors.insert(key.clone(), shorter);
-            assert!(damaged.load::<Preprocessor>(&registry()).is_err(), "{child} {key}");
+            assert!(
+                damaged.load::<Preprocessor>(&pml_model::Registry::new()).is_err(),
+                "{child} {key}"
+            );
             tried += 1;
         }
     }

@@ -206,10 +206,11 @@ fn a_users_transformer_fits_saves_and_loads() {
     let data = read("x,y\nab,1\nabcd,2\n");
     let state = fit(&data, &on_x(Length(0.0))).preprocessor().to_state().unwrap();
     assert_mentions(
-        state.load::<Preprocessor>(&registry()).unwrap_err(),
+        state.load::<Preprocessor>(&pml_model::Registry::new()).unwrap_err(),
         &["test.length", "Registry"],
     );
-    let known = registry().with::<dyn FittedTransformer, Length>(|length| Box::new(length));
+    let known =
+        pml_model::Registry::new().with::<dyn FittedTransformer, Length>(|length| Box::new(length));
     let loaded: Preprocessor = state.load(&known).unwrap();
     assert_eq!(loaded.schema()[0].column_type(), ColumnType::Text);
     assert_eq!(feature(loaded.transform(&data).unwrap().samples(), 0), [0.5, 1.0]);

@@ -66,7 +66,14 @@ impl GbdtTrainer {
 
     /// Minimises your own loss.
     #[must_use]
-    pub fn with_objective(mut self, objective: Arc<dyn Objective>) -> Self {
+    pub fn with_objective(self, objective: impl Objective + 'static) -> Self {
+        self.with_shared_objective(Arc::new(objective))
+    }
+
+    /// Unstable: for the PML crates only.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_shared_objective(mut self, objective: Arc<dyn Objective>) -> Self {
         self.objective = Some(objective);
         self
     }
@@ -119,6 +126,9 @@ impl GbdtTrainer {
 
     /// The objective's loss on `data`, as early stopping measures it, for row-major `raw_scores`
     /// to which its margins are added.
+    ///
+    /// Unstable: for the PML crates only.
+    #[doc(hidden)]
     pub fn mean_loss(&self, data: &TrainingData, raw_scores: &[f64]) -> Result<f64> {
         let loss = Loss::choose(&self.settings, self.objective.as_ref(), data)?;
         let (rows, outputs) = (data.rows(), loss.outputs());

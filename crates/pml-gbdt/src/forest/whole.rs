@@ -76,6 +76,9 @@ impl Forest {
 
     /// One forest whose raw score is the weighted sum of those of `parts`. It keeps the first
     /// part's history. Fails unless the parts share their features, task and link.
+    ///
+    /// Unstable: for the PML crates only.
+    #[doc(hidden)]
     pub fn blend(parts: &[(f64, &Self)]) -> Result<Self> {
         let Some(&(_, first)) = parts.first() else {
             return Err(Error::new(ErrorKind::Setting, "there are no forests to blend"));
@@ -95,6 +98,9 @@ impl Forest {
     }
 
     /// The same trees under another run's history, such as the run that chose their settings.
+    ///
+    /// Unstable: for the PML crates only.
+    #[doc(hidden)]
     #[must_use]
     pub fn with_history(mut self, history: History) -> Self {
         self.history = history;

@@ -3,7 +3,6 @@
 use crate::support::*;
 use pml_gbdt::RegressionObjective::*;
 use pml_gbdt::{Forest, GbdtSettings, GbdtTrainer, Importance, Objective, Samples};
-use std::sync::Arc;
 
 /// Two groups, whose targets are `scale` and three times `scale` times 1, 2, ..., 9, 55.
 fn skewed(scale: f64) -> pml_gbdt::TrainingData {
@@ -91,9 +90,7 @@ impl Objective for Expectile {
 #[test]
 fn a_users_objective_is_minimised_and_checked() {
     let train = |cost| {
-        GbdtTrainer::new(GbdtSettings::new())
-            .with_objective(Arc::new(Expectile(cost)))
-            .fit(&skewed(1.0))
+        GbdtTrainer::new(GbdtSettings::new()).with_objective(Expectile(cost)).fit(&skewed(1.0))
     };
     assert!((predict_one(&train(9.0).unwrap(), &[0.0]) - 30.0).abs() < 0.01);
     assert_fails(train(-1.0), "negative hessian");

@@ -29,7 +29,7 @@ impl Pipeline {
 
     /// Loads from a folder that was read or mapped, with your `own` transformers and estimators.
     pub fn from_saved(saved: &SavedModel, own: &Registry) -> Result<Self> {
-        saved.load(&Self::registry().merged(own))
+        saved.load(own)
     }
 
     /// A hash of the saved bytes: equal for equal pipelines, before a save and after a load.

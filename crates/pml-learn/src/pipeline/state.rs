@@ -4,24 +4,21 @@ use super::{Labels, Margins, Pipeline};
 use crate::Estimator;
 use pml_model::{Registry, Result, StateReader, StateWriter, Stateful};
 
-impl Pipeline {
-    /// The built-in transformers and estimators. Add your own types to it, and load through it.
-    pub fn registry() -> Registry {
-        let registry = pml_frame::transform::registry();
+impl Stateful for Pipeline {
+    const KIND: &'static str = "pipeline";
+
+    fn registry() -> Registry {
+        let registry = pml_frame::Preprocessor::registry();
         #[cfg(feature = "gbdt")]
         let registry = registry
             .with::<dyn Estimator, pml_gbdt::GbdtRegressor>(|model| Box::new(model))
             .with::<dyn Estimator, pml_gbdt::GbdtClassifier>(|model| Box::new(model));
         #[cfg(feature = "nn")]
         let registry = registry
-            .merged(&pml_nn::layers::registry())
+            .merged(&pml_nn::Network::registry())
             .with::<dyn Estimator, crate::Mlp>(|model| Box::new(model));
         registry
     }
-}
-
-impl Stateful for Pipeline {
-    const KIND: &'static str = "pipeline";
 
     fn save_state(&self, state: &mut StateWriter) -> Result<()> {
         state.name_tensor_file("transformers");

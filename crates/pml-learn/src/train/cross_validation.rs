@@ -23,12 +23,21 @@ impl CrossValidation {
         &self.folds
     }
 
-    /// A score's mean and sample standard deviation, over the folds that have it.
-    pub fn mean_and_deviation(&self, metric: Metric) -> Option<(f64, f64)> {
-        let scores: Vec<f64> = self.folds.iter().filter_map(|fold| fold.score(metric)).collect();
-        let mean = scores.iter().sum::<f64>() / scores.len() as f64;
-        let squares: f64 = scores.iter().map(|score| (score - mean) * (score - mean)).sum();
-        (!scores.is_empty()).then(|| (mean, (squares / (scores.len() - 1).max(1) as f64).sqrt()))
+    /// A score's mean over the folds that have it.
+    pub fn mean(&self, metric: Metric) -> Option<f64> {
+        let count = self.scores(metric).count();
+        (count > 0).then(|| self.scores(metric).sum::<f64>() / count as f64)
+    }
+
+    /// A score's sample standard deviation over the folds that have it.
+    pub fn deviation(&self, metric: Metric) -> Option<f64> {
+        let (mean, count) = (self.mean(metric)?, self.scores(metric).count());
+        let squares: f64 = self.scores(metric).map(|score| (score - mean) * (score - mean)).sum();
+        Some((squares / (count - 1).max(1) as f64).sqrt())
+    }
+
+    fn scores(&self, metric: Metric) -> impl Iterator<Item = f64> {
+        self.folds.iter().filter_map(move |fold| fold.score(metric))
     }
 
     /// The rows that were predicted, counted from 0 and ascending: all, except those without a

@@ -19,9 +19,8 @@ pub use simple::{Dropout, Flatten, Scale, Softmax};
 use crate::Layer;
 use pml_model::Registry;
 
-/// What loading a [`Network`](crate::Network) needs to know. Add your own layers with
-/// `.with::<dyn Layer, Mine>(|mine| Box::new(mine))`.
-pub fn registry() -> Registry {
+/// The built-in layers.
+pub(crate) fn registry() -> Registry {
     macro_rules! of {
         ($($layer:ty),*) => { Registry::new()$(.with::<dyn Layer, $layer>(|layer| Box::new(layer)))* };
     }

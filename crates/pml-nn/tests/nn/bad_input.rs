@@ -97,6 +97,6 @@ fn a_damaged_network_does_not_load() {
         let mut state = whole.clone();
         state.tensors.remove("5.bias");
         state.tensors.extend(replacement.map(|tensor| ("5.bias".into(), tensor)));
-        assert_fails(state.load::<Network>(&registry()), expected);
+        assert_fails(state.load::<Network>(&pml_model::Registry::new()), expected);
     }
 }

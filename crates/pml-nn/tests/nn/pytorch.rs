@@ -174,7 +174,7 @@ fn every_layer_is_saved_and_scores_a_row_alone_as_in_a_batch() {
         let network = model.build(0).unwrap();
         let saved = SavedModel::from_bytes(&pml_store::to_bytes(&network).unwrap()).unwrap();
         assert!(saved.root().tensors().map(|(name, _)| name).eq(network.weights().keys()));
-        let loaded: Network = saved.load(&registry()).unwrap();
+        let loaded: Network = saved.load(&pml_model::Registry::new()).unwrap();
         let alone =
             rows.chunks(4).flat_map(|row| loaded.predict_row(row, &mut context).unwrap().to_vec());
         assert_eq!(

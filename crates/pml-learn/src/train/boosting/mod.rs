@@ -48,7 +48,7 @@ impl Boosting {
         let settings = settings.or(&GbdtSettings::new().with_seed(problem.seed()));
         let mut trainer = GbdtTrainer::new(settings).with_monitor(monitor);
         if let Some(objective) = &self.objective {
-            trainer = trainer.with_objective(objective.clone());
+            trainer = trainer.with_shared_objective(objective.clone());
         }
         for (name, &direction) in &self.monotone {
             trainer = trainer.with_monotone(

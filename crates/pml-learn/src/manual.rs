@@ -1,0 +1,19 @@
+//! Makes the Rust code of the README and the manual documentation tests.
+
+macro_rules! pages {
+    ($($module:ident: $path:literal,)*) => {
+        $(#[doc = include_str!(concat!("../../../", $path))] mod $module {})*
+    };
+}
+
+pages! {
+    readme: "README.md",
+    boosting: "docs/boosting.md",
+    data: "docs/data.md",
+    format: "docs/format.md",
+    import: "docs/import.md",
+    migrating: "docs/migrating.md",
+    networks: "docs/networks.md",
+    rust: "docs/rust.md",
+    transformers: "docs/transformers.md",
+}
