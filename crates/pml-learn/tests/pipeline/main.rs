@@ -1,5 +1,9 @@
 //! Pipelines through the Rust interface.
 
+mod api;
+mod examples;
+#[cfg(feature = "nn")]
+mod saved_models;
 mod saving;
 mod scoring;
 

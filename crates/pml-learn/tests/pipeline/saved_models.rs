@@ -1,0 +1,172 @@
+//! Models that were saved once, which every later version must load and score alike.
+//!
+//! Never change or remove one. For a new kind or version, add a model to `write_missing_models` and
+//! run `cargo test --workspace --test pipeline -- --ignored`.
+
+use pml::frame::Role;
+use pml::frame::transform::*;
+use pml::model::{Samples, Target, TrainingData};
+use pml::nn::layers::*;
+use pml::nn::{self, Checkpoint, Network};
+use pml::store::{Part, SavedModel};
+use pml::tensor::{DType, Rng};
+use pml::{Dataset, ImportOptions, Pipeline, PipelineTrainer, Registry, Stateful};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+const FOLDER: &str = "tests/saved-models";
+
+/// What a model gave for the `rows.csv` in its folder when it was saved.
+#[derive(Deserialize, Serialize)]
+struct Expected {
+    labels: Vec<String>,
+    values: Vec<f64>,
+}
+
+fn folders() -> Vec<PathBuf> {
+    let entries = std::fs::read_dir(FOLDER).unwrap().map(|entry| entry.unwrap().path());
+    entries.filter(|path| path.is_dir()).collect()
+}
+
+fn kinds(part: Part<'_>) -> BTreeSet<String> {
+    part.children().flat_map(|(_, child)| kinds(child)).chain([part.kind().into()]).collect()
+}
+
+fn answers(folder: &Path) -> pml::Result<Expected> {
+    let (saved, rows, mut labels) =
+        (SavedModel::read(folder)?, folder.join("rows.csv"), Vec::new());
+    let values = match saved.root().kind() {
+        Network::KIND => {
+            let samples = Samples::from_matrix(Dataset::from_csv(rows)?.tensors()?.samples())?;
+            pml::store::load::<Network>(folder)?.predict(&samples)?.cast(DType::F64)?.to_vec()?
+        }
+        Checkpoint::KIND => {
+            pml::store::load::<Checkpoint>(folder)?.history().training_loss().into()
+        }
+        _ => {
+            let pipeline = Pipeline::from_saved(&saved, &Registry::new())?;
+            let rows = pipeline.read_rows(rows)?;
+            let predictions = pipeline.predict(&rows)?;
+            let classified = predictions.iter().filter(|row| row.class().is_some());
+            labels = classified.map(|row| format!("{:?}", row.value())).collect();
+            predictions.values().to_vec()?
+        }
+    };
+    Ok(Expected { labels, values })
+}
+
+#[test]
+fn saved_models_score_as_they_did() {
+    for folder in folders() {
+        let expected = std::fs::read(folder.join("expected.json")).unwrap();
+        let expected: Expected = serde_json::from_slice(&expected).unwrap();
+        let found = answers(&folder).unwrap();
+        assert_eq!((&found.labels, found.values.len()), (&expected.labels, expected.values.len()));
+        assert!(expected.values.iter().any(|&value| value != expected.values[0]), "{folder:?}");
+        // Trees give the same bits on any CPU; networks round their `f32` sums in their own ways.
+        let is_network = kinds(SavedModel::read(&folder).unwrap().root()).contains(Network::KIND);
+        for (found, expected) in found.values.iter().zip(&expected.values) {
+            let slack = if is_network { 1e-4 * expected.abs().max(1.0) } else { 0.0 };
+            assert!((found - expected).abs() <= slack, "{folder:?}: {found} was {expected}");
+        }
+    }
+}
+
+#[test]
+fn every_kind_has_a_saved_model() {
+    let of_folder = |folder: &PathBuf| kinds(SavedModel::read(folder).unwrap().root());
+    let saved: BTreeSet<String> = folders().iter().flat_map(of_folder).collect();
+    let registry = Pipeline::registry();
+    let needed = registry.kinds().chain([Pipeline::KIND, Network::KIND, Checkpoint::KIND]);
+    // A plain number is saved as a column without transformers, as in every model of trees here.
+    let is_covered = |kind: &str| saved.contains(kind) || kind == "frame.unchanged";
+    let lacking: Vec<&str> = needed.filter(|kind| !is_covered(kind)).collect();
+    assert!(lacking.is_empty(), "add a model with {lacking:?} to {FOLDER}");
+}
+
+fn write(name: &str, model: &impl Stateful, rows: &str) {
+    let folder = Path::new(FOLDER).join(name);
+    if !folder.exists() {
+        pml::store::save(model, &folder).unwrap();
+        std::fs::write(folder.join("rows.csv"), rows).unwrap();
+        let expected = serde_json::to_string(&answers(&folder).unwrap()).unwrap();
+        std::fs::write(folder.join("expected.json"), expected + "\n").unwrap();
+    }
+}
+
+#[test]
+#[ignore = "writes new fixtures into the source tree"]
+fn write_missing_models() {
+    let table = std::fs::read_to_string("../../data/penguins-raw.csv").unwrap();
+    // The header, a row of gaps, and an island that training does not see.
+    let picked = [0, 1, 4, 7, 13, 160, 200, 280, 330].map(|line| table.lines().nth(line).unwrap());
+    let rows = picked.join("\n").replacen("Biscoe", "Atlantis", 1) + "\n";
+    let trainer = |target: &str, json: &str| {
+        let common =
+            r#"{"preset": "plain", "drop_missing_target": true, "drop": ["Individual ID"]}"#;
+        PipelineTrainer::new(target).with_json(common).unwrap().with_json(json).unwrap()
+    };
+    let fit = |name: &str, trainer: PipelineTrainer| {
+        write(name, &trainer.fit(&crate::penguins()).unwrap(), &rows);
+    };
+    fit("gbdt-multiclass", trainer("Species", r#"{"rounds": 3, "leaves": 4}"#));
+    let binary = r#"{"rounds": 4, "leaves": 4, "positive": "No", "threshold": 0.11}"#;
+    fit("gbdt-binary", trainer("Clutch Completion", binary));
+    fit("gbdt-regression", trainer("Body Mass (g)", r#"{"rounds": 4, "objective": "gamma"}"#));
+    let margin = r#"{"rounds": 2, "leaves": 4, "margin": ["Sample Number"]}"#;
+    fit("gbdt-margin", trainer("Body Mass (g)", margin));
+
+    // A network, because unlike a tree it answers to every feature.
+    let network = r#"{"model": "mlp", "hidden": [4], "epochs": 3}"#;
+    let filled = |first| Chain::new(first, Imputer::mean());
+    let transformers = trainer("Species", network)
+        .with_settings(pml::PipelineSettings::new().with_role([("Comments", Role::Text)]))
+        .with_transformer("Island", OneHotEncoder::new())
+        .with_transformer("Island", Chain::new(CountEncoder::new(), MinMaxScaler::new()))
+        .with_transformer("Sex", TargetEncoder::out_of_fold(3))
+        .with_transformer("Culmen Length (mm)", filled(QuantileScaler::new().with_quantiles(9)))
+        .with_transformer("Comments", TfIdf::new().with_max_words(6));
+    fit("mlp-transformers", transformers);
+    let auto = r#"{"preset": "auto", "members": 2, "drop": ["Individual ID", "Comments"]}"#;
+    fit("mlp-regression", trainer("Body Mass (g)", network).with_json(auto).unwrap());
+
+    let rows = "plain,gappy,sparse,town,store\n-0.1,,2.3,town 6,35\n1,0.4,0,town 0,20\n\
+                0.3,-1.5,-0.7,,7\n-2,2,0,nowhere,20\n";
+    for file in ["lightgbm-zero-missing.txt", "lightgbm-multiclass.txt", "xgboost-binary.ubj"] {
+        let path = Path::new("../pml-gbdt/tests/fixtures").join(file);
+        let imported = Pipeline::import(&path, &ImportOptions::new()).unwrap();
+        write(path.file_stem().unwrap().to_str().unwrap(), &imported, rows);
+    }
+    write_every_layer();
+}
+
+fn write_every_layer() {
+    let (embedding, mut rng) = (Embedding::new(&[0, 3], 2), Rng::new(1));
+    let periodic = Periodic::new(embedding.outputs(), 1, 0.5);
+    let width = periodic.outputs();
+    let model = nn::Sequential::new(&[2], nn::SquaredError::new(), nn::Adam::new())
+        .with_layer(embedding)
+        .with_layer(periodic)
+        .with_layer(Scale::new(width))
+        .with_layer(Dense::new(width, 4))
+        .with_layer(BatchNorm::new(4))
+        .with_layer(Activation::LeakyRelu(0.1))
+        .with_layer(Dropout::new(0.1))
+        .with_layer(Residual::new(4).with_layer(LayerNorm::new(4)).with_layer(Activation::Gelu))
+        .with_layer(Flatten::new())
+        .with_layer(Softmax::new())
+        .with_layer(Dense::new(4, 1));
+    let x: Vec<f64> = (0..64).flat_map(|row| [rng.normal(), f64::from(row % 3)]).collect();
+    let y = Target::numbers(x.chunks(2).map(|row| row[0] * row[1]).collect()).unwrap();
+    let data = TrainingData::new(Samples::from_rows(&x, 2).unwrap(), y).unwrap();
+    let trainer =
+        nn::Trainer::new().with_epochs(9).with_learning_rate(0.05).with_callback(|epoch| {
+            if epoch.history().epochs() == 3 {
+                write("nn-checkpoint", &epoch.checkpoint(), "");
+            }
+            Ok(nn::Decision::Continue)
+        });
+    let fitted = trainer.fit(&model, &data).unwrap();
+    write("nn-layers", fitted.network(), "number,category\n0.5,0\n-1.5,1\n2,2\n");
+}
