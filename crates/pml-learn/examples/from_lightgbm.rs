@@ -1,8 +1,8 @@
-// Turns the file that LightGBM's `save_model` wrote into a PML model, and scores a raw row with it.
+//! Turns the file that LightGBM's `save_model` wrote into a PML model, and scores a raw row with it.
 
 use pml::{ImportOptions, Pipeline};
 
-fn main() -> pml::Result<()> {
+pub(crate) fn main() -> pml::Result<()> {
     let file = "crates/pml-gbdt/tests/fixtures/lightgbm-binary.txt";
     let imported = Pipeline::import(file, &ImportOptions::new())?;
     imported.summary().warnings().iter().for_each(|warning| eprintln!("warning: {warning}"));

@@ -1,8 +1,8 @@
-// Trains on a table as it came from the field, with ids, dates, notes and gaps, also in the target.
+//! Trains on a table as it came from the field, with ids, dates, notes and gaps, also in the target.
 
 use pml::{PipelineSettings, PipelineTrainer};
 
-fn main() -> pml::Result<()> {
+pub(crate) fn main() -> pml::Result<()> {
     let birds = pml::Dataset::from_csv("data/penguins-raw.csv")?;
     let settings = PipelineSettings::new().with_drop(["Comments"]).with_drop_missing_target(true);
     let pipeline = PipelineTrainer::new("Body Mass (g)").with_settings(settings).fit(&birds)?;

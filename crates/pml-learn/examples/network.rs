@@ -1,10 +1,10 @@
-// Builds a network by hand, teaches it to multiply, and saves and loads it.
+//! Builds a network by hand, teaches it to multiply, and saves and loads it.
 
 use pml::nn::layers::{Activation, Dense};
 use pml::nn::{Adam, Context, Network, Sequential, SquaredError, Trainer};
 use pml::nn::{Samples, Target, TrainingData};
 
-fn main() -> pml::Result<()> {
+pub(crate) fn main() -> pml::Result<()> {
     let pairs: Vec<f64> = (0..2000).map(|at| f64::from(at * at).sin()).collect();
     let products = pairs.chunks(2).map(|pair| pair[0] * pair[1]).collect();
     let data = TrainingData::new(Samples::from_rows(&pairs, 2)?, Target::numbers(products)?)?;

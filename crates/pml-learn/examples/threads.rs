@@ -1,4 +1,4 @@
-// Scores a struct from several threads, which share one pipeline.
+//! Scores a struct from several threads, which share one pipeline.
 
 #[derive(serde::Serialize)]
 struct Penguin {
@@ -6,7 +6,7 @@ struct Penguin {
     flipper_length_mm: Option<u32>,
 }
 
-fn main() -> pml::Result<()> {
+pub(crate) fn main() -> pml::Result<()> {
     let table = pml::Dataset::from_csv("data/penguins.csv")?.into_frame();
     let table = table.select(&["species", "bill_length_mm", "flipper_length_mm"])?;
     let pipeline = pml::Pipeline::fit(&table.into(), "species")?;

@@ -1,5 +1,15 @@
 //! The short examples, run as they stand: each in a process of its own, in a scratch folder.
 
+#[path = "../../examples/from_lightgbm.rs"]
+mod from_lightgbm;
+#[path = "../../examples/messy_csv.rs"]
+mod messy_csv;
+#[cfg(feature = "nn")]
+#[path = "../../examples/network.rs"]
+mod network;
+#[path = "../../examples/threads.rs"]
+mod threads;
+
 use std::path::Path;
 use std::process::Command;
 
@@ -10,7 +20,7 @@ const INPUTS: [&str; 3] = [
     "crates/pml-gbdt/tests/fixtures/lightgbm-binary.txt",
 ];
 
-/// Starts `test` again, where it calls `main`, and checks what that prints.
+/// Starts the test of this name again, where it calls `main`, and checks what that prints.
 fn run(test: &str, main: fn() -> pml::Result<()>, check: fn(&str)) {
     if std::env::var_os(IS_CHILD).is_some() {
         return main().unwrap();
@@ -22,7 +32,10 @@ fn run(test: &str, main: fn() -> pml::Result<()>, check: fn(&str)) {
         std::fs::copy(Path::new("../..").join(input), copy).unwrap();
     }
     let mut child = Command::new(std::env::current_exe().unwrap());
-    child.args([test, "--exact", "--nocapture"]).env(IS_CHILD, "1").current_dir(scratch.path());
+    child
+        .args([&format!("examples::{test}"), "--exact", "--nocapture"])
+        .env(IS_CHILD, "1")
+        .current_dir(scratch.path());
     let output = child.output().unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     check(&String::from_utf8(output.stdout).unwrap());
@@ -33,32 +46,33 @@ fn figure_after(printed: &str, words: &str) -> f64 {
     rest.split([',', '\n']).next().unwrap().parse().unwrap()
 }
 
-macro_rules! example {
-    ($name:ident, $check:expr) => {
-        mod $name {
-            include!(concat!("../../examples/", stringify!($name), ".rs"));
-
-            #[test]
-            fn prints_the_right_answer() {
-                let test = concat!("examples::", stringify!($name), "::prints_the_right_answer");
-                super::run(test, main, $check);
-            }
-        }
-    };
+#[test]
+fn messy_csv_beats_the_constant_guess() {
+    run("messy_csv_beats_the_constant_guess", messy_csv::main, |printed| {
+        let [model, guess] = ["model: rmse ", "guess: rmse "].map(|at| figure_after(printed, at));
+        assert!(model < guess / 2.0 && printed.contains("prediction"), "{printed}");
+    });
 }
 
-example!(messy_csv, |printed| {
-    let [model, guess] = ["model: rmse ", "guess: rmse "].map(|w| super::figure_after(printed, w));
-    assert!(model < guess / 2.0 && printed.contains("prediction"), "{printed}");
-});
+#[test]
+fn threads_name_each_species() {
+    run("threads_name_each_species", threads::main, |printed| {
+        assert!(printed.contains("Adelie\nChinstrap\nGentoo\n"), "{printed}");
+    });
+}
 
-example!(threads, |printed| assert!(printed.contains("Adelie\nChinstrap\nGentoo\n"), "{printed}"));
-
+#[test]
 #[cfg(feature = "nn")]
-example!(network, |printed| assert!((super::figure_after(printed, " = ") + 0.4).abs() < 0.04));
+fn the_network_multiplies() {
+    run("the_network_multiplies", network::main, |printed| {
+        assert!((figure_after(printed, " = ") + 0.4).abs() < 0.04, "{printed}");
+    });
+}
 
-// LightGBM's own answer, the first in the fixture's case file.
-example!(from_lightgbm, |printed| assert_eq!(
-    super::figure_after(printed, "probability "),
-    0.390681
-));
+#[test]
+fn the_imported_model_answers_as_lightgbm_did() {
+    // The first answer in the fixture's case file.
+    run("the_imported_model_answers_as_lightgbm_did", from_lightgbm::main, |printed| {
+        assert_eq!(figure_after(printed, "probability "), 0.390681);
+    });
+}
