@@ -80,6 +80,17 @@ impl Output {
     }
 }
 
+/// What a command that scores `tables` with the pipeline in the folder `model` reads.
+pub(crate) fn inputs(model: &Path, tables: &[PathBuf]) -> Vec<PathBuf> {
+    let files = [
+        "config.json",
+        "transformers.safetensors",
+        "estimator/config.json",
+        "estimator/state.safetensors",
+    ];
+    files.iter().map(|file| model.join(file)).chain(tables.iter().cloned()).collect()
+}
+
 /// Writes what `make` gives, as [`Output`] writes a table. A bad `path` fails before `make` runs.
 pub(crate) fn write_text(
     path: &Path,

@@ -3,7 +3,7 @@
 use super::train_summary::model_facts;
 use super::truth::Truth;
 use crate::console::{Console, warn};
-use crate::output::write_text;
+use crate::output::{inputs, write_text};
 use crate::report::Study;
 use crate::text::some_of;
 use pml::Result;
@@ -26,7 +26,7 @@ fn last_part(path: &Path) -> String {
 impl Report {
     pub(crate) fn run(&self, console: &Console) -> Result<()> {
         let Truth { model, data: tables, .. } = &self.truth;
-        write_text(&self.out, tables, || {
+        write_text(&self.out, &inputs(model, tables), || {
             let (pipeline, data, target) = self.truth.load()?;
             let study = Study::new(&pipeline, &data, &target)?;
             warn(study.predictions().tolerated());

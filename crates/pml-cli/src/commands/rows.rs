@@ -1,7 +1,7 @@
 //! `pml predict` and `pml explain`, which stream a result for each row.
 
 use crate::console::warn;
-use crate::output::Output;
+use crate::output::{Output, inputs};
 use crate::reading::Reading;
 use pml::frame::{Batches, Tolerated};
 use pml::{Dataset, Pipeline, Result};
@@ -48,7 +48,8 @@ impl Stream {
             &self.data,
             &pipeline.read_options(&self.reading.options()?).with_keep(&self.keep),
         )?;
-        let mut output = Output::open(self.out.as_deref(), self.spreadsheet, &self.data)?;
+        let inputs = inputs(&self.model, &self.data);
+        let mut output = Output::open(self.out.as_deref(), self.spreadsheet, &inputs)?;
         let (mut tolerated, rows) = (Vec::new(), (RESULT_CELLS / cells(&pipeline)).max(1));
         for batch in batches.by_ref() {
             let batch = batch?;

@@ -227,6 +227,10 @@ fn a_failed_report_says_why_and_keeps_the_earlier_page() {
     desk.write("empty.csv", desk.read("penguins.csv").lines().next().unwrap());
     desk.fails("report model empty.csv --out page.html", 1, "no rows");
     desk.fails("report model gap.csv --out gap.csv", 2, "would replace an input");
+    for command in ["report", "predict", "explain"] {
+        let words = format!("{command} model gap.csv --out model/estimator/config.json");
+        desk.fails(&words, 2, "would replace an input");
+    }
     desk.fails("report model gap.csv --out nowhere/page.html", 1, "nowhere");
     assert_eq!(desk.read("page.html"), page);
 }
