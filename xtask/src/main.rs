@@ -2,7 +2,9 @@
 
 mod bench;
 mod edges;
+mod features;
 mod python;
+mod semver;
 mod shell;
 
 use shell::{Result, cargo, output, run};
@@ -12,6 +14,9 @@ const USAGE: &str = "\
 cargo xtask test [--interop]   unit, property and doc tests, and the crate edges; needs only Rust
                                --interop adds the checks against other libraries, which need Python
 cargo xtask lint               rustfmt, clippy, ruff and mypy
+cargo xtask features [--test]  checks each crate alone, and with no feature and each one; slow
+                               --test runs their tests too; slower
+cargo xtask semver BASE        fails if the API breaks that of the git revision BASE
 cargo xtask bench SUITE ...    see docs/benchmarks.md; without a suite, lists them";
 
 fn main() -> ExitCode {
@@ -20,6 +25,9 @@ fn main() -> ExitCode {
         ["test"] => test(),
         ["test", "--interop"] => test().and_then(|()| interop()),
         ["lint"] => lint(),
+        ["features"] => features::each_set("check --all-targets"),
+        ["features", "--test"] => features::each_set("test --lib --tests"),
+        ["semver", base] => semver::check(base),
         ["bench", rest @ ..] => bench::bench(rest),
         _ => Err(USAGE.into()),
     };

@@ -1,6 +1,6 @@
 //! What holds for any table, and for any bytes.
 
-use crate::{read, read_with};
+use crate::read_with;
 use pml_frame::{
     Batches, Column, ColumnType, CsvWriter, DataFrame, ReadOptions, ReadReport, Value,
 };
@@ -71,7 +71,7 @@ proptest! {
         let data = read_with(writer.finish().unwrap(), &ReadOptions::new().with_chunk_bytes(chunk)).unwrap();
         prop_assert_eq!(data.frame(), &frame);
         #[cfg(feature = "parquet")]
-        prop_assert_eq!(read(crate::parquet::written(&frame)).into_frame(), frame);
+        prop_assert_eq!(crate::read(crate::parquet::written(&frame)).into_frame(), frame);
     }
 
     #[test]
