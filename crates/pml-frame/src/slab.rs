@@ -4,6 +4,8 @@ use crate::{Error, ErrorKind, Result};
 use arrow_buffer::{ArrowNativeType, Buffer, ScalarBuffer};
 use bytemuck::Pod;
 use memmap2::MmapMut;
+use std::ops::Range;
+use std::sync::Arc;
 
 const HUGE_PAGE: usize = 2 << 20;
 
@@ -47,6 +49,48 @@ impl<T: Pod + ArrowNativeType> Slab<T> {
             Self::Large { memory, len } => {
                 ScalarBuffer::new(Buffer::from(bytes::Bytes::from_owner(memory)), 0, len)
             }
+        }
+    }
+
+    /// The slab's `columns`, each of which gives its memory back when it is dropped.
+    pub(crate) fn into_parts(mut self, columns: usize) -> Vec<ScalarBuffer<T>> {
+        let rows = self.as_mut_slice().len() / columns.max(1);
+        let Self::Large { memory, .. } = self else {
+            let whole = self.freeze();
+            return (0..columns).map(|at| whole.slice(at * rows, rows)).collect();
+        };
+        let (memory, size) = (Arc::new(memory), rows * size_of::<T>());
+        let part = |at: usize| {
+            let part = Part { memory: memory.clone(), bytes: at * size..(at + 1) * size };
+            ScalarBuffer::new(Buffer::from(bytes::Bytes::from_owner(part)), 0, rows)
+        };
+        (0..columns).map(part).collect()
+    }
+}
+
+/// The only owner of some bytes of a slab.
+struct Part {
+    memory: Arc<MmapMut>,
+    bytes: Range<usize>,
+}
+
+impl AsRef<[u8]> for Part {
+    fn as_ref(&self) -> &[u8] {
+        &self.memory[self.bytes.clone()]
+    }
+}
+
+#[cfg(unix)]
+impl Drop for Part {
+    #[allow(unsafe_code)]
+    fn drop(&mut self) {
+        const LARGEST_PAGE: usize = 64 << 10;
+        let start = self.bytes.start.next_multiple_of(LARGEST_PAGE);
+        let len = self.bytes.end.saturating_sub(start) / LARGEST_PAGE * LARGEST_PAGE;
+        if len > 0 {
+            let advice = memmap2::UncheckedAdvice::DontNeed;
+            // SAFETY: these whole pages lie within this part, which nothing reads after its drop.
+            let _ = unsafe { self.memory.unchecked_advise_range(advice, start, len) };
         }
     }
 }

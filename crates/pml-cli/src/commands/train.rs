@@ -71,6 +71,7 @@ impl Train {
                 trainer.with_validation(&read(&self.valid, &like(&data, &self.valid, options))?);
         }
         let read_seconds = began.elapsed().as_secs_f64();
+        let data = trainer.compact(data)?;
         let (folds, pipeline) = console.with_progress(|monitor| -> Result<_> {
             let trainer = trainer.with_monitor(monitor);
             Ok((

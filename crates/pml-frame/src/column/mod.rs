@@ -175,11 +175,12 @@ impl Column {
         Ok(codes.iter().map(|&code| levels[code as usize]).collect())
     }
 
-    fn plain_numbers(&self) -> Cow<'_, [f64]> {
+    pub(crate) fn plain_numbers(&self) -> Cow<'_, [f64]> {
         let array = match &self.cells {
-            Cells::Tensor(values) => match values.as_slice() {
-                Some(values) => return Cow::Borrowed(values),
-                None => None,
+            Cells::Tensor(values) => match (values.as_slice(), values.as_slice::<f32>()) {
+                (Some(wide), _) => return Cow::Borrowed(wide),
+                (_, Some(narrow)) => return narrow.iter().map(|&value| f64::from(value)).collect(),
+                _ => None,
             },
             Cells::Arrow(array) => Some(array),
         };

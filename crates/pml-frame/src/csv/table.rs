@@ -15,6 +15,7 @@ use crate::read::{Numbers, Part};
 use crate::slab::Slab;
 use crate::{Column, ColumnType, Error, ErrorKind, Note, ReadOptions, ReadReport, Result};
 use arrow_array::{ArrayRef, Float64Array, Int64Array};
+use arrow_buffer::ScalarBuffer;
 use pml_tensor::Tensor;
 use pml_tensor::internal::map;
 use std::sync::Arc;
@@ -120,7 +121,7 @@ impl Table {
             .map(|((&at, of), found)| Some((self.requests[at].name.as_str(), of?, found.gaps)));
         let slots = Slots { columns: slots.collect(), rows, capacity };
         let parsed = match numbers == Numbers::AsMatrix && texts.is_empty() {
-            true => slots.into_matrix(slab)?,
+            true => slots.into_tensors(slab)?,
             false => slots.into_arrays(slab),
         };
         let mut columns = vec![None; self.requests.len()];
@@ -191,15 +192,13 @@ struct Slots<'a> {
 }
 
 impl Slots<'_> {
-    /// Columns that are views of the slab as a `[D, N]` matrix.
-    fn into_matrix(self, slab: Slab<f64>) -> Result<Vec<Option<Column>>> {
-        let matrix = Tensor::from_owner(slab.freeze(), &[self.columns.len(), self.capacity])?;
-        let matrix = matrix.slice(1, 0..self.rows)?;
-        let view = |(at, slot): (usize, &Option<Slot<'_>>)| {
-            let values = matrix.select(0, at)?;
+    /// Tensors over the slab.
+    fn into_tensors(self, slab: Slab<f64>) -> Result<Vec<Option<Column>>> {
+        let view = |(slot, part): (&Option<Slot<'_>>, ScalarBuffer<f64>)| {
+            let values = Tensor::from_owner(part.slice(0, self.rows), &[self.rows])?;
             Ok(slot.map(|(name, of, _)| Column::over_tensor(name, of, values)))
         };
-        self.columns.iter().enumerate().map(view).collect()
+        self.columns.iter().zip(slab.into_parts(self.columns.len())).map(view).collect()
     }
 
     /// Arrow arrays over the slab, with integers converted where they lie.
@@ -215,15 +214,15 @@ impl Slots<'_> {
             }
             nulls
         });
-        let slab = slab.freeze();
-        let column = |(at, (slot, nulls)): (usize, (Option<Slot<'_>>, _))| {
-            let ((name, of, _), values) = (slot?, slab.slice(at * capacity, rows));
+        let parts = slab.into_parts(columns.len());
+        let column = |((slot, nulls), part): ((Option<Slot<'_>>, _), ScalarBuffer<f64>)| {
+            let ((name, of, _), values) = (slot?, part.slice(0, rows));
             let array: ArrayRef = match of {
                 ColumnType::Integer => Arc::new(Int64Array::new(values.into_inner().into(), nulls)),
                 _ => Arc::new(Float64Array::new(values, nulls)),
             };
             Some(Column::over_array(name, of, array))
         };
-        columns.into_iter().zip(nulls).enumerate().map(column).collect()
+        columns.into_iter().zip(nulls).zip(parts).map(column).collect()
     }
 }

@@ -20,7 +20,7 @@ use std::sync::Arc;
 
 /// A table with, optionally, a label column, row weights and row groups. Cloning copies no cells.
 ///
-/// In ETL mode its columns are Arrow arrays. In tensor mode they are views of one matrix, which is
+/// In ETL mode its columns are Arrow arrays. In tensor mode they are tensors, which is
 /// how a CSV file of nothing but numbers is read. Every method works in both.
 #[derive(Clone, Debug)]
 pub struct Dataset {
@@ -76,6 +76,16 @@ impl Dataset {
 
     pub(crate) fn with_report(self, report: ReadReport) -> Self {
         Self { report: Arc::new(report), ..self }
+    }
+
+    /// The same rows, with their cells held as `change` leaves them.
+    pub(crate) fn with_frame(
+        mut self,
+        change: impl FnOnce(DataFrame) -> Result<DataFrame>,
+    ) -> Result<Self> {
+        self.tensors = None;
+        self.frame = change(std::mem::take(&mut self.frame))?;
+        Ok(self)
     }
 
     /// The number of rows.

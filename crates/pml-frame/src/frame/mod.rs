@@ -71,6 +71,10 @@ impl DataFrame {
         &self.columns
     }
 
+    pub(crate) fn into_columns(self) -> Vec<Column> {
+        self.columns
+    }
+
     /// The names of the columns, in order.
     pub fn names(&self) -> Vec<&str> {
         self.columns.iter().map(Column::name).collect()

@@ -92,11 +92,12 @@ pub(super) struct Mode {
 }
 
 /// The largest finite magnitude, and the number of gaps.
-fn survey(values: &[f64]) -> (f64, usize) {
+fn survey<T: Copy + Into<f64>>(values: &[T]) -> (f64, usize) {
     // Independent lanes let the compiler vectorise the maximum.
     let (mut peaks, mut gaps) = ([0.0; 8], [0_u64; 8]);
-    let mut look = |values: &[f64]| {
+    let mut look = |values: &[T]| {
         for ((&value, peak), gaps) in values.iter().zip(&mut peaks).zip(&mut gaps) {
+            let value = value.into();
             *peak = higher(*peak, value);
             *gaps += u64::from(value.is_nan());
         }
@@ -105,6 +106,18 @@ fn survey(values: &[f64]) -> (f64, usize) {
     blocks.iter().for_each(|block| look(block));
     look(rest);
     (peaks.into_iter().fold(0.0, higher), gaps.iter().sum::<u64>() as usize)
+}
+
+/// What a column whose `values` are passed on as they are holds. Only fitting needs their peak.
+fn passed_on<T: Copy + Into<f64>>(values: &[T], field: &Field, mode: Mode) -> Emitted {
+    let (precisions, gaps) = if mode.fitting {
+        let (peak, gaps) = survey(values);
+        (vec![Precision::for_peak(peak)], gaps)
+    } else {
+        let gaps = values.iter().filter(|&&value| value.into().is_nan()).count();
+        (field.precisions.clone(), gaps)
+    };
+    Emitted { gaps, precisions, ..Emitted::default() }
 }
 
 /// The features of each used field, from a source for each.
@@ -147,6 +160,13 @@ fn emit(
     mode: Mode,
 ) -> Result<(Emitted, Vec<Option<Tensor>>)> {
     let (column, converter) = (source.column, field.converter(nulls));
+    let is_number = column.column_type().is_number() && field.is_unchanged();
+    if let Some(tensor) = column.shared_tensor(DType::F32).filter(|_| is_number)
+        && let Some(emitted) = tensor.as_slice::<f32>().map(|all| passed_on(all, field, mode))
+        && emitted.precisions == [Precision::F32]
+    {
+        return Ok((emitted, vec![Some(tensor)]));
+    }
     let reads = |form| field.steps.iter().any(|step| step.transformer.reads() == form);
     let numbers = reads(Reads::Numbers).then(|| column.numbers(converter)).transpose()?;
     if reads(Reads::Text) && source.categories.is_none() {
@@ -160,13 +180,9 @@ fn emit(
         slots.into_iter().map(|narrow| Sink { narrow, wide: Vec::new(), peak: 0.0 }).collect();
     let mut precisions = field.precisions.clone();
     loop {
-        let is_number = column.column_type().is_number() && field.is_unchanged();
         let may_share = is_number && (mode.defers_rounding || precisions == [Precision::F64]);
         if let Some(tensor) = column.shared_tensor(DType::F64).filter(|_| may_share) {
-            let (peak, gaps) = survey(cells.numbers);
-            let precisions =
-                if mode.fitting { vec![Precision::for_peak(peak)] } else { precisions };
-            return Ok((Emitted { gaps, precisions, ..Emitted::default() }, vec![Some(tensor)]));
+            return Ok((passed_on(cells.numbers, field, mode), vec![Some(tensor)]));
         }
         for (sink, _) in
             sinks.iter_mut().zip(&precisions).filter(|(_, precision)| **precision == Precision::F64)

@@ -3,6 +3,7 @@
 mod batch;
 mod fit;
 mod import;
+mod narrow;
 mod options;
 mod recipe;
 mod row;

@@ -15,7 +15,7 @@ const ID_WORDS: [&str; 10] =
     ["id", "uuid", "guid", "key", "index", "idx", "rowid", "rownames", "unnamed", "pk"];
 
 /// Whether `name` is like `id`, `customer_id`, `PassengerId` or `Row No`.
-fn names_an_id(name: &str) -> bool {
+pub(super) fn names_an_id(name: &str) -> bool {
     let mut spaced = String::new();
     for (before, c) in std::iter::once(' ').chain(name.chars()).zip(name.chars()) {
         spaced.extend((before.is_lowercase() && c.is_uppercase()).then_some(' '));

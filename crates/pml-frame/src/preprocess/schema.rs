@@ -44,9 +44,12 @@ pub enum Precision {
 named!(Precision, "the precision", F32 => "f32", F64 => "f64");
 
 impl Precision {
+    /// The largest magnitudes that suit an `f32`, besides zero.
+    pub(super) const NARROW: std::ops::Range<f64> = 1e-30..16_777_216.0;
+
     /// For a feature whose largest finite magnitude is `peak`.
     pub(super) fn for_peak(peak: f64) -> Self {
-        if peak == 0.0 || (1e-30..16_777_216.0).contains(&peak) { Self::F32 } else { Self::F64 }
+        if peak == 0.0 || Self::NARROW.contains(&peak) { Self::F32 } else { Self::F64 }
     }
 
     #[inline]

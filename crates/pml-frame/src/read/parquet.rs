@@ -27,6 +27,9 @@ const MAX_INFLATION: u64 = 10_000;
 /// Bounds what a damaged row count can make the decoder reserve.
 const MAX_BATCH_ROWS: usize = 1 << 20;
 
+/// Columns are held twice while their row groups are joined, so tall ones go a few at a time.
+const BLOCK_CELLS: usize = 1 << 21;
+
 fn damaged(why: impl std::fmt::Display) -> Error {
     Error::new(ErrorKind::Parse, format!("the Parquet file is damaged or cut short: {why}"))
 }
@@ -160,8 +163,8 @@ pub(super) fn read(file: Bytes, options: &ReadOptions) -> Result<Part> {
         groups.iter().try_fold(0_usize, |sum, g| sum.checked_add(g.num_rows().try_into().ok()?));
     let rows = rows.ok_or_else(|| damaged("its row count is impossible"))?;
     // Many files have one row group, so the columns are shared out too.
-    let blocks: Vec<&[usize]> =
-        plan.sources.chunks(plan.sources.len().div_ceil(8).max(1)).collect();
+    let width = plan.sources.len().div_ceil(8).min(BLOCK_CELLS / rows.max(1));
+    let blocks: Vec<&[usize]> = plan.sources.chunks(width.max(1)).collect();
     let large = plan.inflated_bytes > 1 << 19;
     let blocks = map(large, blocks, |block| {
         let pieces = map(large, 0..groups.len().max(1), |group| {

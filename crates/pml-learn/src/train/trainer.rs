@@ -166,6 +166,22 @@ impl PipelineTrainer {
         Ok(pipeline)
     }
 
+    /// `data` in about half the memory, for a table that is only to be trained on. The columns that
+    /// boosting would round to `f32` anyway are rounded now, so this trainer makes the same pipeline
+    /// of it. For other models it stays as it is. Its old cells are freed unless a clone holds them.
+    pub fn compact(&self, data: Dataset) -> Result<Dataset> {
+        let settings = &self.settings;
+        if self.learner.is_some() || self.start.is_some() || settings.model() == Some(ModelKind::Mlp)
+        {
+            return Ok(data);
+        }
+        let mut spared = vec![self.target.clone()];
+        spared.extend(settings.role().into_iter().flat_map(|roles| roles.into_keys()));
+        spared.extend(settings.margin().into_iter().flatten().chain(settings.weight()));
+        spared.extend(settings.valid_by_time().into_iter().chain(settings.valid_by_group()));
+        self.transformers.narrowed(data, &spared)
+    }
+
     fn labelled(&self, data: &Dataset) -> Result<Dataset> {
         match self.settings.drop_missing_target() {
             Some(true) => data.drop_missing_target(&self.target),

@@ -1,0 +1,69 @@
+//! Rounding a table's plain numbers ahead of fitting, which halves their memory.
+
+use super::recipe::names_an_id;
+use super::{FitOptions, Precision, Recipe};
+use crate::slab::{Slab, carve};
+use crate::{Column, ColumnType, DataFrame, Dataset, Result};
+use pml_tensor::internal::map;
+use pml_tensor::{DType, Tensor};
+
+impl FitOptions {
+    /// `data` with each column that fitting would round to `f32` anyway rounded now, unless it is
+    /// `spared`. Fitting on any of its rows gives the same features as before. Unstable.
+    #[doc(hidden)]
+    pub fn narrowed(&self, data: Dataset, spared: &[String]) -> Result<Dataset> {
+        let named = self.roles.keys().chain(self.transformers.keys()).chain(spared);
+        let named: Vec<usize> = named.filter_map(|name| data.frame().position(name).ok()).collect();
+        let is_plain = |(at, column): (usize, &Column)| {
+            matches!(column.column_type(), ColumnType::Float | ColumnType::Integer)
+                && self.recipe == Recipe::Trees
+                && !named.contains(&at)
+                && !names_an_id(column.name())
+                && column.shared_tensor(DType::F32).is_none()
+        };
+        let chosen: Vec<bool> = data.frame().columns().iter().enumerate().map(is_plain).collect();
+        data.with_frame(|frame| narrow(frame, &chosen))
+    }
+}
+
+fn narrow(frame: DataFrame, chosen: &[bool]) -> Result<DataFrame> {
+    let (rows, is_large) = (frame.rows(), frame.is_large());
+    let count = chosen.iter().filter(|&&chosen| chosen).count();
+    let mut slab = Slab::<f32>::new(count, rows)?;
+    let mut rest = slab.as_mut_slice();
+    let jobs = frame.into_columns().into_iter().zip(chosen);
+    let jobs = jobs.map(|(column, &chosen)| (column, chosen.then(|| carve(&mut rest, rows))));
+    // Each column lets go of its cells once they are copied, so the table is never held twice.
+    let columns = map(is_large, jobs, |(column, slots)| {
+        match slots.is_some_and(|slots| round_into(&column.plain_numbers(), slots)) {
+            true => Err((column.name().to_owned(), column.column_type())),
+            false => Ok(column),
+        }
+    });
+    let mut parts = slab.into_parts(count).into_iter();
+    let columns = columns.into_iter().zip(chosen).map(|(column, &chosen)| {
+        let part = chosen.then(|| parts.next()).flatten();
+        column.or_else(|(name, of)| {
+            let values = Tensor::from_owner(part.expect("it was rounded into one"), &[rows])?;
+            Ok(Column::over_tensor(&name, of, values))
+        })
+    });
+    DataFrame::with_rows(rows, columns.collect::<Result<_>>()?)
+}
+
+/// Gives up at a value that would make some set of rows keep their `f64`.
+fn round_into(values: &[f64], slots: &mut [f32]) -> bool {
+    const STRETCH: usize = 2048;
+    // The margins keep a rounded value within the range too.
+    let (least, most) = (2.0 * Precision::NARROW.start, Precision::NARROW.end - 1.0);
+    values.chunks(STRETCH).zip(slots.chunks_mut(STRETCH)).all(|(values, slots)| {
+        let mut misfits = 0_u64;
+        for (slot, &value) in slots.iter_mut().zip(values) {
+            let size = value.abs();
+            let is_small = (size > 0.0) & (size < least);
+            misfits |= u64::from(is_small | (size > most) & (size < f64::INFINITY));
+            *slot = value as f32;
+        }
+        misfits == 0
+    })
+}
