@@ -19,6 +19,7 @@ mod forest;
 pub mod import;
 mod math;
 mod model;
+mod pool;
 mod replay;
 mod settings;
 #[cfg(test)]

@@ -2,6 +2,7 @@
 //! were made. Split `i` moves some rows of one leaf to the new leaf `i + 1`.
 
 use fearless_simd::{mask8x64, prelude::*, u8x64};
+use pml_tensor::internal::prefetch;
 
 /// Rows that are replayed together.
 pub(crate) const BLOCK: usize = 256;
@@ -83,6 +84,8 @@ pub(crate) fn replay<S: Simd>(
     let mut new_leaf = u8x64::splat(simd, 0);
     for step in steps {
         let column = &bins[step.column as usize * stride..][..BLOCK];
+        // Too many columns are read in turn for the processor to see that each is read in order.
+        (0..BLOCK).step_by(64).for_each(|at| prefetch(column, 2 * BLOCK + at));
         new_leaf += 1;
         // Each arm is a copy of the loop in which the kind of test is known.
         match &step.right {

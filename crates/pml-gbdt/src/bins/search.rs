@@ -2,7 +2,7 @@
 
 use super::CategoryMap;
 use crate::math::{narrow_threshold, widen_threshold};
-use fearless_simd::{Level, dispatch, f32x16, f64x8, prelude::*};
+use fearless_simd::{Level, dispatch, f32x8, f32x16, f64x8, i32x16, prelude::*};
 use pml_model::internal::ColumnView;
 
 /// LightGBM counts a value this close to zero as zero.
@@ -11,15 +11,19 @@ pub(crate) const NEAR_ZERO: f64 = 1e-35f32 as f64;
 /// Values are searched for this many at a time.
 pub(super) const STRETCH: usize = 256;
 
+/// Up to this many thresholds are quicker all compared than searched.
+const FEW_THRESHOLDS: usize = 24;
+
 /// Up to 254 sorted thresholds. A value's bin is the number of thresholds below it.
 #[derive(Clone, Debug)]
 pub(crate) struct Edges {
-    wide: Box<Grid<f64>>,
-    narrow: Box<Grid<f32>>,
+    count: usize,
+    /// Groups of eight, padded with infinity to a last group that no value passes.
+    narrow: Vec<[f32; 8]>,
     #[cfg(target_arch = "x86_64")]
-    tree: Box<super::search_avx512::SearchTree>,
-    /// Whether an `f64` value always shares its bin with its rounding to `f32`.
-    allows_rounding: bool,
+    tree: std::sync::OnceLock<Box<super::search_avx512::SearchTree>>,
+    /// Only if an `f64` value may not share its bin with its rounding to `f32`.
+    wide: Option<Box<Grid>>,
     missing: u8,
     zero_is_missing: bool,
 }
@@ -27,16 +31,48 @@ pub(crate) struct Edges {
 /// Sixteen groups of sixteen thresholds, padded with infinity, and the last of each group.
 #[derive(Clone, Debug)]
 #[repr(C, align(64))]
-struct Grid<T> {
-    coarse: [T; 16],
-    fine: [[T; 16]; 16],
+struct Grid {
+    coarse: [f64; 16],
+    fine: [[f64; 16]; 16],
 }
 
-impl<T> Grid<T> {
-    fn new(threshold: impl Fn(usize) -> T) -> Box<Self> {
+impl Grid {
+    fn new(threshold: impl Fn(usize) -> f64) -> Box<Self> {
         use std::array::from_fn;
         let fine = from_fn(|group| from_fn(|at| threshold(group * 16 + at)));
         Box::new(Self { coarse: from_fn(|group| threshold(group * 16 + 15)), fine })
+    }
+
+    #[inline(always)]
+    fn count_below<S: Simd>(&self, simd: S, value: f64) -> u8 {
+        let below = |group: &[f64; 16]| {
+            let low = f64x8::from_slice(simd, &group[..8]).simd_lt(value).to_bitmask();
+            let high = f64x8::from_slice(simd, &group[8..]).simd_lt(value).to_bitmask();
+            (low.count_ones() + high.count_ones()) as usize
+        };
+        let group = below(&self.coarse) % 16;
+        (group * 16 + below(&self.fine[group])) as u8
+    }
+}
+
+/// For each value, how many `thresholds` are below it.
+#[inline(always)]
+fn count_each<S: Simd>(
+    simd: S,
+    thresholds: impl Iterator<Item = f32> + Clone,
+    values: &[f32],
+    counts: &mut [i32],
+) {
+    let (zero, minus_one) = (i32x16::splat(simd, 0), i32x16::splat(simd, -1));
+    for (values, counts) in values.as_chunks::<32>().0.iter().zip(counts.as_chunks_mut::<32>().0) {
+        let halves = [f32x16::from_slice(simd, &values[..16]), f32x16::from_slice(simd, &values[16..])];
+        let mut found = [zero; 2];
+        for threshold in thresholds.clone() {
+            found[0] -= halves[0].simd_gt(threshold).select(minus_one, zero);
+            found[1] -= halves[1].simd_gt(threshold).select(minus_one, zero);
+        }
+        found[0].store_slice(&mut counts[..16]);
+        found[1].store_slice(&mut counts[16..]);
     }
 }
 
@@ -44,52 +80,47 @@ impl Edges {
     pub(crate) const MOST: usize = 254;
 
     pub(crate) fn new(thresholds: &[f64], missing: u8, zero_is_missing: bool) -> Self {
-        assert!(thresholds.len() <= Self::MOST);
+        let count = thresholds.len();
+        assert!(count <= Self::MOST);
         let wide = |at: usize| thresholds.get(at).copied().unwrap_or(f64::INFINITY);
-        let narrow = Grid::new(|at| narrow_threshold(wide(at)));
+        let group = |group| std::array::from_fn(|at| narrow_threshold(wide(group * 8 + at)));
+        let allows_rounding = thresholds.iter().all(|&t| widen_threshold(narrow_threshold(t)) == t);
         Self {
-            wide: Grid::new(wide),
+            count,
+            narrow: (0..=count / 8).map(group).collect(),
             #[cfg(target_arch = "x86_64")]
-            tree: super::search_avx512::SearchTree::new(
-                &narrow.fine.as_flattened()[..thresholds.len()],
-            ),
-            allows_rounding: thresholds.iter().all(|&t| widen_threshold(narrow_threshold(t)) == t),
-            narrow,
+            tree: Default::default(),
+            wide: (!allows_rounding).then(|| Grid::new(wide)),
             missing,
             zero_is_missing,
         }
     }
 
     #[inline(always)]
-    fn narrow_bin<S: Simd>(&self, simd: S, value: f32) -> u8 {
-        let below = |group: &[f32; 16]| {
-            f32x16::load_array_ref(simd, group).simd_lt(value).to_bitmask().count_ones() as usize
-        };
-        let group = below(&self.narrow.coarse) % 16;
-        let bin = (group * 16 + below(&self.narrow.fine[group])) as u8;
-        if value.is_nan() { self.missing } else { bin }
-    }
-
-    #[inline(always)]
-    fn wide_bin<S: Simd>(&self, simd: S, value: f64) -> u8 {
-        let below = |group: &[f64; 16]| {
-            let low = f64x8::from_slice(simd, &group[..8]).simd_lt(value).to_bitmask();
-            let high = f64x8::from_slice(simd, &group[8..]).simd_lt(value).to_bitmask();
-            (low.count_ones() + high.count_ones()) as usize
-        };
-        let group = below(&self.wide.coarse) % 16;
-        let bin = (group * 16 + below(&self.wide.fine[group])) as u8;
-        if value.is_nan() { self.missing } else { bin }
-    }
-
-    #[inline(always)]
     fn narrow_bins<S: Simd>(&self, simd: S, values: &[f32; STRETCH], bins: &mut [u8]) {
+        let thresholds = &self.narrow.as_flattened()[..self.count];
         #[cfg(target_arch = "x86_64")]
         if let Some(avx512) = simd.level().as_avx512() {
-            return super::search_avx512::search(avx512, &self.tree, self.missing, values, bins);
+            use super::search_avx512::{SearchTree, search};
+            let tree = self.tree.get_or_init(|| SearchTree::new(thresholds));
+            return search(avx512, tree, self.missing, values, bins);
         }
-        for (bin, &value) in bins.iter_mut().zip(values) {
-            *bin = self.narrow_bin(simd, value);
+        let (values, mut counts) = (&values[..bins.len().next_multiple_of(32)], [0; STRETCH]);
+        if self.count <= FEW_THRESHOLDS {
+            count_each(simd, thresholds.iter().copied(), values, &mut counts);
+        } else {
+            // Many values at a time find their group, then each its place among those eight.
+            let groups = &self.narrow[..];
+            let ends = groups[..groups.len() - 1].iter().map(|group| group[7]);
+            count_each(simd, ends, values, &mut counts);
+            for (count, &value) in counts.iter_mut().zip(values) {
+                let below = f32x8::load_array_ref(simd, &groups[*count as usize]).simd_lt(value);
+                *count = *count * 8 + below.to_bitmask().count_ones() as i32;
+            }
+        }
+        let missing = i32::from(self.missing);
+        for ((bin, &count), value) in bins.iter_mut().zip(&counts).zip(values) {
+            *bin = if value.is_nan() { missing } else { count } as u8;
         }
     }
 
@@ -98,16 +129,18 @@ impl Edges {
         let mut rounded = [0.0; STRETCH];
         for (bins, first) in bins.chunks_mut(STRETCH).zip((first..).step_by(STRETCH)) {
             let room = &mut rounded[..bins.len()];
-            match column {
-                ColumnView::F32 { values, stride } => {
+            match (column, &self.wide) {
+                (ColumnView::F32 { values, stride }, _) => {
                     copy(values, stride, first, room, |value| value)
                 }
-                ColumnView::F64 { values, stride } if self.allows_rounding => {
+                (ColumnView::F64 { values, stride }, None) => {
                     copy(values, stride, first, room, |value| value as f32);
                 }
-                ColumnView::F64 { values, stride } => {
+                (ColumnView::F64 { values, stride }, Some(grid)) => {
                     for (bin, row) in bins.iter_mut().zip(first..) {
-                        *bin = self.wide_bin(simd, values[row * stride]);
+                        let value = values[row * stride];
+                        let count = grid.count_below(simd, value);
+                        *bin = if value.is_nan() { self.missing } else { count };
                     }
                     continue;
                 }

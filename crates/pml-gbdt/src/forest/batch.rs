@@ -1,9 +1,10 @@
-//! Scoring many rows: bin a block, replay every tree on it, add up the leaves.
+//! Scoring many rows: turn a block into sets of rows, split those as each tree does, add up the leaves.
 
-use super::lanes::{LaneTree, Lanes};
+use super::lanes::{LaneTree, Lanes, Tests};
 use super::link::both_chances;
+use super::row_sets::{ROWS, RowSet, passing, positions};
 use super::{Forest, Link};
-use crate::replay::{BLOCK, MOST_LEAVES, descend, replay};
+use crate::pool::Pool;
 use fearless_simd::{Level, dispatch, prelude::*};
 use pml_model::Samples;
 use pml_model::internal::column_view;
@@ -11,7 +12,8 @@ use pml_tensor::internal::{for_each, level};
 
 /// Fewer rows than this are quicker walked one by one than padded to a block.
 const FEW_ROWS: usize = 16;
-const TASK_ROWS: usize = 4 * BLOCK;
+/// Sets cost by the leaves and walks by the depth, so larger trees than this are walked.
+const MANY_LEAVES: usize = 4096;
 
 impl Forest {
     /// Row-major raw scores, or if `linked`, predictions.
@@ -24,12 +26,17 @@ impl Forest {
         let (outputs, width) = (self.outputs(), if linked { self.width() } else { self.outputs() });
         let mut all = vec![0.0; samples.rows() * width];
         let large = samples.rows() * (self.leaves() + 8 * self.features) > 1 << 22;
-        let lanes = (samples.rows() >= FEW_ROWS).then(|| self.lanes());
-        for_each(large, all.chunks_mut(TASK_ROWS * width).enumerate(), |(task, rows)| {
-            let first = task * TASK_ROWS;
+        let suits_sets = samples.rows() >= FEW_ROWS && self.leaves() <= MANY_LEAVES * self.trees();
+        let (lanes, rooms) = (suits_sets.then(|| self.lanes()), Pool::new());
+        for_each(large, all.chunks_mut(ROWS * width).zip((0..).step_by(ROWS)), |(rows, first)| {
             match lanes {
-                Some(lanes) => lanes.score(level(), &self.base, samples, first, rows, width),
-                None => self.walk_rows(samples, rows, width),
+                Some(lanes) => {
+                    let mut room = rooms.take().unwrap_or_else(|| Room::new(lanes));
+                    lanes.fill_sets(level(), samples, first, rows.len() / width, &mut room.sets);
+                    lanes.score(level(), &self.base, &mut room, rows, width);
+                    rooms.give(room);
+                }
+                None => self.walk_rows(samples, first, rows, width),
             }
             if let Some(margins) = margins {
                 for (row, margins) in
@@ -45,8 +52,8 @@ impl Forest {
         all
     }
 
-    fn walk_rows(&self, samples: &Samples, rows: &mut [f64], width: usize) {
-        for (row, scores) in rows.chunks_exact_mut(width).enumerate() {
+    fn walk_rows(&self, samples: &Samples, first: usize, rows: &mut [f64], width: usize) {
+        for (scores, row) in rows.chunks_exact_mut(width).zip(first..) {
             let values: Vec<f64> =
                 (0..self.features).map(|at| column_view(samples, at).get(row)).collect();
             self.walk(&values, scores);
@@ -68,98 +75,116 @@ impl Forest {
     }
 }
 
+/// The memory for scoring one block.
+struct Room {
+    sets: Vec<RowSet>,
+    leaves: Vec<RowSet>,
+}
+
+impl Room {
+    fn new(lanes: &Lanes) -> Self {
+        let sets = |count| vec![RowSet::default(); count];
+        Self { sets: sets(lanes.sets), leaves: sets(lanes.most_leaves) }
+    }
+}
+
 impl Lanes {
-    /// Writes the raw scores of the rows from `first` on to the front of each `width`-long row.
-    fn score(
+    /// Writes every lane's sets for the `rows` from `first` on.
+    fn fill_sets(
         &self,
         level: Level,
-        base: &[f64],
         samples: &Samples,
         first: usize,
-        rows: &mut [f64],
-        width: usize,
+        rows: usize,
+        sets: &mut [RowSet],
     ) {
-        let mut room = vec![0; self.binners.len() * BLOCK + 63];
-        let aligned = room.as_ptr().addr().wrapping_neg() % 64;
-        let bins = &mut room[aligned..];
-        for (block, first) in rows.chunks_mut(BLOCK * width).zip((first..).step_by(BLOCK)) {
-            for ((feature, binner), lane) in self.binners.iter().zip(bins.chunks_exact_mut(BLOCK)) {
-                binner.fill(
-                    level,
-                    column_view(samples, *feature),
-                    first,
-                    &mut lane[..block.len() / width],
-                );
-            }
-            for (output, trees) in self.outputs.iter().enumerate() {
-                let mut sums = [base[output]; BLOCK];
-                self.add_trees(level, trees, bins, &mut sums);
-                block.chunks_exact_mut(width).zip(sums).for_each(|(row, sum)| row[output] = sum);
-            }
+        let mut bins = [0; ROWS];
+        for lane in &self.lanes {
+            lane.binner.fill(level, column_view(samples, lane.feature), first, &mut bins[..rows]);
+            let sets = &mut sets[lane.sets.clone()];
+            dispatch!(level, simd => match &lane.tests {
+                Tests::Numbers(ladder) => ladder.fill(simd, &bins, sets),
+                Tests::Categories(tests) => {
+                    for (set, test) in sets.iter_mut().zip(tests) {
+                        set.store(passing(simd, test, &bins));
+                    }
+                }
+            });
         }
     }
 
-    /// Adds in the order of the trees, as a walk does, so that both give the same bits.
-    fn add_trees(&self, level: Level, trees: &[LaneTree], bins: &[u8], sums: &mut [f64; BLOCK]) {
-        for group in trees.chunks(4) {
-            if let Ok(four) = <&[LaneTree; 4]>::try_from(group)
-                && four.iter().all(|tree| tree.children.is_empty())
-            {
-                self.add_replayed(level, four, bins, sums);
-                continue;
-            }
-            for tree in group {
-                match tree.children.is_empty() {
-                    true => self.add_replayed(level, std::array::from_ref(tree), bins, sums),
-                    false => self.add_walked(tree, bins, sums),
+    /// Writes a block's raw scores to the front of each `width`-long row. It adds in the order of the
+    /// trees, as a walk does, so that both give the same bits.
+    fn score(&self, level: Level, base: &[f64], room: &mut Room, rows: &mut [f64], width: usize) {
+        for (output, trees) in self.outputs.iter().enumerate() {
+            let mut sums = [base[output]; ROWS];
+            let used = &mut sums[..rows.len() / width];
+            for group in trees.chunks(4) {
+                match <&[LaneTree; 4]>::try_from(group) {
+                    Ok(four) if four.iter().all(|tree| tree.steps.len() < 256) => {
+                        self.add_small_trees(level, four, room, used);
+                    }
+                    _ => group.iter().for_each(|tree| self.add_tree(level, tree, room, used)),
                 }
             }
+            rows.chunks_exact_mut(width).zip(&*used).for_each(|(row, &sum)| row[output] = sum);
         }
     }
 
-    fn add_replayed<const TREES: usize>(
+    fn add_small_trees(
         &self,
         level: Level,
-        trees: &[LaneTree; TREES],
-        bins: &[u8],
-        sums: &mut [f64; BLOCK],
+        trees: &[LaneTree; 4],
+        room: &mut Room,
+        sums: &mut [f64],
     ) {
-        let mut leaves = [[0; BLOCK]; TREES];
-        dispatch!(level, simd => self.replay_each(simd, trees, bins, &mut leaves));
-        let values = trees.each_ref().map(|tree| &self.values[tree.first_value..][..MOST_LEAVES]);
-        for (row, sum) in sums.iter_mut().enumerate() {
+        let mut leaves = [[0; ROWS]; 4];
+        dispatch!(level, simd => {
+            for (tree, leaves) in trees.iter().zip(&mut leaves) {
+                positions(simd, self.route(simd, tree, room), leaves);
+            }
+        });
+        let values = trees.each_ref().map(|tree| &self.values[tree.first_value..][..256]);
+        for (row, sum) in sums.iter_mut().enumerate().take(ROWS) {
             for (values, leaves) in values.iter().zip(&leaves) {
                 *sum += values[usize::from(leaves[row])];
             }
         }
     }
 
-    #[inline(always)]
-    fn replay_each<S: Simd>(
-        &self,
-        simd: S,
-        trees: &[LaneTree],
-        bins: &[u8],
-        leaves: &mut [[u8; BLOCK]],
-    ) {
-        for (tree, leaves) in trees.iter().zip(leaves) {
-            replay(simd, &self.steps[tree.steps.clone()], bins, BLOCK, leaves);
+    fn add_tree(&self, level: Level, tree: &LaneTree, room: &mut Room, sums: &mut [f64]) {
+        let (mut lows, mut highs) = ([0; ROWS], [0; ROWS]);
+        dispatch!(level, simd => {
+            let runs = positions(simd, self.route(simd, tree, room), &mut lows);
+            positions(simd, runs, &mut highs);
+        });
+        for ((sum, &low), &high) in sums.iter_mut().zip(&lows).zip(&highs) {
+            *sum += self.values[tree.first_value + usize::from(u16::from_le_bytes([low, high]))];
         }
     }
 
-    fn add_walked(&self, tree: &LaneTree, bins: &[u8], sums: &mut [f64; BLOCK]) {
-        let steps = &self.steps[tree.steps.clone()];
-        for (row, sum) in sums.iter_mut().enumerate() {
-            let goes_right =
-                |at: usize| steps[at].right.contains(bins[steps[at].column as usize * BLOCK + row]);
-            *sum += self.values[tree.first_value + descend(&tree.children, goes_right)];
+    /// The rows of each of the tree's leaves.
+    #[inline(always)]
+    fn route<'r, S: Simd>(&self, simd: S, tree: &LaneTree, room: &'r mut Room) -> &'r mut [RowSet] {
+        let (steps, sets) = (&self.steps[tree.steps.clone()], &room.sets[..]);
+        let leaves = &mut room.leaves[..=steps.len()];
+        leaves[0] = RowSet::ALL;
+        for (at, step) in steps.iter().enumerate() {
+            let (high, leaf) = (step.high as usize, step.leaf as usize);
+            let passing =
+                sets[high + 1].load(simd) | sets[high].load(simd) & sets[step.low as usize].load(simd);
+            let rows = leaves[leaf].load(simd);
+            leaves[leaf].store(rows & !passing);
+            leaves[at + 1].store(rows & passing);
         }
+        leaves
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::replay::descend;
     use crate::testing::{awkward_value, random_forest, seeded};
     use proptest::prelude::*;
 
@@ -194,8 +219,12 @@ mod tests {
                 expected.extend(plain);
             }
             for (_, level) in pml_tensor::internal::levels() {
-                let mut scores = vec![0.0; expected.len()];
-                forest.lanes().score(level, &forest.base, &samples, 0, &mut scores, outputs);
+                let (mut scores, lanes) = (vec![0.0; expected.len()], forest.lanes());
+                let mut room = Room::new(lanes);
+                for (rows, first) in scores.chunks_mut(ROWS * outputs).zip((0..).step_by(ROWS)) {
+                    lanes.fill_sets(level, &samples, first, rows.len() / outputs, &mut room.sets);
+                    lanes.score(level, &forest.base, &mut room, rows, outputs);
+                }
                 prop_assert_eq!(&scores, &expected);
             }
         }

@@ -4,6 +4,7 @@ mod batch;
 mod history;
 mod lanes;
 mod link;
+mod row_sets;
 mod shap;
 mod state;
 mod tree;

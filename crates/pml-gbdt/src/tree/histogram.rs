@@ -5,7 +5,7 @@
 
 use crate::bins::Panel;
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, i32x16};
+use fearless_simd::{Level, dispatch, i32x16, i64x8, u32x16};
 use pml_tensor::internal::prefetch;
 use std::ops::{Add, Range, Sub};
 
@@ -13,12 +13,11 @@ use std::ops::{Add, Range, Sub};
 const HESSIAN_SHIFT: u32 = 12;
 const GRADIENT_SHIFT: u32 = 38;
 const BLOCK_ROWS: usize = (1 << HESSIAN_SHIFT) - 1;
-/// The bytes of a row that one scan takes: as many as fit the L1 cache, or to save a short row
-/// a second pass, a few more.
-const TILE_BYTES: usize = 16;
-const LONE_TILE_BYTES: usize = 28;
+/// One scan takes at most this many bytes of a row, and only as many as have their cells in the L1 cache.
+const TILE_BYTES: usize = 28;
+const TILE_CELLS: usize = 4096;
 /// How many rows ahead the scan asks for bins.
-const LOOK_AHEAD: usize = 48;
+const LOOK_AHEAD: usize = 24;
 
 /// Totals over some rows, in steps.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -109,7 +108,7 @@ type Line = [i64; 256 + 8];
 /// Scratch for building histograms. Its cells are zero between calls.
 #[repr(C, align(64))]
 pub(crate) struct Scanner {
-    tile: [Line; LONE_TILE_BYTES],
+    tile: [Line; TILE_BYTES],
     peeled: Line,
     packed: [i64; BLOCK_ROWS],
 }
@@ -129,8 +128,8 @@ impl Scanner {
         histogram: &mut Histogram,
     ) {
         let bytes = panel.bundles.len();
-        let tiles = if bytes <= LONE_TILE_BYTES { 1 } else { bytes.div_ceil(TILE_BYTES) };
-        let tile_width = bytes.div_ceil(tiles);
+        let cells: usize = panel.bundles.iter().map(|bundle| bundle.joint_bins).sum();
+        let tile_width = bytes.div_ceil(bytes.div_ceil(TILE_BYTES).max(cells.div_ceil(TILE_CELLS)));
         let block_rows = ids.len().div_ceil(ids.len().div_ceil(BLOCK_ROWS));
         for (block, (ids, pairs)) in
             ids.chunks(block_rows).zip(pairs.chunks(block_rows)).enumerate()
@@ -168,10 +167,10 @@ fn pack(pair: u32) -> i64 {
     i64::from(pair as i32 >> 16) << GRADIENT_SHIFT | i64::from(pair & 0xffff) << HESSIAN_SHIFT | 1
 }
 
-type Scan = fn(&mut [Line; LONE_TILE_BYTES], &[u8], usize, &[u32], &[i64]);
+type Scan = fn(&mut [Line; TILE_BYTES], &[u8], usize, &[u32], &[i64]);
 
 #[rustfmt::skip]
-const SCANS: [Scan; LONE_TILE_BYTES] = [
+const SCANS: [Scan; TILE_BYTES] = [
     scan::<1>, scan::<2>, scan::<3>, scan::<4>, scan::<5>, scan::<6>, scan::<7>, scan::<8>,
     scan::<9>, scan::<10>, scan::<11>, scan::<12>, scan::<13>, scan::<14>, scan::<15>, scan::<16>,
     scan::<17>, scan::<18>, scan::<19>, scan::<20>, scan::<21>, scan::<22>, scan::<23>, scan::<24>,
@@ -179,7 +178,7 @@ const SCANS: [Scan; LONE_TILE_BYTES] = [
 ];
 
 fn scan<const WIDTH: usize>(
-    tile: &mut [Line; LONE_TILE_BYTES],
+    tile: &mut [Line; TILE_BYTES],
     bins: &[u8],
     stride: usize,
     ids: &[u32],
@@ -198,7 +197,7 @@ fn scan<const WIDTH: usize>(
 
 #[inline(always)]
 fn add_row<const WIDTH: usize>(
-    tile: &mut [Line; LONE_TILE_BYTES],
+    tile: &mut [Line; TILE_BYTES],
     bins: &[u8],
     start: usize,
     packed: i64,
@@ -231,18 +230,29 @@ fn peel(line: &mut Line, rest: usize, peeled: &mut [i64]) {
 /// Moves a line's running totals into `groups`, on top of what is there if `add`, and clears it.
 #[inline(always)]
 fn flush<S: Simd>(simd: S, line: &mut Line, groups: &mut [Cells], add: bool) {
-    use fearless_simd::{i64x8, u32x16};
     let zero = i64x8::splat(simd, 0);
-    let mut carry = zero;
+    let (mut carry, mut total) = (zero, 0);
+    // Narrower vectors cannot slide as cheaply as a plain loop adds.
+    let slides = S::u32s::LEN == 16;
+    if !slides {
+        for cells in &mut line.as_chunks_mut::<16>().0[..groups.len()] {
+            for cell in cells {
+                total += *cell;
+                *cell = total;
+            }
+        }
+    }
     for (packed, group) in line.as_chunks_mut::<16>().0.iter_mut().zip(groups) {
         let mut halves = [zero; 2];
         for (half, packed) in halves.iter_mut().zip(packed.as_chunks_mut::<8>().0) {
-            let mut totals = i64x8::load_array(simd, std::mem::take(packed));
-            totals += zero.slide::<7>(totals);
-            totals += zero.slide::<6>(totals);
-            totals += zero.slide::<4>(totals);
-            *half = totals + carry;
-            carry += i64x8::splat(simd, totals[7]);
+            *half = i64x8::load_array(simd, std::mem::take(packed));
+            if slides {
+                let mut totals = *half + zero.slide::<7>(*half);
+                totals += zero.slide::<6>(totals);
+                totals += zero.slide::<4>(totals);
+                *half = totals + carry;
+                carry += i64x8::splat(simd, totals[7]);
+            }
         }
         let (low, high) =
             halves[0].bitcast::<u32x16<S>>().deinterleave(halves[1].bitcast::<u32x16<S>>());

@@ -5,6 +5,8 @@ use fearless_simd::{Level, dispatch, prelude::*, u8x64};
 use pml_tensor::internal::{for_each, map};
 
 const TASK_ROWS: usize = 1 << 14;
+/// What the stores for one word of marks can reach.
+const ROOM: usize = 64 + 16;
 
 /// Row ids, each beside its quantised gradient pair.
 #[derive(Default)]
@@ -104,34 +106,78 @@ fn distribute<S: Simd>(
     sides: &mut [RowList<'_>; 2],
 ) {
     let lanes = S::u32s::LEN;
-    let mut filled = [0, 0];
-    for (group, (ids, pairs)) in ids.chunks(lanes).zip(pairs.chunks(lanes)).enumerate() {
-        let word = marks[group * lanes / 64] >> (group * lanes % 64);
-        for (at, word) in [!word, word].into_iter().enumerate() {
-            let (side, filled) = (&mut sides[at], &mut filled[at]);
-            let mut word = word & ((1 << ids.len()) - 1);
-            // A whole vector is stored, so the last few rows of a side go one by one.
-            if ids.len() == lanes && *filled + lanes <= side.ids.len() {
-                let mask = S::mask32s::from_bitmask(simd, word);
-                let room = *filled..*filled + lanes;
-                S::u32s::from_slice(simd, ids)
-                    .compress(mask)
-                    .store_slice(&mut side.ids[room.clone()]);
-                S::u32s::from_slice(simd, pairs).compress(mask).store_slice(&mut side.pairs[room]);
-                *filled += word.count_ones() as usize;
-                continue;
+    let words = ids.chunks(64).zip(pairs.chunks(64)).zip(marks);
+    for ((ids, pairs), &word) in words {
+        for (side, word) in sides.iter_mut().zip([!word, word]) {
+            let mut word = word & u64::MAX >> (64 - ids.len());
+            let mut filled = 0;
+            // Whole vectors are stored, so the last few rows of a side go one by one.
+            if let (Ok(ids), Ok(pairs)) = (<&[u32; 64]>::try_from(ids), <&[u32; 64]>::try_from(pairs))
+                && let Some(to_ids) = side.ids.first_chunk_mut::<ROOM>()
+                && let Some(to_pairs) = side.pairs.first_chunk_mut::<ROOM>()
+            {
+                for first in (0..64).step_by(lanes) {
+                    let (bits, room) = (word >> first & ((1 << lanes) - 1), filled % 64);
+                    let [ids, pairs] = kept(simd, bits, [&ids[first..], &pairs[first..]]);
+                    ids.store_slice(&mut to_ids[room..room + lanes]);
+                    pairs.store_slice(&mut to_pairs[room..room + lanes]);
+                    filled += bits.count_ones() as usize;
+                }
+                word = 0;
             }
             while word != 0 {
                 let row = word.trailing_zeros() as usize;
-                (side.ids[*filled], side.pairs[*filled]) = (ids[row], pairs[row]);
-                *filled += 1;
+                (side.ids[filled], side.pairs[filled]) = (ids[row], pairs[row]);
+                filled += 1;
                 word &= word - 1;
             }
+            side.take_front(filled);
         }
     }
-    for (side, filled) in sides.iter_mut().zip(filled) {
-        side.take_front(filled);
+}
+
+/// From the first vector of each source, the lanes that `bits` names, moved to the front.
+#[inline(always)]
+fn kept<S: Simd>(simd: S, bits: u64, sources: [&[u32]; 2]) -> [S::u32s; 2] {
+    let lanes = S::u32s::LEN;
+    #[cfg(target_arch = "x86_64")]
+    if let Some(avx2) = simd.level().as_avx2().filter(|_| lanes == 8) {
+        let load = |at: usize| fearless_simd::u32x8::from_slice(avx2, &sources[at][..8]);
+        let [first, second] = avx2::kept(avx2, bits as u8, [load(0), load(1)]);
+        return [S::u32s::from_slice(simd, &first), S::u32s::from_slice(simd, &second)];
     }
+    let mask = S::mask32s::from_bitmask(simd, bits);
+    [
+        S::u32s::from_slice(simd, &sources[0][..lanes]).compress(mask),
+        S::u32s::from_slice(simd, &sources[1][..lanes]).compress(mask),
+    ]
+}
+
+/// The portable form would turn the bits into a vector and back, and clear the unused lanes.
+#[cfg(target_arch = "x86_64")]
+mod avx2 {
+    use fearless_simd::{Avx2, prelude::*, u32x8};
+    use std::arch::x86_64::*;
+
+    /// For each byte, the positions of its set bits, one to a byte.
+    static POSITIONS: [i64; 256] = {
+        let (mut table, mut bits) = ([0; 256], 1_usize);
+        while bits < 256 {
+            table[bits] = table[bits & (bits - 1)] << 8 | bits.trailing_zeros() as i64;
+            bits += 1;
+        }
+        table
+    };
+
+    fearless_simd::kernel!(
+        #[inline(always)]
+        pub(super) fn kept(avx2: Avx2, bits: u8, sources: [u32x8<Avx2>; 2]) -> [[u32; 8]; 2] {
+            let order = _mm256_cvtepu8_epi32(_mm_cvtsi64_si128(POSITIONS[usize::from(bits)]));
+            let first: u32x8<_> = _mm256_permutevar8x32_epi32(sources[0].into(), order).simd_into(avx2);
+            let second: u32x8<_> = _mm256_permutevar8x32_epi32(sources[1].into(), order).simd_into(avx2);
+            [first.to_array(), second.to_array()]
+        }
+    );
 }
 
 #[cfg(test)]
