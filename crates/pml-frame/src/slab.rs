@@ -101,3 +101,21 @@ pub(crate) fn carve<'a, T>(rest: &mut &'a mut [T], len: usize) -> &'a mut [T] {
     *rest = others;
     first
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn dropping_a_part_leaves_its_neighbours_whole() {
+        for rows in [0, 5, 300_001] {
+            let mut slab = Slab::<u32>::new(3, rows).unwrap();
+            slab.as_mut_slice().iter_mut().zip(1..).for_each(|(slot, value)| *slot = value);
+            let mut parts = slab.into_parts(3);
+            drop(parts.remove(1));
+            for (part, first) in parts.iter().zip([1, 2 * rows as u32 + 1]) {
+                assert!(part.iter().copied().eq(first..first + rows as u32));
+            }
+        }
+    }
+}

@@ -120,7 +120,7 @@ impl Table {
         let slots = slots
             .map(|((&at, of), found)| Some((self.requests[at].name.as_str(), of?, found.gaps)));
         let slots = Slots { columns: slots.collect(), rows, capacity };
-        let parsed = match numbers == Numbers::AsMatrix && texts.is_empty() {
+        let parsed = match numbers == Numbers::AsTensors && texts.is_empty() {
             true => slots.into_tensors(slab)?,
             false => slots.into_arrays(slab),
         };

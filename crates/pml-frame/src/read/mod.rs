@@ -37,10 +37,10 @@ impl Part {
     }
 }
 
-/// Whether a table of nothing but numbers should become one matrix, or Arrow arrays like any other.
+/// Whether a table of nothing but numbers should become tensors, or Arrow arrays like any other.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Numbers {
-    AsMatrix,
+    AsTensors,
     AsArrays,
 }
 
@@ -104,7 +104,7 @@ impl Dataset {
     /// so they must not be changed during the call. See [`report`](Self::report) for warnings.
     pub fn read(paths: &[impl AsRef<Path>], options: &ReadOptions) -> Result<Self> {
         let mut report = ReadReport::default();
-        Ok(read_files(paths, options, Numbers::AsMatrix, &mut report)?.with_report(report))
+        Ok(read_files(paths, options, Numbers::AsTensors, &mut report)?.with_report(report))
     }
 
     /// [`read`](Self::read) for one path, with every option left to be guessed.
@@ -116,7 +116,7 @@ impl Dataset {
     pub fn from_bytes(bytes: impl Into<Vec<u8>>, options: &ReadOptions) -> Result<Self> {
         options.check()?;
         let (input, mut report) = (Input::Memory(bytes.into().into()), ReadReport::default());
-        let part = read_input(input, options, Numbers::AsMatrix, &mut report)?;
+        let part = read_input(input, options, Numbers::AsTensors, &mut report)?;
         Ok(Self::from_part(part, options, Vec::new()).with_report(report))
     }
 }

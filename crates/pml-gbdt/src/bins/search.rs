@@ -65,7 +65,8 @@ fn count_each<S: Simd>(
 ) {
     let (zero, minus_one) = (i32x16::splat(simd, 0), i32x16::splat(simd, -1));
     for (values, counts) in values.as_chunks::<32>().0.iter().zip(counts.as_chunks_mut::<32>().0) {
-        let halves = [f32x16::from_slice(simd, &values[..16]), f32x16::from_slice(simd, &values[16..])];
+        let halves =
+            [f32x16::from_slice(simd, &values[..16]), f32x16::from_slice(simd, &values[16..])];
         let mut found = [zero; 2];
         for threshold in thresholds.clone() {
             found[0] -= halves[0].simd_gt(threshold).select(minus_one, zero);

@@ -171,8 +171,8 @@ impl Lanes {
         leaves[0] = RowSet::ALL;
         for (at, step) in steps.iter().enumerate() {
             let (high, leaf) = (step.high as usize, step.leaf as usize);
-            let passing =
-                sets[high + 1].load(simd) | sets[high].load(simd) & sets[step.low as usize].load(simd);
+            let passing = sets[high + 1].load(simd)
+                | sets[high].load(simd) & sets[step.low as usize].load(simd);
             let rows = leaves[leaf].load(simd);
             leaves[leaf].store(rows & !passing);
             leaves[at + 1].store(rows & passing);

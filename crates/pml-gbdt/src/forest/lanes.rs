@@ -78,7 +78,12 @@ impl Lanes {
             lanes: Vec::new(),
             sets: 1,
             steps: splits().map(step).collect(),
-            values: trees.iter().flat_map(|tree| &tree.values).chain(&[0.0; 256]).copied().collect(),
+            values: trees
+                .iter()
+                .flat_map(|tree| &tree.values)
+                .chain(&[0.0; 256])
+                .copied()
+                .collect(),
             outputs: vec![Vec::new(); outputs],
             most_leaves: trees.iter().map(|tree| tree.values.len()).max().unwrap_or(1),
         };
@@ -120,7 +125,8 @@ impl Lanes {
             Rule::AtMost { threshold, .. } => threshold,
             Rule::Among { .. } => unreachable!("the group holds comparisons"),
         };
-        let mut sorted: Vec<_> = group.iter().map(|&member| (threshold(member.1), member)).collect();
+        let mut sorted: Vec<_> =
+            group.iter().map(|&member| (threshold(member.1), member)).collect();
         sorted.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
         let runs: Vec<_> = sorted.chunk_by(|a, b| a.0 == b.0).collect();
         for runs in runs.chunks(Edges::MOST) {
@@ -168,7 +174,8 @@ impl Lanes {
             for &(step, split) in &group[..sharing] {
                 let left = members(split).iter().map(|&code| map.bin(code.into()));
                 self.steps[step].high = (self.sets + tests.len() - 1) as u32;
-                tests.push(BinTest::all_but(left.chain(split.missing_goes_left.then_some(MISSING))));
+                tests
+                    .push(BinTest::all_but(left.chain(split.missing_goes_left.then_some(MISSING))));
             }
             self.add_lane(feature, Binner::Categories(map), Tests::Categories(tests));
             group = &group[sharing..];

@@ -17,7 +17,7 @@ const BLOCK_ROWS: usize = (1 << HESSIAN_SHIFT) - 1;
 const TILE_BYTES: usize = 28;
 const TILE_CELLS: usize = 4096;
 /// How many rows ahead the scan asks for bins.
-const LOOK_AHEAD: usize = 24;
+const LOOK_AHEAD: usize = 32;
 
 /// Totals over some rows, in steps.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -202,15 +202,17 @@ fn add_row<const WIDTH: usize>(
     start: usize,
     packed: i64,
 ) {
-    let (twos, odd) = bins[start..start + WIDTH].as_chunks::<2>();
-    let mut add = |byte: usize, bin: usize| tile[byte][bin] = tile[byte][bin].wrapping_add(packed);
-    // Loads are the bottleneck, so one serves two bins.
-    for (at, &two) in twos.iter().enumerate() {
-        let two = usize::from(u16::from_le_bytes(two));
-        add(2 * at, two & 255);
-        add(2 * at + 1, two >> 8);
+    let (fours, rest) = bins[start..start + WIDTH].as_chunks::<4>();
+    let mut add = |byte: usize, bin: u8| {
+        let cell = &mut tile[byte][usize::from(bin)];
+        *cell = cell.wrapping_add(packed);
+    };
+    // Loads are the bottleneck, so one serves four bins.
+    for (at, &four) in fours.iter().enumerate() {
+        let four = u32::from_le_bytes(four);
+        (0..4).for_each(|byte| add(4 * at + byte, (four >> (8 * byte)) as u8));
     }
-    odd.iter().for_each(|&bin| add(WIDTH - 1, bin.into()));
+    rest.iter().zip(4 * fours.len()..).for_each(|(&bin, byte)| add(byte, bin));
 }
 
 /// Takes a bundle's last feature out of its joint cells, whose bin `b` is the `b`th run of `rest`

@@ -112,7 +112,8 @@ fn distribute<S: Simd>(
             let mut word = word & u64::MAX >> (64 - ids.len());
             let mut filled = 0;
             // Whole vectors are stored, so the last few rows of a side go one by one.
-            if let (Ok(ids), Ok(pairs)) = (<&[u32; 64]>::try_from(ids), <&[u32; 64]>::try_from(pairs))
+            if let (Ok(ids), Ok(pairs)) =
+                (<&[u32; 64]>::try_from(ids), <&[u32; 64]>::try_from(pairs))
                 && let Some(to_ids) = side.ids.first_chunk_mut::<ROOM>()
                 && let Some(to_pairs) = side.pairs.first_chunk_mut::<ROOM>()
             {
@@ -173,8 +174,10 @@ mod avx2 {
         #[inline(always)]
         pub(super) fn kept(avx2: Avx2, bits: u8, sources: [u32x8<Avx2>; 2]) -> [[u32; 8]; 2] {
             let order = _mm256_cvtepu8_epi32(_mm_cvtsi64_si128(POSITIONS[usize::from(bits)]));
-            let first: u32x8<_> = _mm256_permutevar8x32_epi32(sources[0].into(), order).simd_into(avx2);
-            let second: u32x8<_> = _mm256_permutevar8x32_epi32(sources[1].into(), order).simd_into(avx2);
+            let first: u32x8<_> =
+                _mm256_permutevar8x32_epi32(sources[0].into(), order).simd_into(avx2);
+            let second: u32x8<_> =
+                _mm256_permutevar8x32_epi32(sources[1].into(), order).simd_into(avx2);
             [first.to_array(), second.to_array()]
         }
     );

@@ -171,7 +171,9 @@ impl PipelineTrainer {
     /// of it. For other models it stays as it is. Its old cells are freed unless a clone holds them.
     pub fn compact(&self, data: Dataset) -> Result<Dataset> {
         let settings = &self.settings;
-        if self.learner.is_some() || self.start.is_some() || settings.model() == Some(ModelKind::Mlp)
+        if self.learner.is_some()
+            || self.start.is_some()
+            || settings.model() == Some(ModelKind::Mlp)
         {
             return Ok(data);
         }

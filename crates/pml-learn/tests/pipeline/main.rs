@@ -1,6 +1,7 @@
 //! Pipelines through the Rust interface.
 
 mod api;
+mod compact;
 mod examples;
 #[cfg(feature = "nn")]
 mod saved_models;
