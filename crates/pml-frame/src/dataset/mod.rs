@@ -103,6 +103,13 @@ impl Dataset {
         self.frame
     }
 
+    /// A table of `frame` that keeps this one's null words, which a model saves, and its read
+    /// report. It has no label, weights or groups.
+    #[must_use]
+    pub fn with_frame(&self, frame: DataFrame) -> Self {
+        Self { nulls: self.nulls.clone(), report: self.report.clone(), ..frame.into() }
+    }
+
     /// The columns of [`ReadOptions::with_keep`]: from CSV their exact text, from Parquet their
     /// own type.
     pub fn kept(&self) -> &DataFrame {

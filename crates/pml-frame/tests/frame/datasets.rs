@@ -146,3 +146,13 @@ fn a_dataset_wraps_the_callers_tensors() {
     assert_eq!(show(&data, "column_2"), "float: 2.0|4.0");
     assert!(Dataset::from_tensors(samples, Some(vec![0.0].into())).is_err());
 }
+
+#[test]
+fn another_frame_keeps_the_null_words() {
+    let options = pml_frame::ReadOptions::new().with_null_words(["void"]);
+    let data = Dataset::from_bytes("x\n1\nvoid\n", &options).unwrap();
+    let column = pml_frame::Column::texts("y", [Some("void")]);
+    let frame = pml_frame::DataFrame::new(vec![column]).unwrap();
+    assert!(data.with_frame(frame.clone()).numbers("y").unwrap()[0].is_nan());
+    assert!(Dataset::from(frame).numbers("y").is_err());
+}
