@@ -7,6 +7,7 @@ use std::process::Command;
 const SUITES: &str = "\
 cargo xtask bench pipeline [ROWS]       read, transform, fit, save, load and predict; needs only Rust
 cargo xtask bench open                  opening a 1 GB safetensors file against reading it; only Rust
+cargo xtask bench php                   one row from PHP, and loading in a php-fpm request
 cargo xtask bench tensor [--json]       tensor operations against NumPy and PyTorch
 cargo xtask bench speed [TABLE]...      boosting against LightGBM, XGBoost, scikit-learn and CatBoost
 cargo xtask bench accuracy [TABLE]...   no settings, against CatBoost with none
@@ -24,6 +25,7 @@ pub(crate) fn bench(words: &[&str]) -> Result {
     match *words {
         ["pipeline", ref rest @ ..] => run(in_rust("pml-learn", "pipeline").args(rest)),
         ["open", ref rest @ ..] => run(in_rust("pml-store", "open").args(rest)),
+        ["php"] => crate::php::bench(),
         ["tensor", ref rest @ ..] => run(in_rust("pml-tensor", "tensor")
             .args(rest)
             .env("TORCH_PYTHON", python::with_torch()?)),

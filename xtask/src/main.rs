@@ -3,6 +3,8 @@
 mod bench;
 mod edges;
 mod features;
+mod header;
+mod php;
 mod python;
 mod semver;
 mod shell;
@@ -12,11 +14,12 @@ use std::process::{Command, ExitCode};
 
 const USAGE: &str = "\
 cargo xtask test [--interop]   unit, property and doc tests, and the crate edges; needs only Rust
-                               --interop adds the checks against other libraries, which need Python
-cargo xtask lint               rustfmt, clippy, ruff and mypy
+                               --interop adds the checks against other libraries, and from C and PHP
+cargo xtask lint               rustfmt, clippy, ruff, mypy, PHP_CodeSniffer and Mago
 cargo xtask features [--test]  checks each crate alone, and with no feature and each one; slow
                                --test runs their tests too; slower
 cargo xtask semver BASE        fails if the API breaks that of the git revision BASE
+cargo xtask header             generates crates/pml-ffi/include/pml.h
 cargo xtask bench SUITE ...    see docs/benchmarks.md; without a suite, lists them";
 
 fn main() -> ExitCode {
@@ -28,6 +31,7 @@ fn main() -> ExitCode {
         ["features"] => features::each_set("check --all-targets"),
         ["features", "--test"] => features::each_set("test --lib --tests"),
         ["semver", base] => semver::check(base),
+        ["header"] => header::write(),
         ["bench", rest @ ..] => bench::bench(rest),
         _ => Err(USAGE.into()),
     };
@@ -43,6 +47,7 @@ fn test() -> Result {
 }
 
 fn interop() -> Result {
+    php::check_style()?;
     let mut tests = cargo("test --workspace --test interop");
     run(tests.env("PML_PYTHON", python::with_peers()?).env("TORCH_PYTHON", python::with_torch()?))
 }
@@ -60,5 +65,7 @@ fn lint() -> Result {
     };
     run(tool("ruff check").args(files.lines()))?;
     run(tool("ruff format --check").args(files.lines()))?;
-    run(tool("mypy").args(files.lines().filter(|file| !file.contains("/tests/"))))
+    run(tool("mypy").args(files.lines().filter(|file| !file.contains("/tests/"))))?;
+    php::check_style()?;
+    php::check_types()
 }

@@ -1,0 +1,155 @@
+//! What a table holds, in the forms that a caller can read.
+
+use super::{PmlDataset, dataset_of};
+use crate::PmlBuffer;
+use crate::arguments::{Text, needed};
+use crate::rows::JsonCell;
+use crate::status::{PmlStatus, call, cleared, give, handle};
+use crate::tensor::{PmlTensor, give_tensor};
+use pml::frame::arrow60::{self, FFI_ArrowArrayStream};
+use pml::frame::{DataFrame, Note};
+use serde::{Serialize, Serializer};
+use serde_json::json;
+use std::ffi::c_int;
+use std::mem::MaybeUninit;
+
+/// How a dataset holds its columns. Every function works in both modes.
+#[repr(C)]
+pub enum PmlMode {
+    /// As Arrow arrays.
+    Etl = 0,
+    /// As views of tensors.
+    Tensor = 1,
+}
+
+/// The number of rows.
+#[unsafe(no_mangle)]
+pub extern "C" fn pml_dataset_rows(
+    dataset: Option<&PmlDataset>,
+    out: Option<&mut usize>,
+) -> PmlStatus {
+    call(|| {
+        *needed(out, "out")? = dataset_of(dataset)?.rows();
+        Ok(())
+    })
+}
+
+/// Its PmlMode.
+#[unsafe(no_mangle)]
+pub extern "C" fn pml_dataset_mode(
+    dataset: Option<&PmlDataset>,
+    out: Option<&mut c_int>,
+) -> PmlStatus {
+    call(|| {
+        let is_tensor = dataset_of(dataset)?.is_tensor_mode();
+        *needed(out, "out")? = if is_tensor { PmlMode::Tensor } else { PmlMode::Etl } as c_int;
+        Ok(())
+    })
+}
+
+/// JSON: `rows`; `columns` with the `name`, `type` and `nulls` of each; and the read's `guesses`
+/// and `warnings`, which a person should see.
+#[unsafe(no_mangle)]
+pub extern "C" fn pml_dataset_describe(
+    dataset: Option<&PmlDataset>,
+    out: Option<&mut *mut PmlBuffer>,
+) -> PmlStatus {
+    give(out, || {
+        let data = dataset_of(dataset)?;
+        let columns = data.frame().columns().iter().map(|column| {
+            json!({ "name": column.name(), "type": column.column_type(), "nulls": column.null_count() })
+        });
+        let texts = |notes: &[Note]| notes.iter().map(Note::to_string).collect::<Vec<_>>();
+        PmlBuffer::json(&json!({
+            "rows": data.rows(),
+            "columns": columns.collect::<Vec<_>>(),
+            "guesses": texts(data.report().guesses()),
+            "warnings": texts(data.report().warnings()),
+        }))
+    })
+}
+
+/// One column as doubles, with NaN for a gap.
+#[unsafe(no_mangle)]
+pub extern "C" fn pml_dataset_column(
+    dataset: Option<&PmlDataset>,
+    name: Text,
+    out: Option<&mut *mut PmlTensor>,
+) -> PmlStatus {
+    give_tensor(out, || Ok(dataset_of(dataset)?.numbers(name.get("name")?)?.into()))
+}
+
+/// Switches the dataset to tensor mode, and gives the column `label` and, as (N, D) samples, all
+/// others. For samples alone, pass NULL as `label` and `labels`. Text is an error.
+#[unsafe(no_mangle)]
+pub extern "C" fn pml_dataset_tensors(
+    dataset: Option<&mut PmlDataset>,
+    label: Text,
+    samples: Option<&mut *mut PmlTensor>,
+    labels: Option<&mut *mut PmlTensor>,
+) -> PmlStatus {
+    let (samples, labels) = (cleared(samples), cleared(labels));
+    call(|| {
+        let (held, label) = (&mut needed(dataset, "dataset")?.0, label.optional("label")?);
+        let samples = needed(samples, "samples")?;
+        let labels = label.map(|_| needed(labels, "labels")).transpose()?;
+        let mut data = match label {
+            _ if label == held.label() => held.clone(),
+            Some(label) => held.clone().with_label(label)?,
+            None => held.with_frame(held.frame().clone()),
+        };
+        let tensors = data.tensors()?;
+        let matrix = PmlTensor::new(tensors.samples().clone())?;
+        if let (Some(out), Some(column)) = (labels, tensors.labels()) {
+            *out = handle(PmlTensor::new(column.clone())?);
+        }
+        *samples = handle(matrix);
+        *held = data;
+        Ok(())
+    })
+}
+
+struct Row<'a>(&'a DataFrame, usize);
+
+impl Serialize for Row<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let columns = self.0.columns().iter();
+        serializer
+            .collect_map(columns.map(|column| (column.name(), column.get(self.1).map(JsonCell))))
+    }
+}
+
+/// The rows as a JSON array of objects. A gap is null, a date is ISO text, and an infinity is "inf"
+/// or "-inf".
+#[unsafe(no_mangle)]
+pub extern "C" fn pml_dataset_to_rows(
+    dataset: Option<&PmlDataset>,
+    out: Option<&mut *mut PmlBuffer>,
+) -> PmlStatus {
+    give(out, || {
+        let frame = dataset_of(dataset)?.frame();
+        let mut columns = frame.columns().iter();
+        if let Some(nested) =
+            columns.find(|c| c.column_type() == pml::frame::ColumnType::Unsupported)
+        {
+            let message = "its type has no form in rows; drop it, or export to Arrow";
+            return Err(pml::Error::new(pml::ErrorKind::Data, message)
+                .in_column(nested.name())
+                .into());
+        }
+        PmlBuffer::json(&(0..frame.rows()).map(|row| Row(frame, row)).collect::<Vec<_>>())
+    })
+}
+
+/// Fills `out` with an Arrow stream of one batch, which keeps the cells alive until you release it.
+#[unsafe(no_mangle)]
+pub extern "C" fn pml_dataset_to_arrow(
+    dataset: Option<&PmlDataset>,
+    out: Option<&mut MaybeUninit<FFI_ArrowArrayStream>>,
+) -> PmlStatus {
+    call(|| {
+        let out = needed(out, "out")?.write(FFI_ArrowArrayStream::empty());
+        *out = arrow60::to_stream(dataset_of(dataset)?.frame())?;
+        Ok(())
+    })
+}

@@ -1,0 +1,126 @@
+//! Where tables come from.
+
+use super::PmlDataset;
+use crate::arguments::{Text, array, needed};
+use crate::json::{Given, settings};
+use crate::rows::parse_rows;
+use crate::status::{PmlStatus, give};
+use crate::tensor::{PmlTensor, tensor_of};
+use pml::frame::arrow60::{self, FFI_ArrowArrayStream};
+use pml::frame::{Column, ColumnType, CsvWriter, DataFrame, DateOrder};
+use pml::{Dataset, ReadOptions};
+use serde::Deserialize;
+use std::collections::BTreeMap;
+use std::ffi::c_void;
+
+/// Reads CSV or Parquet from a file, a folder or a pattern. A CSV file of nothing but numbers goes
+/// straight into tensors, and any other into Arrow arrays. `options` are those of docs/data.md.
+#[unsafe(no_mangle)]
+pub extern "C" fn pml_dataset_read(
+    path: Text,
+    options: Text,
+    out: Option<&mut *mut PmlDataset>,
+) -> PmlStatus {
+    give(out, || {
+        Ok(PmlDataset(Dataset::read(&[path.path("path")?], &settings(&options, "options")?)?))
+    })
+}
+
+/// Reads the contents of such a file from memory.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pml_dataset_from_bytes(
+    bytes: *const c_void,
+    size: usize,
+    options: Text,
+    out: Option<&mut *mut PmlDataset>,
+) -> PmlStatus {
+    give(out, || {
+        // SAFETY: C vouches for `size` bytes.
+        let bytes = unsafe { array(bytes.cast::<u8>(), size, "bytes") }?;
+        Ok(PmlDataset(Dataset::from_bytes(bytes, &settings(&options, "options")?)?))
+    })
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct RowOptions {
+    infer_types: Option<bool>,
+    #[serde(default)]
+    types: BTreeMap<String, ColumnType>,
+    date_order: Option<DateOrder>,
+}
+
+/// A table from a JSON array of objects. A key that a row lacks is a gap. A column of strings gets
+/// the type that it would have in a CSV file. Options: `types` by column, `date_order`, and
+/// `infer_types` (false keeps strings as text).
+#[unsafe(no_mangle)]
+pub extern "C" fn pml_dataset_from_rows(
+    rows: Text,
+    options: Text,
+    out: Option<&mut *mut PmlDataset>,
+) -> PmlStatus {
+    give(out, || {
+        let options: RowOptions = settings(&options, "options")?;
+        let mut frame = DataFrame::from_rows(parse_rows(&rows)?)?;
+        for (name, &to) in &options.types {
+            frame = frame.cast(name, to)?;
+        }
+        if options.infer_types != Some(false) {
+            let stated = options.types.keys().map(|name| Ok(frame.column(name)?.name()));
+            let stated: Vec<&str> = stated.collect::<pml::Result<_>>()?;
+            let typed = frame.columns().iter().map(|column| {
+                match column.column_type() == ColumnType::Text && !stated.contains(&column.name()) {
+                    true => typed_as_in_csv(column, options.date_order),
+                    false => Ok(column.clone()),
+                }
+            });
+            frame = DataFrame::new(typed.collect::<pml::Result<_>>()?)?;
+        }
+        Ok(PmlDataset(frame.into()))
+    })
+}
+
+/// Goes through the CSV reader itself, so that forms and databases follow its rules for zero-padded
+/// codes, null words and dates.
+fn typed_as_in_csv(column: &Column, order: Option<DateOrder>) -> pml::Result<Column> {
+    // Row numbers keep a gap from reading as an empty line.
+    let numbers = Column::integers("row", 0..column.len() as i64);
+    let mut csv = CsvWriter::new(Vec::new());
+    csv.write(&DataFrame::new(vec![numbers, column.clone().with_name("cell")])?)?;
+    let dialect = ReadOptions::new().with_delimiter(',').with_decimal('.').with_encoding("utf-8");
+    let options = dialect.with_header(true).with_skip_lines(0).with_skip_footer(0);
+    let read =
+        Dataset::from_bytes(csv.finish()?, &options.given(order, ReadOptions::with_date_order))
+            .map_err(|error| {
+                pml::Error::new(error.kind(), error.message()).in_column(column.name())
+            })?;
+    Ok(match read.column("cell")? {
+        typed if typed.column_type() == ColumnType::Text => column.clone(),
+        typed => typed.clone().with_name(column.name()),
+    })
+}
+
+/// Wraps float samples of shape (N, D) and N labels, which may be NULL, without a copy. The columns
+/// are named column_1 and so on, and label.
+#[unsafe(no_mangle)]
+pub extern "C" fn pml_dataset_from_tensors(
+    samples: Option<&PmlTensor>,
+    labels: Option<&PmlTensor>,
+    out: Option<&mut *mut PmlDataset>,
+) -> PmlStatus {
+    give(out, || {
+        let labels = tensor_of(labels, "labels").ok().cloned();
+        Ok(PmlDataset(Dataset::from_tensors(tensor_of(samples, "samples")?.clone(), labels)?))
+    })
+}
+
+/// Drains an Arrow stream and releases it, also on failure. The arrays are validated, and those of
+/// a single batch are shared, so they must not change and may be released from any thread.
+#[unsafe(no_mangle)]
+pub extern "C" fn pml_dataset_from_arrow(
+    stream: Option<&mut FFI_ArrowArrayStream>,
+    out: Option<&mut *mut PmlDataset>,
+) -> PmlStatus {
+    let stream = stream.map(|stream| std::mem::replace(stream, FFI_ArrowArrayStream::empty()));
+    give(out, || Ok(PmlDataset(arrow60::from_stream(needed(stream, "stream")?)?.into())))
+}

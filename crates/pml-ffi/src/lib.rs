@@ -1,0 +1,24 @@
+//! The C interface of PML. It is declared here alone: `include/pml.h` is generated from these
+//! functions and their comments, and opens with the rules that all of them share.
+//!
+//! Handles cross as `Option<&T>` and `Option<Box<T>>`, which have the layout of a nullable pointer.
+//! So only a function that takes an array is `unsafe`.
+#![allow(unsafe_code)]
+#![allow(clippy::missing_safety_doc, reason = "the header states the one contract for pointers")]
+
+mod arguments;
+mod buffer;
+mod dataset;
+mod gbdt;
+mod json;
+mod library;
+mod network;
+mod pipeline;
+mod rows;
+mod status;
+mod tensor;
+mod training_data;
+
+pub use arguments::Text;
+pub use {buffer::*, dataset::*, gbdt::*, library::*, network::*, pipeline::*};
+pub use {rows::*, status::*, tensor::*, training_data::*};

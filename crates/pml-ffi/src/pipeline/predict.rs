@@ -1,0 +1,175 @@
+//! Scoring tables and rows.
+
+use super::{PmlPipeline, pipeline_of};
+use crate::PmlBuffer;
+use crate::arguments::{Text, copy_out, needed};
+use crate::dataset::{PmlDataset, dataset_of};
+use crate::json::settings;
+use crate::rows::{PmlRow, parse_rows};
+use crate::status::{Outcome, PmlStatus, call, free, give};
+use pml::frame::Tolerated;
+use pml::{Dataset, Error, ErrorKind, Pipeline, Prediction};
+use serde::Serialize;
+
+/// The predictions for some rows.
+#[derive(Default)]
+pub struct PmlPredictions {
+    /// 0 for regression.
+    class_count: usize,
+    /// A number for each row, or its probabilities.
+    numbers: Vec<f64>,
+    classes: Vec<usize>,
+    tolerated: Vec<Tolerated>,
+}
+
+impl PmlPredictions {
+    fn with_room(pipeline: &Pipeline, rows: usize) -> Self {
+        let class_count = pipeline.classes().map_or(0, |classes| classes.count());
+        let numbers = Vec::with_capacity(rows * class_count.max(1));
+        Self { class_count, numbers, ..Self::default() }
+    }
+
+    fn push(&mut self, prediction: Prediction<'_>) {
+        match prediction.class() {
+            Some(class) => {
+                self.classes.push(class);
+                self.numbers.extend(prediction.probabilities());
+            }
+            None => self.numbers.push(prediction.value().number().unwrap_or(f64::NAN)),
+        }
+        Tolerated::accumulate(&mut self.tolerated, prediction.tolerated());
+    }
+
+    fn of_rows(pipeline: &Pipeline, rows: &[impl Serialize]) -> Outcome<Self> {
+        let (mut all, mut scorer) = (Self::with_room(pipeline, rows.len()), pipeline.scorer());
+        for (row, number) in rows.iter().zip(1..) {
+            all.push(scorer.predict(row).map_err(|error| error.at_row(number))?);
+        }
+        Ok(all)
+    }
+}
+
+fn of_task(handle: Option<&PmlPredictions>, has_classes: bool) -> Outcome<&PmlPredictions> {
+    let predictions = needed(handle, "predictions")?;
+    let message = match (predictions.class_count > 0, has_classes) {
+        (true, false) => "a classifier predicts classes and probabilities, not values",
+        (false, true) => "a regression model has no classes or probabilities",
+        _ => return Ok(predictions),
+    };
+    Err(Error::new(ErrorKind::Setting, message).into())
+}
+
+/// Like pml_dataset_read, for rows to score: only the needed columns, with the types of training.
+#[unsafe(no_mangle)]
+pub extern "C" fn pml_pipeline_read(
+    pipeline: Option<&PmlPipeline>,
+    path: Text,
+    options: Text,
+    out: Option<&mut *mut PmlDataset>,
+) -> PmlStatus {
+    give(out, || {
+        let options = pipeline_of(pipeline)?.read_options(&settings(&options, "options")?);
+        Ok(PmlDataset(Dataset::read(&[path.path("path")?], &options)?))
+    })
+}
+
+/// Scores a table. Columns are bound by name: others are passed over, and a missing one is an error.
+#[unsafe(no_mangle)]
+pub extern "C" fn pml_pipeline_predict(
+    pipeline: Option<&PmlPipeline>,
+    dataset: Option<&PmlDataset>,
+    out: Option<&mut *mut PmlPredictions>,
+) -> PmlStatus {
+    give(out, || {
+        let pipeline = pipeline_of(pipeline)?;
+        let scored = pipeline.predict(dataset_of(dataset)?)?;
+        let mut all = PmlPredictions::with_room(pipeline, scored.rows());
+        scored.iter().for_each(|prediction| all.push(prediction));
+        Ok(PmlPredictions { tolerated: scored.tolerated().into(), ..all })
+    })
+}
+
+/// Scores one row on this thread, to the same bits as in a table. It must have every needed column.
+#[unsafe(no_mangle)]
+pub extern "C" fn pml_pipeline_predict_row(
+    pipeline: Option<&PmlPipeline>,
+    row: Option<&PmlRow>,
+    out: Option<&mut *mut PmlPredictions>,
+) -> PmlStatus {
+    give(out, || PmlPredictions::of_rows(pipeline_of(pipeline)?, &[needed(row, "row")?]))
+}
+
+/// The same for each of a JSON array of objects. A string may spell a number or an ISO date, and
+/// null or "" is a gap.
+#[unsafe(no_mangle)]
+pub extern "C" fn pml_pipeline_predict_rows(
+    pipeline: Option<&PmlPipeline>,
+    rows: Text,
+    out: Option<&mut *mut PmlPredictions>,
+) -> PmlStatus {
+    give(out, || PmlPredictions::of_rows(pipeline_of(pipeline)?, &parse_rows(&rows)?))
+}
+
+/// The number of rows, and of classes, which is 0 for regression.
+#[unsafe(no_mangle)]
+pub extern "C" fn pml_predictions_shape(
+    predictions: Option<&PmlPredictions>,
+    rows: Option<&mut usize>,
+    classes: Option<&mut usize>,
+) -> PmlStatus {
+    call(|| {
+        let PmlPredictions { class_count, numbers, .. } = needed(predictions, "predictions")?;
+        *needed(rows, "rows")? = numbers.len() / class_count.max(&1);
+        *needed(classes, "classes")? = *class_count;
+        Ok(())
+    })
+}
+
+/// Copies a regression's number for each row. `capacity` counts the values that `out` has room for.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pml_predictions_values(
+    predictions: Option<&PmlPredictions>,
+    out: *mut f64,
+    capacity: usize,
+) -> PmlStatus {
+    // SAFETY: C vouches for room for `capacity` values.
+    call(|| unsafe { copy_out(&of_task(predictions, false)?.numbers, out, capacity) })
+}
+
+/// Copies the index of each row's predicted class, which honours the setting `threshold`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pml_predictions_classes(
+    predictions: Option<&PmlPredictions>,
+    out: *mut usize,
+    capacity: usize,
+) -> PmlStatus {
+    // SAFETY: C vouches for room for `capacity` values.
+    call(|| unsafe { copy_out(&of_task(predictions, true)?.classes, out, capacity) })
+}
+
+/// Copies each class's probability, a row at a time: rows times classes values.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pml_predictions_probabilities(
+    predictions: Option<&PmlPredictions>,
+    out: *mut f64,
+    capacity: usize,
+) -> PmlStatus {
+    // SAFETY: C vouches for room for `capacity` values.
+    call(|| unsafe { copy_out(&of_task(predictions, true)?.numbers, out, capacity) })
+}
+
+/// A JSON array of what training had never seen: for each such `column`, the rows with an `unseen`
+/// category, with `new_gaps`, and with a number that was `clipped`.
+#[unsafe(no_mangle)]
+pub extern "C" fn pml_predictions_tolerated(
+    predictions: Option<&PmlPredictions>,
+    out: Option<&mut *mut PmlBuffer>,
+) -> PmlStatus {
+    give(out, || PmlBuffer::json(&needed(predictions, "predictions")?.tolerated))
+}
+
+/// Frees predictions.
+#[unsafe(no_mangle)]
+pub extern "C" fn pml_predictions_free(predictions: Option<Box<PmlPredictions>>) -> PmlStatus {
+    free(predictions)
+}

@@ -1,0 +1,118 @@
+//! Rows of named cells, from JSON or built a cell at a time.
+
+use crate::arguments::{Text, needed};
+use crate::status::{Outcome, PmlStatus, call, free, give};
+use pml::{Error, ErrorKind};
+use serde::de::{MapAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use std::borrow::Cow;
+
+/// A JSON object that keeps the order of its keys, and any that repeat.
+pub(crate) struct JsonRow<'a>(Vec<(Key<'a>, serde_json::Value)>);
+
+#[derive(Deserialize)]
+struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
+
+pub(crate) fn parse_rows(rows: &Text) -> Outcome<Vec<JsonRow<'_>>> {
+    Ok(serde_json::from_str(rows.get("rows")?).map_err(|cause| {
+        Error::new(ErrorKind::Parse, format!("rows must be a JSON array of objects: {cause}"))
+    })?)
+}
+
+impl<'de> Deserialize<'de> for JsonRow<'de> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(Self(Vec::new()))
+    }
+}
+
+impl<'de> Visitor<'de> for JsonRow<'de> {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("an object of cells by column name")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut cells: A) -> Result<Self, A::Error> {
+        while let Some(cell) = cells.next_entry()? {
+            self.0.push(cell);
+        }
+        Ok(self)
+    }
+}
+
+impl Serialize for JsonRow<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.0.iter().map(|(name, cell)| (&name.0, cell)))
+    }
+}
+
+/// A cell on its way to JSON, which has no infinite numbers: they become the text that reads as them.
+pub(crate) struct JsonCell<'a>(pub(crate) pml::Value<'a>);
+
+impl Serialize for JsonCell<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self.0 {
+            pml::Value::Float(number) if number.is_infinite() => serializer.collect_str(&number),
+            cell => cell.serialize(serializer),
+        }
+    }
+}
+
+/// One row to score, built a cell at a time. Setting a column again replaces its cell.
+#[derive(Default, Serialize)]
+pub struct PmlRow(std::collections::BTreeMap<String, Cell>);
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Cell {
+    Number(f64),
+    Integer(i64),
+    Text(Option<String>),
+}
+
+fn set(row: Option<&mut PmlRow>, column: &Text, cell: Cell) -> Outcome {
+    needed(row, "row")?.0.insert(column.get("column")?.into(), cell);
+    Ok(())
+}
+
+/// A row with no cells.
+#[unsafe(no_mangle)]
+pub extern "C" fn pml_row_new(out: Option<&mut *mut PmlRow>) -> PmlStatus {
+    give(out, || Ok(PmlRow::default()))
+}
+
+/// Sets a cell to a number. NaN is a gap.
+#[unsafe(no_mangle)]
+pub extern "C" fn pml_row_set_number(
+    row: Option<&mut PmlRow>,
+    column: Text,
+    value: f64,
+) -> PmlStatus {
+    call(|| set(row, &column, Cell::Number(value)))
+}
+
+/// Sets a cell to a whole number, or to 0 or 1 for a boolean.
+#[unsafe(no_mangle)]
+pub extern "C" fn pml_row_set_integer(
+    row: Option<&mut PmlRow>,
+    column: Text,
+    value: i64,
+) -> PmlStatus {
+    call(|| set(row, &column, Cell::Integer(value)))
+}
+
+/// Sets a cell to text, which may spell a number or an ISO date. NULL is a gap.
+#[unsafe(no_mangle)]
+pub extern "C" fn pml_row_set_text(
+    row: Option<&mut PmlRow>,
+    column: Text,
+    value: Text,
+) -> PmlStatus {
+    call(|| set(row, &column, Cell::Text(value.optional("value")?.map(String::from))))
+}
+
+/// Frees a row.
+#[unsafe(no_mangle)]
+pub extern "C" fn pml_row_free(row: Option<Box<PmlRow>>) -> PmlStatus {
+    free(row)
+}

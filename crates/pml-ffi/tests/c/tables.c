@@ -1,0 +1,67 @@
+// Arrow streams, the modes of a dataset, and short buffers for predictions.
+#include "check.h"
+
+// Only `release` is needed here; the others stand for the callbacks of Arrow's definition.
+struct ArrowArrayStream {
+  void (*callbacks[3])(void);
+  void (*release)(struct ArrowArrayStream *);
+  void *private_data;
+};
+
+static PmlDataset *csv(const char *text) {
+  PmlDataset *data;
+  OK(pml_dataset_from_bytes(text, strlen(text), NULL, &data));
+  return data;
+}
+
+static int mode(const PmlDataset *data) {
+  int found;
+  OK(pml_dataset_mode(data, &found));
+  return found;
+}
+
+static void a_stream_carries_a_table_that_was_freed(void) {
+  PmlDataset *data = csv("city,rain\nOslo,763.5\nLima,\n"), *again, *twice;
+  struct ArrowArrayStream stream;
+  EXPECT(mode(data) == PML_MODE_ETL);
+  OK(pml_dataset_to_arrow(data, &stream));
+  OK(pml_dataset_free(data));
+  OK(pml_dataset_from_arrow(&stream, &again));
+  EXPECT(stream.release == NULL);
+  EXPECT(pml_dataset_from_arrow(&stream, &twice) != PML_STATUS_OK);
+
+  PmlBuffer *rows;
+  const char *json;
+  OK(pml_dataset_to_rows(again, &rows));
+  OK(pml_buffer_contents(rows, &json, NULL));
+  EXPECT(!strcmp(json, "[{\"city\":\"Oslo\",\"rain\":763.5},{\"city\":\"Lima\",\"rain\":null}]"));
+  OK(pml_dataset_to_arrow(again, &stream));
+  OK(pml_dataset_free(again));
+  stream.release(&stream);
+  OK(pml_buffer_free(rows));
+}
+
+static void predictions_check_their_buffers(void) {
+  PmlDataset *data = csv("x,y\n1,0.5\n2,1.5\n3,2.5\n");
+  PmlPipeline *pipeline;
+  PmlPredictions *predictions;
+  EXPECT(mode(data) == PML_MODE_TENSOR);
+  OK(pml_pipeline_fit(data, "y", NULL, "{\"preset\": \"plain\", \"min_leaf_rows\": 1}", &pipeline));
+  OK(pml_pipeline_predict(pipeline, data, &predictions));
+  OK(pml_pipeline_free(pipeline));
+  OK(pml_dataset_free(data));
+
+  double values[3] = {-1, -1, -1};
+  FAILS(pml_predictions_values(predictions, values, 2), PML_STATUS_ARGUMENT, "at least 3");
+  FAILS(pml_predictions_probabilities(predictions, values, 3), PML_STATUS_SETTING, "regression");
+  EXPECT(values[0] == -1);
+  OK(pml_predictions_values(predictions, values, 3));
+  EXPECT(0.4 < values[0] && values[0] < values[1] && values[1] < values[2] && values[2] < 2.6);
+  OK(pml_predictions_free(predictions));
+}
+
+int main(void) {
+  a_stream_carries_a_table_that_was_freed();
+  predictions_check_their_buffers();
+  return 0;
+}

@@ -1,0 +1,14 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Pml;
+
+/** Boosted trees that predict a number from tensors. For tables, use a Pipeline. */
+final class GBDTRegressor extends Internal\Boosting
+{
+    protected static function hasClasses(): bool
+    {
+        return false;
+    }
+}
