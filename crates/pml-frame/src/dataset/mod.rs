@@ -79,7 +79,7 @@ impl Dataset {
     }
 
     /// The same rows, with their cells held as `change` leaves them.
-    pub(crate) fn with_frame(
+    pub(crate) fn with_cells(
         mut self,
         change: impl FnOnce(DataFrame) -> Result<DataFrame>,
     ) -> Result<Self> {

@@ -22,7 +22,7 @@ impl FitOptions {
                 && column.shared_tensor(DType::F32).is_none()
         };
         let chosen: Vec<bool> = data.frame().columns().iter().enumerate().map(is_plain).collect();
-        data.with_frame(|frame| narrow(frame, &chosen))
+        data.with_cells(|frame| narrow(frame, &chosen))
     }
 }
 
