@@ -27,8 +27,9 @@ impl Columns {
         let tasks =
             bands(&mut bins, stride, TASK_ROWS).into_iter().zip((0..rows).step_by(TASK_ROWS));
         for_each(rows * features.len() > 1 << 16, tasks, |(band, first)| {
-            for ((part, feature), view) in band.into_iter().zip(features).zip(&views) {
-                feature.binner.fill(level, *view, first, &mut part[..TASK_ROWS.min(rows - first)]);
+            for (at, (part, feature)) in band.into_iter().zip(features).enumerate() {
+                let views = [views[at], views[(at + 1) % views.len()]];
+                feature.binner.fill(level, views, first, &mut part[..TASK_ROWS.min(rows - first)]);
             }
         });
         Ok(Self { bins, stride, rows })

@@ -4,6 +4,7 @@ use super::CategoryMap;
 use crate::math::{narrow_threshold, widen_threshold};
 use fearless_simd::{Level, dispatch, f32x8, f32x16, f64x8, i32x16, prelude::*};
 use pml_model::internal::ColumnView;
+use pml_tensor::internal::prefetch;
 
 /// LightGBM counts a value this close to zero as zero.
 pub(crate) const NEAR_ZERO: f64 = 1e-35f32 as f64;
@@ -55,22 +56,50 @@ impl Grid {
     }
 }
 
+/// Rows of the column that is binned next. They are fetched during the search of this one, which
+/// would otherwise leave the memory idle.
+#[derive(Clone, Copy)]
+struct Upcoming<'a> {
+    column: ColumnView<'a>,
+    first: usize,
+}
+
+impl Upcoming<'_> {
+    /// Asks for the 32 rows from `offset` on.
+    #[inline(always)]
+    fn fetch(self, offset: usize) {
+        let row = self.first + offset;
+        match self.column {
+            ColumnView::F32 { values, stride: 1 } => {
+                (0..2).for_each(|at| prefetch(values, row + 16 * at))
+            }
+            ColumnView::F64 { values, stride: 1 } => {
+                (0..4).for_each(|at| prefetch(values, row + 8 * at))
+            }
+            _ => {}
+        }
+    }
+}
+
 /// For each value, how many `thresholds` are below it.
 #[inline(always)]
 fn count_each<S: Simd>(
     simd: S,
     thresholds: impl Iterator<Item = f32> + Clone,
     values: &[f32],
+    upcoming: Upcoming<'_>,
     counts: &mut [i32],
 ) {
-    let (zero, minus_one) = (i32x16::splat(simd, 0), i32x16::splat(simd, -1));
-    for (values, counts) in values.as_chunks::<32>().0.iter().zip(counts.as_chunks_mut::<32>().0) {
+    let groups = values.as_chunks::<32>().0.iter().zip(counts.as_chunks_mut::<32>().0);
+    for (group, (values, counts)) in groups.enumerate() {
+        upcoming.fetch(32 * group);
         let halves =
             [f32x16::from_slice(simd, &values[..16]), f32x16::from_slice(simd, &values[16..])];
-        let mut found = [zero; 2];
+        let mut found = [i32x16::splat(simd, 0); 2];
         for threshold in thresholds.clone() {
-            found[0] -= halves[0].simd_gt(threshold).select(minus_one, zero);
-            found[1] -= halves[1].simd_gt(threshold).select(minus_one, zero);
+            // A lane of a mask is -1 where it holds.
+            found[0] -= i32x16::load_array(simd, halves[0].simd_gt(threshold).into());
+            found[1] -= i32x16::load_array(simd, halves[1].simd_gt(threshold).into());
         }
         found[0].store_slice(&mut counts[..16]);
         found[1].store_slice(&mut counts[16..]);
@@ -98,22 +127,29 @@ impl Edges {
     }
 
     #[inline(always)]
-    fn narrow_bins<S: Simd>(&self, simd: S, values: &[f32; STRETCH], bins: &mut [u8]) {
+    fn narrow_bins<S: Simd>(
+        &self,
+        simd: S,
+        values: &[f32; STRETCH],
+        upcoming: Upcoming<'_>,
+        bins: &mut [u8],
+    ) {
         let thresholds = &self.narrow.as_flattened()[..self.count];
         #[cfg(target_arch = "x86_64")]
         if let Some(avx512) = simd.level().as_avx512() {
             use super::search_avx512::{SearchTree, search};
             let tree = self.tree.get_or_init(|| SearchTree::new(thresholds));
+            (0..bins.len()).step_by(32).for_each(|offset| upcoming.fetch(offset));
             return search(avx512, tree, self.missing, values, bins);
         }
         let (values, mut counts) = (&values[..bins.len().next_multiple_of(32)], [0; STRETCH]);
         if self.count <= FEW_THRESHOLDS {
-            count_each(simd, thresholds.iter().copied(), values, &mut counts);
+            count_each(simd, thresholds.iter().copied(), values, upcoming, &mut counts);
         } else {
             // Many values at a time find their group, then each its place among those eight.
             let groups = &self.narrow[..];
             let ends = groups[..groups.len() - 1].iter().map(|group| group[7]);
-            count_each(simd, ends, values, &mut counts);
+            count_each(simd, ends, values, upcoming, &mut counts);
             for (count, &value) in counts.iter_mut().zip(values) {
                 let below = f32x8::load_array_ref(simd, &groups[*count as usize]).simd_lt(value);
                 *count = *count * 8 + below.to_bitmask().count_ones() as i32;
@@ -126,7 +162,13 @@ impl Edges {
     }
 
     #[inline(always)]
-    fn fill<S: Simd>(&self, simd: S, column: ColumnView<'_>, first: usize, bins: &mut [u8]) {
+    fn fill<S: Simd>(
+        &self,
+        simd: S,
+        [column, next]: [ColumnView<'_>; 2],
+        first: usize,
+        bins: &mut [u8],
+    ) {
         let mut rounded = [0.0; STRETCH];
         for (bins, first) in bins.chunks_mut(STRETCH).zip((first..).step_by(STRETCH)) {
             let room = &mut rounded[..bins.len()];
@@ -146,7 +188,7 @@ impl Edges {
                     continue;
                 }
             }
-            self.narrow_bins(simd, &rounded, bins);
+            self.narrow_bins(simd, &rounded, Upcoming { column: next, first }, bins);
         }
         if self.zero_is_missing {
             for (bin, row) in bins.iter_mut().zip(first..) {
@@ -179,10 +221,18 @@ pub(crate) enum Binner {
 }
 
 impl Binner {
-    /// Writes the bins of the rows from `first` on.
-    pub(crate) fn fill(&self, level: Level, column: ColumnView<'_>, first: usize, bins: &mut [u8]) {
+    /// Writes the bins of `column`'s rows from `first` on. The same rows of `next` will be wanted soon.
+    pub(crate) fn fill(
+        &self,
+        level: Level,
+        [column, next]: [ColumnView<'_>; 2],
+        first: usize,
+        bins: &mut [u8],
+    ) {
         match self {
-            Self::Numbers(edges) => dispatch!(level, simd => edges.fill(simd, column, first, bins)),
+            Self::Numbers(edges) => {
+                dispatch!(level, simd => edges.fill(simd, [column, next], first, bins))
+            }
             Self::Categories(map) => {
                 bins.iter_mut().zip(first..).for_each(|(bin, row)| *bin = map.bin(column.get(row)));
             }
@@ -221,7 +271,7 @@ mod tests {
                 let expected: Vec<u8> = (1..wide.len() / stride).map(plain).collect();
                 for (_, level) in pml_tensor::internal::levels() {
                     let mut bins = vec![0; expected.len()];
-                    binner.fill(level, column, 1, &mut bins);
+                    binner.fill(level, [column; 2], 1, &mut bins);
                     prop_assert_eq!(&bins, &expected);
                 }
             }

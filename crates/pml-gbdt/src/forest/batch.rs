@@ -99,8 +99,9 @@ impl Lanes {
         sets: &mut [RowSet],
     ) {
         let mut bins = [0; ROWS];
-        for lane in &self.lanes {
-            lane.binner.fill(level, column_view(samples, lane.feature), first, &mut bins[..rows]);
+        for (lane, next) in self.lanes.iter().zip(self.lanes.iter().cycle().skip(1)) {
+            let columns = [lane, next].map(|lane| column_view(samples, lane.feature));
+            lane.binner.fill(level, columns, first, &mut bins[..rows]);
             let sets = &mut sets[lane.sets.clone()];
             dispatch!(level, simd => match &lane.tests {
                 Tests::Numbers(ladder) => ladder.fill(simd, &bins, sets),
