@@ -9,9 +9,6 @@ use pml::tensor::DType;
 use pml::{Error, ErrorKind};
 use serde::Deserialize;
 
-/// As in a pipeline. Training allocates for each class, whether or not a row has it.
-const MOST_CLASSES: usize = 10_000;
-
 /// Samples with their target, for pml_gbdt_fit and pml_trainer_fit.
 pub struct PmlTrainingData(TrainingData);
 
@@ -68,11 +65,7 @@ pub extern "C" fn pml_training_data_new(
             samples = samples.with_category_counts(counts)?;
         }
         let target = match classes {
-            Some(count @ ..=MOST_CLASSES) => class_target(&values, count)?,
-            Some(count) => {
-                let limit = format!("at most {MOST_CLASSES}");
-                return Err(Error::setting("classes", count, &limit).into());
-            }
+            Some(count) => class_target(&values, count)?,
             None => Target::numbers(values)?,
         };
         let mut data = TrainingData::new(samples, target)?;

@@ -12,6 +12,9 @@ pub struct Target {
 }
 
 impl Target {
+    /// The most classes. Training allocates for each, whether or not a row has it.
+    pub const MAX_CLASSES: usize = 10_000;
+
     /// A regression target. Fails on a missing or infinite value, with the count and first row.
     pub fn numbers(values: Vec<f64>) -> Result<Self> {
         if let Some(first) = values.iter().position(|value| !value.is_finite()) {
@@ -27,6 +30,13 @@ impl Target {
 
     /// A classification target: for each row, an index below `count`.
     pub fn classes(indices: &[u32], count: usize) -> Result<Self> {
+        if count > Self::MAX_CLASSES {
+            return Err(Error::setting(
+                "classes",
+                count,
+                &format!("at most {}", Self::MAX_CLASSES),
+            ));
+        }
         if let Some(first) = indices.iter().position(|&index| index as usize >= count) {
             let message = format!("class {} is not below the class count, {count}", indices[first]);
             return Err(Error::new(ErrorKind::Data, message).at_row(first as u64 + 1));

@@ -1,7 +1,7 @@
 //! Transformers, which learn from one column and turn each of its cells into numbers.
 //!
 //! A [`Transformer`] holds settings. Fitting it gives a [`FittedTransformer`], which is immutable and
-//! [`Stateful`](pml_model::Stateful). [`FitOptions::with_transformer`](crate::FitOptions::with_transformer)
+//! [`Stateful`]. [`FitOptions::with_transformer`](crate::FitOptions::with_transformer)
 //! applies one to a column; your own types work the same way, and load through a [`Registry`].
 
 mod chain;

@@ -161,6 +161,13 @@ fn weights_may_span_six_orders_of_magnitude() {
 }
 
 #[test]
+fn an_absurd_class_count_is_refused() {
+    assert!(Target::classes(&[0, 1], Target::MAX_CLASSES).is_ok());
+    let message = Target::classes(&[0, 1], usize::MAX).unwrap_err().to_string();
+    assert!(message.contains("classes") && message.contains("at most 10000"), "{message}");
+}
+
+#[test]
 fn bad_settings_and_data_name_their_cause() {
     let x = normal_rows(5, 30, 2);
     let data = regression(&x, 2, x[..30].to_vec());

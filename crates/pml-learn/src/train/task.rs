@@ -3,11 +3,10 @@
 use super::{PipelineSettings, Task};
 use crate::pipeline::Labels;
 use pml_frame::{Classes, ColumnType, Dataset};
-use pml_model::{Error, ErrorKind, Result};
+use pml_model::{Error, ErrorKind, Result, Target};
 
 /// Whole numbers with up to this many values are taken for class labels.
 const FEW_VALUES: usize = 10;
-const MOST_CLASSES: usize = 10_000;
 
 /// The labels of the column `target`, with why it has that task.
 pub(super) fn choose_labels(
@@ -33,9 +32,12 @@ pub(super) fn choose_labels(
     };
     if task == Task::Classification {
         let classes = Classes::fit(data, target)?;
-        if classes.count() > MOST_CLASSES {
-            let message =
-                format!("it has {} classes, and the most is {MOST_CLASSES}", classes.count());
+        if classes.count() > Target::MAX_CLASSES {
+            let message = format!(
+                "it has {} classes, and the most is {}",
+                classes.count(),
+                Target::MAX_CLASSES
+            );
             return Err(Error::new(ErrorKind::Limit, message).in_column(target));
         }
         if let Some(positive) = settings.positive() {
