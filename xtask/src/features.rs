@@ -29,6 +29,7 @@ const SETS: &[(&str, &[&str])] = &[
     ),
     ("pml-cli", &[]),
     ("pml-ffi", &[]),
+    ("pml-ffi", &[]),
 ];
 
 /// Runs the cargo `command` for every set, and names all that fail.

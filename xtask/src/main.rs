@@ -1,6 +1,7 @@
 //! `cargo xtask`: the workspace's tests, lints and benchmarks.
 
 mod bench;
+mod dist;
 mod edges;
 mod features;
 mod header;
@@ -19,6 +20,7 @@ cargo xtask lint               rustfmt, clippy, ruff, mypy, PHP_CodeSniffer and 
 cargo xtask features [--test]  checks each crate alone, and with no feature and each one; slow
                                --test runs their tests too; slower
 cargo xtask semver BASE        fails if the API breaks that of the git revision BASE
+cargo xtask dist               an archive of the command, the library and the PHP package; needs PHP to try it
 cargo xtask header             generates crates/pml-ffi/include/pml.h
 cargo xtask bench SUITE ...    see docs/benchmarks.md; without a suite, lists them";
 
@@ -31,6 +33,7 @@ fn main() -> ExitCode {
         ["features"] => features::each_set("check --all-targets"),
         ["features", "--test"] => features::each_set("test --lib --tests"),
         ["semver", base] => semver::check(base),
+        ["dist"] => dist::dist(),
         ["header"] => header::write(),
         ["bench", rest @ ..] => bench::bench(rest),
         _ => Err(USAGE.into()),

@@ -82,14 +82,14 @@ final class Loader
             'Darwin' => 'libpml_ffi.dylib',
             default => 'libpml_ffi.so',
         };
-        $target = dirname(__DIR__, 3) . '/target';
-        // `cargo test` leaves the library in deps alone.
-        foreach (['release', 'debug', 'debug/deps'] as $folder) {
-            if (is_file("$target/$folder/$name")) {
-                return "$target/$folder/$name";
+        $root = dirname(__DIR__, 3);
+        // An archive has it in lib. In a clone, `cargo test` leaves it in deps alone.
+        foreach (['lib', 'target/release', 'target/debug', 'target/debug/deps'] as $folder) {
+            if (is_file("$root/$folder/$name")) {
+                return "$root/$folder/$name";
             }
         }
-        $message = "PML_LIBRARY is not set, and there is no $target/release/$name.";
+        $message = "PML_LIBRARY is not set, and there is no $root/target/release/$name.";
         throw new PmlException("$message " . self::HOW_TO_BUILD, 'library');
     }
 
