@@ -71,12 +71,11 @@ impl Train {
                 trainer.with_validation(&read(&self.valid, &like(&data, &self.valid, options))?);
         }
         let read_seconds = began.elapsed().as_secs_f64();
-        let data = trainer.compact(data)?;
         let (folds, pipeline) = console.with_progress(|monitor| -> Result<_> {
             let trainer = trainer.with_monitor(monitor);
             Ok((
                 self.cv.map(|folds| trainer.cross_validate(&data, folds)).transpose()?,
-                trainer.fit(&data)?,
+                trainer.fit_owned(data)?,
             ))
         })?;
         let fit_seconds = began.elapsed().as_secs_f64() - read_seconds;

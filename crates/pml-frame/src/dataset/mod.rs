@@ -88,6 +88,13 @@ impl Dataset {
         Ok(self)
     }
 
+    /// The same rows with their weights, groups and files, but no column. Unstable.
+    #[doc(hidden)]
+    pub fn without_cells(&self) -> Result<Self> {
+        let none = self.frame.select(&[] as &[&str])?;
+        Ok(Self { frame: none.clone(), kept: none, tensors: None, label: None, ..self.clone() })
+    }
+
     /// The number of rows.
     pub fn rows(&self) -> usize {
         self.frame.rows()

@@ -67,10 +67,10 @@ impl<'a> Booster<'a> {
         loss: &'a Loss,
         start: &Forest,
         data: &'a TrainingData,
+        scores: Scores,
         validation: Option<&'a TrainingData>,
     ) -> Result<Self> {
-        let (rows, targets, scores) =
-            (data.rows(), data.target().values(), Scores::new(start, data)?);
+        let (rows, targets) = (data.rows(), data.target().values());
         let validation = validation.map(|data| -> Result<_> {
             let columns = Columns::new(grower.level, data.samples(), grower.features)?;
             Ok(Validation { data, scores: Scores::new(start, data)?, columns })

@@ -3,11 +3,13 @@
 use super::Objective;
 use super::loss::Loss;
 use super::rounds::Booster;
+use super::scores::Scores;
 use super::watch::Watch;
 use crate::bins::{Columns, FeatureBins, choose_bins};
 use crate::settings::Resolved;
 use crate::tree::Grower;
 use crate::{Forest, GbdtClassifier, GbdtRegressor, GbdtSettings, Link};
+use pml_model::internal::without_values;
 use pml_model::{Error, ErrorKind, Monitor, Progress, Result, TrainingData};
 use pml_tensor::internal::{level, mix};
 use pml_tensor::threads;
@@ -110,10 +112,17 @@ impl GbdtTrainer {
 
     /// Trains on either kind of target.
     pub fn fit(&self, data: &TrainingData) -> Result<Forest> {
+        self.fit_owned(data.clone())
+    }
+
+    /// Like [`fit`](Self::fit), but lets go of the features once they are binned, which frees their
+    /// memory unless a clone holds them.
+    pub fn fit_owned(&self, data: TrainingData) -> Result<Forest> {
         let began = Instant::now();
-        let (loss, forest) = self.prepare(data)?;
+        let (loss, forest) = self.prepare(&data)?;
+        let is_small = data.rows() * data.samples().features() < SMALL_TABLE;
         let train = || self.boost(data, &loss, forest, began);
-        if data.rows() * data.samples().features() < SMALL_TABLE {
+        if is_small {
             return threads::with_count(1, train)?;
         }
         threads::install(train)
@@ -150,7 +159,7 @@ impl GbdtTrainer {
 
     fn boost(
         &self,
-        data: &TrainingData,
+        data: TrainingData,
         loss: &Loss,
         mut forest: Forest,
         began: Instant,
@@ -160,9 +169,12 @@ impl GbdtTrainer {
         let settings = Resolved::new(&self.settings, counted);
         let features = choose_bins(data.samples(), settings.bins)?;
         let columns = Columns::new(level(), data.samples(), &features)?;
+        let scores = Scores::new(&forest, &data)?;
+        let data = &without_values(data)?;
         let directions = features.iter().map(|bins| self.direction(bins.feature)).collect();
         let grower = Grower::new(level(), &settings, &features, &columns, directions)?;
-        let mut booster = Booster::new(&grower, loss, &forest, data, self.validation.as_ref())?;
+        let mut booster =
+            Booster::new(&grower, loss, &forest, data, scores, self.validation.as_ref())?;
         let patience = self.settings.patience().unwrap_or(DEFAULT_PATIENCE);
         let mut watch = Watch::new(loss, self.settings.metric(), patience);
 

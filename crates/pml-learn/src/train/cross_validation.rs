@@ -79,7 +79,7 @@ impl PipelineTrainer {
                 .clone()
                 .with_monitor(self.monitor.in_stage(format!("fold {} of {folds}", fold + 1)));
             let (pipeline, held_out) = (
-                trainer.solve(&problem, &rows.take(split.train())?)?.with_strict(false),
+                trainer.solve(&problem, rows.take(split.train())?)?.with_strict(false),
                 rows.take(split.valid())?,
             );
             let transformed = pipeline.preprocessor().transform(&held_out.data)?;

@@ -153,23 +153,30 @@ impl PipelineTrainer {
 
     /// Trains a pipeline on `data`.
     pub fn fit(&self, data: &Dataset) -> Result<Pipeline> {
-        let (problem, rows, task_reason) = self.pose(data)?;
-        let mut pipeline = self.solve(&problem, &rows)?;
+        self.fit_as_it_is(data.clone())
+    }
+
+    /// Trains the same pipeline as [`fit`](Self::fit), in less memory if nothing else holds `data`.
+    /// Boosting then keeps its numbers as `f32`, and with the preset `plain` only until they are binned.
+    pub fn fit_owned(&self, data: Dataset) -> Result<Pipeline> {
+        self.fit_as_it_is(self.narrowed(data)?)
+    }
+
+    fn fit_as_it_is(&self, data: Dataset) -> Result<Pipeline> {
+        let (problem, rows, task_reason) = self.pose(&data)?;
+        let left_out = data.rows() - rows.data.rows();
+        drop(data);
+        let mut pipeline = self.solve(&problem, rows)?;
         let summary = Arc::make_mut(&mut pipeline.summary);
         summary.task_reason = task_reason;
-        if rows.data.rows() < data.rows() {
-            summary.choices.insert(
-                0,
-                format!("left out {} rows that have no target", data.rows() - rows.data.rows()),
-            );
+        if left_out > 0 {
+            summary.choices.insert(0, format!("left out {left_out} rows that have no target"));
         }
         Ok(pipeline)
     }
 
-    /// `data` in about half the memory, for a table that is only to be trained on. The columns that
-    /// boosting would round to `f32` anyway are rounded now, so this trainer makes the same pipeline
-    /// of it. For other models it stays as it is. Its old cells are freed unless a clone holds them.
-    pub fn compact(&self, data: Dataset) -> Result<Dataset> {
+    /// `data` with the columns rounded that boosting would round anyway.
+    fn narrowed(&self, data: Dataset) -> Result<Dataset> {
         let settings = &self.settings;
         if self.learner.is_some()
             || self.start.is_some()
@@ -271,16 +278,17 @@ impl PipelineTrainer {
         Ok((problem, rows, reason))
     }
 
-    pub(super) fn solve(&self, problem: &Problem, rows: &Rows) -> Result<Pipeline> {
+    pub(super) fn solve(&self, problem: &Problem, table: Rows) -> Result<Pipeline> {
+        let rows = &Rows { data: table.data.without_cells()?, target: table.target.clone() };
         let validation =
             self.validation.as_ref().map(|data| problem.rows(&self.labelled(data)?)).transpose()?;
         let trained = match &self.learner {
-            Some(learner) => self.train_own(&**learner, problem, rows, validation.as_ref()),
+            Some(learner) => self.train_own(&**learner, problem, &table, validation.as_ref()),
             #[cfg(feature = "nn")]
             None if self.settings.model() == Some(ModelKind::Mlp) => {
-                self.train_network(problem, rows, validation.as_ref())
+                self.train_network(problem, &table, validation.as_ref())
             }
-            None => self.train_built_in(problem, rows, validation.as_ref()),
+            None => self.train_built_in(problem, table, validation.as_ref()),
         };
         let Trained { preprocessor, estimator, mut summary, held_out } =
             trained.map_err(|error| match error.row() {
@@ -352,7 +360,7 @@ impl PipelineTrainer {
     }
 
     #[cfg(not(feature = "gbdt"))]
-    fn train_built_in(&self, _: &Problem, _: &Rows, _: Option<&Rows>) -> Result<Trained> {
+    fn train_built_in(&self, _: &Problem, _: Rows, _: Option<&Rows>) -> Result<Trained> {
         Err(Error::new(ErrorKind::Setting, "this build of pml-learn lacks the feature gbdt"))
     }
 }

@@ -1,8 +1,8 @@
 //! Pipelines through the Rust interface.
 
 mod api;
-mod compact;
 mod examples;
+mod owned;
 #[cfg(feature = "nn")]
 mod saved_models;
 mod saving;

@@ -20,10 +20,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 /// A smaller table has too few rows to spare any.
 const LEAST_ROWS: usize = 50;
 
-/// Rows to train on, and others to measure on.
+/// Rows to measure on, and the transformers of the others.
 struct Fold {
     preprocessor: Preprocessor,
-    training: TrainingData,
     validation: TrainingData,
     /// The rows measured on, as they were given.
     truth: Rows,
@@ -75,26 +74,25 @@ pub(super) fn train(
             let (preprocessor, training) =
                 (whole.fitted.preprocessor().clone(), whole.training.clone());
             (
-                vec![Fold { preprocessor, training, validation, truth: truth.clone() }],
+                vec![(training, Fold { preprocessor, validation, truth: truth.clone() })],
                 HeldOut::GIVEN.into(),
             )
         }
         None => auto.folds(rows, &whole, if refit { recipe.folds } else { 1 })?,
     };
-    let jobs =
-        recipe.members.iter().flat_map(|member| folds.iter().map(move |fold| (member, fold)));
-    let trials = auto.fit_all(
-        "trying trees on held-out rows",
-        jobs.map(|(member, fold)| {
-            let settings = member.settings.clone();
-            Job {
-                settings,
-                preprocessor: &fold.preprocessor,
-                training: &fold.training,
-                validation: Some(&fold.validation),
-            }
-        }),
-    )?;
+    let (trainings, folds): (Vec<_>, Vec<_>) = folds.into_iter().unzip();
+    let jobs = recipe.members.iter().flat_map(|member| {
+        trainings.iter().zip(&folds).map(|(training, fold)| Job {
+            settings: member.settings.clone(),
+            preprocessor: &fold.preprocessor,
+            training: training.clone(),
+            validation: Some(&fold.validation),
+        })
+    });
+    let jobs = jobs.collect();
+    // Each copy of the table is then freed once its last booster has binned it.
+    drop(trainings);
+    let trials = auto.fit_all("trying trees on held-out rows", jobs)?;
     let trials: Vec<&[Forest]> = trials.chunks(folds.len()).collect();
     let weights = blend::weights(
         &judge,
@@ -117,10 +115,10 @@ pub(super) fn train(
         let jobs = chosen.iter().map(|&member| Job {
             settings: recipe.for_refit(trials[member]),
             preprocessor,
-            training,
+            training: training.clone(),
             validation: None,
         });
-        let parts = auto.fit_all("training on all rows", jobs)?;
+        let parts = auto.fit_all("training on all rows", jobs.collect())?;
         let forest = blend(parts.iter().collect())?.with_history(scored[0].history().clone());
         (preprocessor.clone(), parts, forest)
     } else {
@@ -177,7 +175,7 @@ fn held_out(
 struct Job<'a> {
     settings: GbdtSettings,
     preprocessor: &'a Preprocessor,
-    training: &'a TrainingData,
+    training: TrainingData,
     validation: Option<&'a TrainingData>,
 }
 
@@ -208,12 +206,17 @@ impl Auto<'_> {
             &preprocessor,
             self.monitor.clone(),
         )?;
-        self.boosting.train_once(trainer, preprocessor, &whole.training, None, summary)
+        self.boosting.train_once(trainer, preprocessor, whole.training, None, summary)
     }
 
-    /// Up to `count` hold-outs that do not overlap, each with transformers of its own, and their
+    /// Up to `count` hold-outs that do not overlap, each after the rows to train on, and their
     /// description.
-    fn folds(&self, rows: &Rows, whole: &Prepared, count: usize) -> Result<(Vec<Fold>, String)> {
+    fn folds(
+        &self,
+        rows: &Rows,
+        whole: &Prepared,
+        count: usize,
+    ) -> Result<(Vec<(TrainingData, Fold)>, String)> {
         let (by, seed) = (self.problem.split_by(), self.problem.seed());
         let parts = (1.0 / HOLD_OUT).round() as usize;
         let several = Some(&by).filter(|by| count > 1 && !matches!(by, SplitBy::Time(_)));
@@ -227,21 +230,17 @@ impl Auto<'_> {
             rows.target.class_count().is_none() || classes > 1
         };
         splits.truncate(count);
-        let folds = map(true, &splits, |split| -> Result<Option<Fold>> {
+        let folds = map(true, &splits, |split| -> Result<Option<_>> {
             let (training, truth) = (rows.take(split.train())?, rows.take(split.valid())?);
             if !is_usable(&training) {
                 return Ok(None);
             }
             let Prepared { fitted, training, validation } =
                 self.prepare(&training, Some(&truth), &options)?;
-            Ok(validation.map(|validation| Fold {
-                preprocessor: fitted.into_preprocessor(),
-                training,
-                validation,
-                truth,
-            }))
+            let preprocessor = fitted.into_preprocessor();
+            Ok(validation.map(|validation| (training, Fold { preprocessor, validation, truth })))
         });
-        let folds: Vec<Fold> =
+        let folds: Vec<_> =
             folds.into_iter().filter_map(Result::transpose).collect::<Result<_>>()?;
         if folds.is_empty() {
             let message =
@@ -257,12 +256,7 @@ impl Auto<'_> {
     }
 
     /// Trains the boosters side by side, reporting their rounds as one count.
-    fn fit_all<'j>(
-        &self,
-        stage: &'static str,
-        jobs: impl Iterator<Item = Job<'j>>,
-    ) -> Result<Vec<Forest>> {
-        let jobs: Vec<Job<'_>> = jobs.collect();
+    fn fit_all(&self, stage: &'static str, jobs: Vec<Job<'_>>) -> Result<Vec<Forest>> {
         let most_rounds = |job: &Job<'_>| job.settings.rounds().unwrap_or_default();
         let (total, done) = (jobs.iter().map(most_rounds).sum(), Arc::new(AtomicUsize::new(0)));
         let (outer, counter, is_alone) = (self.monitor.clone(), done.clone(), jobs.len() == 1);
@@ -286,7 +280,7 @@ impl Auto<'_> {
             if let Some(validation) = job.validation {
                 trainer = trainer.with_validation(validation.clone());
             }
-            let fit = || trainer.fit(job.training);
+            let fit = || trainer.fit_owned(job.training);
             let forest = if one_thread_each { threads::with_count(1, fit)? } else { fit() }?;
             // The rounds that stopping early saved count as done.
             done.fetch_add(

@@ -140,18 +140,19 @@ impl PipelineTrainer {
     pub(super) fn train_built_in(
         &self,
         problem: &Problem,
-        rows: &Rows,
+        rows: Rows,
         validation: Option<&Rows>,
     ) -> Result<Trained> {
         if let Some(start) = &self.start {
-            return self.train_on(start, problem, rows, validation);
+            return self.train_on(start, problem, &rows, validation);
         }
         if self.settings.preset() != Some(Preset::Plain) {
-            return auto::train(self, problem, rows, validation);
+            return auto::train(self, problem, &rows, validation);
         }
-        let prepared = problem.prepare(rows, validation, &options(problem))?;
+        let prepared = problem.prepare(&rows, validation, &options(problem))?;
         let mut summary = prepared.summary();
-        summary.warnings.extend(wild::warning(&self.boosting, rows));
+        summary.warnings.extend(wild::warning(&self.boosting, &rows));
+        drop(rows);
         let preprocessor = prepared.fitted.into_preprocessor();
         let trainer = self.boosting.trainer(
             self.boosting.settings.clone(),
@@ -162,7 +163,7 @@ impl PipelineTrainer {
         self.boosting.train_once(
             trainer,
             preprocessor,
-            &prepared.training,
+            prepared.training,
             validation.zip(prepared.validation),
             summary,
         )
@@ -244,7 +245,7 @@ impl PipelineTrainer {
         let mut trained = boosting.train_once(
             trainer.with_start(forest),
             preprocessor.clone(),
-            &training,
+            training,
             validation.zip(held_out),
             summary,
         )?;
@@ -258,14 +259,14 @@ impl Boosting {
         &self,
         mut trainer: GbdtTrainer,
         preprocessor: Preprocessor,
-        training: &TrainingData,
+        training: TrainingData,
         validation: Option<(&Rows, TrainingData)>,
         mut summary: Summary,
     ) -> Result<Trained> {
         if let Some((_, data)) = &validation {
             trainer = trainer.with_validation(data.clone());
         }
-        let forest = trainer.fit(training)?;
+        let forest = trainer.fit_owned(training)?;
         self.describe(&forest, &mut summary);
         let held_out = validation.map(|(rows, data)| {
             predict(&forest, &data).map(|predicted| HeldOut::given(rows, predicted))
