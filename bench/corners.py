@@ -1,6 +1,7 @@
 """Measure boosting on unusual shapes, its scaling with threads and rows, and its peak memory.
 
-usage: corners.py PML DATA_DIR [CASE...]      cases: small, leaves, wide, classes, threads, rows
+usage: corners.py PML DATA_DIR [CASE...]
+cases: small, leaves, wide, classes, threads, auto, rows
 
 The generated tables are kept in DATA_DIR as Parquet. Each side runs in a process of its own, in
 turn, $REPEATS times (3). Memory is the peak of the resident pages that are not a mapped file.
@@ -95,12 +96,18 @@ def report(what: str, key: str, first: Figures, second: Figures) -> None:
 
 
 def main(pml: Path, data: Path, cases: list[str]) -> None:
-    for case in cases or [*SHAPES, "threads", "rows"]:
+    for case in cases or [*SHAPES, "threads", "auto", "rows"]:
         if case == "threads":
             dense = partial(ours, pml, data / "dense.train.csv", 100, 63)
             one, two = in_turn({"one": partial(dense, 1), "two": partial(dense, 2)}).values()
             report("dense: seconds on one thread over two", "fit_seconds", one, two)
             print(f"{'dense: peak MB':52} {two['peak_mb']:6.0f}")
+        elif case == "auto":
+            with tempfile.TemporaryDirectory() as scratch:
+                task = ["--target", "y", "--out", scratch, "--threads", "2", "--json"]
+                found = watched(pml, "train", data / "dense.train.csv", *task)
+            what = "dense with no settings: peak MB"
+            print(f"{what:52} {found['peak_mb']:6.0f}   {found['trees']} trees")
         elif case == "rows":
             few, many = (
                 parquet(data / f"mixed-{n}m.parquet", partial(mixed, n * 10**6)) for n in (1, 10)

@@ -28,11 +28,12 @@ impl<T: Pod + ArrowNativeType> Slab<T> {
         if bytes < HUGE_PAGE {
             return Ok(Self::Small(vec![T::zeroed(); len]));
         }
-        let bytes = bytes.checked_next_multiple_of(HUGE_PAGE).ok_or_else(refused)?;
-        let memory = MmapMut::map_anon(bytes).map_err(|cause| refused().caused_by(cause))?;
-        // Only a hint: without huge pages the slab is slower, and as correct.
+        let whole = bytes.checked_next_multiple_of(HUGE_PAGE).ok_or_else(refused)?;
+        let memory = MmapMut::map_anon(whole).map_err(|cause| refused().caused_by(cause))?;
+        // Only a hint: without huge pages the slab is slower, and as correct. The last one
+        // would be partly wasted.
         #[cfg(target_os = "linux")]
-        let _ = memory.advise(memmap2::Advice::HugePage);
+        let _ = memory.advise_range(memmap2::Advice::HugePage, 0, bytes / HUGE_PAGE * HUGE_PAGE);
         Ok(Self::Large { memory, len })
     }
 

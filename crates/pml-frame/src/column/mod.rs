@@ -9,12 +9,15 @@ pub(crate) use distinct::Distinct;
 
 use crate::parse::NullRule;
 use crate::parse::convert::Converter;
+use crate::slab::Slab;
 use crate::{ColumnType, DateOrder, Error, ErrorKind, Result, Value};
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Float32Type, Float64Type, Int64Type};
 use arrow_array::{Array, ArrayRef, UInt64Array};
+use arrow_buffer::ArrowNativeType;
+use bytemuck::Pod;
 use pml_tensor::internal::strided;
-use pml_tensor::{DType, Tensor};
+use pml_tensor::{DType, Element, Tensor};
 use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
@@ -239,19 +242,27 @@ impl Column {
     }
 
     pub(crate) fn take_indices(&self, rows: &UInt64Array) -> Result<Self> {
-        fn pick<T: pml_tensor::Element>(values: &Tensor, rows: &[u64]) -> Option<Tensor> {
-            let (stride, values) = (values.strides()[0], strided::<T>(values)?);
-            Some(rows.iter().map(|&row| values[row as usize * stride]).collect::<Vec<T>>().into())
+        // In a slab, because the allocator may keep what a fold's copy of the table frees.
+        fn pick<T: Element + Pod + ArrowNativeType>(
+            values: &Tensor,
+            rows: &[u64],
+        ) -> Result<Tensor> {
+            let stride = values.strides()[0];
+            let values = strided::<T>(values).expect("a column's tensor holds floats");
+            let mut slab = Slab::new(1, rows.len())?;
+            for (slot, &row) in slab.as_mut_slice().iter_mut().zip(rows) {
+                *slot = values[row as usize * stride];
+            }
+            Tensor::from_owner(slab.freeze(), &[rows.len()])
         }
         Ok(self.with_cells(match &self.cells {
             Cells::Arrow(array) => {
                 Cells::Arrow(arrow_select::take::take(array, rows, None).map_err(arrow_error)?)
             }
-            Cells::Tensor(values) => Cells::Tensor(
-                pick::<f32>(values, rows.values())
-                    .or_else(|| pick::<f64>(values, rows.values()))
-                    .expect("a column's tensor holds floats"),
-            ),
+            Cells::Tensor(values) => Cells::Tensor(match values.dtype() {
+                DType::F32 => pick::<f32>(values, rows.values())?,
+                _ => pick::<f64>(values, rows.values())?,
+            }),
         }))
     }
 }
