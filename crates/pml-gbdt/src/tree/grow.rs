@@ -108,7 +108,8 @@ pub(crate) fn grow(
     if settings.symmetric {
         return symmetric::grow(&work, root);
     }
-    Burst::new(&work, bar, settings.leaves - 1).run(&mut root, 0);
+    let allowance = &AtomicIsize::new(settings.leaves as isize - 1);
+    Burst { work: &work, bar, allowance }.run(&mut root, 0);
 
     let mut tree = GrownTree::new(&root);
     // Sorted, with the best last.
@@ -123,7 +124,7 @@ pub(crate) fn grow(
             continue;
         }
         if node.children.is_none() {
-            divide_with_runners_up(&work, &mut node, &mut queue, splits_left);
+            divide_with_runners_up(&work, &mut node, &mut queue, splits_left, allowance);
         }
         let Some(children) = tree.record(leaf, &mut node) else { continue };
         let [left, right] = children.map(Box::new);
@@ -152,7 +153,9 @@ fn divide_with_runners_up<'r>(
     best: &mut Node<'r>,
     queue: &mut [Candidate<'r>],
     splits_left: usize,
+    allowance: &AtomicIsize,
 ) {
+    allowance.fetch_sub(1, Ordering::Relaxed);
     let is_large = work.grower.is_large(best.sums.rows as usize);
     // Descendants of better leaves take most of the remaining splits.
     let likely = if is_large { (splits_left / 3).min(queue.len() / 2) } else { 0 };
@@ -160,7 +163,7 @@ fn divide_with_runners_up<'r>(
     let Some(bar) = queue.get(first).map(|candidate| candidate.priority) else {
         return work.divide(best, splits_left > 1);
     };
-    let burst = Burst::new(work, bar, splits_left - 1);
+    let burst = Burst { work, bar, allowance };
     let runners_up = queue[first..].iter_mut().rev().map(|candidate| &mut *candidate.node);
     join(
         true,
@@ -169,25 +172,23 @@ fn divide_with_runners_up<'r>(
     );
 }
 
-/// Divides every node that gains at least `bar`, as long as splits are left.
+/// Divides every node that gains at least `bar`, as long as the tree's allowance lasts.
 struct Burst<'a> {
     work: &'a TreeWork<'a>,
     bar: f64,
-    splits_left: AtomicIsize,
+    /// The tree's splits less all divisions so far. Where gains are mostly noise, nearly every node
+    /// clears the bar, and without one limit for all bursts their vain work would have no bound.
+    allowance: &'a AtomicIsize,
 }
 
-impl<'a> Burst<'a> {
-    fn new(work: &'a TreeWork<'a>, bar: f64, splits: usize) -> Self {
-        Self { work, bar, splits_left: AtomicIsize::new(splits as isize) }
-    }
-
+impl Burst<'_> {
     fn run(&self, node: &mut Node<'_>, depth: usize) {
         // A blurred node waits for its turn: sharpening it early would change its place in the queue.
         let is_ready = node.split.is_some() && self.work.hidden_gain(node).is_none();
         if !is_ready || node.gain < self.bar || depth == BURST_DEPTH {
             return;
         }
-        if node.children.is_none() && self.splits_left.fetch_sub(1, Ordering::Relaxed) > 0 {
+        if node.children.is_none() && self.allowance.fetch_sub(1, Ordering::Relaxed) > 0 {
             self.work.divide(node, true);
         }
         if let Some([left, right]) = node.children.as_deref_mut() {
