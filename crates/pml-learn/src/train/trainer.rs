@@ -157,7 +157,7 @@ impl PipelineTrainer {
     }
 
     /// Trains the same pipeline as [`fit`](Self::fit), in less memory if nothing else holds `data`.
-    /// Boosting then keeps its numbers as `f32`, and with the preset `plain` only until they are binned.
+    /// Boosting then keeps its numbers as `f32`, and only until they are binned for the last time.
     pub fn fit_owned(&self, data: Dataset) -> Result<Pipeline> {
         self.fit_as_it_is(self.narrowed(data)?)
     }

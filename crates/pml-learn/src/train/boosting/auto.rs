@@ -38,10 +38,10 @@ struct Auto<'a> {
 pub(super) fn train(
     trainer: &PipelineTrainer,
     problem: &Problem,
-    rows: &Rows,
+    table: Rows,
     validation: Option<&Rows>,
 ) -> Result<Trained> {
-    let boosting = &trainer.boosting;
+    let (boosting, rows) = (&trainer.boosting, &table);
     let auto = Auto {
         boosting,
         problem,
@@ -80,6 +80,9 @@ pub(super) fn train(
         }
         None => auto.folds(rows, &whole, if refit { recipe.folds } else { 1 })?,
     };
+    // Only boosters are left holding the table and its copies, which they free once binned.
+    drop(table);
+    let (preprocessor, training) = (whole.fitted.into_preprocessor(), whole.training);
     let (trainings, folds): (Vec<_>, Vec<_>) = folds.into_iter().unzip();
     let jobs = recipe.members.iter().flat_map(|member| {
         trainings.iter().zip(&folds).map(|(training, fold)| Job {
@@ -90,7 +93,6 @@ pub(super) fn train(
         })
     });
     let jobs = jobs.collect();
-    // Each copy of the table is then freed once its last booster has binned it.
     drop(trainings);
     let trials = auto.fit_all("trying trees on held-out rows", jobs)?;
     let trials: Vec<&[Forest]> = trials.chunks(folds.len()).collect();
@@ -111,16 +113,17 @@ pub(super) fn train(
     let held_out = held_out(&folds, &scored, source, refit)?;
 
     let (preprocessor, parts, forest) = if refit {
-        let (preprocessor, training) = (whole.fitted.preprocessor(), &whole.training);
         let jobs = chosen.iter().map(|&member| Job {
             settings: recipe.for_refit(trials[member]),
-            preprocessor,
+            preprocessor: &preprocessor,
             training: training.clone(),
             validation: None,
         });
-        let parts = auto.fit_all("training on all rows", jobs.collect())?;
+        let jobs = jobs.collect();
+        drop(training);
+        let parts = auto.fit_all("training on all rows", jobs)?;
         let forest = blend(parts.iter().collect())?.with_history(scored[0].history().clone());
-        (preprocessor.clone(), parts, forest)
+        (preprocessor, parts, forest)
     } else {
         let parts = chosen.iter().map(|&member| trials[member][0].clone()).collect();
         (folds[0].preprocessor.clone(), parts, scored.swap_remove(0))

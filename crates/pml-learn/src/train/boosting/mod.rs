@@ -147,7 +147,7 @@ impl PipelineTrainer {
             return self.train_on(start, problem, &rows, validation);
         }
         if self.settings.preset() != Some(Preset::Plain) {
-            return auto::train(self, problem, &rows, validation);
+            return auto::train(self, problem, rows, validation);
         }
         let prepared = problem.prepare(&rows, validation, &options(problem))?;
         let mut summary = prepared.summary();
