@@ -127,7 +127,8 @@ final class ModelsTest extends Support\TestCase
             'row 2: the class is 1.003',
             static fn () => new TrainingData($samples, $samples->sum(1), 3),
         );
-        self::assertFails('setting', 'at most', static fn () => new TrainingData($samples, $samples->sum(1), 2 ** 31));
+        $classes = $samples->reduce('argmax', 1);
+        self::assertFails('setting', 'at most', static fn () => new TrainingData($samples, $classes, 2 ** 31));
         self::assertFails('shape', 'one axis', static fn () => new TrainingData($samples, $samples));
         self::assertFails('setting', 'with classes', static fn () => GBDTClassifier::fit($data));
         self::assertFails('setting', 'round', static fn () => GBDTRegressor::fit($data, ['round' => 5]));
