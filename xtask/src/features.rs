@@ -29,7 +29,6 @@ const SETS: &[(&str, &[&str])] = &[
     ),
     ("pml-cli", &[]),
     ("pml-ffi", &[]),
-    ("pml-ffi", &[]),
 ];
 
 /// Runs the cargo `command` for every set, and names all that fail.
