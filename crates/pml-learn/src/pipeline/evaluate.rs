@@ -137,17 +137,25 @@ impl fmt::Display for Evaluation {
     }
 }
 
+/// Each class's total weight; empty for regression.
+pub(crate) fn class_totals(target: &Target, weights: Option<&[f64]>) -> Vec<f64> {
+    let Some(classes) = target.class_count() else { return Vec::new() };
+    let mut totals = vec![0.0; classes];
+    for (row, &class) in target.values().iter().enumerate() {
+        totals[class as usize] += weights.map_or(1.0, |weights| weights[row]);
+    }
+    totals
+}
+
 /// The weighted mean of a regression target, or each class's share.
 pub(crate) fn mean_answer(target: &Target, weights: Option<&[f64]>) -> Vec<f64> {
     let weight = |row: usize| weights.map_or(1.0, |weights| weights[row]);
     let rows = target.values().iter().enumerate();
     let total: f64 = (0..rows.len()).map(weight).sum();
-    let Some(classes) = target.class_count() else {
-        return vec![rows.map(|(row, value)| value * (weight(row) / total)).sum()];
-    };
-    let mut totals = vec![0.0; classes];
-    rows.for_each(|(row, &class)| totals[class as usize] += weight(row));
-    totals.iter().map(|class| class / total).collect()
+    match target.class_count() {
+        Some(_) => class_totals(target, weights).iter().map(|class| class / total).collect(),
+        None => vec![rows.map(|(row, value)| value * (weight(row) / total)).sum()],
+    }
 }
 
 impl Predictions {

@@ -11,8 +11,8 @@ mod predictions;
 mod scorer;
 mod state;
 
-pub(crate) use evaluate::mean_answer;
 pub use evaluate::{Confusion, Evaluation};
+pub(crate) use evaluate::{class_totals, mean_answer};
 #[cfg(feature = "gbdt")]
 pub(crate) use forest::boxed;
 pub(crate) use labels::Labels;

@@ -1,7 +1,7 @@
 //! Rows with their targets, and fitting the transformers on some of them.
 
 use super::{ClassWeights, PipelineSettings};
-use crate::pipeline::{Labels, Margins};
+use crate::pipeline::{Labels, Margins, class_totals};
 use pml_frame::{Dataset, FitOptions, Fitted, Preprocessor};
 use pml_model::{Error, ErrorKind, Result, Samples, Target, TrainingData};
 
@@ -29,13 +29,7 @@ impl Rows {
 
     /// Each class's total weight.
     pub(super) fn class_totals(&self) -> Vec<f64> {
-        let mut totals = vec![0.0; self.target.class_count().unwrap_or(0)];
-        for (row, &class) in
-            self.target.values().iter().enumerate().filter(|_| self.target.class_count().is_some())
-        {
-            totals[class as usize] += self.data.weights().map_or(1.0, |weights| weights[row]);
-        }
-        totals
+        class_totals(&self.target, self.data.weights())
     }
 }
 
