@@ -2,7 +2,7 @@
 
 use crate::check;
 use pml_model::{Error, ErrorKind, Result};
-use pml_tensor::internal::{lane, slices};
+use pml_tensor::internal::lane;
 use std::fmt::Debug;
 
 /// How wrong the outputs for a row are. The trainer applies the row and class weights, and averages.
@@ -233,5 +233,7 @@ pub(crate) fn exponentials(logits: &[f32], width: usize, out: &mut [f32]) {
         let top = largest(logits);
         out.iter_mut().zip(logits).for_each(|(out, logit)| *out = (logit - top).clamp(LOWEST, 0.0));
     }
-    slices::exp(out);
+    vectorized!(|fused| for value in &mut *out {
+        *value = lane::exp(*value, fused);
+    });
 }

@@ -62,10 +62,8 @@ mod manual {}
 #[doc(hidden)]
 pub mod internal {
     pub use crate::bytes::{SharedBytes, from_bytes, share_bytes, write_bytes};
-    #[cfg(feature = "linalg")]
-    pub use crate::linalg::{Matrix, Update, gemm};
     #[cfg(feature = "math")]
-    pub use crate::math::{lane, slices};
+    pub use crate::math::lane;
     pub use crate::parallel::{for_each, join, map};
     pub use crate::rng::{hash32, mix};
     pub use crate::simd::{level, levels, prefetch, vectorize};

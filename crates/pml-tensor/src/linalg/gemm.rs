@@ -8,7 +8,7 @@ use faer::{Accum, MatMut, MatRef, Par};
 
 /// What a product does with the values that its output holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Update {
+pub(super) enum Update {
     /// They are not read.
     Replace,
     /// The product is added to them.
@@ -17,7 +17,7 @@ pub enum Update {
 
 /// A matrix over a slice: `[row, column]` is `values[row * strides[0] + column * strides[1]]`.
 #[derive(Clone, Copy, Debug)]
-pub struct Matrix<'a, T> {
+pub(super) struct Matrix<'a, T> {
     values: &'a [T],
     shape: [usize; 2],
     strides: [usize; 2],
@@ -25,22 +25,9 @@ pub struct Matrix<'a, T> {
 
 impl<'a, T> Matrix<'a, T> {
     /// Panics if the matrix reaches beyond `values`.
-    pub fn new(values: &'a [T], shape: [usize; 2], strides: [usize; 2]) -> Self {
+    pub(super) fn new(values: &'a [T], shape: [usize; 2], strides: [usize; 2]) -> Self {
         assert!(fits(values.len(), shape, strides), "{shape:?} by {strides:?} leaves its slice");
         Self { values, shape, strides }
-    }
-
-    /// Rows side by side. Panics if they reach beyond `values`.
-    pub fn row_major(values: &'a [T], rows: usize, columns: usize) -> Self {
-        Self::new(values, [rows, columns], [columns, 1])
-    }
-
-    /// Rows and columns swapped.
-    #[must_use]
-    pub fn transposed(mut self) -> Self {
-        self.shape.reverse();
-        self.strides.reverse();
-        self
     }
 }
 
@@ -49,21 +36,8 @@ fn fits(len: usize, shape: [usize; 2], strides: [usize; 2]) -> bool {
     shape.contains(&0) || reach(0).saturating_add(reach(1)) < len
 }
 
-/// `out = a b` or `out += a b`, where the rows of `out` are `out_stride` apart. It allocates nothing
-/// after a thread's first call. Panics if the shapes do not fit.
-pub fn gemm(
-    out: &mut [f32],
-    out_stride: usize,
-    a: Matrix<'_, f32>,
-    b: Matrix<'_, f32>,
-    update: Update,
-) {
-    let shape = [a.shape[0], b.shape[1]];
-    assert!(out_stride >= shape[1] && fits(out.len(), shape, [out_stride, 1]), "a short output");
-    // SAFETY: the rows lie within `out`, and do not overlap.
-    unsafe { multiply(out.as_mut_ptr(), [out_stride, 1], a, b, update) }
-}
-
+/// `out = a b` or `out += a b`.
+///
 /// # Safety
 ///
 /// `out` must lead to a matrix of the product's shape that is the caller's alone and reaches no

@@ -5,4 +5,3 @@ mod gemm;
 mod matmul;
 
 pub use decompose::{Eigen, Svd};
-pub use gemm::{Matrix, Update, gemm};

@@ -5,10 +5,11 @@
 
 use super::axes::Lanes;
 use super::number::Number;
+use super::wide_sum::wide_sum;
 use crate::block::try_vec;
 use crate::elementwise::PARALLEL_WORK;
 use crate::layout::Layout;
-use crate::simd::vectorized;
+use crate::simd::{level, vectorized};
 use crate::tasks::for_each_chunk;
 use crate::{Element, Result, Tensor};
 
@@ -19,13 +20,27 @@ const ROW_PIECE: usize = 256;
 const WIDTH: usize = 64;
 
 /// Combines values of `T` into a `Total`.
-pub(crate) trait Fold<T>: Sync {
+pub(crate) trait Fold<T>: Sized + Sync {
     type Total: Element;
     const START: Self::Total;
 
     /// What a value contributes to the result with the index `lane`.
     fn term(&self, value: T, lane: usize) -> Self::Total;
     fn merge(a: Self::Total, b: Self::Total) -> Self::Total;
+
+    /// The total of at least `WIDTH` neighbouring values.
+    #[inline(always)]
+    fn long_run(&self, values: &[T], lane: usize) -> Self::Total
+    where
+        T: Copy,
+    {
+        // Given the width, the compiler unrolls the loops over it and then fails to vectorise them.
+        let (mut totals, width) = ([Self::START; WIDTH], std::hint::black_box(WIDTH));
+        let (rows, rest) = (values.len() / WIDTH, values.as_chunks::<WIDTH>().1);
+        columns(self, values, rows, WIDTH, |_| lane, &mut totals[..width]);
+        columns(self, rest, 1, WIDTH, |_| lane, &mut totals[..rest.len()]);
+        merge_halves::<T, Self>(&mut totals)
+    }
 }
 
 /// Floats add up in `f64`, integers in `i64`.
@@ -55,7 +70,6 @@ macro_rules! fold {
     };
 }
 
-fold!(impl Fold<f32> for Sum: f64 = 0.0, plus, |self, x, _| x.into());
 fold!(impl Fold<f64> for Sum: f64 = 0.0, plus, |self, x, _| x);
 fold!(impl Fold<i32> for Sum: i64 = 0, plus, |self, x, _| x.into());
 fold!(impl Fold<i64> for Sum: i64 = 0, plus, |self, x, _| x);
@@ -67,6 +81,26 @@ fold!(impl<T: Into<f64>> Fold<T> for Squares<'_>: f64 = 0.0, plus, |self, x, lan
     let distance = x.into() - self.0[lane];
     distance * distance
 });
+
+impl Fold<f32> for Sum {
+    type Total = f64;
+    const START: f64 = 0.0;
+
+    #[inline(always)]
+    fn term(&self, value: f32, _: usize) -> f64 {
+        value.into()
+    }
+
+    #[inline(always)]
+    fn merge(a: f64, b: f64) -> f64 {
+        a + b
+    }
+
+    #[inline(always)]
+    fn long_run(&self, values: &[f32], _: usize) -> f64 {
+        wide_sum(level(), values)
+    }
+}
 
 /// The total of each lane, in the shape of the result.
 pub(crate) fn fold<T: Element, F: Fold<T>>(lanes: &Lanes, fold: &F) -> Result<Tensor> {
@@ -125,12 +159,7 @@ pub(crate) fn run<T: Copy, F: Fold<T>>(fold: &F, values: &[T], lane: usize) -> F
     if values.len() < WIDTH {
         return values.iter().fold(F::START, |total, &x| F::merge(total, fold.term(x, lane)));
     }
-    // Given the width, the compiler unrolls the loops over it and then fails to vectorise them.
-    let (mut totals, width) = ([F::START; WIDTH], std::hint::black_box(WIDTH));
-    let (rows, rest) = (values.len() / WIDTH, values.as_chunks::<WIDTH>().1);
-    columns(fold, values, rows, WIDTH, |_| lane, &mut totals[..width]);
-    columns(fold, rest, 1, WIDTH, |_| lane, &mut totals[..rest.len()]);
-    merge_halves::<T, F>(&mut totals)
+    fold.long_run(values, lane)
 }
 
 #[inline(always)]

@@ -8,8 +8,8 @@ pub mod lane;
 mod number;
 mod order;
 mod reduce;
-pub mod slices;
 mod softmax;
 mod unary;
+mod wide_sum;
 
 pub use axes::Axes;

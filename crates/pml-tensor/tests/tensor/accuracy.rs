@@ -1,7 +1,6 @@
 //! The stated errors of the functions and of long sums.
 
 use crate::model::FLOATS;
-use pml_tensor::internal::slices;
 use pml_tensor::{DType, Result, Rng, Tensor};
 
 const SPECIAL: [f64; 18] = [
@@ -105,19 +104,6 @@ fn pow_stays_within_its_stated_error() -> Result<()> {
             let error = ulps(dtype, found, libm::pow(x, y));
             assert!(error <= 2.0, "{dtype} pow({x:e}, {y:e}) = {found:e}: {error} ULP");
         }
-    }
-    Ok(())
-}
-
-#[test]
-fn the_slice_kernels_give_the_bits_of_the_tensor_functions() -> Result<()> {
-    let x = Tensor::linspace(0.01f32, 9.0, 1001)?;
-    let kernels: [fn(&mut [f32]); 5] =
-        [slices::exp, slices::log, slices::tanh, slices::sigmoid, slices::erf];
-    for (kernel, wanted) in kernels.iter().zip([x.exp(), x.log(), x.tanh(), x.sigmoid(), x.erf()]) {
-        let mut values = x.to_vec()?;
-        kernel(&mut values);
-        assert_eq!(Tensor::from(values), wanted?);
     }
     Ok(())
 }

@@ -1,7 +1,6 @@
 //! What copies and allocates, and who owns what.
 #![allow(unsafe_code)]
 
-use pml_tensor::internal::{Matrix, Update, gemm, slices};
 use pml_tensor::{Arena, DType, Result, Tensor, threads};
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
@@ -110,25 +109,4 @@ fn a_tensor_that_is_alive_at_a_reset_stays_valid() -> Result<()> {
     let firsts = [&twin, &kept, &view, &later].map(|tensor| tensor.get::<i32>(&[0]).unwrap());
     assert_eq!(firsts, [1, 2, 2, 4]);
     Ok(())
-}
-
-#[test]
-fn the_slice_kernels_allocate_nothing() {
-    let (ones, mut out) = (vec![1.0f32; 64 * 64], vec![0.0f32; 64 * 64]);
-    let matrix = Matrix::row_major(&ones, 64, 64);
-    gemm(&mut out, 64, matrix, matrix, Update::Replace);
-    slices::log(&mut [1.0f32]);
-    let count = allocations(|| {
-        gemm(&mut out, 64, matrix.transposed(), matrix, Update::Add);
-        gemm(
-            &mut out[1..],
-            64,
-            Matrix::row_major(&ones, 3, 2),
-            Matrix::new(&ones, [2, 2], [0, 3]),
-            Update::Add,
-        );
-        slices::tanh(&mut out[200..]);
-        Ok(())
-    });
-    assert_eq!((count, &out[64..68], out[200]), (0, &[128.0, 130.0, 130.0, 128.0][..], 1.0));
 }
