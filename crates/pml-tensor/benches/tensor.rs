@@ -139,29 +139,37 @@ impl Peer {
     }
 }
 
-/// The best seconds of PML, NumPy and PyTorch.
-fn measure(case: &Case, peer: &mut Peer, repeats: usize) -> Result<[f64; 3]> {
+/// One turn each of PML, NumPy and PyTorch, in seconds a call.
+fn measure(case: &Case, peer: &mut Peer) -> Result<[f64; 3]> {
     let call = operation(case)?;
     let size = call()?.cast(DType::F64)?.abs()?.sum(..)?.item::<f64>()?;
-    let mut best = [f64::INFINITY; 3];
-    for _ in 0..repeats {
-        best[0] = best[0].min(turn(&call));
-        for (best, library) in best[1..].iter_mut().zip(["numpy", "torch"]) {
-            let [seconds, their_size] = peer.turn(case, library)?;
-            if !(0.999..1.001).contains(&(their_size / size)) {
-                return Err(
-                    format!("{}: {library} gets {their_size}, not {size}", case.name).into()
-                );
-            }
-            *best = best.min(seconds);
-            std::thread::sleep(PAUSE);
+    let mut turns = [turn(&call), 0.0, 0.0];
+    for (turn, library) in turns[1..].iter_mut().zip(["numpy", "torch"]) {
+        let [seconds, their_size] = peer.turn(case, library)?;
+        if !(0.999..1.001).contains(&(their_size / size)) {
+            return Err(format!("{}: {library} gets {their_size}, not {size}", case.name).into());
+        }
+        *turn = seconds;
+        std::thread::sleep(PAUSE);
+    }
+    Ok(turns)
+}
+
+/// Each case's best turns. They are spread over the run, so that a busy spell cannot spoil all.
+fn best_turns(cases: &[Case], peer: &mut Peer, repeats: usize) -> Result<Vec<[f64; 3]>> {
+    let mut best = vec![[f64::INFINITY; 3]; cases.len()];
+    for repeat in 1..=repeats {
+        eprintln!("turn {repeat} of {repeats}");
+        for (best, case) in best.iter_mut().zip(cases) {
+            let turns = measure(case, peer)?;
+            *best = std::array::from_fn(|side| best[side].min(turns[side]));
         }
     }
     Ok(best)
 }
 
 fn main() -> Result<()> {
-    let (mut as_json, mut repeats, mut filters) = (false, 3, Vec::new());
+    let (mut as_json, mut repeats, mut filters) = (false, 5, Vec::new());
     let mut arguments = std::env::args().skip(1);
     while let Some(argument) = arguments.next() {
         match argument.as_str() {
@@ -179,14 +187,14 @@ fn main() -> Result<()> {
     }
     threads::set_count(THREADS)?;
     let (mut peer, mut matmuls, mut others) = (Peer::start()?, Vec::new(), Vec::new());
+    let best = best_turns(&cases, &mut peer, repeats)?;
     if !as_json {
         println!(
             "{:30}{:>12}{:>12}{:>12}{:>9}",
             "microseconds", "PML", "NumPy", "PyTorch", "speedup"
         );
     }
-    for case in &cases {
-        let (name, [pml, numpy, torch]) = (&case.name, measure(case, &mut peer, repeats)?);
+    for (Case { name, .. }, [pml, numpy, torch]) in cases.iter().zip(best) {
         let speedup = numpy.min(torch) / pml;
         if name.starts_with("matmul") { &mut matmuls } else { &mut others }.push(speedup);
         if as_json {
