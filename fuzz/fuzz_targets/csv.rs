@@ -1,6 +1,7 @@
 //! No bytes make the CSV reader panic, and the chunk size changes nothing.
 #![no_main]
 
+use pml_frame::internal::with_chunk_bytes;
 use pml_frame::{CsvWriter, Dataset, ReadOptions};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
@@ -19,7 +20,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     }
     let read = |options| Dataset::from_bytes(file, options).map(Dataset::into_frame).ok();
     let whole = read(&options);
-    assert_eq!(whole, read(&options.clone().with_chunk_bytes(usize::from(*chunk) + 1)));
+    assert_eq!(whole, read(&with_chunk_bytes(options.clone(), usize::from(*chunk) + 1)));
     if let Some(frame) = whole {
         CsvWriter::new(std::io::sink()).write(&frame).expect("what was read can be written");
     }

@@ -1,7 +1,9 @@
 //! A flag for every setting, made from the library's own list so that the two cannot differ.
 
 use clap::{Arg, ArgAction, ArgMatches, Command};
-use pml::{Error, ErrorKind, PipelineTrainer};
+use pml::internal::setting_help;
+use pml::model::internal::Declared;
+use pml::{Error, ErrorKind};
 use serde_json::{Map, Value};
 
 pub(crate) fn usage(message: impl Into<String>) -> Error {
@@ -90,7 +92,7 @@ fn finite(text: &str) -> Result<Value, String> {
 
 impl clap::Args for SettingFlags {
     fn augment_args(mut command: Command) -> Command {
-        for (heading, group) in PipelineTrainer::setting_help() {
+        for (heading, group) in setting_help() {
             for (name, rust_type, help) in group {
                 command = command
                     .arg(flag(name, rust_type, &for_both_models(name, help)).help_heading(heading));
@@ -118,7 +120,7 @@ impl clap::FromArgMatches for SettingFlags {
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
-        for (name, ..) in PipelineTrainer::setting_help().into_iter().flat_map(|(_, group)| group) {
+        for (name, ..) in setting_help().into_iter().flat_map(|(_, group)| group) {
             for value in matches.get_many::<Value>(name).into_iter().flatten().cloned() {
                 match (self.0.entry(name).or_insert(Value::Null), value) {
                     (Value::Array(all), Value::Array(more)) => all.extend(more),

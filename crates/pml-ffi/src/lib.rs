@@ -1,5 +1,6 @@
 //! The C interface of PML. It is declared here alone: `include/pml.h` is generated from these
 //! functions and their comments, and opens with the rules that all of them share.
+//! That header is the interface. The Rust items are public only for its tests, and may change.
 //!
 //! Handles cross as `Option<&T>` and `Option<Box<T>>`, which have the layout of a nullable pointer.
 //! So only a function that takes an array is `unsafe`.
@@ -19,6 +20,9 @@ mod status;
 mod tensor;
 mod training_data;
 
+#[doc(hidden)]
 pub use arguments::Text;
+#[doc(hidden)]
 pub use {buffer::*, dataset::*, gbdt::*, library::*, network::*, pipeline::*};
+#[doc(hidden)]
 pub use {rows::*, status::*, tensor::*, training_data::*};

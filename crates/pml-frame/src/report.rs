@@ -1,11 +1,10 @@
 //! What the library would otherwise print.
 
-use serde::Serialize;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
 /// A guess or a warning. It displays with its place, as an error does.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Note {
     file: Option<PathBuf>,
     column: Option<String>,
@@ -61,12 +60,11 @@ impl fmt::Display for Note {
 }
 
 /// What a read guessed, and what its user should check.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct ReadReport {
     files: Vec<PathBuf>,
     guesses: Vec<Note>,
     warnings: Vec<Note>,
-    #[serde(skip)]
     first_of_file: (usize, usize),
 }
 

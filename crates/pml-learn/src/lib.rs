@@ -59,3 +59,10 @@ pub use {
         Summary, Task, Validation,
     },
 };
+
+/// Shared with the command line. Unstable: anything here may change in any release.
+#[doc(hidden)]
+#[cfg(feature = "frame")]
+pub mod internal {
+    pub use crate::train::setting_help;
+}

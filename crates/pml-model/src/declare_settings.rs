@@ -1,5 +1,14 @@
 //! Settings that are declared once and so have one name in Rust, JSON and the command line.
 
+/// A setting's name, Rust type and help text.
+pub type Help = (&'static str, &'static str, &'static str);
+
+/// A struct that [`settings!`](crate::settings) declared.
+pub trait Declared {
+    /// Its settings.
+    const HELP: &'static [Help];
+}
+
 /// Declares a struct of optional settings, with builders, getters, serde and help texts.
 ///
 /// Unstable: for the PML crates only.
@@ -19,16 +28,17 @@ macro_rules! settings {
             $(#[serde(skip_serializing_if = "Option::is_none")] $field: Option<$kind $(<$($of),*>)?>,)*
         }
 
-        #[allow(rustdoc::broken_intra_doc_links)]
-        impl $name {
-            /// Each setting's name, Rust type and help text.
-            #[doc(hidden)]
-            pub const HELP: &'static [(&'static str, &'static str, &'static str)] = &[$((
+        #[doc(hidden)]
+        impl $crate::internal::Declared for $name {
+            const HELP: &'static [$crate::internal::Help] = &[$((
                 stringify!($field),
                 concat!(stringify!($kind) $(, "<", stringify!($($of),*), ">")?),
                 $help,
             )),*];
+        }
 
+        #[allow(rustdoc::broken_intra_doc_links)]
+        impl $name {
             /// No setting given.
             pub fn new() -> Self {
                 Self::default()

@@ -70,6 +70,7 @@ pub use state::{DynStateful, StateReader, StateWriter, Stateful};
 #[doc(hidden)]
 pub mod internal {
     pub use crate::data::without_values;
+    pub use crate::declare_settings::{Declared, Help};
     pub use crate::samples::{ColumnView, column_view, standing_for_f32, stands_for_f32};
     pub use crate::state::State;
     pub use crate::suggest::did_you_mean;

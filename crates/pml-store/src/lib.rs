@@ -36,6 +36,7 @@ compile_error!("pml-store needs a little-endian target, since it maps safetensor
 mod checksum;
 mod config;
 mod decode;
+mod disk;
 mod encode;
 mod header;
 mod mutate;

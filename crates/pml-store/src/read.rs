@@ -3,7 +3,8 @@
 use crate::Fingerprint;
 use crate::config::{self, CONFIG, FileEntry, MAX_CONFIG_BYTES, RootConfig, invalid};
 use crate::decode::{Files, wrong_length};
-use crate::place::{Place, same_entry};
+use crate::disk::same_entry;
+use crate::place::Place;
 use crate::tensor_writer::buffer;
 use pml_model::{Error, ErrorKind, Result};
 use pml_tensor::internal::SharedBytes;

@@ -1,8 +1,9 @@
 //! The atomic save: lock, write beside the target, sync, swap.
 
 use crate::config::{CONFIG, RootConfig};
+use crate::disk;
 use crate::encode::Encoded;
-use crate::place::{self, Place};
+use crate::place::Place;
 use crate::{Fingerprint, read, user_files};
 use pml_model::internal::State;
 use pml_model::{DynStateful, Error, ErrorKind, Result};
@@ -56,7 +57,7 @@ fn check_replaceable(place: &Place) -> Result<()> {
             "a model is a folder, but this is a file; choose another path",
         ));
     }
-    if !place::same_device(&found, &parent) {
+    if !disk::same_device(&found, &parent) {
         return Err(immovable(target));
     }
     if std::env::current_dir().is_ok_and(|current| current.starts_with(target)) {
@@ -73,8 +74,7 @@ fn recover(place: &Place) -> Result<()> {
         restored.map_err(|cause| Error::io("move the last model back", place.retired(), cause))?;
     }
     [place.retired(), place.staged()].into_iter().try_for_each(|leftover| {
-        place::remove(&leftover)
-            .map_err(|cause| Error::io("clear an earlier save", leftover, cause))
+        disk::remove(&leftover).map_err(|cause| Error::io("clear an earlier save", leftover, cause))
     })
 }
 
@@ -105,21 +105,21 @@ fn stage(encoded: &Encoded, place: &Place, old_files: Option<&BTreeSet<PathBuf>>
     let failed = |cause| Error::io("write", target, cause);
     fs::create_dir(&staged).map_err(failed)?;
     if let Ok(old) = fs::metadata(target) {
-        place::copy_access(&old, &staged).map_err(failed)?;
+        disk::copy_access(&old, &staged).map_err(failed)?;
     }
     let mut folders = BTreeSet::new();
     for (name, content) in &encoded.files {
         let path = staged.join(name);
         let folder = path.parent().expect("joined to a folder");
         fs::create_dir_all(folder)
-            .and_then(|()| place::write_durably(&path, |out| content.write(out)))
+            .and_then(|()| disk::write_durably(&path, |out| content.write(out)))
             .map_err(|cause| Error::io("write", target.join(name), cause))?;
         folders.insert(folder.to_owned());
     }
     if let Some(old_files) = old_files {
         user_files::link(target, &staged, old_files)?;
     }
-    folders.iter().try_for_each(|folder| place::sync_folder(folder)).map_err(failed)
+    folders.iter().try_for_each(|folder| disk::sync_folder(folder)).map_err(failed)
 }
 
 fn commit(place: &Place, old_files: Option<&BTreeSet<PathBuf>>, swap: Swap) -> Result<()> {
@@ -131,7 +131,7 @@ fn commit(place: &Place, old_files: Option<&BTreeSet<PathBuf>>, swap: Swap) -> R
     let old_folder = if old_files.is_none() {
         fs::rename(&staged, target).map_err(failed)?;
         None
-    } else if swap == Swap::Exchange && place::exchange(&staged, target).is_ok() {
+    } else if swap == Swap::Exchange && disk::exchange(&staged, target).is_ok() {
         Some(staged)
     } else {
         // File systems refuse an exchange in many ways; a real obstacle stops these renames too.
@@ -142,7 +142,7 @@ fn commit(place: &Place, old_files: Option<&BTreeSet<PathBuf>>, swap: Swap) -> R
     if let (Some(old_folder), Some(old_files)) = (old_folder, old_files) {
         user_files::rescue(&old_folder, target, old_files);
     }
-    place::sync_folder(place.parent()).map_err(|cause| Error::io("sync", place.parent(), cause))
+    disk::sync_folder(place.parent()).map_err(|cause| Error::io("sync", place.parent(), cause))
 }
 
 fn immovable(target: &Path) -> Error {

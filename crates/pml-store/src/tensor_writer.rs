@@ -1,8 +1,9 @@
 //! Writing safetensors files.
 
 use crate::config::invalid;
+use crate::disk;
 use crate::header::{self, METADATA};
-use crate::place::{self, Place};
+use crate::place::Place;
 use pml_model::{Error, ErrorKind, Result};
 use pml_tensor::Tensor;
 use pml_tensor::internal::write_bytes;
@@ -52,10 +53,10 @@ impl TensorWriter {
             return Err(Error::new(ErrorKind::Io, message).in_file(target));
         }
         let _lock = place.lock()?;
-        let written = place::remove(&staged)
-            .and_then(|()| place::write_durably(&staged, |out| prepared.write(out)))
+        let written = disk::remove(&staged)
+            .and_then(|()| disk::write_durably(&staged, |out| prepared.write(out)))
             .and_then(|()| fs::rename(&staged, target))
-            .and_then(|()| place::sync_folder(place.parent()));
+            .and_then(|()| disk::sync_folder(place.parent()));
         written.map_err(|cause| {
             let _ = fs::remove_file(&staged);
             Error::io("write", target, cause)

@@ -1,6 +1,6 @@
 //! Carrying the files that PML did not write from a model's old folder into its new one.
 
-use crate::place;
+use crate::disk;
 use crate::replace::refusal;
 use pml_model::{Error, Result};
 use std::collections::BTreeSet;
@@ -31,7 +31,7 @@ impl Linker<'_> {
                 (entry.path(), self.new.join(&name), found.map_err(unreadable)?);
             let failed = |cause| not_kept(&from, cause);
             if found.is_dir() {
-                if !place::same_device(&found, &self.top) {
+                if !disk::same_device(&found, &self.top) {
                     return Err(failed(io::ErrorKind::CrossesDevices.into()));
                 }
                 // A folder of the old model is made again only if the user has files in it.
@@ -40,8 +40,8 @@ impl Linker<'_> {
                 }
                 self.folder(&name)?;
                 if to.is_dir() {
-                    place::sync_folder(&to).map_err(failed)?;
-                    place::copy_access(&found, &to).map_err(failed)?;
+                    disk::sync_folder(&to).map_err(failed)?;
+                    disk::copy_access(&found, &to).map_err(failed)?;
                 }
             } else if !self.model_files.contains(&name) {
                 fs::create_dir_all(self.new.join(folder)).map_err(failed)?;

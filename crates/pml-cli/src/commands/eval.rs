@@ -4,8 +4,7 @@ use super::scores;
 use super::truth::Truth;
 use crate::console::{print, warn};
 use crate::text::{Table, number};
-use pml::frame::ColumnType;
-use pml::{Pipeline, ReadOptions, Result};
+use pml::Result;
 use serde_json::Value;
 use std::time::Instant;
 
@@ -19,20 +18,6 @@ pub(crate) struct Eval {
     json: bool,
     #[command(flatten)]
     truth: Truth,
-}
-
-/// `options` for reading the rows that `pipeline` scores, with their target and weights.
-pub(super) fn with_truth(
-    pipeline: &Pipeline,
-    options: &ReadOptions,
-    target: &str,
-    weight: Option<&str>,
-) -> ReadOptions {
-    let label_type = pipeline.classes().map_or(ColumnType::Float, |classes| classes.column_type());
-    let options = pipeline.read_options(options).with_known_column(target, label_type);
-    weight
-        .into_iter()
-        .fold(options, |options, weight| options.with_known_column(weight, ColumnType::Float))
 }
 
 impl Eval {

@@ -4,6 +4,7 @@ use super::train_summary::{model_json, model_text};
 use crate::console::{print, warn};
 use crate::reading::{Reading, read};
 use crate::text::{Table, number};
+use pml::frame::Field;
 use pml::gbdt::Importance;
 use pml::model::{Registry, Stateful};
 use pml::store::{Part, SavedModel, TensorFile};
@@ -98,23 +99,32 @@ fn model(folder: &Path) -> Result<(Value, String)> {
         return Ok((object, table.to_string()));
     };
 
+    let columns = columns(&pipeline, &mut object)?;
+    Ok((object, format!("{table}\n\n{columns}")))
+}
+
+/// The model's columns. Trees add each one's importance, to `object` too.
+fn columns(pipeline: &Pipeline, object: &mut Value) -> Result<Table> {
+    let named = |field: &Field| {
+        [field.name(), field.column_type().name(), field.role().name()].map(String::from)
+    };
+    let mut table = Table::default();
+    if pipeline.forest().is_none() {
+        table.row(["column", "type", "role"]);
+        pipeline.schema().iter().for_each(|field| table.row(named(field)));
+        return Ok(table);
+    }
     let (gains, splits) =
         (pipeline.importance(Importance::Gain)?, pipeline.importance(Importance::Splits)?);
-    let (total, mut columns) = (gains.iter().sum::<f64>().max(f64::MIN_POSITIVE), Table::default());
-    columns.row(["column", "type", "role", "% of gain", "splits"]);
+    let total = gains.iter().sum::<f64>().max(f64::MIN_POSITIVE);
+    table.row(["column", "type", "role", "% of gain", "splits"]);
     for (at, field) in pipeline.schema().iter().enumerate() {
         object["columns"][at]["gain"] = gains[at].into();
         object["columns"][at]["splits"] = (splits[at] as u64).into();
         let figures = [number(100.0 * gains[at] / total), splits[at].to_string()];
-        columns.row([
-            field.name(),
-            field.column_type().name(),
-            field.role().name(),
-            &figures[0],
-            &figures[1],
-        ]);
+        table.row(named(field).into_iter().chain(figures));
     }
-    Ok((object, format!("{table}\n\n{columns}")))
+    Ok(table)
 }
 
 fn list_parts(name: &str, part: Part<'_>, table: &mut Table) {

@@ -1,7 +1,7 @@
 //! `pml train`.
 
-use super::eval::with_truth;
-use super::train_summary::Report;
+use super::train_summary::Training;
+use super::truth::with_truth;
 use crate::console::{Console, print, warn};
 use crate::output::Output;
 use crate::reading::{Reading, read};
@@ -68,7 +68,7 @@ impl Train {
         let data = read(&self.data, &options)?;
         if !self.valid.is_empty() {
             trainer =
-                trainer.with_validation(&read(&self.valid, &like(&data, &self.valid, options))?);
+                trainer.with_validation(read(&self.valid, &like(&data, &self.valid, options))?);
         }
         let read_seconds = began.elapsed().as_secs_f64();
         let (folds, pipeline) = console.with_progress(|monitor| -> Result<_> {
@@ -87,7 +87,7 @@ impl Train {
             .map(|(output, folds)| write_folds(output, folds))
             .transpose()?;
         let report =
-            Report { pipeline: &pipeline, folds: folds.as_ref(), read_seconds, fit_seconds };
+            Training { pipeline: &pipeline, folds: folds.as_ref(), read_seconds, fit_seconds };
         if self.json {
             print(report.to_json())
         } else {

@@ -7,14 +7,14 @@ use pml::{CrossValidation, Pipeline};
 use serde_json::{Value, json};
 use std::path::Path;
 
-pub(super) struct Report<'a> {
+pub(super) struct Training<'a> {
     pub(super) pipeline: &'a Pipeline,
     pub(super) folds: Option<&'a CrossValidation>,
     pub(super) read_seconds: f64,
     pub(super) fit_seconds: f64,
 }
 
-impl Report<'_> {
+impl Training<'_> {
     pub(super) fn to_json(&self) -> Value {
         let mut object = model_json(self.pipeline);
         object["read_seconds"] = self.read_seconds.into();

@@ -2,7 +2,8 @@
 
 use crate::reading::{Reading, read};
 use crate::settings::usage;
-use pml::{Dataset, Pipeline, Result};
+use pml::frame::ColumnType;
+use pml::{Dataset, Pipeline, ReadOptions, Result};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -34,17 +35,28 @@ impl Truth {
             usage("an imported model does not know its target; name it with --target")
         })?;
         let (options, weight) = (self.reading.options()?, self.weight.as_deref());
-        let options = super::eval::with_truth(&pipeline, &options, &target, weight);
+        let options = with_truth(&pipeline, &options, &target, weight);
         let mut data = read(&self.data, &options)?.with_label(&target)?;
         if self.drop_missing_target {
             data = data.drop_missing_target(&target)?;
         }
         if let Some(name) = weight {
-            data = data
-                .clone()
-                .with_weights(data.numbers(name)?)
-                .map_err(|error| data.locate(error.in_column(name)))?;
+            data = data.with_weight_column(name)?;
         }
         Ok((pipeline, data, target))
     }
+}
+
+/// `options` for reading the rows that `pipeline` scores, with their target and weights.
+pub(super) fn with_truth(
+    pipeline: &Pipeline,
+    options: &ReadOptions,
+    target: &str,
+    weight: Option<&str>,
+) -> ReadOptions {
+    let label_type = pipeline.classes().map_or(ColumnType::Float, |classes| classes.column_type());
+    let options = pipeline.read_options(options).with_known_column(target, label_type);
+    weight
+        .into_iter()
+        .fold(options, |options, weight| options.with_known_column(weight, ColumnType::Float))
 }

@@ -172,3 +172,32 @@ fn imported_models_score_raw_rows_as_their_library_does() {
     }
     desk.fails("import penguins.csv --out other", 1, "not a LightGBM text model");
 }
+
+/// A LightGBM model that gives 7 to the second of these two `levels`, and 1 to anything else.
+fn stump_of_levels(levels: &str) -> String {
+    let model = "tree num_tree_per_iteration=1 max_feature_idx=0 objective=regression \
+        feature_names=c feature_infos=-1:0:1 Tree=0 num_leaves=2 num_cat=1 split_feature=0 \
+        split_gain=1 threshold=0 decision_type=1 left_child=-1 right_child=-2 leaf_value=7,1 \
+        leaf_count=5,5 cat_boundaries=0,1 cat_threshold=2";
+    let lines = model.replace(' ', "\n").replace(',', " ");
+    format!("{lines}\nend of trees\npandas_categorical:[{levels}]\n")
+}
+
+#[test]
+fn imported_levels_that_are_numbers_or_booleans_match_in_any_spelling() {
+    let desk = Desk::new();
+    let cases = [
+        ("[3.0, 4.0]", ["3.0", "4.0", "4"], [1.0, 7.0, 7.0]),
+        ("[3, 4]", ["3", "4.0", "4"], [1.0, 7.0, 7.0]),
+        ("[0.5, 1.5]", ["0.5", "1.50", "15e-1"], [1.0, 7.0, 7.0]),
+        ("[false, true]", ["False", "True", "TRUE"], [1.0, 7.0, 7.0]),
+        (r#"["3", "4"]"#, ["04", "4", "x"], [1.0, 7.0, 1.0]),
+    ];
+    for (levels, cells, expected) in cases {
+        desk.write("model.txt", stump_of_levels(levels));
+        desk.table("rows.csv", "id,c", 3, |row| format!("{row},{}", cells[row]));
+        desk.run("import model.txt --out model");
+        assert_eq!(desk.numbers("predict model rows.csv", "prediction"), expected, "{levels}");
+        assert_eq!(desk.json("inspect model")["columns"][0]["splits"], 1);
+    }
+}

@@ -105,3 +105,17 @@ fn bad_settings_and_a_run_that_blows_up_save_no_model() {
     }
     assert!(!desk.path("m").exists());
 }
+
+#[test]
+fn inspect_describes_a_network_and_explain_says_that_it_needs_trees() {
+    let desk = Desk::new();
+    desk.run(&format!("train penguins.csv --target species {SMALL}"));
+    assert_has(&desk.run("inspect m").0, "island             text     category");
+    let found = desk.json("inspect m");
+    assert_eq!(found["settings"]["model"], "mlp");
+    assert_eq!(
+        found["columns"][0].to_string(),
+        r#"{"name":"island","role":"category","type":"text"}"#
+    );
+    desk.fails("explain m penguins.csv", 2, "explain needs boosted trees");
+}

@@ -118,7 +118,7 @@ pub extern "C" fn pml_pipeline_fit(
     give(out, || {
         let mut settings: Map<String, Value> = json::settings(&settings, "settings")?;
         let mut trainer = PipelineTrainer::new(target.get("target")?)
-            .given(dataset_of(validation).ok(), PipelineTrainer::with_validation);
+            .given(dataset_of(validation).ok().cloned(), PipelineTrainer::with_validation);
         if let Some(columns) = settings.remove("transformers") {
             trainer = with_transformers(trainer, columns)?;
         }

@@ -6,7 +6,7 @@ use crate::parse::convert::Converter;
 use crate::parse::date::moment;
 use crate::parse::number::{Number, formatted};
 use crate::parse::{NullRule, boolean, trim};
-use crate::read::options::{Request, Want};
+use crate::read::{Request, Want};
 use crate::value::cite;
 use crate::vocabulary::Vocabulary;
 use crate::{Column, ColumnType, DateOrder, Error, ErrorKind, Note, Result, Value};

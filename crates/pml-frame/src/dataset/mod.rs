@@ -1,12 +1,14 @@
 //! A table to learn from or to score.
 
-mod labels;
+mod classes;
 mod split;
+mod target;
 mod tensors;
 
-pub use labels::Classes;
+pub use classes::{Classes, look_alike_warning};
 pub(crate) use split::fold_of_each;
 pub use split::{Split, SplitBy};
+pub use target::labelled_rows;
 pub use tensors::Tensors;
 
 use crate::parse::NullRule;
@@ -88,13 +90,6 @@ impl Dataset {
         Ok(self)
     }
 
-    /// The same rows with their weights, groups and files, but no column. Unstable.
-    #[doc(hidden)]
-    pub fn without_cells(&self) -> Result<Self> {
-        let none = self.frame.select(&[] as &[&str])?;
-        Ok(Self { frame: none.clone(), kept: none, tensors: None, label: None, ..self.clone() })
-    }
-
     /// The number of rows.
     pub fn rows(&self) -> usize {
         self.frame.rows()
@@ -165,6 +160,7 @@ impl Dataset {
     }
 
     /// Marks the column to predict, which is then no feature.
+    #[doc(alias = "with_target")]
     pub fn with_label(self, name: &str) -> Result<Self> {
         Ok(Self { label: Some(self.column(name)?.name().into()), tensors: None, ..self })
     }
@@ -192,6 +188,12 @@ impl Dataset {
             return Err(self.locate(Error::new(ErrorKind::Data, message).at_row(row as u64 + 1)));
         }
         Ok(Self { weights: Some(weights.into()), ..self })
+    }
+
+    /// Weights each row by its number in the named column, which stays in the table.
+    pub fn with_weight_column(self, name: &str) -> Result<Self> {
+        let weights = self.numbers(name)?;
+        self.with_weights(weights).map_err(|error| error.in_column(name))
     }
 
     /// The row weights, if any were given.
@@ -275,4 +277,10 @@ impl Dataset {
             .step_by(rows)
             .map(move |start| self.slice(start..start.saturating_add(rows))))
     }
+}
+
+/// The same rows with their weights, groups and files, but no column.
+pub fn without_cells(data: &Dataset) -> Result<Dataset> {
+    let none = data.frame.select(&[] as &[&str])?;
+    Ok(Dataset { frame: none.clone(), kept: none, tensors: None, label: None, ..data.clone() })
 }

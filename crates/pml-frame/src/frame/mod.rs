@@ -2,6 +2,7 @@
 
 mod describe;
 mod display;
+mod from_rows;
 mod reshape;
 
 pub use describe::ColumnSummary;
@@ -16,7 +17,8 @@ use std::ops::Range;
 /// Named columns of equal length, held in Arrow arrays. Cloning copies no cells, and every
 /// operation returns a new frame.
 ///
-/// A name is matched exactly or, failing that, without regard to case.
+/// A name is matched exactly or, failing that, without regard to case. To get a frame from a file,
+/// read a [`Dataset`](crate::Dataset), which also reports what was guessed.
 ///
 /// ```
 /// use pml_frame::{Column, DataFrame};

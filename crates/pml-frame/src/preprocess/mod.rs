@@ -13,7 +13,8 @@ mod tolerated;
 
 pub use fit::Fitted;
 pub use import::ImportedColumn;
-pub use options::{FitOptions, Recipe};
+pub use narrow::narrowed;
+pub use options::{FitOptions, Recipe, with_deferred_rounding, with_roles_of};
 pub use row::RowScratch;
 pub use schema::{Feature, Field, Precision, Role};
 pub use tolerated::Tolerated;
@@ -141,13 +142,6 @@ impl Preprocessor {
         self.transform_in(Mode { fitting: false, defers_rounding: false }, data)
     }
 
-    /// Like `transform`, but without rounding plain numbers, which saves a copy of the table.
-    /// Unstable: only for a model whose result that rounding cannot change.
-    #[doc(hidden)]
-    pub fn transform_unrounded(&self, data: &Dataset) -> Result<Transformed> {
-        self.transform_in(Mode { fitting: false, defers_rounding: true }, data)
-    }
-
     fn transform_in(&self, mode: Mode, data: &Dataset) -> Result<Transformed> {
         let (frame, locate) = (data.frame(), |error| data.locate(error));
         let positions =
@@ -180,4 +174,10 @@ impl Preprocessor {
             self.features.iter().map(|feature| feature.precision() == Precision::F32).collect();
         Ok(standing_for_f32(Samples::from_columns(columns)?.with_category_counts(counts)?, narrow))
     }
+}
+
+/// Like [`Preprocessor::transform`], but without rounding plain numbers, which saves a copy of the table.
+/// Only for a model whose result that rounding cannot change.
+pub fn transform_unrounded(preprocessor: &Preprocessor, data: &Dataset) -> Result<Transformed> {
+    preprocessor.transform_in(Mode { fitting: false, defers_rounding: true }, data)
 }

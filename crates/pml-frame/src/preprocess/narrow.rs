@@ -7,23 +7,27 @@ use crate::{Column, ColumnType, DataFrame, Dataset, Result};
 use pml_tensor::internal::map;
 use pml_tensor::{DType, Tensor};
 
-impl FitOptions {
-    /// `data` with each column that fitting would round to `f32` anyway rounded now, unless it is
-    /// `spared`. Fitting on any of its rows gives the same features as before. Unstable.
-    #[doc(hidden)]
-    pub fn narrowed(&self, data: Dataset, spared: &[String]) -> Result<Dataset> {
-        let named = self.roles.keys().chain(self.transformers.keys()).chain(spared);
-        let named: Vec<usize> = named.filter_map(|name| data.frame().position(name).ok()).collect();
-        let is_plain = |(at, column): (usize, &Column)| {
-            matches!(column.column_type(), ColumnType::Float | ColumnType::Integer)
-                && self.recipe == Recipe::Trees
-                && !named.contains(&at)
-                && !names_an_id(column.name())
-                && column.shared_tensor(DType::F32).is_none()
-        };
-        let chosen: Vec<bool> = data.frame().columns().iter().enumerate().map(is_plain).collect();
-        data.with_cells(|frame| narrow(frame, &chosen))
-    }
+/// `data` with each column that fitting would round to `f32` anyway rounded now, unless it is
+/// `spared`. Fitting on any of its rows gives the same features as before.
+pub fn narrowed(options: &FitOptions, data: Dataset, spared: &[String]) -> Result<Dataset> {
+    let named = options.roles.keys().chain(options.transformers.keys()).chain(spared);
+    let named: Vec<usize> = named.filter_map(|name| data.frame().position(name).ok()).collect();
+    let is_plain = |(at, column): (usize, &Column)| {
+        matches!(column.column_type(), ColumnType::Float | ColumnType::Integer)
+            && options.recipe == Recipe::Trees
+            && !named.contains(&at)
+            && !names_an_id(column.name())
+            && column.shared_tensor(DType::F32).is_none()
+    };
+    let chosen: Vec<bool> = data.frame().columns().iter().enumerate().map(is_plain).collect();
+    data.with_cells(|frame| narrow(frame, &chosen))
+}
+
+/// A column on its way through [`narrow`].
+enum Narrowed {
+    Kept(Column),
+    /// The name and type of one whose cells are now in the slab.
+    Rounded(String, ColumnType),
 }
 
 fn narrow(frame: DataFrame, chosen: &[bool]) -> Result<DataFrame> {
@@ -36,17 +40,20 @@ fn narrow(frame: DataFrame, chosen: &[bool]) -> Result<DataFrame> {
     // Each column lets go of its cells once they are copied, so the table is never held twice.
     let columns = map(is_large, jobs, |(column, slots)| {
         match slots.is_some_and(|slots| round_into(&column.plain_numbers(), slots)) {
-            true => Err((column.name().to_owned(), column.column_type())),
-            false => Ok(column),
+            true => Narrowed::Rounded(column.name().into(), column.column_type()),
+            false => Narrowed::Kept(column),
         }
     });
     let mut parts = slab.into_parts(count).into_iter();
     let columns = columns.into_iter().zip(chosen).map(|(column, &chosen)| {
         let part = chosen.then(|| parts.next()).flatten();
-        column.or_else(|(name, of)| {
-            let values = Tensor::from_owner(part.expect("it was rounded into one"), &[rows])?;
-            Ok(Column::over_tensor(&name, of, values))
-        })
+        match column {
+            Narrowed::Kept(column) => Ok(column),
+            Narrowed::Rounded(name, of) => {
+                let values = Tensor::from_owner(part.expect("it was rounded into one"), &[rows])?;
+                Ok(Column::over_tensor(&name, of, values))
+            }
+        }
     });
     DataFrame::with_rows(rows, columns.collect::<Result<_>>()?)
 }

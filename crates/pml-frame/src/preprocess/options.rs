@@ -55,28 +55,10 @@ impl FitOptions {
         Self { strict, ..self }
     }
 
-    /// Leaves plain numbers of the training rows unrounded, which saves a copy of the table.
-    /// Unstable: only for a model that rounds them itself.
-    #[doc(hidden)]
-    #[must_use]
-    pub fn with_deferred_rounding(self) -> Self {
-        Self { defers_rounding: true, ..self }
-    }
-
     /// Gives a column a role, in place of the one that would be chosen.
     #[must_use]
     pub fn with_role(mut self, column: impl Into<String>, role: Role) -> Self {
         self.roles.insert(column.into(), role);
-        self
-    }
-
-    /// Gives every column a role that `other` gave it, so that a refit on other rows chooses alike.
-    ///
-    /// Unstable: for the PML crates only.
-    #[doc(hidden)]
-    #[must_use]
-    pub fn with_roles_of(mut self, other: &super::Preprocessor) -> Self {
-        self.roles = other.schema().iter().map(|field| (field.name.clone(), field.role)).collect();
         self
     }
 
@@ -91,4 +73,16 @@ impl FitOptions {
         self.transformers.entry(column.into()).or_default().push(Arc::new(transformer));
         self
     }
+}
+
+/// Leaves plain numbers of the training rows unrounded, which saves a copy of the table.
+/// Only for a model that rounds them itself.
+pub fn with_deferred_rounding(options: FitOptions) -> FitOptions {
+    FitOptions { defers_rounding: true, ..options }
+}
+
+/// `options` with the roles that `other` chose, so that a fit on some of its rows chooses alike.
+pub fn with_roles_of(options: FitOptions, other: &super::Preprocessor) -> FitOptions {
+    let roles = other.schema().iter().map(|field| (field.name.clone(), field.role)).collect();
+    FitOptions { roles, ..options }
 }

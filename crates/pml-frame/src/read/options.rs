@@ -36,32 +36,11 @@ pub struct ReadOptions {
     pub(crate) columns: Option<Vec<String>>,
     pub(crate) keep: Vec<String>,
     pub(crate) max_inflated_bytes: Option<u64>,
-    pub(crate) chunk_bytes: Option<usize>,
+    #[serde(skip)]
+    chunk_bytes: Option<usize>,
     pub(crate) batch_bytes: Option<usize>,
     #[serde(skip)]
-    expected: BTreeMap<String, (ColumnType, Option<DateOrder>)>,
-}
-
-/// What to make of a column's cells.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Want {
-    Infer,
-    /// The type that the user asked for, and no other.
-    Exactly(ColumnType),
-    /// The type that a model knows. Integers and floats stand in for each other.
-    Like(ColumnType),
-    /// The text of each cell, untrimmed.
-    Verbatim,
-}
-
-/// One column to read.
-#[derive(Clone, Debug)]
-pub(crate) struct Request {
-    /// The column's position in the file.
-    pub(crate) source: usize,
-    pub(crate) name: String,
-    pub(crate) want: Want,
-    pub(crate) order: Option<DateOrder>,
+    pub(super) expected: BTreeMap<String, (ColumnType, Option<DateOrder>)>,
 }
 
 impl ReadOptions {
@@ -191,15 +170,6 @@ impl ReadOptions {
         Self { max_inflated_bytes: Some(bytes), ..self }
     }
 
-    /// The bytes of CSV that a thread takes at a time, 1 MiB by default. It changes no result.
-    ///
-    /// Unstable: for the PML crates only.
-    #[doc(hidden)]
-    #[must_use]
-    pub fn with_chunk_bytes(self, bytes: usize) -> Self {
-        Self { chunk_bytes: Some(bytes), ..self }
-    }
-
     /// About how many bytes make one of the [`Batches`](crate::Batches), 8 MiB by default.
     #[must_use]
     pub fn with_batch_bytes(self, bytes: usize) -> Self {
@@ -243,32 +213,13 @@ impl ReadOptions {
         }
         self.types.values().try_for_each(|column_type| column_type.check_usable())
     }
-
-    /// What to read from a file with these columns: the selection, then the kept columns.
-    pub(crate) fn requests(&self, in_file: &[String]) -> Result<Vec<Request>> {
-        let selection = self.columns.as_deref().unwrap_or(in_file);
-        let typed = names::bind(in_file, &self.types.keys().collect::<Vec<_>>());
-        let typed = typed.map_err(|error| error.context("types"))?;
-        let typed: BTreeMap<usize, &ColumnType> =
-            typed.into_iter().zip(self.types.values()).collect();
-        let selected = names::bind(in_file, selection)?.into_iter().zip(selection);
-        let selected = selected.map(|(source, name)| {
-            let known = self.expected.get(name);
-            let want = match (typed.get(&source), known) {
-                (Some(&&column_type), _) => Want::Exactly(column_type),
-                (None, Some(&(column_type, _))) => Want::Like(column_type),
-                (None, None) => Want::Infer,
-            };
-            let order = self.date_order.or(known.and_then(|&(_, order)| order));
-            Request { source, name: name.clone(), want, order }
-        });
-        let kept = names::bind(in_file, &self.keep)?.into_iter().zip(self.keep.iter().cloned());
-        let kept =
-            kept.map(|(source, name)| Request { source, name, want: Want::Verbatim, order: None });
-        Ok(selected.chain(kept).collect())
-    }
 }
 
 pub(crate) fn can_delimit(c: char) -> bool {
     c.is_ascii() && !c.is_ascii_alphanumeric() && !matches!(c, '"' | '\n' | '\r' | '\0')
+}
+
+/// The bytes of CSV that a thread takes at a time, 1 MiB by default. It changes no result.
+pub fn with_chunk_bytes(options: ReadOptions, bytes: usize) -> ReadOptions {
+    ReadOptions { chunk_bytes: Some(bytes), ..options }
 }

@@ -1,8 +1,7 @@
 //! Reading Parquet: only the columns asked for, and row groups in parallel.
 
 use super::input::{Input, inflates_too_far};
-use super::options::{Request, Want};
-use super::{Part, ReadOptions};
+use super::{Part, ReadOptions, Request, Want};
 use crate::frame::check_width;
 use crate::limits::MIN_INFLATED_BYTES;
 use crate::parse::convert::Converter;

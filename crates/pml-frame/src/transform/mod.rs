@@ -4,6 +4,7 @@
 //! [`Stateful`]. [`FitOptions::with_transformer`](crate::FitOptions::with_transformer)
 //! applies one to a column; your own types work the same way, and load through a [`Registry`].
 
+mod categories;
 mod chain;
 mod dates;
 mod encode;
@@ -15,13 +16,14 @@ mod statistics;
 mod target;
 mod tfidf;
 
+pub use categories::Categories;
 pub use chain::Chain;
 pub use dates::DateParts;
 pub(crate) use encode::Ordinal;
 pub use encode::{CountEncoder, OneHotEncoder, OrdinalEncoder};
 pub use impute::Imputer;
+pub use input::FitInput;
 pub(crate) use input::Supervision;
-pub use input::{Categories, FitInput};
 pub use quantile::QuantileScaler;
 pub(crate) use scale::Unchanged;
 pub use scale::{MinMaxScaler, RobustScaler, StandardScaler};

@@ -1,6 +1,7 @@
 //! Files that must be refused, with a message that helps.
 
 use crate::{assert_mentions, read_with};
+use pml_frame::internal::with_chunk_bytes;
 use pml_frame::limits::{MAX_CELL_BYTES, MAX_COLUMNS};
 use pml_frame::{Error, ErrorKind, ReadOptions};
 use std::io::Write;
@@ -57,7 +58,7 @@ fn bad_options_are_named() {
         (ReadOptions::new().with_delimiter('é'), "delimiter"),
         (ReadOptions::new().with_decimal(';'), "decimal"),
         (ReadOptions::new().with_encoding("klingon"), "encoding"),
-        (ReadOptions::new().with_chunk_bytes(0), "chunk_bytes"),
+        (with_chunk_bytes(ReadOptions::new(), 0), "chunk_bytes"),
         (ReadOptions::new().with_columns(["pirce"]), "did you mean \"price\""),
         (ReadOptions::new().with_skip_lines(usize::MAX), "skipped lines"),
     ] {

@@ -156,3 +156,11 @@ fn another_frame_keeps_the_null_words() {
     assert!(data.with_frame(frame.clone()).numbers("y").unwrap()[0].is_nan());
     assert!(Dataset::from(frame).numbers("y").is_err());
 }
+
+#[test]
+fn a_column_gives_weights_and_a_bad_one_is_named() {
+    let data = crate::read("x,w,bad\n1,2,1\n2,0.5,-1\n");
+    assert_eq!(data.clone().with_weight_column("w").unwrap().weights().unwrap(), [2.0, 0.5]);
+    let error = data.with_weight_column("bad").unwrap_err();
+    assert_eq!((error.row(), error.column()), (Some(2), Some("bad")));
+}

@@ -1,6 +1,7 @@
 //! Several files, batches, and writing.
 
 use crate::{assert_mentions, cells, fit, read, show};
+use pml_frame::internal::with_chunk_bytes;
 use pml_frame::{Batches, Column, CsvWriter, DataFrame, Dataset, FitOptions, ReadOptions, Result};
 use std::path::PathBuf;
 
@@ -60,7 +61,7 @@ fn long_file(last: &str) -> (tempfile::TempDir, PathBuf) {
 fn batches_add_up_to_the_whole_file() {
     let (_folder, path) = long_file("Total,,1\n\n");
     let options =
-        ReadOptions::new().with_skip_footer(1).with_batch_bytes(9_999).with_chunk_bytes(1_000);
+        with_chunk_bytes(ReadOptions::new().with_skip_footer(1).with_batch_bytes(9_999), 1_000);
     let frames =
         Batches::open(&[&path], &options).unwrap().map(|batch| batch.unwrap().into_frame());
     let frames: Vec<_> = frames.collect();

@@ -1,6 +1,7 @@
 //! Roles, recipes, and scoring with what training learnt.
 
 use crate::{assert_mentions, feature, fit, read, read_with, reload, row_of, rows_of};
+use pml_frame::internal::with_chunk_bytes;
 use pml_frame::{
     Classes, Column, Dataset, FitOptions, ImportedColumn, Precision, Preprocessor, ReadOptions,
     Recipe, Role,
@@ -138,7 +139,7 @@ fn the_thread_count_changes_nothing() {
     let csv = orders(9000);
     let run = |count| {
         let work = || {
-            let data = read_with(&csv, &ReadOptions::new().with_chunk_bytes(20_000)).unwrap();
+            let data = read_with(&csv, &with_chunk_bytes(ReadOptions::new(), 20_000)).unwrap();
             let target = Classes::fit(&data, "y").unwrap().encode(&data, "y").unwrap();
             let features = ["amount", "plan", "shop", "post", "day", "stamp", "token", "order_id"];
             rows_of(

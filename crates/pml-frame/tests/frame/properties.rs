@@ -1,9 +1,8 @@
 //! What holds for any table, and for any bytes.
 
 use crate::read_with;
-use pml_frame::{
-    Batches, Column, ColumnType, CsvWriter, DataFrame, ReadOptions, ReadReport, Value,
-};
+use pml_frame::internal::with_chunk_bytes;
+use pml_frame::{Batches, Column, ColumnType, CsvWriter, DataFrame, ReadOptions, Value};
 use proptest::collection::vec;
 use proptest::option::weighted;
 use proptest::prelude::*;
@@ -68,7 +67,7 @@ proptest! {
     fn writing_then_reading_changes_nothing(frame in frame(), chunk in 1..200_usize, tabs: bool) {
         let mut writer = CsvWriter::new(Vec::new()).with_delimiter(if tabs { '\t' } else { ',' });
         writer.write(&frame).unwrap();
-        let data = read_with(writer.finish().unwrap(), &ReadOptions::new().with_chunk_bytes(chunk)).unwrap();
+        let data = read_with(writer.finish().unwrap(), &with_chunk_bytes(ReadOptions::new(), chunk)).unwrap();
         prop_assert_eq!(data.frame(), &frame);
         #[cfg(feature = "parquet")]
         prop_assert_eq!(crate::read(crate::parquet::written(&frame)).into_frame(), frame);
@@ -81,7 +80,7 @@ proptest! {
         commas: bool,
     ) {
         let csv = format!("a;b\n{}", rows.iter().map(|row| row.join(";") + "\n").collect::<String>());
-        let options = ReadOptions::new().with_decimal(if commas { ',' } else { '.' }).with_chunk_bytes(chunk);
+        let options = with_chunk_bytes(ReadOptions::new().with_decimal(if commas { ',' } else { '.' }), chunk);
         let csv = if commas { csv.replace('.', ",") } else { csv };
         let matrix = read_with(&csv, &options).unwrap();
         prop_assert!(matrix.is_tensor_mode());
@@ -90,7 +89,6 @@ proptest! {
 
         let file = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&file, &csv).unwrap();
-        prop_assert_eq!(&DataFrame::read(&[&file], &options, &mut ReadReport::default()).unwrap(), matrix.frame());
         let batch = Batches::open(&[&file], &options).unwrap().next().unwrap().unwrap();
         prop_assert_eq!(batch.frame(), matrix.frame());
     }
@@ -109,6 +107,6 @@ proptest! {
         chunk in 1..20_usize,
     ) {
         let outcome = |options| read_with(&bytes, &options).map(|data| data.into_frame()).ok();
-        prop_assert_eq!(outcome(ReadOptions::new().with_chunk_bytes(chunk)), outcome(ReadOptions::new()));
+        prop_assert_eq!(outcome(with_chunk_bytes(ReadOptions::new(), chunk)), outcome(ReadOptions::new()));
     }
 }

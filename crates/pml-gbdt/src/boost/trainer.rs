@@ -4,8 +4,9 @@ use super::Objective;
 use super::loss::Loss;
 use super::rounds::Booster;
 use super::scores::Scores;
+use super::warnings::{no_split_warning, pooling_warnings};
 use super::watch::Watch;
-use crate::bins::{Columns, FeatureBins, choose_bins};
+use crate::bins::{Columns, choose_bins};
 use crate::settings::Resolved;
 use crate::tree::Grower;
 use crate::{Forest, GbdtClassifier, GbdtRegressor, GbdtSettings, Link};
@@ -69,15 +70,7 @@ impl GbdtTrainer {
     /// Minimises your own loss.
     #[must_use]
     pub fn with_objective(self, objective: impl Objective + 'static) -> Self {
-        self.with_shared_objective(Arc::new(objective))
-    }
-
-    /// Unstable: for the PML crates only.
-    #[doc(hidden)]
-    #[must_use]
-    pub fn with_shared_objective(mut self, objective: Arc<dyn Objective>) -> Self {
-        self.objective = Some(objective);
-        self
+        with_shared_objective(self, Arc::new(objective))
     }
 
     /// Trains on from `forest`: the new trees are added to a copy of it.
@@ -131,22 +124,6 @@ impl GbdtTrainer {
     /// Fails where [`fit`](Self::fit) would before its first round: on a setting, or on the target.
     pub fn check(&self, data: &TrainingData) -> Result<()> {
         self.prepare(data).map(drop)
-    }
-
-    /// The objective's loss on `data`, as early stopping measures it, for row-major `raw_scores`
-    /// to which its margins are added.
-    ///
-    /// Unstable: for the PML crates only.
-    #[doc(hidden)]
-    pub fn mean_loss(&self, data: &TrainingData, raw_scores: &[f64]) -> Result<f64> {
-        let loss = Loss::choose(&self.settings, self.objective.as_ref(), data)?;
-        let (rows, outputs) = (data.rows(), loss.outputs());
-        if raw_scores.len() != rows * outputs {
-            let message = format!("{} raw scores for {rows} rows of {outputs}", raw_scores.len());
-            return Err(Error::new(ErrorKind::Shape, message));
-        }
-        let raw = |at: usize| raw_scores[at] + data.margins().map_or(0.0, |margins| margins[at]);
-        Ok(loss.mean(data, 1, |row, output| raw(row * outputs + output)))
     }
 
     fn prepare(&self, data: &TrainingData) -> Result<(Loss, Forest)> {
@@ -283,23 +260,24 @@ impl std::fmt::Debug for GbdtTrainer {
     }
 }
 
-fn pooling_warnings(features: &[FeatureBins], bins: usize) -> Vec<String> {
-    let warning = |FeatureBins { feature, pooled, .. }: &FeatureBins| {
-        format!(
-            "feature {feature} has more categories than bins ({bins}); its {pooled} rarest are pooled with the missing values"
-        )
-    };
-    features.iter().filter(|feature| feature.pooled > 0).map(warning).collect()
+/// [`GbdtTrainer::with_objective`], for a loss that several trainers share.
+pub fn with_shared_objective(
+    mut trainer: GbdtTrainer,
+    objective: Arc<dyn Objective>,
+) -> GbdtTrainer {
+    trainer.objective = Some(objective);
+    trainer
 }
 
-fn no_split_warning(settings: &Resolved, features_are_constant: bool) -> String {
-    let Resolved { min_leaf_rows, min_leaf_hessian, min_gain, .. } = settings;
-    let cause = match features_are_constant {
-        true => "every feature is the same in all rows".into(),
-        false => format!(
-            "if the target varies, lower min_leaf_rows ({min_leaf_rows}), \
-             min_leaf_hessian ({min_leaf_hessian}) or min_gain ({min_gain})"
-        ),
-    };
-    format!("no split was made, so the trees predict a constant; {cause}")
+/// The objective's loss on `data`, as early stopping measures it, for row-major `raw_scores`
+/// to which its margins are added.
+pub fn mean_loss(trainer: &GbdtTrainer, data: &TrainingData, raw_scores: &[f64]) -> Result<f64> {
+    let loss = Loss::choose(&trainer.settings, trainer.objective.as_ref(), data)?;
+    let (rows, outputs) = (data.rows(), loss.outputs());
+    if raw_scores.len() != rows * outputs {
+        let message = format!("{} raw scores for {rows} rows of {outputs}", raw_scores.len());
+        return Err(Error::new(ErrorKind::Shape, message));
+    }
+    let raw = |at: usize| raw_scores[at] + data.margins().map_or(0.0, |margins| margins[at]);
+    Ok(loss.mean(data, 1, |row, output| raw(row * outputs + output)))
 }

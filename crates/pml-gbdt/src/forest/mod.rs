@@ -14,4 +14,4 @@ mod whole;
 pub use history::{History, HistoryPoint};
 pub use link::Link;
 pub(crate) use tree::{Rule, Split, Tree};
-pub use whole::{Forest, Importance};
+pub use whole::{Forest, Importance, blend, with_history};

@@ -1,6 +1,6 @@
 //! A forest as tensors. `docs/format.md` describes them.
 
-use super::{Forest, Rule, Split, Tree};
+use super::{Forest, Rule, Split, Tree, with_history};
 use pml_model::{Result, StateReader, StateWriter};
 
 const MISSING_GOES_LEFT: u8 = 1;
@@ -109,7 +109,7 @@ impl Forest {
             state.values("base")?,
             trees,
         );
-        Ok(forest.map_err(|error| state.invalid(error))?.with_history(state.child("history")?))
+        Ok(with_history(forest.map_err(|error| state.invalid(error))?, state.child("history")?))
     }
 }
 

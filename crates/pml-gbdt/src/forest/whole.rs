@@ -74,39 +74,6 @@ impl Forest {
         Ok(())
     }
 
-    /// One forest whose raw score is the weighted sum of those of `parts`. It keeps the first
-    /// part's history. Fails unless the parts share their features, task and link.
-    ///
-    /// Unstable: for the PML crates only.
-    #[doc(hidden)]
-    pub fn blend(parts: &[(f64, &Self)]) -> Result<Self> {
-        let Some(&(_, first)) = parts.first() else {
-            return Err(Error::new(ErrorKind::Setting, "there are no forests to blend"));
-        };
-        let (mut base, mut trees) = (vec![0.0; first.outputs()], Vec::new());
-        for &(weight, part) in parts {
-            first.check_alike(part)?;
-            base.iter_mut().zip(&part.base).for_each(|(sum, base)| *sum += weight * base);
-            trees.extend(part.trees.iter().cloned().map(|mut tree| {
-                tree.values.iter_mut().for_each(|value| *value *= weight);
-                tree.splits.iter_mut().for_each(|split| split.gain *= weight.abs());
-                tree
-            }));
-        }
-        let blended = Self::new(first.features, first.is_classifier, first.link, base, trees)?;
-        Ok(blended.with_history(first.history.clone()))
-    }
-
-    /// The same trees under another run's history, such as the run that chose their settings.
-    ///
-    /// Unstable: for the PML crates only.
-    #[doc(hidden)]
-    #[must_use]
-    pub fn with_history(mut self, history: History) -> Self {
-        self.history = history;
-        self
-    }
-
     pub(crate) fn check_alike(&self, other: &Self) -> Result<()> {
         let describe = |forest: &Self| {
             let task =
@@ -259,4 +226,30 @@ impl std::fmt::Debug for Forest {
         fields.field("features", &self.features).field("classes", &self.classes());
         fields.field("trees", &self.trees()).finish_non_exhaustive()
     }
+}
+
+/// One forest whose raw score is the weighted sum of those of `parts`. It keeps the first
+/// part's history. Fails unless the parts share their features, task and link.
+pub fn blend(parts: &[(f64, &Forest)]) -> Result<Forest> {
+    let Some(&(_, first)) = parts.first() else {
+        return Err(Error::new(ErrorKind::Setting, "there are no forests to blend"));
+    };
+    let (mut base, mut trees) = (vec![0.0; first.outputs()], Vec::new());
+    for &(weight, part) in parts {
+        first.check_alike(part)?;
+        base.iter_mut().zip(&part.base).for_each(|(sum, base)| *sum += weight * base);
+        trees.extend(part.trees.iter().cloned().map(|mut tree| {
+            tree.values.iter_mut().for_each(|value| *value *= weight);
+            tree.splits.iter_mut().for_each(|split| split.gain *= weight.abs());
+            tree
+        }));
+    }
+    let blended = Forest::new(first.features, first.is_classifier, first.link, base, trees)?;
+    Ok(with_history(blended, first.history.clone()))
+}
+
+/// The same trees under another run's history, such as the run that chose their settings.
+pub fn with_history(mut forest: Forest, history: History) -> Forest {
+    forest.history = history;
+    forest
 }

@@ -3,11 +3,12 @@
 //! There is one list for each category-typed column, in column order, but no column is named. An
 //! ordered column has a list although it splits as a number.
 
-use super::{damaged, level_text};
+use super::damaged;
+use super::levels::Levels;
 use pml_model::{Error, ErrorKind, Result};
 
 /// Each feature's levels, from the text after the trees and each feature's `feature_infos` entry.
-pub(super) fn assign(tail: &str, infos: &[String]) -> Result<Vec<Option<Vec<String>>>> {
+pub(super) fn assign(tail: &str, infos: &[String]) -> Result<Vec<Option<Levels>>> {
     let line = |start: &str| tail.lines().find_map(|line| line.strip_prefix(start));
     if tail.contains("\nparameters:") && !tail.contains("\nend of parameters") {
         return Err(damaged("it ends before \"end of parameters\""));
@@ -50,7 +51,7 @@ pub(super) fn assign(tail: &str, infos: &[String]) -> Result<Vec<Option<Vec<Stri
     };
     let mut levels = vec![None; infos.len()];
     for (list, feature) in lists.iter().zip(places) {
-        levels[feature] = Some(list.iter().map(level_text).collect::<Result<_>>()?);
+        levels[feature] = Some(Levels::from_json(list)?);
     }
     Ok(levels)
 }

@@ -4,12 +4,14 @@
 //! refused by name.
 
 mod document;
+pub(crate) mod levels;
 mod lightgbm;
 mod lightgbm_levels;
 mod nodes;
 mod xgboost;
 
 use crate::Forest;
+use levels::Levels;
 use pml_model::internal::did_you_mean;
 use pml_model::{Error, ErrorKind, Result};
 use std::collections::{BTreeMap, BTreeSet};
@@ -93,7 +95,7 @@ impl ImportOptions {
                     format!("levels are given for the unknown feature {name:?}; {hint}"),
                 )
             })?;
-            imported.levels[at] = Some(levels.clone());
+            imported.levels[at] = Some(Levels { names: levels.clone(), are_text: false });
         }
         imported.warn_of_bare_codes();
         Ok(imported)
@@ -125,7 +127,7 @@ pub struct Imported {
     forest: Forest,
     source: &'static str,
     names: Vec<String>,
-    levels: Vec<Option<Vec<String>>>,
+    levels: Vec<Option<Levels>>,
     warnings: Vec<String>,
 }
 
@@ -148,7 +150,7 @@ impl Imported {
 
     /// A categorical feature's levels, if they are known. The forest reads a level's position.
     pub fn levels(&self, feature: usize) -> Option<&[String]> {
-        self.levels.get(feature)?.as_deref()
+        Some(&self.levels.get(feature)?.as_ref()?.names)
     }
 
     /// What a user should know before relying on the model.
@@ -175,16 +177,4 @@ fn damaged(why: impl std::fmt::Display) -> Error {
 
 fn unsupported(what: impl std::fmt::Display) -> Error {
     Error::new(ErrorKind::Model, format!("{what} cannot be imported exactly, so it is refused"))
-}
-
-/// A level as a cell of a table would spell it.
-fn level_text(level: &serde_json::Value) -> Result<String> {
-    match level {
-        serde_json::Value::String(text) => Ok(text.clone()),
-        serde_json::Value::Number(number) if number.is_f64() => {
-            Ok(number.as_f64().unwrap_or_default().to_string())
-        }
-        serde_json::Value::Number(_) | serde_json::Value::Bool(_) => Ok(level.to_string()),
-        _ => Err(unsupported("a category level that is not text, a number or a boolean")),
-    }
 }

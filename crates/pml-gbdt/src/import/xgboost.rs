@@ -1,7 +1,8 @@
 //! XGBoost's model document.
 
+use super::levels::{Levels, level_text};
 use super::nodes::{Node, assemble};
-use super::{ImportOptions, Imported, damaged, level_text, unsupported};
+use super::{ImportOptions, Imported, damaged, unsupported};
 use crate::forest::{Forest, Link, Rule, Tree};
 use crate::math::widen_threshold;
 use pml_model::{Error, ErrorKind, Result};
@@ -193,10 +194,10 @@ fn tree(nodes: &Value, output: usize, weight: f64) -> Result<Tree> {
 }
 
 /// One feature's entry in `cats.enc`: numbers, or the bytes of strings with their offsets.
-fn levels(entry: &Value) -> Result<Option<Vec<String>>> {
+fn levels(entry: &Value) -> Result<Option<Levels>> {
     let (values, offsets) = (array(entry, "values"), array(entry, "offsets"));
     if offsets.len() < 2 {
-        return (!values.is_empty()).then(|| values.iter().map(level_text).collect()).transpose();
+        return (!values.is_empty()).then(|| Levels::from_json(values)).transpose();
     }
     let ascii =
         |value: &Value| u8::try_from(value.as_u64()?).ok().filter(u8::is_ascii).map(char::from);
@@ -210,5 +211,8 @@ fn levels(entry: &Value) -> Result<Option<Vec<String>>> {
             (as_index(item(entry, "offsets", at - 1)?)?, as_index(item(entry, "offsets", at)?)?);
         Ok(text.get(start..end).ok_or_else(|| damaged("a level lies outside its text"))?.into())
     };
-    (1..offsets.len()).map(level).collect::<Result<_>>().map(Some)
+    Ok(Some(Levels {
+        names: (1..offsets.len()).map(level).collect::<Result<_>>()?,
+        are_text: true,
+    }))
 }

@@ -5,9 +5,9 @@
 //! best-first order, and what was divided in vain is dropped. The bar changes the time taken, never
 //! the tree.
 
-use super::node::{Grower, Node, TreeWork, draw};
+use super::node::{Node, TreeWork, draw};
 use super::partition::{RowList, Rows};
-use super::{Bounds, Gradients, Magnitudes, symmetric};
+use super::{Bounds, Gradients, Grower, Magnitudes, symmetric};
 use crate::buffer::Buffer;
 use crate::replay::Step;
 use pml_model::Result;

@@ -2,6 +2,7 @@
 
 mod gain;
 mod grow;
+mod grower;
 mod histogram;
 mod node;
 mod partition;
@@ -11,5 +12,5 @@ mod symmetric;
 
 pub(crate) use gain::{Bounds, leaf_value};
 pub(crate) use grow::{GrownTree, Workspace, grow};
-pub(crate) use node::Grower;
+pub(crate) use grower::Grower;
 pub(crate) use quantize::{Gradients, Magnitudes, Units};

@@ -2,7 +2,7 @@
 
 use crate::support::*;
 use pml_gbdt::RegressionObjective::*;
-use pml_gbdt::{Forest, GbdtSettings, GbdtTrainer, Importance, Objective, Samples};
+use pml_gbdt::{GbdtSettings, GbdtTrainer, Importance, Objective, Samples};
 
 /// Two groups, whose targets are `scale` and three times `scale` times 1, 2, ..., 9, 55.
 fn skewed(scale: f64) -> pml_gbdt::TrainingData {
@@ -146,7 +146,7 @@ fn blends_average_scores_and_explanations_add_up() {
             .with_random_thresholds(true),
     );
     let shallow = fit(&data, GbdtSettings::new().with_rounds(20).with_leaves(4));
-    let blend = Forest::blend(&[(0.25, &deep), (0.75, &shallow)]).unwrap();
+    let blend = pml_gbdt::internal::blend(&[(0.25, &deep), (0.75, &shallow)]).unwrap();
     let [deep, shallow, both] =
         [&deep, &shallow, &blend].map(|forest| predict(forest, data.samples()));
     assert!(

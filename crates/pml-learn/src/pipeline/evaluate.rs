@@ -5,27 +5,26 @@ use pml_frame::Dataset;
 use pml_model::metrics::Metric;
 use pml_model::{Error, ErrorKind, Result, Samples, Target};
 use pml_tensor::Rng;
-use serde::{Deserialize, Serialize};
 use std::fmt;
 
 /// Permutation importance is the mean of this many shuffles.
 const SHUFFLES: u64 = 3;
 
 /// How well some predictions match the truth.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Evaluation {
-    rows: usize,
-    scores: Vec<(Metric, f64)>,
-    confusion: Option<Confusion>,
+    pub(super) rows: usize,
+    pub(super) scores: Vec<(Metric, f64)>,
+    pub(super) confusion: Option<Confusion>,
 }
 
 /// The rows of two classes, counted by truth and prediction. Weights play no part.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Confusion {
-    true_positives: usize,
-    false_positives: usize,
-    false_negatives: usize,
-    true_negatives: usize,
+    pub(super) true_positives: usize,
+    pub(super) false_positives: usize,
+    pub(super) false_negatives: usize,
+    pub(super) true_negatives: usize,
 }
 
 impl Confusion {
@@ -76,7 +75,12 @@ impl Evaluation {
         use Metric::{Accuracy, Auc, AveragePrecision, LogLoss, Mae, R2, Rmse};
         let (mut decided, mut confusion) = (predicted.to_vec(), None);
         if labels.width() == 2 {
-            let mut counts = Confusion::default();
+            let mut counts = Confusion {
+                true_positives: 0,
+                false_positives: 0,
+                false_negatives: 0,
+                true_negatives: 0,
+            };
             labels.reorder(&mut decided);
             for (row, &truth) in decided.chunks_exact_mut(2).zip(truth.values()) {
                 let is_positive = labels.choose(row) == labels.positive();

@@ -1,14 +1,12 @@
 //! What only a pipeline of boosted trees can do.
 
-use super::{Labels, Pipeline};
-use crate::{Estimator, Summary};
-use pml_frame::{Classes, Column, DataFrame, Dataset, ImportedColumn, Precision, Preprocessor};
-use pml_gbdt::import::{ImportOptions, Imported};
+use super::Pipeline;
+use crate::Estimator;
+use pml_frame::{Column, DataFrame, Dataset};
 use pml_gbdt::{Forest, GbdtClassifier, GbdtRegressor, Importance};
 use pml_model::{Error, ErrorKind, Result, Samples};
 use pml_tensor::Tensor;
 use std::any::Any;
-use std::path::Path;
 
 pub(crate) fn boxed(forest: Forest) -> Result<Box<dyn Estimator>> {
     Ok(match forest.classes() {
@@ -18,32 +16,6 @@ pub(crate) fn boxed(forest: Forest) -> Result<Box<dyn Estimator>> {
 }
 
 impl Pipeline {
-    /// Reads a LightGBM text model, or an XGBoost JSON or UBJSON model.
-    ///
-    /// Their files hold no class labels, so the classes are 0, 1 and so on.
-    pub fn import(file: impl AsRef<Path>, options: &ImportOptions) -> Result<Self> {
-        Self::from_imported(&options.read(&file)?).map_err(|error| error.in_file(file))
-    }
-
-    /// A pipeline around a model that [`ImportOptions`] read.
-    pub fn from_imported(imported: &Imported) -> Result<Self> {
-        let columns =
-            imported.names().iter().enumerate().map(|(at, name)| match imported.levels(at) {
-                Some(levels) => {
-                    ImportedColumn::category(name, Column::texts(name, levels.iter().map(Some)))
-                }
-                None => ImportedColumn::number(name, Precision::F64),
-            });
-        let preprocessor = Preprocessor::imported(&columns.collect::<Vec<_>>())?;
-        let numbered = |count| Classes::from_labels(&Column::integers("label", 0..count as i64));
-        let labels = Labels {
-            classes: imported.forest().classes().map(numbered).transpose()?,
-            ..Labels::default()
-        };
-        let summary = Summary::imported(imported.source(), imported.warnings());
-        Self::assemble(preprocessor, boxed(imported.forest().clone())?, labels, None, summary)
-    }
-
     /// The trees, if the estimator is boosted.
     pub fn forest(&self) -> Option<&Forest> {
         let any: &dyn Any = &*self.estimator;

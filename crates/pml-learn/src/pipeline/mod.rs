@@ -5,9 +5,12 @@ mod evaluate;
 mod files;
 #[cfg(feature = "gbdt")]
 mod forest;
+#[cfg(feature = "gbdt")]
+mod import;
 mod labels;
 mod margins;
 mod predictions;
+mod saved_summary;
 mod scorer;
 mod state;
 
@@ -77,7 +80,7 @@ impl Pipeline {
         // A forest's thresholds allow for the rounding, so it can read the table's own columns.
         #[cfg(feature = "gbdt")]
         let transform = if self.forest().is_some() {
-            Preprocessor::transform_unrounded
+            pml_frame::internal::transform_unrounded
         } else {
             Preprocessor::transform
         };

@@ -1,6 +1,6 @@
 //! A pipeline's saved form.
 
-use super::{Labels, Margins, Pipeline};
+use super::{Labels, Margins, Pipeline, saved_summary};
 use crate::Estimator;
 use pml_model::{Registry, Result, StateReader, StateWriter, Stateful};
 
@@ -29,7 +29,7 @@ impl Stateful for Pipeline {
         state.setting("positive_is_first", &self.labels.is_swapped)?;
         state.setting("threshold", &self.labels.threshold)?;
         state.setting("margin", &self.margins.as_ref().map(|margins| &margins.columns))?;
-        state.setting("summary", &*self.summary)?;
+        saved_summary::save(&self.summary, state)?;
         state.child("preprocessor", &*self.preprocessor)?;
         state.child_in_folder("estimator", &*self.estimator)
     }
@@ -51,7 +51,7 @@ impl Stateful for Pipeline {
             estimator,
             labels,
             margins,
-            state.setting("summary")?,
+            saved_summary::load(state)?,
         )
     }
 }

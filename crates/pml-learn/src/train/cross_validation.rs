@@ -2,6 +2,7 @@
 
 use super::PipelineTrainer;
 use crate::{Evaluation, Predictions};
+use pml_frame::internal::labelled_rows;
 use pml_frame::{Dataset, Tolerated};
 use pml_model::metrics::Metric;
 use pml_model::{Error, ErrorKind, Result};
@@ -99,7 +100,7 @@ impl PipelineTrainer {
         }
         found.sort_by_key(|&(row, ..)| row);
 
-        let original = data.labelled_rows(&problem.target)?;
+        let original = labelled_rows(data, &problem.target)?;
         let values = found.iter().flat_map(|(.., values)| values).copied().collect();
         let values = Tensor::from_vec::<f64>(values, &[found.len(), problem.labels.width()])?;
         Ok(CrossValidation {

@@ -1,32 +1,13 @@
 //! Settings as one flat JSON object.
 
 use super::{PipelineSettings, PipelineTrainer};
-use pml_model::internal::did_you_mean;
+use pml_model::internal::{Declared, Help, did_you_mean};
 use pml_model::{Error, ErrorKind, Result};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-/// A setting's name, Rust type and help text.
-type Help = (&'static str, &'static str, &'static str);
-
 impl PipelineTrainer {
-    /// The settings in groups, each with a heading. A name stands in its first group only.
-    #[doc(hidden)]
-    pub fn setting_help() -> Vec<(&'static str, Vec<Help>)> {
-        let mut groups = vec![("Pipeline", PipelineSettings::HELP.to_vec())];
-        #[cfg(feature = "gbdt")]
-        groups.push((
-            "Boosting",
-            [pml_gbdt::GbdtSettings::HELP, &[super::boosting::MONOTONE_HELP]].concat(),
-        ));
-        #[cfg(feature = "nn")]
-        groups.push(("Networks", super::MlpSettings::HELP.to_vec()));
-        let mut seen = std::collections::BTreeSet::new();
-        groups.iter_mut().for_each(|(_, group)| group.retain(|(name, ..)| seen.insert(*name)));
-        groups
-    }
-
     /// Applies an object of settings, such as `{"preset": "plain", "rounds": 200}`, over those given
     /// so far. An unknown name or a value of the wrong type is an error.
     pub fn with_json(mut self, json: &str) -> Result<Self> {
@@ -68,10 +49,8 @@ impl PipelineTrainer {
                     one::<pml_gbdt::GbdtSettings>(&name, value)?.or(&self.boosting.settings);
                 continue;
             }
-            let known = Self::setting_help()
-                .into_iter()
-                .flat_map(|(_, group)| group)
-                .map(|(known, ..)| known);
+            let known =
+                setting_help().into_iter().flat_map(|(_, group)| group).map(|(known, ..)| known);
             return Err(Error::new(
                 ErrorKind::Setting,
                 format!("there is no setting {name:?}; {}", did_you_mean(&name, known)),
@@ -95,4 +74,19 @@ pub(super) fn fields(settings: &impl Serialize) -> Map<String, Value> {
         Ok(Value::Object(fields)) => fields,
         _ => Map::new(),
     }
+}
+
+/// The settings in groups, each with a heading. A name stands in its first group only.
+pub fn setting_help() -> Vec<(&'static str, Vec<Help>)> {
+    let mut groups = vec![("Pipeline", PipelineSettings::HELP.to_vec())];
+    #[cfg(feature = "gbdt")]
+    groups.push((
+        "Boosting",
+        [pml_gbdt::GbdtSettings::HELP, &[super::boosting::MONOTONE_HELP]].concat(),
+    ));
+    #[cfg(feature = "nn")]
+    groups.push(("Networks", super::MlpSettings::HELP.to_vec()));
+    let mut seen = std::collections::BTreeSet::new();
+    groups.iter_mut().for_each(|(_, group)| group.retain(|(name, ..)| seen.insert(*name)));
+    groups
 }

@@ -3,18 +3,24 @@
 #[cfg(feature = "gbdt")]
 mod boosting;
 mod cross_validation;
+#[cfg(any(feature = "gbdt", feature = "nn"))]
+mod hold_out;
 mod json;
 mod leaks;
 mod model_choice;
 #[cfg(feature = "nn")]
 mod network;
+mod pose;
 mod problem;
 mod settings;
+mod solve;
 mod summary;
 mod task;
+mod trained;
 mod trainer;
 
 pub use cross_validation::CrossValidation;
+pub use json::setting_help;
 #[cfg(feature = "nn")]
 pub use network::{Mlp, MlpSettings};
 pub use settings::{ClassWeights, ModelKind, PipelineSettings, Preset, Task};

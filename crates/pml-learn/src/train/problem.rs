@@ -2,6 +2,7 @@
 
 use super::{ClassWeights, PipelineSettings};
 use crate::pipeline::{Labels, Margins, class_totals};
+use pml_frame::internal::look_alike_warning;
 use pml_frame::{Dataset, FitOptions, Fitted, Preprocessor};
 use pml_model::{Error, ErrorKind, Result, Samples, Target, TrainingData};
 
@@ -45,11 +46,7 @@ impl Problem {
     pub(super) fn rows(&self, data: &Dataset) -> Result<Rows> {
         let mut data = data.clone();
         if let Some(name) = self.settings.weight() {
-            let weights = data.numbers(&name)?;
-            data = data
-                .clone()
-                .with_weights(weights)
-                .map_err(|error| data.locate(error.in_column(name)))?;
+            data = data.with_weight_column(&name)?;
         }
         if let Some(name) = self.settings.valid_by_group() {
             data = data.with_groups(&name)?;
@@ -141,7 +138,7 @@ impl Problem {
             0 => format!("the class {name:?} has only one row"),
             more => format!("{name:?} and {more} more classes have only one row each"),
         });
-        let warnings = classes.look_alike_warning().into_iter().chain(lone);
+        let warnings = look_alike_warning(classes).into_iter().chain(lone);
         warnings.map(|warning| format!("column {:?}: {warning}", self.target)).collect()
     }
 

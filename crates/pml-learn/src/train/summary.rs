@@ -1,26 +1,25 @@
 //! What training chose and found.
 
 use crate::Evaluation;
-use serde::{Deserialize, Serialize};
 
 /// The record of a training run. It is saved with the pipeline.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub struct Summary {
-    pub(super) rows: usize,
-    pub(super) task_reason: String,
-    pub(super) settings: serde_json::Map<String, serde_json::Value>,
-    pub(super) choices: Vec<String>,
-    pub(super) warnings: Vec<String>,
-    pub(super) validation: Option<Validation>,
+    pub(crate) rows: usize,
+    pub(crate) task_reason: String,
+    pub(crate) settings: serde_json::Map<String, serde_json::Value>,
+    pub(crate) choices: Vec<String>,
+    pub(crate) warnings: Vec<String>,
+    pub(crate) validation: Option<Validation>,
 }
 
 /// Scores on rows that the scored model was not trained on.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Validation {
-    pub(super) source: String,
-    pub(super) before_refit: bool,
-    pub(super) scores: Evaluation,
-    pub(super) constant_guess: Evaluation,
+    pub(crate) source: String,
+    pub(crate) before_refit: bool,
+    pub(crate) scores: Evaluation,
+    pub(crate) constant_guess: Evaluation,
 }
 
 impl Summary {

@@ -29,7 +29,8 @@ fn table() -> Dataset {
 #[test]
 fn only_what_fitting_would_round_is_rounded() {
     let spared = ["Y", "grade"].map(String::from);
-    let (before, after) = (table(), FitOptions::new().narrowed(table(), &spared).unwrap());
+    let (before, after) =
+        (table(), pml::frame::internal::narrowed(&FitOptions::new(), table(), &spared).unwrap());
     let pairs = before.frame().columns().iter().zip(after.frame().columns());
     let changed: Vec<_> =
         pairs.filter(|(old, new)| old != new).map(|(old, _)| old.name()).collect();

@@ -73,6 +73,17 @@ fn saved_models_score_as_they_did() {
     }
 }
 
+/// A checkpoint knows its run by the `Debug` text of the model and the settings, so this fails if
+/// that text changes.
+#[test]
+fn a_saved_checkpoint_still_resumes() {
+    let checkpoint: Checkpoint = pml::store::load(Path::new(FOLDER).join("nn-checkpoint")).unwrap();
+    let (model, data, trainer) = every_layer();
+    let resumed = trainer.resume(&model, &data, &checkpoint).unwrap();
+    let (before, after) = (checkpoint.history().training_loss(), resumed.history().training_loss());
+    assert_eq!((&after[..3], after.len()), (before, 9));
+}
+
 #[test]
 fn every_kind_has_a_saved_model() {
     let of_folder = |folder: &PathBuf| kinds(SavedModel::read(folder).unwrap().root());
@@ -141,7 +152,7 @@ fn write_missing_models() {
     write_every_layer();
 }
 
-fn write_every_layer() {
+fn every_layer() -> (nn::Sequential, TrainingData, nn::Trainer) {
     let (embedding, mut rng) = (Embedding::new(&[0, 3], 2), Rng::new(1));
     let periodic = Periodic::new(embedding.outputs(), 1, 0.5);
     let width = periodic.outputs();
@@ -160,13 +171,17 @@ fn write_every_layer() {
     let x: Vec<f64> = (0..64).flat_map(|row| [rng.normal(), f64::from(row % 3)]).collect();
     let y = Target::numbers(x.chunks(2).map(|row| row[0] * row[1]).collect()).unwrap();
     let data = TrainingData::new(Samples::from_rows(&x, 2).unwrap(), y).unwrap();
-    let trainer =
-        nn::Trainer::new().with_epochs(9).with_learning_rate(0.05).with_callback(|epoch| {
-            if epoch.history().epochs() == 3 {
-                write("nn-checkpoint", &epoch.checkpoint(), "");
-            }
-            Ok(nn::Decision::Continue)
-        });
+    (model, data, nn::Trainer::new().with_epochs(9).with_learning_rate(0.05))
+}
+
+fn write_every_layer() {
+    let (model, data, trainer) = every_layer();
+    let trainer = trainer.with_callback(|epoch| {
+        if epoch.history().epochs() == 3 {
+            write("nn-checkpoint", &epoch.checkpoint(), "");
+        }
+        Ok(nn::Decision::Continue)
+    });
     let fitted = trainer.fit(&model, &data).unwrap();
     write("nn-layers", fitted.network(), "number,category\n0.5,0\n-1.5,1\n2,2\n");
 }

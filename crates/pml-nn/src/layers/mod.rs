@@ -2,19 +2,25 @@
 
 mod activation;
 mod dense;
+mod dropout;
 mod embedding;
+mod flatten;
 mod normalise;
 mod periodic;
 mod residual;
-mod simple;
+mod scale;
+mod softmax;
 
 pub use activation::Activation;
 pub use dense::Dense;
+pub use dropout::Dropout;
 pub use embedding::Embedding;
+pub use flatten::Flatten;
 pub use normalise::{BatchNorm, LayerNorm};
 pub use periodic::Periodic;
 pub use residual::Residual;
-pub use simple::{Dropout, Flatten, Scale, Softmax};
+pub use scale::Scale;
+pub use softmax::Softmax;
 
 use crate::Layer;
 use pml_model::Registry;

@@ -1,24 +1,23 @@
 //! The preset `auto`: try the recipe's boosters on held-out rows, weigh them, and train them again
 //! on all rows as one forest.
 
-use super::recipe::{HOLD_OUT, Recipe};
+use super::recipe::Recipe;
 use super::wild::{self, Wild};
 use super::{Boosting, blend, options, predict};
 use crate::PipelineTrainer;
 use crate::pipeline::boxed;
+use crate::train::hold_out::{HOLD_OUT, LEAST_ROWS, is_too_small};
 use crate::train::problem::{Prepared, Problem, Rows};
-use crate::train::trainer::{HeldOut, Trained};
+use crate::train::trained::{HeldOut, Trained};
 use crate::train::{Summary, json};
+use pml_frame::internal::with_roles_of;
 use pml_frame::{Preprocessor, SplitBy};
-use pml_gbdt::{Forest, GbdtSettings};
+use pml_gbdt::{Forest, GbdtSettings, internal};
 use pml_model::{Control, Error, ErrorKind, Monitor, Progress, Result, TrainingData};
 use pml_tensor::internal::map;
 use pml_tensor::threads;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
-
-/// A smaller table has too few rows to spare any.
-const LEAST_ROWS: usize = 50;
 
 /// Rows to measure on, and the transformers of the others.
 struct Fold {
@@ -53,9 +52,7 @@ pub(super) fn train(
     summary.warnings.extend(
         auto.wild.as_ref().map(Wild::clipping_warning).or_else(|| wild::warning(boosting, rows)),
     );
-    let is_asked =
-        validation.is_some() || matches!(problem.split_by(), SplitBy::Time(_) | SplitBy::Group(_));
-    if rows.data.rows() < LEAST_ROWS && !is_asked {
+    if validation.is_none() && is_too_small(problem, rows) {
         return auto.without_holding_out(whole, summary);
     }
 
@@ -103,7 +100,7 @@ pub(super) fn train(
     )?;
     let chosen: Vec<usize> = (0..trials.len()).filter(|&member| weights[member] > 0.0).collect();
     let blend = |forests: Vec<&Forest>| {
-        Forest::blend(
+        internal::blend(
             &chosen.iter().map(|&member| weights[member]).zip(forests).collect::<Vec<_>>(),
         )
     };
@@ -122,7 +119,8 @@ pub(super) fn train(
         let jobs = jobs.collect();
         drop(training);
         let parts = auto.fit_all("training on all rows", jobs)?;
-        let forest = blend(parts.iter().collect())?.with_history(scored[0].history().clone());
+        let forest =
+            internal::with_history(blend(parts.iter().collect())?, scored[0].history().clone());
         (preprocessor, parts, forest)
     } else {
         let parts = chosen.iter().map(|&member| trials[member][0].clone()).collect();
@@ -227,7 +225,7 @@ impl Auto<'_> {
             Some(splits) => splits,
             None => vec![rows.data.split(&by, HOLD_OUT, seed)?],
         };
-        let options = options(self.problem).with_roles_of(whole.fitted.preprocessor());
+        let options = with_roles_of(options(self.problem), whole.fitted.preprocessor());
         let is_usable = |rows: &Rows| {
             let classes = rows.class_totals().iter().filter(|&&total| total > 0.0).count();
             rows.target.class_count().is_none() || classes > 1

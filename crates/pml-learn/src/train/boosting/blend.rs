@@ -1,5 +1,6 @@
 //! Weighing boosters by their loss on held-out rows.
 
+use pml_gbdt::internal::mean_loss;
 use pml_gbdt::{Forest, GbdtTrainer};
 use pml_model::{Result, TrainingData};
 use pml_tensor::internal::map;
@@ -35,7 +36,7 @@ pub(super) fn weights(
                     .map(|(scores, &share)| scores[fold][at] * (share as f64 / total))
                     .sum()
             };
-            judge.mean_loss(data, &(0..scores[0][fold].len()).map(mean).collect::<Vec<f64>>())
+            mean_loss(judge, data, &(0..scores[0][fold].len()).map(mean).collect::<Vec<f64>>())
         };
         folds.iter().enumerate().map(of_fold).sum()
     };

@@ -3,14 +3,17 @@
 mod auto;
 mod blend;
 mod recipe;
+mod train_on;
 mod wild;
 
 use super::problem::{Problem, Rows};
-use super::trainer::{HeldOut, Trained};
+use super::trained::{HeldOut, Trained};
 use super::{PipelineTrainer, Preset, Summary, json};
 use crate::Pipeline;
 use crate::pipeline::boxed;
+use pml_frame::internal::with_deferred_rounding;
 use pml_frame::{FitOptions, Preprocessor, Role};
+use pml_gbdt::internal::with_shared_objective;
 use pml_gbdt::{Forest, GbdtSettings, GbdtTrainer, Monotone, Objective};
 use pml_model::{Error, ErrorKind, Monitor, Result, TrainingData};
 use std::collections::BTreeMap;
@@ -48,7 +51,7 @@ impl Boosting {
         let settings = settings.or(&GbdtSettings::new().with_seed(problem.seed()));
         let mut trainer = GbdtTrainer::new(settings).with_monitor(monitor);
         if let Some(objective) = &self.objective {
-            trainer = trainer.with_shared_objective(objective.clone());
+            trainer = with_shared_objective(trainer, objective.clone());
         }
         for (name, &direction) in &self.monotone {
             trainer = trainer.with_monotone(
@@ -57,6 +60,30 @@ impl Boosting {
             );
         }
         Ok(trainer)
+    }
+
+    fn train_once(
+        &self,
+        mut trainer: GbdtTrainer,
+        preprocessor: Preprocessor,
+        training: TrainingData,
+        validation: Option<(&Rows, TrainingData)>,
+        mut summary: Summary,
+    ) -> Result<Trained> {
+        if let Some((_, data)) = &validation {
+            trainer = trainer.with_validation(data.clone());
+        }
+        let forest = trainer.fit_owned(training)?;
+        self.describe(&forest, &mut summary);
+        let held_out = validation.map(|(rows, data)| {
+            predict(&forest, &data).map(|predicted| HeldOut::given(rows, predicted))
+        });
+        Ok(Trained {
+            preprocessor,
+            held_out: held_out.transpose()?,
+            estimator: boxed(forest)?,
+            summary,
+        })
     }
 
     /// Adds what the run used and warned of to `summary`.
@@ -71,7 +98,7 @@ impl Boosting {
 
 /// Binning rounds to `f32` by itself, so trees can read the table's own columns.
 fn options(problem: &Problem) -> FitOptions {
-    problem.options.clone().with_deferred_rounding()
+    with_deferred_rounding(problem.options.clone())
 }
 
 /// The one feature that is the named column's own number.
@@ -167,115 +194,5 @@ impl PipelineTrainer {
             validation.zip(prepared.validation),
             summary,
         )
-    }
-
-    fn train_on(
-        &self,
-        start: &Pipeline,
-        problem: &Problem,
-        rows: &Rows,
-        validation: Option<&Rows>,
-    ) -> Result<Trained> {
-        let (forest, preprocessor) = (start.trees_for("training on")?, start.preprocessor());
-        let fixed = [
-            "drop",
-            "role",
-            "strict",
-            "margin",
-            "positive",
-            "threshold",
-            "valid_by_time",
-            "valid_by_group",
-            "refit",
-        ];
-        let given = json::fields(&self.settings);
-        let is_auto = self.settings.preset() == Some(Preset::Auto);
-        if let Some(name) = fixed
-            .into_iter()
-            .find(|name| given.contains_key(*name))
-            .or(is_auto.then_some("preset auto"))
-        {
-            return Err(Error::new(
-                ErrorKind::Setting,
-                format!("{name} has no effect when training on from a model"),
-            ));
-        }
-        let mut inherited = json::fields(forest.history().settings());
-        let keeps_objective =
-            self.boosting.settings.objective().is_none() && self.boosting.objective.is_none();
-        inherited.retain(|name, _| {
-            keeps_objective
-                && ["objective", "quantile", "huber_delta", "tweedie_power"]
-                    .contains(&name.as_str())
-        });
-        inherited.extend(
-            start
-                .summary
-                .settings
-                .get_key_value(MONOTONE_HELP.0)
-                .map(|(name, value)| (name.clone(), value.clone())),
-        );
-        let mut boosting =
-            Self::new("").with_json(&serde_json::Value::from(inherited).to_string())?.boosting;
-        boosting.settings = self.boosting.settings.or(&boosting.settings);
-        boosting.monotone.extend(self.boosting.monotone.clone());
-        boosting.objective.clone_from(&self.boosting.objective);
-
-        let (factors, mut summary) = (problem.class_factors(rows)?, Summary::default());
-        let mut numbers = |rows: &Rows| {
-            let transformed = preprocessor.transform(&rows.data)?;
-            summary.warnings.extend(transformed.tolerated().iter().map(ToString::to_string));
-            problem.training_data(rows, transformed.samples(), factors.as_deref())
-        };
-        let (training, held_out) = (numbers(rows)?, validation.map(&mut numbers).transpose()?);
-        summary.choices.push(format!(
-            "kept the transformers and {} trees of the earlier model",
-            forest.trees()
-        ));
-        if preprocessor.features().iter().any(|feature| feature.name().contains(":mean")) {
-            let leak = "the earlier model's target means include its own training rows, so train on from it with new rows only";
-            summary.warnings.push(leak.into());
-        }
-        let trainer = boosting.trainer(
-            boosting.settings.clone(),
-            problem,
-            preprocessor,
-            self.monitor.clone(),
-        )?;
-        let mut trained = boosting.train_once(
-            trainer.with_start(forest),
-            preprocessor.clone(),
-            training,
-            validation.zip(held_out),
-            summary,
-        )?;
-        trained.summary.settings.insert("preset".into(), "plain".into());
-        Ok(trained)
-    }
-}
-
-impl Boosting {
-    fn train_once(
-        &self,
-        mut trainer: GbdtTrainer,
-        preprocessor: Preprocessor,
-        training: TrainingData,
-        validation: Option<(&Rows, TrainingData)>,
-        mut summary: Summary,
-    ) -> Result<Trained> {
-        if let Some((_, data)) = &validation {
-            trainer = trainer.with_validation(data.clone());
-        }
-        let forest = trainer.fit_owned(training)?;
-        self.describe(&forest, &mut summary);
-        let held_out = validation.map(|(rows, data)| {
-            predict(&forest, &data).map(|predicted| HeldOut::given(rows, predicted))
-        });
-        Ok(Trained {
-            preprocessor,
-            held_out: held_out.transpose()?,
-            estimator: boxed(forest)?,
-            summary,
-        })
     }
 }

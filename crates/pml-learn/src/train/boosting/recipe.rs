@@ -7,8 +7,6 @@ use crate::train::json;
 use pml_gbdt::{Forest, GbdtSettings};
 use pml_model::TrainingData;
 
-/// The share of the rows in one hold-out.
-pub(super) const HOLD_OUT: f64 = 0.2;
 /// More rows take more rounds to fit.
 const REFIT_STRETCH: f64 = 1.15;
 const MOST_ROUNDS: usize = 2500;

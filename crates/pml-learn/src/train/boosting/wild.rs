@@ -4,6 +4,7 @@
 //! they do no harm and are learnt; where they do not, `auto` clips them.
 
 use super::{Boosting, predict};
+use crate::train::hold_out::HOLD_OUT;
 use crate::train::problem::{Problem, Rows};
 use pml_frame::SplitBy;
 use pml_gbdt::internal::tame_range;
@@ -45,7 +46,7 @@ impl Wild {
     ) -> Result<Option<Self>> {
         let Some(wild) = Self::find(boosting, rows) else { return Ok(None) };
         let is_tame = |row: &usize| (wild.low..=wild.high).contains(&rows.target.values()[*row]);
-        let split = rows.data.split(&SplitBy::Random, 0.2, problem.seed())?;
+        let split = rows.data.split(&SplitBy::Random, HOLD_OUT, problem.seed())?;
         let (checked, outliers): (Vec<usize>, Vec<usize>) =
             split.valid().iter().copied().partition(is_tame);
         if checked.is_empty() {

@@ -8,12 +8,14 @@ mod settings;
 pub use model::Mlp;
 pub use settings::MlpSettings;
 
+use super::hold_out::{HOLD_OUT, LEAST_ROWS, is_too_small};
 use super::problem::{Prepared, Problem, Rows};
-use super::trainer::{HeldOut, Trained};
+use super::trained::{HeldOut, Trained};
 use super::{ModelKind, PipelineSettings, PipelineTrainer, Preset, json};
 use crate::Estimator;
 use members::{Job, Members};
 use model::TargetScale;
+use pml_frame::internal::with_roles_of;
 use pml_frame::{FitOptions, Split, SplitBy};
 use pml_model::internal::column_view;
 use pml_model::{Error, ErrorKind, Result, TrainingData};
@@ -21,10 +23,6 @@ use pml_nn::Fitted;
 use pml_tensor::internal::map;
 use recipe::Recipe;
 
-/// A smaller table has too few rows to spare any.
-const LEAST_ROWS: usize = 50;
-/// The share of the rows in a single hold-out.
-const HOLD_OUT: f64 = 0.2;
 /// With fewer members, each would miss too many rows if they held out a fold each.
 const LEAST_FOLDS: usize = 4;
 
@@ -56,13 +54,11 @@ impl PipelineTrainer {
         };
 
         let (by, refit) = (problem.split_by(), self.settings.refit());
-        let is_tiny =
-            rows.data.rows() < LEAST_ROWS && !matches!(by, SplitBy::Time(_) | SplitBy::Group(_));
         let takes_turns =
             refit.is_none() && !matches!(by, SplitBy::Time(_)) && recipe.members() >= LEAST_FOLDS;
         let outcome = if let Some(truth) = validation {
             training.against(whole, truth, HeldOut::GIVEN.into())?
-        } else if is_plain || is_tiny {
+        } else if is_plain || is_too_small(problem, rows) {
             if self.network.patience().is_some() || self.network.metric().is_some() {
                 let message = "patience and metric need validation rows; give valid, or use the preset auto on 50 rows or more";
                 return Err(Error::new(ErrorKind::Setting, message));
@@ -176,7 +172,7 @@ impl Training<'_> {
         let part = self.problem.prepare(
             &training,
             Some(&truth),
-            &options.with_roles_of(whole.fitted.preprocessor()),
+            &with_roles_of(options, whole.fitted.preprocessor()),
         )?;
         let trial = self.against(part, &truth, format!("held out {}", self.split_in_words()))?;
         if !refit {

@@ -1,4 +1,4 @@
-//! What to predict: numbers, or classes that keep their original labels.
+//! Classes that keep their original labels.
 
 use super::Dataset;
 use crate::parse::NullRule;
@@ -10,47 +10,6 @@ use crate::{Column, ColumnType, Error, ErrorKind, Result, Value};
 use arrow_array::UInt64Array;
 use pml_model::internal::did_you_mean;
 use pml_model::{StateReader, StateWriter, Stateful, Target};
-
-impl Dataset {
-    /// The named column as a regression target. A gap, an infinity or text is an error.
-    pub fn regression_target(&self, name: &str) -> Result<Target> {
-        let values = self.numbers(name)?;
-        self.check_labelled(name, values.iter().map(|value| value.is_nan()))?;
-        Target::numbers(values).map_err(|error| self.locate(error.in_column(name)))
-    }
-
-    /// The rows that have a value in the named column: what `drop_missing_target` keeps.
-    pub fn drop_missing_target(&self, name: &str) -> Result<Self> {
-        let rows = self.labelled_rows(name)?;
-        if rows.len() == self.rows() { Ok(self.clone()) } else { self.take(&rows) }
-    }
-
-    /// The indices of the rows that have a value in the named column.
-    ///
-    /// Unstable: for the PML crates only.
-    #[doc(hidden)]
-    pub fn labelled_rows(&self, name: &str) -> Result<Vec<usize>> {
-        let categories = self.categories(name)?;
-        Ok((0..self.rows())
-            .filter(|&row| (categories.codes()[row] as usize) < categories.len())
-            .collect())
-    }
-
-    fn check_labelled(&self, name: &str, missing: impl Iterator<Item = bool>) -> Result<()> {
-        if self.rows() == 0 {
-            return Err(self.locate(Error::new(ErrorKind::Data, "the table has no rows")));
-        }
-        let mut rows = missing.zip(1..).filter_map(|(missing, row)| missing.then_some(row));
-        let Some(first) = rows.next() else { return Ok(()) };
-        let message = format!(
-            "the target is missing in {} of {} rows, first here; \
-             fill them in, or leave them out with the option drop_missing_target",
-            rows.count() + 1,
-            self.rows()
-        );
-        Err(self.locate(Error::new(ErrorKind::Data, message).in_column(name).at_row(first)))
-    }
-}
 
 /// The labels of a classifier, sorted and with their original type. A label's position is its class
 /// index, so neither the order of the rows nor their counts affect it.
@@ -87,14 +46,6 @@ impl Classes {
         let converter = Converter { to: of, order: None, nulls: &NullRule::none() };
         let labels = Column::converted("label", converter, names.iter().map(Value::Text))?;
         Ok(Self { names, labels })
-    }
-
-    /// A warning if two labels look like spellings of one, such as `yes` and `Yes`.
-    ///
-    /// Unstable: for the PML crates only.
-    #[doc(hidden)]
-    pub fn look_alike_warning(&self) -> Option<String> {
-        crate::names::look_alike_warning(self.names.iter())
     }
 
     /// The number of classes.
@@ -182,4 +133,9 @@ impl Stateful for Classes {
         let intact = |classes: &Self| classes.count() > 1 && classes.names().eq(&listed);
         canonical.ok().filter(intact).ok_or_else(|| state.invalid("the labels are damaged"))
     }
+}
+
+/// A warning if two labels look like spellings of one, such as `yes` and `Yes`.
+pub fn look_alike_warning(classes: &Classes) -> Option<String> {
+    crate::names::look_alike_warning(classes.names.iter())
 }

@@ -1,0 +1,117 @@
+//! Reading files a batch at a time.
+
+use super::input::{Format, Input};
+#[cfg(not(feature = "parquet"))]
+use super::no_parquet;
+#[cfg(feature = "parquet")]
+use super::parquet;
+use super::{ReadOptions, label, paths};
+use crate::csv::CsvStream;
+use crate::{DataFrame, Dataset, Error, ReadReport, Result};
+use std::collections::VecDeque;
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+enum Stream {
+    Csv(Box<CsvStream>),
+    #[cfg(feature = "parquet")]
+    Parquet(parquet::ParquetStream),
+}
+
+/// The rows of one or more files, a [`Dataset`] at a time, in memory that does not grow with them.
+///
+/// There is at least one batch, which may be empty, and none after an error. Errors, also those
+/// from transforming a batch, give the row in its file. Types that the options leave open are fixed
+/// by each file's first batch.
+pub struct Batches {
+    options: ReadOptions,
+    files: VecDeque<PathBuf>,
+    stream: Option<Stream>,
+    rows_before: usize,
+    /// The first batch without its rows, to which later files must conform.
+    layout: Option<DataFrame>,
+    report: ReadReport,
+}
+
+impl Batches {
+    /// Lists the files, as [`Dataset::read`] does. Each is opened when its turn comes.
+    pub fn open(paths: &[impl AsRef<Path>], options: &ReadOptions) -> Result<Self> {
+        options.check()?;
+        let (options, files) = (options.clone(), paths::expand(paths)?.into());
+        let report = ReadReport::default();
+        Ok(Self { options, files, stream: None, rows_before: 0, layout: None, report })
+    }
+
+    /// The guesses and warnings so far.
+    pub fn report(&self) -> &ReadReport {
+        &self.report
+    }
+
+    /// The next batch of the file at `path`.
+    fn advance(&mut self, path: &Path) -> Result<Option<Dataset>> {
+        let stream = match &mut self.stream {
+            Some(stream) => stream,
+            None => {
+                self.report.begin_file(label(path));
+                self.rows_before = 0;
+                self.stream.insert(match Input::open(path)?.identify(&self.options)? {
+                    (input, Format::Text) => {
+                        Stream::Csv(Box::new(CsvStream::new(input.into_reader(), &self.options)?))
+                    }
+                    #[cfg(feature = "parquet")]
+                    (input, Format::Parquet) => {
+                        Stream::Parquet(parquet::ParquetStream::new(input, &self.options)?)
+                    }
+                    #[cfg(not(feature = "parquet"))]
+                    (_, Format::Parquet) => return Err(no_parquet()),
+                })
+            }
+        };
+        let part = match stream {
+            Stream::Csv(stream) => stream.next_part(&self.options, &mut self.report),
+            #[cfg(feature = "parquet")]
+            Stream::Parquet(stream) => stream.next_part(&self.options),
+        };
+        self.report.drop_repeats();
+        let shift = |error: Error| match error.row() {
+            Some(row) => error.at_row(row + self.rows_before as u64),
+            None => error,
+        };
+        let Some(mut part) = part.map_err(shift)? else { return Ok(None) };
+        let layout = self.layout.get_or_insert_with(|| part.frame.head(0));
+        let matched = layout.match_columns(&part.frame)?.into_iter().zip(layout.names());
+        let matched = matched.map(|(at, name)| part.frame.columns()[at].clone().with_name(name));
+        part.frame = DataFrame::with_rows(part.frame.rows(), matched.collect())?;
+        let origin =
+            crate::dataset::Origin::new((label(path), self.rows_before, part.frame.rows()));
+        self.rows_before += part.frame.rows();
+        Ok(Some(Dataset::from_part(part, &self.options, vec![origin])))
+    }
+}
+
+impl Iterator for Batches {
+    type Item = Result<Dataset>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        loop {
+            let path = self.files.front()?.clone();
+            match self.advance(&path) {
+                Ok(Some(batch)) => return Some(Ok(batch)),
+                Ok(None) => {
+                    self.stream = None;
+                    self.files.pop_front();
+                }
+                Err(error) => {
+                    self.files.clear();
+                    return Some(Err(error.in_file(label(&path))));
+                }
+            }
+        }
+    }
+}
+
+impl fmt::Debug for Batches {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Batches").field("files", &self.files).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,53 @@
+//! Which columns of a file to read, and as what.
+
+use super::ReadOptions;
+use crate::{ColumnType, DateOrder, Result, names};
+use std::collections::BTreeMap;
+
+/// What to make of a column's cells.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Want {
+    Infer,
+    /// The type that the user asked for, and no other.
+    Exactly(ColumnType),
+    /// The type that a model knows. Integers and floats stand in for each other.
+    Like(ColumnType),
+    /// The text of each cell, untrimmed.
+    Verbatim,
+}
+
+/// One column to read.
+#[derive(Clone, Debug)]
+pub(crate) struct Request {
+    /// The column's position in the file.
+    pub(crate) source: usize,
+    pub(crate) name: String,
+    pub(crate) want: Want,
+    pub(crate) order: Option<DateOrder>,
+}
+
+impl ReadOptions {
+    /// What to read from a file with these columns: the selection, then the kept columns.
+    pub(crate) fn requests(&self, in_file: &[String]) -> Result<Vec<Request>> {
+        let selection = self.columns.as_deref().unwrap_or(in_file);
+        let typed = names::bind(in_file, &self.types.keys().collect::<Vec<_>>());
+        let typed = typed.map_err(|error| error.context("types"))?;
+        let typed: BTreeMap<usize, &ColumnType> =
+            typed.into_iter().zip(self.types.values()).collect();
+        let selected = names::bind(in_file, selection)?.into_iter().zip(selection);
+        let selected = selected.map(|(source, name)| {
+            let known = self.expected.get(name);
+            let want = match (typed.get(&source), known) {
+                (Some(&&column_type), _) => Want::Exactly(column_type),
+                (None, Some(&(column_type, _))) => Want::Like(column_type),
+                (None, None) => Want::Infer,
+            };
+            let order = self.date_order.or(known.and_then(|&(_, order)| order));
+            Request { source, name: name.clone(), want, order }
+        });
+        let kept = names::bind(in_file, &self.keep)?.into_iter().zip(self.keep.iter().cloned());
+        let kept =
+            kept.map(|(source, name)| Request { source, name, want: Want::Verbatim, order: None });
+        Ok(selected.chain(kept).collect())
+    }
+}

@@ -1,0 +1,71 @@
+//! What training an estimator gives, and scoring it on the rows that were held out.
+
+use super::problem::{Prepared, Problem, Rows};
+use super::{Summary, Validation, leaks};
+use crate::pipeline::mean_answer;
+use crate::{Estimator, Evaluation};
+use pml_frame::Preprocessor;
+use pml_model::{Result, Target};
+
+pub(super) struct Trained {
+    pub(super) preprocessor: Preprocessor,
+    pub(super) estimator: Box<dyn Estimator>,
+    pub(super) summary: Summary,
+    pub(super) held_out: Option<HeldOut>,
+}
+
+/// Predictions for rows that their model was not trained on.
+pub(super) struct HeldOut {
+    pub(super) rows: Vec<Rows>,
+    pub(super) predicted: Vec<f64>,
+    pub(super) source: String,
+    pub(super) before_refit: bool,
+}
+
+impl HeldOut {
+    pub(super) const GIVEN: &str = "from the validation table";
+
+    pub(super) fn given(rows: &Rows, predicted: Vec<f64>) -> Self {
+        Self {
+            rows: vec![rows.clone()],
+            predicted,
+            source: Self::GIVEN.into(),
+            before_refit: false,
+        }
+    }
+}
+
+impl Prepared {
+    /// What the transformers and the data have to say.
+    pub(super) fn summary(&self) -> Summary {
+        let mut warnings: Vec<String> =
+            self.fitted.warnings().iter().map(ToString::to_string).collect();
+        warnings.extend(leaks::leak_warnings(self.fitted.preprocessor(), &self.training));
+        Summary {
+            choices: self.fitted.notes().iter().map(ToString::to_string).collect(),
+            warnings,
+            ..Summary::default()
+        }
+    }
+}
+
+pub(super) fn score(problem: &Problem, training: &Rows, held_out: HeldOut) -> Result<Validation> {
+    let HeldOut { rows, predicted, source, before_refit } = held_out;
+    let truth = rows.iter().flat_map(|part| part.target.values()).copied();
+    let truth = match training.target.class_count() {
+        Some(count) => {
+            Target::classes(&truth.map(|class| class as u32).collect::<Vec<_>>(), count)?
+        }
+        None => Target::numbers(truth.collect())?,
+    };
+    let weights = rows
+        .iter()
+        .map(|part| part.data.weights())
+        .collect::<Option<Vec<_>>>()
+        .map(|parts| parts.concat());
+    let guess = mean_answer(&training.target, training.data.weights());
+    let evaluate =
+        |predicted: &[f64]| Evaluation::new(&problem.labels, &truth, predicted, weights.as_deref());
+    let constant_guess = evaluate(&guess.repeat(truth.values().len()))?;
+    Ok(Validation { source, before_refit, scores: evaluate(&predicted)?, constant_guess })
+}
