@@ -1,4 +1,4 @@
-//! Building each crate without the features that its siblings would switch on.
+//! Testing each crate without the features that its siblings would switch on.
 
 use crate::shell::{Result, cargo, run};
 
@@ -31,14 +31,14 @@ const SETS: &[(&str, &[&str])] = &[
     ("pml-ffi", &[]),
 ];
 
-/// Runs the cargo `command` for every set, and names all that fail.
-pub(crate) fn each_set(command: &str) -> Result {
+/// Runs the tests of every set, and names all that fail. Documentation tests need every feature.
+pub(crate) fn test_each_set() -> Result {
     let mut failures = Vec::new();
     for (package, sets) in SETS {
         for features in [""].iter().chain(*sets) {
             eprintln!("{package} with the features [{features}]");
             let words =
-                format!("{command} -q -p {package} --no-default-features --features={features}");
+                format!("test -q --tests -p {package} --no-default-features --features={features}");
             failures.extend(run(&mut cargo(&words)).err());
         }
     }

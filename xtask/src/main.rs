@@ -17,9 +17,8 @@ const USAGE: &str = "\
 cargo xtask test [--interop]   unit, property and doc tests, and the crate edges; needs only Rust
                                --interop adds the checks against other libraries, and from C and PHP
 cargo xtask lint               rustfmt, clippy, ruff, mypy, PHP_CodeSniffer and Mago
-cargo xtask features [--test]  checks each crate alone, and with no feature and each one; slow
-                               --test runs their tests too; slower
-cargo xtask semver BASE        fails if the API breaks that of the git revision BASE
+cargo xtask features           tests each crate alone, and with no feature and each one; slow
+cargo xtask semver BASE        fails if the Rust API or the C header breaks that of the git revision BASE
 cargo xtask dist               an archive of the command, the library and the PHP package; needs PHP to try it
 cargo xtask header             generates crates/pml-ffi/include/pml.h
 cargo xtask bench SUITE ...    see docs/benchmarks.md; without a suite, lists them";
@@ -30,8 +29,7 @@ fn main() -> ExitCode {
         ["test"] => test(),
         ["test", "--interop"] => test().and_then(|()| interop()),
         ["lint"] => lint(),
-        ["features"] => features::each_set("check --all-targets"),
-        ["features", "--test"] => features::each_set("test --lib --tests"),
+        ["features"] => features::test_each_set(),
         ["semver", base] => semver::check(base),
         ["dist"] => dist::dist(),
         ["header"] => header::write(),
