@@ -158,7 +158,7 @@ impl Rows {
                     to.write(row.read());
                 } else if is_contiguous {
                     if let Some(later) = indices.get(at + LOOKAHEAD) {
-                        prefetch(from.add(later * self.stride).cast(), len * size_of::<T>());
+                        prefetch_row(from.add(later * self.stride).cast(), len * size_of::<T>());
                     }
                     to.copy_from_nonoverlapping(row, len);
                 } else {
@@ -175,13 +175,8 @@ impl Rows {
 
 /// Asks for the first lines of a row; the hardware follows on from there.
 #[inline(always)]
-fn prefetch(start: *const u8, bytes: usize) {
-    #[cfg(target_arch = "x86_64")]
+fn prefetch_row(start: *const u8, bytes: usize) {
     for offset in (0..bytes.min(256)).step_by(64) {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        // SAFETY: a prefetch is only a hint, and every x86-64 CPU has the instruction.
-        unsafe { _mm_prefetch::<_MM_HINT_T0>(start.wrapping_add(offset).cast()) };
+        crate::simd::prefetch_line(start.wrapping_add(offset));
     }
-    #[cfg(not(target_arch = "x86_64"))]
-    let _ = (start, bytes);
 }

@@ -57,16 +57,21 @@ pub fn vectorize<R>(kernel: impl FnOnce(bool) -> R) -> R {
 
 /// Asks for the cache line of `items[index]`. An index past the end does no harm.
 #[inline(always)]
-#[allow(unsafe_code)]
 pub fn prefetch<T>(items: &[T], index: usize) {
+    prefetch_line(items.as_ptr().wrapping_add(index).cast());
+}
+
+#[inline(always)]
+#[allow(unsafe_code)]
+pub(crate) fn prefetch_line(address: *const u8) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: SSE is part of x86-64, and a prefetch never faults, whatever the address.
     unsafe {
         use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        _mm_prefetch::<_MM_HINT_T0>(items.as_ptr().wrapping_add(index).cast());
+        _mm_prefetch::<_MM_HINT_T0>(address.cast());
     }
     #[cfg(not(target_arch = "x86_64"))]
-    let _ = (items, index);
+    let _ = address;
 }
 
 /// Asks for as many items as `items` has, `distance` further on. A kernel that computes much for
