@@ -54,7 +54,7 @@ final class Pipeline
     /**
      * Reads a LightGBM or XGBoost model.
      *
-     * @param array<string, mixed> $options `names`, `levels` and `all_rounds`.
+     * @param array<string, mixed> $options `names`, `levels`, `all_rounds` and `missing`.
      */
     public static function import(string $path, array $options = []): self
     {

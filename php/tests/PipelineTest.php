@@ -144,6 +144,16 @@ final class PipelineTest extends Support\TestCase
         self::assertSame(range('a', 'e'), array_column($renamed->describe()['columns'], 'name'));
     }
 
+    public function testAnImportTakesAValueAsMissing(): void
+    {
+        $file = __DIR__ . '/../../crates/pml-gbdt/tests/fixtures/raw-rows/sentinel.json';
+        [$sentinel, $gap, $lower] = Pipeline::import($file, ['missing' => -999.9])
+            ->predict([['amount' => -999.9], ['amount' => null], ['amount' => -2000.0]]);
+        self::assertSame($gap, $sentinel);
+        self::assertNotSame($lower, $sentinel);
+        self::assertNotSame($gap, Pipeline::import($file)->predict([['amount' => -999.9]])[0]);
+    }
+
     public function testTheCacheFollowsAReplacedLinkAndCanBeCleared(): void
     {
         [$old, $new, $link] = [self::species(), self::species(['rounds' => 3]), $this->path('current')];

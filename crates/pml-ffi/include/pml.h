@@ -348,7 +348,7 @@ PmlStatus pml_pipeline_to_bytes(const PmlPipeline *pipeline, PmlBuffer **out);
 PmlStatus pml_pipeline_from_bytes(const void *bytes, size_t size, PmlPipeline **out);
 
 // Reads a LightGBM or XGBoost model. Options, as in docs/import.md: `names`, `levels` by column,
-// and `all_rounds`.
+// `all_rounds` and `missing`.
 PmlStatus pml_pipeline_import(const char *path, const char *options, PmlPipeline **out);
 
 // Learns to predict the column `target` from the others. It stops early on `validation`, which may

@@ -39,5 +39,6 @@ pub use settings::{GbdtSettings, RegressionObjective};
 pub mod internal {
     pub use crate::boost::{mean_loss, tame_range, with_shared_objective};
     pub use crate::forest::{blend, with_history};
-    pub use crate::import::levels::are_text;
+    pub use crate::import::levels::{are_text, classes_are_text};
+    pub use crate::import::notes::choices;
 }

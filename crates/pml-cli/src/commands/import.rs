@@ -25,6 +25,10 @@ pub(crate) struct Import {
     /// Keep the rounds after an XGBoost model's best one
     #[arg(long)]
     all_rounds: bool,
+    /// A value that the model takes as missing: XGBoost's `missing`, or 0 if XGBoost was fitted on a
+    /// sparse matrix
+    #[arg(long, value_name = "X", allow_hyphen_values = true)]
+    missing: Option<f64>,
 }
 
 impl Import {
@@ -32,6 +36,9 @@ impl Import {
         let mut options = ImportOptions::new().with_all_rounds(self.all_rounds);
         if let Some(names) = &self.names {
             options = options.with_names(names);
+        }
+        if let Some(value) = self.missing {
+            options = options.with_missing(value);
         }
         if let Some(path) = &self.levels {
             let json = std::fs::read(path).map_err(|cause| Error::io("read", path, cause))?;

@@ -3,6 +3,7 @@
 mod bad_input;
 mod boosting;
 mod files;
+mod import;
 mod main_job;
 mod network;
 mod report;

@@ -114,10 +114,11 @@ struct Import {
     #[serde(default)]
     levels: BTreeMap<String, Vec<Value>>,
     all_rounds: Option<bool>,
+    missing: Option<f64>,
 }
 
 /// Reads a LightGBM or XGBoost model. Options, as in docs/import.md: `names`, `levels` by column,
-/// and `all_rounds`.
+/// `all_rounds` and `missing`.
 #[unsafe(no_mangle)]
 pub extern "C" fn pml_pipeline_import(
     path: Text,
@@ -125,10 +126,11 @@ pub extern "C" fn pml_pipeline_import(
     out: Option<&mut *mut PmlPipeline>,
 ) -> PmlStatus {
     give(out, || {
-        let Import { names, levels, all_rounds } = settings(&options, "options")?;
+        let Import { names, levels, all_rounds, missing } = settings(&options, "options")?;
         let mut options = ImportOptions::new()
             .given(names, ImportOptions::with_names)
-            .given(all_rounds, ImportOptions::with_all_rounds);
+            .given(all_rounds, ImportOptions::with_all_rounds)
+            .given(missing, ImportOptions::with_missing);
         let text = |level: &Value| level.as_str().map_or_else(|| level.to_string(), String::from);
         for (column, levels) in levels {
             options = options.with_levels(column, levels.iter().map(text));

@@ -2,8 +2,9 @@
 
 use super::{Field, Precision, Preprocessor, Role};
 use crate::parse::NullRule;
-use crate::transform::{Categories, FittedTransformer, Ordinal, Unchanged};
-use crate::{Column, ColumnType, Result};
+use crate::transform::{EmptyLevel, FittedTransformer, Ordinal, Unchanged};
+use crate::vocabulary::Vocabulary;
+use crate::{Column, ColumnType, Error, ErrorKind, Result};
 
 /// One feature of a model that another library trained.
 #[derive(Clone, Debug)]
@@ -19,7 +20,8 @@ impl ImportedColumn {
         Self { name: name.into(), precision, levels: None }
     }
 
-    /// A category whose code is its position among `levels`, and NaN if it is not there.
+    /// A category whose code is its position among `levels`, and NaN if it is not there. If one
+    /// level is the empty text, gaps take its code.
     pub fn category(name: impl Into<String>, levels: Column) -> Self {
         Self { name: name.into(), precision: Precision::F32, levels: Some(levels) }
     }
@@ -29,9 +31,8 @@ impl ImportedColumn {
             match &self.levels {
                 None => (ColumnType::Float, Role::Number, Box::new(Unchanged)),
                 Some(levels) => {
-                    let listed =
-                        Categories::listed(levels).map_err(|error| error.in_column(&self.name))?;
-                    (levels.column_type(), Role::Category, Box::new(Ordinal::new(listed, false)?))
+                    let encoder = encoder(levels).map_err(|error| error.in_column(&self.name))?;
+                    (levels.column_type(), Role::Category, encoder)
                 }
             };
         let (name, steps, precisions) =
@@ -39,6 +40,34 @@ impl ImportedColumn {
         // Whether training had gaps is not known, so none is reported as new.
         Ok(Field { name, column_type, role, date_order: None, had_gaps: true, steps, precisions })
     }
+}
+
+/// Gives each of `levels` its position as its code.
+fn encoder(levels: &Column) -> Result<Box<dyn FittedTransformer>> {
+    levels.check_usable()?;
+    let nulls = NullRule::none();
+    let converter = levels.converter(&nulls);
+    let read = levels.reader();
+    let mut keys = Vocabulary::default();
+    let mut key = String::new();
+    for row in 0..levels.len() {
+        if read(row).is_missing() {
+            return Err(levels.locate(Error::new(ErrorKind::Data, "this level is missing"), row));
+        }
+        let code = keys.add(converter.key(read(row), &mut key)?.unwrap_or_default()) as usize;
+        if code != row {
+            let message = format!(
+                "the level {:?} repeats {:?}, since cells are trimmed and put in one Unicode form; \
+                 rename one of them, with the option levels and in the rows to score",
+                read(row).to_string(),
+                read(code).to_string()
+            );
+            return Err(Error::new(ErrorKind::Data, message));
+        }
+    }
+    let has_empty_level = keys.find("").is_some();
+    let ordinal = Ordinal::new(keys, false)?;
+    Ok(if has_empty_level { Box::new(EmptyLevel { ordinal }) } else { Box::new(ordinal) })
 }
 
 impl Preprocessor {

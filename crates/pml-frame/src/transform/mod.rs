@@ -7,6 +7,7 @@
 mod categories;
 mod chain;
 mod dates;
+mod empty_level;
 mod encode;
 mod impute;
 mod input;
@@ -19,6 +20,7 @@ mod tfidf;
 pub use categories::Categories;
 pub use chain::Chain;
 pub use dates::DateParts;
+pub(crate) use empty_level::EmptyLevel;
 pub(crate) use encode::Ordinal;
 pub use encode::{CountEncoder, OneHotEncoder, OrdinalEncoder};
 pub use impute::Imputer;
@@ -125,6 +127,7 @@ pub(crate) fn registry() -> Registry {
     let kinds = [
         add::<chain::FittedChain>,
         add::<dates::DateParts>,
+        add::<empty_level::EmptyLevel>,
         add::<encode::Counts>,
         add::<encode::OneHot>,
         add::<encode::Ordinal>,

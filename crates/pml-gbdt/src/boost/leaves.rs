@@ -83,7 +83,8 @@ pub(super) fn finish(
             }
         };
         let missing_goes_left = !step.right.contains(bins.missing_bin() as u8);
-        Split { leaf: step.leaf, feature: bins.feature as u32, rule, missing_goes_left, gain }
+        let feature = bins.feature as u32;
+        Split { leaf: step.leaf, feature, rule, missing_goes_left, missing_value: None, gain }
     };
     let covers = tree.leaves.iter().map(|&(rows, _)| rows as f64).collect();
     Tree::new(output, tree.steps.iter().zip(&tree.gains).map(split).collect(), values, covers)

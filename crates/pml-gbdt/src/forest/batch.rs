@@ -1,6 +1,6 @@
 //! Scoring many rows: turn a block into sets of rows, split those as each tree does, add up the leaves.
 
-use super::lanes::{LaneTree, Lanes, Tests};
+use super::lanes::{LaneTree, Lanes, MISSING, Tests};
 use super::link::both_chances;
 use super::row_sets::{ROWS, RowSet, passing, positions};
 use super::{Forest, Link};
@@ -102,6 +102,11 @@ impl Lanes {
         for (lane, next) in self.lanes.iter().zip(self.lanes.iter().cycle().skip(1)) {
             let columns = [lane, next].map(|lane| column_view(samples, lane.feature));
             lane.binner.fill(level, columns, first, &mut bins[..rows]);
+            if let Some(missing) = lane.missing_value {
+                for (bin, row) in bins[..rows].iter_mut().zip(first..) {
+                    *bin = if columns[0].get(row) as f32 == missing { MISSING } else { *bin };
+                }
+            }
             let sets = &mut sets[lane.sets.clone()];
             dispatch!(level, simd => match &lane.tests {
                 Tests::Numbers(ladder) => ladder.fill(simd, &bins, sets),

@@ -9,7 +9,7 @@ use crate::replay::BinTest;
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-const MISSING: u8 = 255;
+pub(super) const MISSING: u8 = 255;
 /// The bin of a category that no split of the lane names.
 const OTHER: u8 = 254;
 /// The set that no lane writes to, and so stays empty.
@@ -32,6 +32,8 @@ pub(super) struct Lanes {
 pub(super) struct Lane {
     pub(super) feature: usize,
     pub(super) binner: Binner,
+    /// A value that goes to the bin of the missing ones.
+    pub(super) missing_value: Option<f32>,
     pub(super) tests: Tests,
     pub(super) sets: Range<usize>,
 }
@@ -63,10 +65,11 @@ pub(super) struct LaneTree {
 type Member<'a> = (usize, &'a Split);
 
 /// Equal for the splits that read one feature's values alike.
-fn reading(split: &Split) -> (u32, bool, u64) {
+fn reading(split: &Split) -> (Option<u32>, bool, u64) {
+    let missing_value = split.missing_value.map(f32::to_bits);
     match split.rule {
-        Rule::AtMost { zero_is_missing, .. } => (split.feature, false, zero_is_missing.into()),
-        Rule::Among { least, .. } => (split.feature, true, least.to_bits()),
+        Rule::AtMost { zero_is_missing, .. } => (missing_value, false, zero_is_missing.into()),
+        Rule::Among { least, .. } => (missing_value, true, least.to_bits()),
     }
 }
 
@@ -99,28 +102,35 @@ impl Lanes {
             by_feature.resize_with(by_feature.len().max(feature + 1), Vec::new);
             by_feature[feature].push((step, split));
         }
-        for (feature, members) in by_feature.iter_mut().enumerate() {
+        for members in &mut by_feature {
             members.sort_by_key(|(_, split)| reading(split));
             for group in members.chunk_by(|a, b| reading(a.1) == reading(b.1)) {
                 match reading(group[0].1) {
-                    (_, false, detail) => lanes.add_numbers(feature, detail == 1, group),
-                    (_, true, least) => lanes.add_categories(feature, f64::from_bits(least), group),
+                    (_, false, detail) => lanes.add_numbers(detail == 1, group),
+                    (_, true, least) => lanes.add_categories(f64::from_bits(least), group),
                 }
             }
         }
         lanes
     }
 
-    fn add_lane(&mut self, feature: usize, binner: Binner, tests: Tests) {
+    /// Adds a lane for the splits that read their feature as `split` does.
+    fn add_lane(&mut self, split: &Split, binner: Binner, tests: Tests) {
         let first = self.sets;
         self.sets += match &tests {
             Tests::Numbers(ladder) => ladder.sets(),
             Tests::Categories(tests) => tests.len(),
         };
-        self.lanes.push(Lane { feature, binner, tests, sets: first..self.sets });
+        self.lanes.push(Lane {
+            feature: split.feature as usize,
+            binner,
+            missing_value: split.missing_value,
+            tests,
+            sets: first..self.sets,
+        });
     }
 
-    fn add_numbers(&mut self, feature: usize, zero_is_missing: bool, group: &[Member<'_>]) {
+    fn add_numbers(&mut self, zero_is_missing: bool, group: &[Member<'_>]) {
         let threshold = |split: &Split| match split.rule {
             Rule::AtMost { threshold, .. } => threshold,
             Rule::Among { .. } => unreachable!("the group holds comparisons"),
@@ -140,11 +150,11 @@ impl Lanes {
             }
             let thresholds: Vec<f64> = runs.iter().map(|run| run[0].0).collect();
             let binner = Binner::Numbers(Edges::new(&thresholds, MISSING, zero_is_missing));
-            self.add_lane(feature, binner, Tests::Numbers(ladder));
+            self.add_lane(group[0].1, binner, Tests::Numbers(ladder));
         }
     }
 
-    fn add_categories(&mut self, feature: usize, least: f64, mut group: &[Member<'_>]) {
+    fn add_categories(&mut self, least: f64, mut group: &[Member<'_>]) {
         fn members(split: &Split) -> &[u32] {
             match &split.rule {
                 Rule::Among { codes, .. } => codes,
@@ -177,7 +187,7 @@ impl Lanes {
                 tests
                     .push(BinTest::all_but(left.chain(split.missing_goes_left.then_some(MISSING))));
             }
-            self.add_lane(feature, Binner::Categories(map), Tests::Categories(tests));
+            self.add_lane(first, Binner::Categories(map), Tests::Categories(tests));
             group = &group[sharing..];
         }
     }

@@ -6,6 +6,7 @@ use pml_model::{Result, StateReader, StateWriter};
 const MISSING_GOES_LEFT: u8 = 1;
 const ZERO_IS_MISSING: u8 = 2;
 const CATEGORICAL: u8 = 4;
+const HAS_MISSING_VALUE: u8 = 8;
 
 impl Forest {
     pub(crate) fn save(&self, state: &mut StateWriter) -> Result<()> {
@@ -40,7 +41,12 @@ impl Forest {
                 }
             };
             thresholds.push(threshold);
-            flags.push(kind | (MISSING_GOES_LEFT * u8::from(split.missing_goes_left)));
+            let side = MISSING_GOES_LEFT * u8::from(split.missing_goes_left);
+            flags.push(kind | side | (HAS_MISSING_VALUE * u8::from(split.missing_value.is_some())));
+        }
+        let missing_values: Vec<f32> = splits().filter_map(|split| split.missing_value).collect();
+        if !missing_values.is_empty() {
+            state.values("missing_value", &missing_values)?;
         }
         state.values("split_leaf", &splits().map(|split| split.leaf as i32).collect::<Vec<_>>())?;
         state.values(
@@ -67,6 +73,8 @@ impl Forest {
         let (mut set_sizes, mut set_codes) =
             (Cursor::<i32>::new(state, "set_size")?, Cursor::<i32>::new(state, "set_code")?);
 
+        let mut missing_values = Cursor::<f32>::if_present(state, "missing_value")?;
+
         let mut trees = Vec::new();
         while !sizes.is_spent() {
             // A negative count turns into one that no tensor can fill.
@@ -76,7 +84,7 @@ impl Forest {
             let (thresholds, flags) = (thresholds.take(count)?, flags.take(count)?);
             let mut splits = Vec::with_capacity(count);
             for (at, &flags) in flags.iter().enumerate() {
-                let rule = match flags & !MISSING_GOES_LEFT {
+                let rule = match flags & !(MISSING_GOES_LEFT | HAS_MISSING_VALUE) {
                     CATEGORICAL => {
                         let codes = set_codes.take(set_sizes.take(1)?[0] as u32 as usize)?;
                         Rule::Among {
@@ -93,13 +101,19 @@ impl Forest {
                 };
                 let (leaf, feature) = (leaves[at] as u32, features[at] as u32);
                 let missing_goes_left = flags & MISSING_GOES_LEFT != 0;
-                splits.push(Split { leaf, feature, rule, missing_goes_left, gain: gains[at] });
+                let missing_value = match flags & HAS_MISSING_VALUE {
+                    0 => None,
+                    _ => Some(missing_values.take(1)?[0]),
+                };
+                let gain = gains[at];
+                splits.push(Split { leaf, feature, rule, missing_goes_left, missing_value, gain });
             }
             let (values, covers) =
                 (values.take(count + 1)?.to_vec(), covers.take(count + 1)?.to_vec());
             trees.push(Tree::new(outputs.take(1)?[0] as usize, splits, values, covers));
         }
-        if !(outputs.is_spent() && values.is_spent() && leaves.is_spent() && set_codes.is_spent()) {
+        let trees_are_spent = outputs.is_spent() && values.is_spent() && leaves.is_spent();
+        if !(trees_are_spent && set_codes.is_spent() && missing_values.is_spent()) {
             return Err(state.invalid("its tensors hold more than its trees use"));
         }
         let forest = Self::new(
@@ -124,6 +138,12 @@ struct Cursor<'a, T> {
 impl<'a, T: pml_tensor::Element> Cursor<'a, T> {
     fn new(state: &'a StateReader<'a>, key: &'static str) -> Result<Self> {
         Ok(Self { state, key, values: state.values(key)?, used: 0 })
+    }
+
+    /// Like [`Self::new`], for a tensor that is left out when it would be empty.
+    fn if_present(state: &'a StateReader<'a>, key: &'static str) -> Result<Self> {
+        let values = if state.contains(key) { state.values(key)? } else { Vec::new() };
+        Ok(Self { state, key, values, used: 0 })
     }
 
     fn take(&mut self, count: usize) -> Result<&[T]> {

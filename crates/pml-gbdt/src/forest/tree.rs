@@ -33,13 +33,17 @@ pub(crate) struct Split {
     pub(crate) feature: u32,
     pub(crate) rule: Rule,
     pub(crate) missing_goes_left: bool,
+    /// A value that is missing as NaN is. Like XGBoost's `missing`, it is compared as an `f32`.
+    pub(crate) missing_value: Option<f32>,
     pub(crate) gain: f64,
 }
 
 impl Split {
     pub(crate) fn goes_right(&self, value: f64) -> bool {
         match &self.rule {
-            _ if value.is_nan() => !self.missing_goes_left,
+            _ if value.is_nan() || self.missing_value == Some(value as f32) => {
+                !self.missing_goes_left
+            }
             Rule::AtMost { zero_is_missing: true, .. } if value.abs() <= NEAR_ZERO => {
                 !self.missing_goes_left
             }

@@ -38,7 +38,11 @@ impl Walker {
             next += 1;
             for split in &tree.splits {
                 let threshold = match split.rule {
-                    Rule::AtMost { threshold, zero_is_missing: false } => threshold,
+                    Rule::AtMost { threshold, zero_is_missing: false }
+                        if split.missing_value.is_none() =>
+                    {
+                        threshold
+                    }
                     _ => f64::NAN,
                 };
                 let place = std::mem::replace(&mut places[split.leaf as usize], next);

@@ -1,11 +1,12 @@
 //! LightGBM's text model: a header of `key=value` lines, then a block of them for each tree.
 
+use super::lightgbm_levels::{Column, assign};
 use super::nodes::{Node, assemble};
-use super::{ImportOptions, Imported, damaged, lightgbm_levels, unsupported};
+use super::{ImportOptions, Imported, damaged, unsupported};
 use crate::bins::NEAR_ZERO;
 use crate::forest::{Forest, Link, Rule, Tree};
 use pml_model::Result;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::str::FromStr;
 
 #[derive(Default)]
@@ -58,23 +59,36 @@ pub(super) fn parse(text: &str, options: &ImportOptions) -> Result<Imported> {
     if header.text("average_output").is_ok() {
         scale /= (blocks.len() / outputs) as f64;
     }
+    let missing_value = options.missing_value(None);
     let trees = blocks.iter().enumerate().map(|(index, block)| {
-        tree(block, index % outputs, scale).map_err(|error| error.context(format!("tree {index}")))
+        tree(block, index % outputs, scale, missing_value)
+            .map_err(|error| error.context(format!("tree {index}")))
     });
-    let forest = Forest::new(
-        features,
-        is_classifier,
-        link,
-        vec![0.0; outputs],
-        trees.collect::<Result<_>>()?,
-    )?;
+    let trees: Vec<Tree> = trees.collect::<Result<_>>()?;
+    let fractional = fractional_features(&trees);
+    let forest = Forest::new(features, is_classifier, link, vec![0.0; outputs], trees)?;
 
     let names = options.names_for(features, header.list("feature_names", features)?)?;
-    let levels = match options.levels.is_empty() {
-        true => lightgbm_levels::assign(tail, &header.list::<String>("feature_infos", features)?)?,
-        false => vec![None; features],
+    let infos: Vec<String> = header.list("feature_infos", features)?;
+    let column = |at: usize| {
+        let given = options.levels.get(&names[at]).map(Vec::as_slice);
+        Column::new(&names[at], &infos[at], fractional.contains(&at), given)
     };
-    Ok(Imported { forest, source: "LightGBM", names, levels, warnings: Vec::new() })
+    let (levels, warnings) = assign(tail, (0..features).map(column).collect())?;
+    let source = "LightGBM";
+    Ok(Imported { forest, source, names, levels, classes: None, missing_value, warnings })
+}
+
+/// The features with a threshold that cannot lie halfway between two whole numbers.
+fn fractional_features(trees: &[Tree]) -> BTreeSet<usize> {
+    let is_fractional = |rule: &Rule| match *rule {
+        Rule::AtMost { threshold, .. } => {
+            (2.0 * threshold - (2.0 * threshold).round()).abs() > 1e-6
+        }
+        Rule::Among { .. } => false,
+    };
+    let splits = trees.iter().flat_map(|tree| &tree.splits);
+    splits.filter(|split| is_fractional(&split.rule)).map(|split| split.feature as usize).collect()
 }
 
 /// Whether it classifies, its link, and the factor on raw scores that the link applies first.
@@ -104,7 +118,7 @@ fn objective(line: &str, outputs: usize) -> Result<(bool, Link, f64)> {
     })
 }
 
-fn tree(block: &Block<'_>, output: usize, scale: f64) -> Result<Tree> {
+fn tree(block: &Block<'_>, output: usize, scale: f64, missing_value: Option<f32>) -> Result<Tree> {
     if block.text("is_linear").is_ok_and(|flag| flag != "0") {
         return Err(unsupported("a linear tree (linear_tree)"));
     }
@@ -124,14 +138,14 @@ fn tree(block: &Block<'_>, output: usize, scale: f64) -> Result<Tree> {
     let words: Vec<u32> = block.list("cat_threshold", bounds.last().copied().unwrap_or(0))?;
     let mut used = kinds.iter().zip(&thresholds).filter(|(kind, _)| *kind & 1 == 1);
     // Each set serves one split, so the codes cannot outgrow the file.
-    let mut taken = std::collections::BTreeSet::new();
+    let mut taken = BTreeSet::new();
     if !bounds.is_sorted()
         || !used.all(|(_, &set)| (set as usize) < sets && taken.insert(set as usize))
     {
         return Err(damaged("its category sets do not match its splits"));
     }
 
-    assemble(output, splits + leaves, |at| {
+    assemble(output, splits + leaves, missing_value, |at| {
         if let Some(leaf) = at.checked_sub(splits) {
             return Ok(Node::Leaf { value: values[leaf] * scale, cover: covers[leaf] });
         }

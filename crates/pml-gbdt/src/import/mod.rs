@@ -8,6 +8,9 @@ pub(crate) mod levels;
 mod lightgbm;
 mod lightgbm_levels;
 mod nodes;
+pub(crate) mod notes;
+mod scikit_learn;
+mod sparse;
 mod xgboost;
 
 use crate::Forest;
@@ -26,6 +29,7 @@ pub struct ImportOptions {
     names: Option<Vec<String>>,
     levels: BTreeMap<String, Vec<String>>,
     all_rounds: bool,
+    missing: Option<f64>,
 }
 
 impl ImportOptions {
@@ -41,8 +45,8 @@ impl ImportOptions {
         self
     }
 
-    /// Gives a feature's category levels, in the order of their codes. A LightGBM file's own
-    /// levels are then not read at all, since it does not say which feature each list is for.
+    /// Gives a feature's category levels, in the order of their codes. Other features keep the
+    /// levels that the file has for them.
     #[must_use]
     pub fn with_levels(
         mut self,
@@ -57,6 +61,15 @@ impl ImportOptions {
     #[must_use]
     pub fn with_all_rounds(mut self, all_rounds: bool) -> Self {
         self.all_rounds = all_rounds;
+        self
+    }
+
+    /// Makes the model take `value` as missing, as it does NaN: XGBoost's parameter `missing`, or 0
+    /// for an XGBoost model that was fitted on a sparse matrix. Values are compared as `f32`, and
+    /// categories by their codes. It overrules what the file says.
+    #[must_use]
+    pub fn with_missing(mut self, value: f64) -> Self {
+        self.missing = Some(value);
         self
     }
 
@@ -97,8 +110,14 @@ impl ImportOptions {
             })?;
             imported.levels[at] = Some(Levels { names: levels.clone(), are_text: false });
         }
-        imported.warn_of_bare_codes();
+        let warnings = notes::bare_code_warnings(&imported);
+        imported.warnings.extend(warnings);
         Ok(imported)
+    }
+
+    /// The value besides NaN that is missing: the user's, else the file's.
+    fn missing_value(&self, in_file: Option<f64>) -> Option<f32> {
+        self.missing.or(in_file).map(|value| value as f32).filter(|value| !value.is_nan())
     }
 
     /// The names to use: the user's, else the file's, else `f0`, `f1` and so on.
@@ -128,6 +147,8 @@ pub struct Imported {
     source: &'static str,
     names: Vec<String>,
     levels: Vec<Option<Levels>>,
+    classes: Option<Levels>,
+    missing_value: Option<f32>,
     warnings: Vec<String>,
 }
 
@@ -153,21 +174,15 @@ impl Imported {
         Some(&self.levels.get(feature)?.as_ref()?.names)
     }
 
+    /// A classifier's labels in the order of its outputs, if the file has others than 0, 1 and so
+    /// on. Only the scikit-learn classes of XGBoost 1.x save them.
+    pub fn classes(&self) -> Option<&[String]> {
+        Some(&self.classes.as_ref()?.names)
+    }
+
     /// What a user should know before relying on the model.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
-    }
-
-    fn warn_of_bare_codes(&mut self) {
-        for feature in
-            self.forest.categorical_features().into_iter().filter(|&at| self.levels[at].is_none())
-        {
-            self.warnings.push(format!(
-                "the file has no levels for the categorical feature {:?}, so it takes the integer \
-                 codes that it was trained on; to use the levels, give them with the option levels",
-                self.names[feature]
-            ));
-        }
     }
 }
 

@@ -15,6 +15,7 @@ pub(super) enum Node {
 pub(super) fn assemble(
     output: usize,
     nodes: usize,
+    missing_value: Option<f32>,
     read: impl Fn(usize) -> Result<Node>,
 ) -> Result<Tree> {
     let mut tree = Tree::new(output, Vec::new(), vec![0.0], vec![0.0]);
@@ -32,6 +33,7 @@ pub(super) fn assemble(
                     feature,
                     rule,
                     missing_goes_left,
+                    missing_value,
                     gain,
                 });
                 tree.values.push(0.0);

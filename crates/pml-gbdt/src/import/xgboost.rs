@@ -2,12 +2,20 @@
 
 use super::levels::{Levels, level_text};
 use super::nodes::{Node, assemble};
-use super::{ImportOptions, Imported, damaged, unsupported};
+use super::scikit_learn::Estimator;
+use super::{ImportOptions, Imported, damaged, sparse, unsupported};
 use crate::forest::{Forest, Link, Rule, Tree};
 use crate::math::widen_threshold;
 use pml_model::{Error, ErrorKind, Result};
 use serde_json::Value;
 use std::collections::BTreeMap;
+
+/// The first version whose Python package saves category levels as whole UTF-8.
+const UTF8_LEVELS_SINCE: [u64; 2] = [3, 4];
+/// The `type` of unsigned levels.
+const U16_ARRAY: u64 = 12;
+const U32_ARRAY: u64 = 14;
+const U64_ARRAY: u64 = 16;
 
 /// XGBoost writes some numbers as strings, and some flags as booleans.
 fn as_number(value: &Value) -> Option<f64> {
@@ -52,11 +60,11 @@ pub(super) fn parse(document: &Value, options: &ImportOptions) -> Result<Importe
     if trees.len() != count(&model["gbtree_model_param"], "num_trees")? {
         return Err(damaged("its trees do not match num_trees"));
     }
+    let estimator = Estimator::of(learner)?;
     if let Some(best) =
         count(&learner["attributes"], "best_iteration").ok().filter(|_| !options.all_rounds)
     {
-        let per_round = outputs
-            .saturating_mul(count(&model["gbtree_model_param"], "num_parallel_tree").unwrap_or(1));
+        let per_round = outputs.saturating_mul(parallel_trees(learner, model, &estimator, best));
         if let Some(kept) =
             trees.get(..per_round.saturating_mul(best + 1)).filter(|kept| kept.len() < trees.len())
         {
@@ -68,15 +76,20 @@ pub(super) fn parse(document: &Value, options: &ImportOptions) -> Result<Importe
             ));
         }
     }
+    let missing_value = options.missing_value(estimator.missing());
     let dropping = [model, booster].into_iter().find(|parent| parent.get("weight_drop").is_some());
     let trees = trees.iter().enumerate().map(|(index, nodes)| {
         let weight = dropping.map_or(Ok(1.0), |parent| item(parent, "weight_drop", index))?;
         let output = as_index(item(model, "tree_info", index)?)?;
-        tree(nodes, output, narrow(weight)).map_err(|error| error.context(format!("tree {index}")))
+        tree(nodes, output, narrow(weight), missing_value)
+            .map_err(|error| error.context(format!("tree {index}")))
     });
     let trees: Vec<Tree> = trees.collect::<Result<_>>()?;
     if outputs > trees.len().max(1) {
         return Err(damaged("it has fewer trees than classes"));
+    }
+    if options.missing.is_none() && missing_value.is_none() {
+        warnings.extend(sparse::warning(&trees));
     }
 
     let (is_classifier, link) =
@@ -85,18 +98,30 @@ pub(super) fn parse(document: &Value, options: &ImportOptions) -> Result<Importe
         Forest::new(features, is_classifier, link, base(parameters, link, outputs)?, trees)?;
     let names = array(learner, "feature_names").iter().map(level_text).collect::<Result<_>>()?;
     let names = options.names_for(features, names)?;
+    let version = [0, 1].map(|at| document["version"][at].as_u64().unwrap_or(0));
     let levels =
         names.iter().enumerate().map(|(at, name)| match options.levels.contains_key(name) {
             true => Ok(None),
-            false => levels(&model["cats"]["enc"][at]).map_err(|error| error.in_column(name)),
+            false => {
+                levels(&model["cats"]["enc"][at], version).map_err(|error| error.in_column(name))
+            }
         });
     Ok(Imported {
+        classes: estimator.classes(forest.classes())?,
         forest,
         source: "XGBoost",
         levels: levels.collect::<Result<_>>()?,
         names,
+        missing_value,
         warnings,
     })
+}
+
+/// The trees that a round adds to each output. Before 1.6, only the attributes tell.
+fn parallel_trees(learner: &Value, model: &Value, estimator: &Estimator, best: usize) -> usize {
+    let from_limit = || Some(count(&learner["attributes"], "best_ntree_limit").ok()? / (best + 1));
+    let stated = count(&model["gbtree_model_param"], "num_parallel_tree").ok();
+    stated.or_else(from_limit).or_else(|| estimator.num_parallel_tree()).unwrap_or(1).max(1)
 }
 
 /// XGBoost's numbers are `f32`, which JSON spells in their shortest form.
@@ -146,7 +171,7 @@ fn base(parameters: &Value, link: Link, outputs: usize) -> Result<Vec<f64>> {
     }
 }
 
-fn tree(nodes: &Value, output: usize, weight: f64) -> Result<Tree> {
+fn tree(nodes: &Value, output: usize, weight: f64, missing_value: Option<f32>) -> Result<Tree> {
     if count(&nodes["tree_param"], "size_leaf_vector").is_ok_and(|size| size > 1) {
         return Err(unsupported("a tree with vector leaves (multi_output_tree)"));
     }
@@ -161,7 +186,7 @@ fn tree(nodes: &Value, output: usize, weight: f64) -> Result<Tree> {
         end = start + index("categories_sizes", set)?;
         sets.insert(index("categories_nodes", set)?, start..end);
     }
-    assemble(output, array(nodes, "left_children").len(), |at| {
+    assemble(output, array(nodes, "left_children").len(), missing_value, |at| {
         let condition = item(nodes, "split_conditions", at)? as f32;
         if item(nodes, "left_children", at)? == -1.0 {
             return Ok(Node::Leaf {
@@ -194,25 +219,39 @@ fn tree(nodes: &Value, output: usize, weight: f64) -> Result<Tree> {
 }
 
 /// One feature's entry in `cats.enc`: numbers, or the bytes of strings with their offsets.
-fn levels(entry: &Value) -> Result<Option<Levels>> {
-    let (values, offsets) = (array(entry, "values"), array(entry, "offsets"));
+fn levels(entry: &Value, version: [u64; 2]) -> Result<Option<Levels>> {
+    let values = array(entry, "values");
+    let offsets = array(entry, "offsets");
     if offsets.len() < 2 {
-        return (!values.is_empty()).then(|| Levels::from_json(values)).transpose();
+        // UBJSON has no such unsigned types, so they are written as signed.
+        let number = |value: &Value| match (entry["type"].as_u64(), value.as_i64()) {
+            (Some(U16_ARRAY), Some(signed)) => Value::from(signed as u16),
+            (Some(U32_ARRAY), Some(signed)) => Value::from(signed as u32),
+            (Some(U64_ARRAY), Some(signed)) => Value::from(signed as u64),
+            _ => value.clone(),
+        };
+        let numbers: Vec<Value> = values.iter().map(number).collect();
+        return (!numbers.is_empty()).then(|| Levels::from_json(&numbers)).transpose();
     }
-    let ascii =
-        |value: &Value| u8::try_from(value.as_u64()?).ok().filter(u8::is_ascii).map(char::from);
-    let Some(text) = values.iter().map(ascii).collect::<Option<String>>() else {
-        let message = "XGBoost saves category levels outside ASCII damaged; \
-                       give this column's levels, in the order of their codes, with the option levels";
-        return Err(Error::new(ErrorKind::Model, message));
-    };
+    let bytes: Option<Vec<u8>> = values.iter().map(|value| Some(value.as_i64()? as u8)).collect();
+    let bytes = bytes.ok_or_else(|| damaged("the text of its levels is not bytes"))?;
+    // Earlier versions count characters for bytes, which can happen to give valid text.
+    if !bytes.is_ascii() && version < UTF8_LEVELS_SINCE {
+        return Err(damaged_levels());
+    }
     let level = |at: usize| {
-        let (start, end) =
-            (as_index(item(entry, "offsets", at - 1)?)?, as_index(item(entry, "offsets", at)?)?);
-        Ok(text.get(start..end).ok_or_else(|| damaged("a level lies outside its text"))?.into())
+        let start = as_index(item(entry, "offsets", at - 1)?)?;
+        let end = as_index(item(entry, "offsets", at)?)?;
+        let level =
+            bytes.get(start..end).ok_or_else(|| damaged("a level lies outside its text"))?;
+        String::from_utf8(level.into()).map_err(|_| damaged_levels())
     };
-    Ok(Some(Levels {
-        names: (1..offsets.len()).map(level).collect::<Result<_>>()?,
-        are_text: true,
-    }))
+    let names = (1..offsets.len()).map(level).collect::<Result<_>>()?;
+    Ok(Some(Levels { names, are_text: true }))
+}
+
+fn damaged_levels() -> Error {
+    let message = "XGBoost saves category levels outside ASCII damaged before version 3.4; \
+                   give this column's levels, in the order of their codes, with the option levels";
+    Error::new(ErrorKind::Model, message)
 }

@@ -4,14 +4,14 @@ use super::{Labels, Pipeline, boxed};
 use crate::Summary;
 use pml_frame::{Classes, Column, ColumnType, ImportedColumn, Precision, Preprocessor};
 use pml_gbdt::import::{ImportOptions, Imported};
-use pml_gbdt::internal::are_text;
+use pml_gbdt::internal::{are_text, choices, classes_are_text};
 use pml_model::Result;
 use std::path::Path;
 
 impl Pipeline {
     /// Reads a LightGBM text model, or an XGBoost JSON or UBJSON model.
     ///
-    /// Their files hold no class labels, so the classes are 0, 1 and so on.
+    /// The classes are 0, 1 and so on, unless the file has [labels](Imported::classes).
     pub fn import(file: impl AsRef<Path>, options: &ImportOptions) -> Result<Self> {
         Self::from_imported(&options.read(&file)?).map_err(|error| error.in_file(file))
     }
@@ -27,14 +27,39 @@ impl Pipeline {
                 None => ImportedColumn::number(name, Precision::F64),
             });
         let preprocessor = Preprocessor::imported(&columns.collect::<Vec<_>>())?;
-        let numbered = |count| Classes::from_labels(&Column::integers("label", 0..count as i64));
-        let labels = Labels {
-            classes: imported.forest().classes().map(numbered).transpose()?,
-            ..Labels::default()
-        };
-        let summary = Summary::imported(imported.source(), imported.warnings());
+        let mut summary = Summary::imported(imported.source(), imported.warnings());
+        summary.choices = choices(imported);
+        summary.warnings.extend(empty_level_warnings(imported));
+        let labels =
+            Labels { classes: classes(imported, &mut summary.warnings)?, ..Labels::default() };
         Self::assemble(preprocessor, boxed(imported.forest().clone())?, labels, None, summary)
     }
+}
+
+/// The file's class labels, or else 0, 1 and so on.
+fn classes(imported: &Imported, warnings: &mut Vec<String>) -> Result<Option<Classes>> {
+    let Some(count) = imported.forest().classes() else { return Ok(None) };
+    if let Some(labels) = imported.classes() {
+        match Classes::from_labels(&level_column("label", labels, classes_are_text(imported))) {
+            Ok(classes) => return Ok(Some(classes)),
+            Err(_) => warnings.push(format!(
+                "one of the class labels {labels:?} is empty or repeats another when trimmed, \
+                 so the classes are 0, 1 and so on, in that order"
+            )),
+        }
+    }
+    Classes::from_labels(&Column::integers("label", 0..count as i64)).map(Some)
+}
+
+fn empty_level_warnings(imported: &Imported) -> Vec<String> {
+    let warning = |(at, name): (usize, &String)| {
+        let level = imported.levels(at)?.iter().find(|level| level.trim().is_empty())?;
+        Some(format!(
+            "the column {name:?} has the level {level:?}, so its empty and missing cells all take \
+             that level; if training had both, rename it with the option levels and in the rows"
+        ))
+    };
+    imported.names().iter().enumerate().filter_map(warning).collect()
 }
 
 /// The levels as numbers or booleans where that is what they are, so that a table may spell the

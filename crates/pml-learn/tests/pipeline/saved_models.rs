@@ -149,6 +149,14 @@ fn write_missing_models() {
         let imported = Pipeline::import(&path, &ImportOptions::new()).unwrap();
         write(path.file_stem().unwrap().to_str().unwrap(), &imported, rows);
     }
+    for (name, file, options) in [
+        ("xgboost-empty-level", "empty-level.json", ImportOptions::new()),
+        ("xgboost-missing-value", "sentinel.json", ImportOptions::new().with_missing(-999.9)),
+    ] {
+        let path = Path::new("../pml-gbdt/tests/fixtures/raw-rows").join(file);
+        let rows = std::fs::read_to_string(path.with_added_extension("csv")).unwrap();
+        write(name, &Pipeline::import(&path, &options).unwrap(), &rows);
+    }
     write_every_layer();
 }
 

@@ -1,0 +1,30 @@
+//! What an import tells the user about the model.
+
+use super::Imported;
+
+/// What the import settled that the file does not state, for a user to check.
+pub fn choices(imported: &Imported) -> Vec<String> {
+    let mut choices = Vec::new();
+    if let Some(value) = imported.missing_value {
+        choices.push(format!("the value {value} counts as missing"));
+    }
+    // XGBoost's files name the feature of each list of levels.
+    if imported.source == "LightGBM" {
+        for (name, levels) in imported.names.iter().zip(&imported.levels) {
+            choices.extend(levels.as_ref().map(|levels| format!("{name} has the levels {levels}")));
+        }
+    }
+    choices
+}
+
+pub(super) fn bare_code_warnings(imported: &Imported) -> Vec<String> {
+    let warning = |feature: usize| {
+        format!(
+            "the file has no levels for the categorical feature {:?}, so it takes the integer \
+             codes that it was trained on; to use the levels, give them with the option levels",
+            imported.names[feature]
+        )
+    };
+    let categorical = imported.forest.categorical_features().into_iter();
+    categorical.filter(|&feature| imported.levels[feature].is_none()).map(warning).collect()
+}
