@@ -1,5 +1,6 @@
 //! Choosing each feature's bins from the training rows.
 
+use super::gaps::wide_gaps;
 use super::{Binner, CategoryMap, Edges};
 use crate::math::{narrow_threshold, widen_threshold};
 use pml_model::internal::{ColumnView, column_view, stands_for_f32};
@@ -130,7 +131,7 @@ fn radix_sorted(mut keys: Vec<i32>) -> Vec<i32> {
 }
 
 /// The indices of the values that end a bin. Bins hold about equal numbers of rows, except that a
-/// very common or infinite value has one to itself.
+/// very common or infinite value has one to itself, and that none spans a wide gap.
 fn cuts(counts: &[(f64, usize)], most: usize) -> Vec<usize> {
     if counts.len() <= most {
         return (0..counts.len() - 1).collect();
@@ -139,6 +140,9 @@ fn cuts(counts: &[(f64, usize)], most: usize) -> Vec<usize> {
     let alone = |&(value, rows): &(f64, usize)| rows * most >= total || value.is_infinite();
     let mut rows_left: usize = counts.iter().filter(|c| !alone(c)).map(|&(_, rows)| rows).sum();
     let mut alone_left = counts.iter().filter(|count| alone(count)).count();
+    let mut gaps = wide_gaps(counts, most);
+    gaps.retain(|&at| !alone(&counts[at]) && !alone(&counts[at + 1]));
+    let mut gaps_left = gaps.as_slice();
     let (mut cuts, mut held) = (Vec::new(), 0);
     for (at, pair) in counts.windows(2).enumerate() {
         let (ends_alone, next_rows) = (alone(&pair[0]), pair[1].1);
@@ -147,9 +151,14 @@ fn cuts(counts: &[(f64, usize)], most: usize) -> Vec<usize> {
         } else {
             held += pair[0].1;
         }
-        let bins_left = (most - cuts.len()).saturating_sub(alone_left).max(1);
+        let is_gap = gaps_left.first() == Some(&at);
+        gaps_left = &gaps_left[usize::from(is_gap)..];
+        // A gap ends its bin half full, on average.
+        let reserved = alone_left + gaps_left.len().div_ceil(2);
+        let bins_left = (most - cuts.len()).saturating_sub(reserved).max(1);
         let is_full = (2 * held + next_rows) * bins_left > 2 * rows_left;
-        if (ends_alone || alone(&pair[1]) || is_full) && cuts.len() + 1 < most {
+        let has_room = cuts.len() + gaps_left.len() + 1 < most;
+        if (is_gap || ends_alone || alone(&pair[1]) || is_full) && has_room {
             cuts.push(at);
             rows_left -= std::mem::take(&mut held);
         }
@@ -209,6 +218,38 @@ mod tests {
         let mut lumpy = even;
         lumpy[500].1 = 9000;
         assert_eq!(cuts(&lumpy, 5), [249, 499, 500, 750]);
+    }
+
+    #[test]
+    fn every_wide_gap_is_cut_and_the_bins_stay_even() {
+        let mut rng = pml_tensor::Rng::new(1);
+        for (clusters, largest) in [(3, 200), (3, 30_000), (40, 300), (120, 100)] {
+            let mut counts = Vec::new();
+            let mut ends = Vec::new();
+            for cluster in 0..clusters {
+                let size = largest / 2 + rng.below(largest / 2);
+                counts.extend((0..size).map(|_| (20.0 * f64::from(cluster) + rng.normal(), 1)));
+                ends.push(counts.len() - 1);
+            }
+            counts.sort_by(|a, b| a.0.total_cmp(&b.0));
+            let found = cuts(&counts, 255);
+            assert!(found.len() < 255);
+            assert!(ends[..ends.len() - 1].iter().all(|end| found.contains(end)), "{clusters}");
+            let most_rows = 3 * counts.len().div_ceil(255);
+            assert!(found.windows(2).all(|pair| pair[1] - pair[0] <= most_rows), "{clusters}");
+        }
+    }
+
+    #[test]
+    fn smooth_values_have_no_wide_gap_and_a_sentinel_has_one() {
+        let mut rng = pml_tensor::Rng::new(2);
+        let mut counts: Vec<(f64, usize)> = (0..100_000).map(|_| (rng.uniform(), 1)).collect();
+        counts.sort_by(|a, b| a.0.total_cmp(&b.0));
+        assert!(wide_gaps(&counts, 255).is_empty());
+        counts.insert(0, (-999.0, 30));
+        assert_eq!(cuts(&counts, 255)[0], 0);
+        // The only cut of two bins is worth more in the middle.
+        assert!(cuts(&counts, 2)[0] > 40_000);
     }
 
     #[test]

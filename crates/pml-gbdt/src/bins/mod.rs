@@ -3,6 +3,7 @@
 mod categories;
 mod columns;
 mod edges;
+mod gaps;
 mod panel;
 mod search;
 #[cfg(target_arch = "x86_64")]
