@@ -5,12 +5,16 @@ use crate::math::power_of_two_above;
 use fearless_simd::{Level, dispatch, prelude::*};
 use pml_tensor::internal::{hash32, map};
 
+/// Weights are alike if the largest is at most this many times the least above zero.
+const ALIKE_RATIO: f32 = 4096.0;
+
 pub(super) struct Bag {
     rows: usize,
     share: f64,
     /// The user's weights, in units of `weight_unit`.
     given: Option<Vec<f32>>,
     weight_unit: f64,
+    weights_are_alike: bool,
     /// This round's weights: zero outside the bag. Empty without sampling.
     drawn: Vec<f32>,
     /// Empty for all rows.
@@ -31,7 +35,11 @@ impl Bag {
             scaled
         });
         let drawn = vec![0.0; if share < 1.0 { rows } else { 0 }];
-        let mut bag = Self { rows, share, given, weight_unit, drawn, ids: Vec::new() };
+        let counted = || given.iter().flatten().copied().filter(|&weight| weight > 0.0);
+        let least = counted().fold(f32::INFINITY, f32::min);
+        let weights_are_alike = counted().all(|weight| weight <= ALIKE_RATIO * least);
+        let ids = Vec::new();
+        let mut bag = Self { rows, share, given, weight_unit, weights_are_alike, drawn, ids };
         if bag.given.is_some() {
             bag.take_all();
         }
@@ -80,6 +88,10 @@ impl Bag {
 
     pub(super) fn weight_unit(&self) -> f64 {
         self.weight_unit
+    }
+
+    pub(super) fn weights_are_alike(&self) -> bool {
+        self.weights_are_alike
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::CHUNK_ROWS;
 use super::bag::Bag;
-use super::loss::Loss;
+use super::loss::{Loss, POISSON_CAUTION};
 use super::scores::Scores;
 use crate::buffer::{Buffer, bands};
 use crate::math::{exp, power_of_two_above, rough_exp};
@@ -10,9 +10,6 @@ use crate::tree::{Gradients, Magnitudes, Units};
 use fearless_simd::{Level, dispatch};
 use pml_model::{Error, ErrorKind, Result};
 use pml_tensor::internal::map;
-
-/// LightGBM's safeguard for Poisson steps: the hessian is taken this far ahead.
-const POISSON_CAUTION: f64 = 0.7;
 
 /// Gradients and hessians, output by output.
 pub(super) struct GradientTable {
@@ -22,6 +19,7 @@ pub(super) struct GradientTable {
     /// Keeps the loss's own gradients within `f32`, whatever the size of the target.
     loss_units: Units,
     weight_unit: f64,
+    may_be_heavy: bool,
     magnitudes: Vec<Magnitudes>,
 }
 
@@ -54,6 +52,7 @@ impl GradientTable {
             rows,
             loss_units: Units { gradient, hessian },
             weight_unit: 1.0,
+            may_be_heavy: false,
             magnitudes: Vec::new(),
         })
     }
@@ -64,7 +63,8 @@ impl GradientTable {
         let units =
             Units { gradient: gradient * self.weight_unit, hessian: hessian * self.weight_unit };
         let (gradients, hessians) = (&self.gradients[rows.clone()], &self.hessians[rows]);
-        (Gradients { gradients, hessians, units }, self.magnitudes[output])
+        let may_be_heavy = self.may_be_heavy;
+        (Gradients { gradients, hessians, units, may_be_heavy }, self.magnitudes[output])
     }
 
     /// Computes the weighted gradients at `scores`. Rows outside the bag get zeros.
@@ -102,6 +102,7 @@ impl GradientTable {
             |at: usize| parts.iter().fold(Magnitudes::default(), |all, part| all.merged(part[at]));
         self.magnitudes = (0..outputs).map(merged).collect();
         self.weight_unit = bag.weight_unit();
+        self.may_be_heavy = !(loss.bounds_gradients() && bag.weights_are_alike());
         if self.magnitudes.iter().all(Magnitudes::are_finite) {
             return Ok(());
         }
@@ -148,9 +149,12 @@ impl Chunk<'_> {
             Loss::Poisson => {
                 each_row!(|target, score| (exp(score) - target, exp(score) * exp(POISSON_CAUTION)))
             }
-            Loss::Gamma => {
-                each_row!(|target, score| (1.0 - target * exp(-score), target * exp(-score)))
-            }
+            Loss::Gamma => each_row!(|target, score| {
+                // The true hessian is `ratio`, which vanishes for a small target and lets steps grow
+                // without bound. Its mean with the expected one, 1, never steps past the minimum.
+                let ratio = target * exp(-score);
+                (1.0 - ratio, 0.5 * (1.0 + ratio))
+            }),
             Loss::Tweedie(power) => each_row!(|target, score| {
                 let (low, high) = (target * exp((1.0 - power) * score), exp((2.0 - power) * score));
                 (high - low, (2.0 - power) * high - (1.0 - power) * low)

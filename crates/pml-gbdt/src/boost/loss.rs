@@ -11,6 +11,8 @@ use std::sync::Arc;
 
 /// Squares of larger targets would overflow when summed.
 const LARGEST_TARGET: f64 = 1e100;
+/// LightGBM's safeguard for Poisson steps: the hessian is taken this far ahead.
+pub(super) const POISSON_CAUTION: f64 = 0.7;
 
 #[derive(Clone)]
 pub(super) enum Loss {
@@ -149,6 +151,33 @@ impl Loss {
             return Err(Error::new(ErrorKind::Data, message));
         }
         Ok(vec![start])
+    }
+
+    /// Whether no target can make a row's gradient large.
+    pub(super) fn bounds_gradients(&self) -> bool {
+        match self {
+            Self::Absolute | Self::Quantile(_) | Self::Huber(_) => true,
+            Self::Logistic | Self::Softmax(_) => true,
+            Self::Squared | Self::Poisson | Self::Gamma | Self::Tweedie(_) | Self::Custom(_) => {
+                false
+            }
+        }
+    }
+
+    /// A leaf's Newton `step`, cut short where it would pass the leaf's least loss.
+    ///
+    /// Under a log link the step grows with the ratio of the leaf's targets to its predictions, and
+    /// the best value only with the logarithm of that ratio, which the step itself gives away.
+    pub(super) fn without_overshoot(&self, step: f64) -> f64 {
+        let best = match *self {
+            Self::Poisson => libm::log1p(exp(POISSON_CAUTION) * step),
+            Self::Tweedie(power) => {
+                libm::log1p((2.0 - power) * step) - libm::log1p((1.0 - power) * step)
+            }
+            _ => return step,
+        };
+        // `best` is infinite or NaN where all targets are 0.
+        if best.abs() < step.abs() { best } else { step }
     }
 
     /// Whether leaves take [`Self::centre`] of their residuals, since a Newton step says too little.

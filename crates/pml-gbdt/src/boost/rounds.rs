@@ -134,7 +134,9 @@ impl Round<'_> {
             let residual = |row: usize| self.targets[row] - job.scores[row];
             values = leaves::centre(self.loss, &tree, self.bag, &bench.leaves, residual);
         }
-        values.iter_mut().for_each(|value| *value *= settings.learning_rate);
+        for value in &mut values {
+            *value = self.loss.without_overshoot(*value) * settings.learning_rate;
+        }
 
         let tasks = job.scores.chunks_mut(CHUNK_ROWS).zip(bench.leaves.chunks(CHUNK_ROWS));
         for_each(true, tasks, |(scores, leaves)| add_values(scores, leaves, &values));

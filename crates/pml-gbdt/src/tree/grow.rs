@@ -5,6 +5,7 @@
 //! best-first order, and what was divided in vain is dropped. The bar changes the time taken, never
 //! the tree.
 
+use super::heavy_rows::TypicalRow;
 use super::node::{Node, TreeWork, draw};
 use super::partition::{RowList, Rows};
 use super::{Bounds, Gradients, Grower, Magnitudes, symmetric};
@@ -99,11 +100,13 @@ pub(crate) fn grow(
 ) -> GrownTree {
     let settings = grower.settings;
     let features = draw((0..grower.features.len()).collect(), settings.column_sample, mix(key, 2));
-    let work = TreeWork { grower, gradients, features };
     let rows = workspace.rows(bag);
+    let blurred = TypicalRow::if_blurred(gradients, magnitudes, rows.list.ids);
+    let work = TreeWork { grower, gradients, features, blurred };
     let units = gradients.units_for(magnitudes, rows.list.ids.len());
     let sums = gradients.quantize(grower.level, units, key as u32, rows.list.ids, rows.list.pairs);
     let mut root = Node::new(rows, sums, units, Bounds::within(settings.max_step), 0, key);
+    root.is_sharp = blurred.is_none();
     work.examine(&mut root);
     if settings.symmetric {
         return symmetric::grow(&work, root);

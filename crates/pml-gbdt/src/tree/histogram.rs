@@ -3,16 +3,29 @@
 //! A row's gradient, hessian and count share one `i64`, so a cell costs one add. A block of rows is
 //! scanned for a tile of features whose cells fit the L1 cache, then flushed to a [`Histogram`].
 
+use super::quantize::{MAX_GRADIENT, MAX_HESSIAN};
 use crate::bins::Panel;
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, i32x16, i64x8, u32x16};
 use pml_tensor::internal::prefetch;
 use std::ops::{Add, Range, Sub};
 
-/// The count has 12 bits; the hessian and the gradient have 26 each.
-const HESSIAN_SHIFT: u32 = 12;
-const GRADIENT_SHIFT: u32 = 38;
-const BLOCK_ROWS: usize = (1 << HESSIAN_SHIFT) - 1;
+/// The fields of a packed sum, from the lowest. Only the gradient has a sign.
+const COUNT_BITS: u32 = 12;
+const HESSIAN_BITS: u32 = 26;
+const GRADIENT_BITS: u32 = i64::BITS - GRADIENT_SHIFT;
+const HESSIAN_SHIFT: u32 = COUNT_BITS;
+const GRADIENT_SHIFT: u32 = COUNT_BITS + HESSIAN_BITS;
+/// Packed sums are flushed after at most this many rows.
+const BLOCK_ROWS: usize = 4095;
+
+// A block of the largest rows, all in one bin, must not overflow a field.
+const _: () = assert!(BLOCK_ROWS < 1 << COUNT_BITS);
+const _: () = assert!(BLOCK_ROWS as i64 * (MAX_HESSIAN as i64) < 1 << HESSIAN_BITS);
+const _: () = assert!(BLOCK_ROWS as i64 * (MAX_GRADIENT as i64) < 1 << (GRADIENT_BITS - 1));
+// `flush` unpacks 32-bit halves, with the hessian across the two.
+const _: () = assert!(HESSIAN_SHIFT < 32 && GRADIENT_SHIFT > 32 && HESSIAN_BITS < 32);
+
 /// One scan takes at most this many bytes of a row, and only as many as have their cells in the L1 cache.
 const TILE_BYTES: usize = 28;
 const TILE_CELLS: usize = 4096;
@@ -258,9 +271,9 @@ fn flush<S: Simd>(simd: S, line: &mut Line, groups: &mut [Cells], add: bool) {
         }
         let (low, high) =
             halves[0].bitcast::<u32x16<S>>().deinterleave(halves[1].bitcast::<u32x16<S>>());
-        let rows = (low & BLOCK_ROWS as u32).bitcast();
+        let rows = (low & ((1 << COUNT_BITS) - 1)).bitcast();
         let hessians =
-            (low >> HESSIAN_SHIFT | (high << (64 - GRADIENT_SHIFT)) >> (32 - 26)).bitcast();
+            (low >> HESSIAN_SHIFT | (high << GRADIENT_BITS) >> (32 - HESSIAN_BITS)).bitcast();
         let gradients = high.bitcast::<i32x16<S>>() >> (GRADIENT_SHIFT - 32);
         let targets = [&mut group.gradients, &mut group.hessians, &mut group.rows];
         for (target, sums) in targets.into_iter().zip([gradients, hessians, rows]) {
@@ -277,6 +290,28 @@ mod tests {
     use crate::testing::seeded;
     use proptest::prelude::*;
 
+    #[test]
+    fn full_blocks_of_the_largest_rows_do_not_overflow() {
+        let rows = 2 * BLOCK_ROWS;
+        let values: Vec<f32> = (0..=rows).map(|row| f32::from(row == rows)).collect();
+        let samples = pml_model::Samples::from_rows(&values, 1).unwrap();
+        let bins = choose_bins(&samples, 255).unwrap();
+        let columns = Columns::new(pml_tensor::internal::level(), &samples, &bins).unwrap();
+        let panel = &panels(&columns, &bins).unwrap()[0];
+        let ids: Vec<u32> = (0..rows as u32).collect();
+        let count = rows as i32;
+        for gradient in [MAX_GRADIENT, -MAX_GRADIENT] {
+            let pairs = vec![(gradient << 16 | MAX_HESSIAN) as u32; rows];
+            let expected =
+                Sums { gradient: count * gradient, hessian: count * MAX_HESSIAN, rows: count };
+            for (_, level) in pml_tensor::internal::levels() {
+                let mut histogram = Histogram::new(panel.cells());
+                Scanner::new().build(level, panel, &ids, &pairs, &mut histogram);
+                assert_eq!(cell(histogram.groups(panel.cells_of(0)), 0), expected);
+            }
+        }
+    }
+
     proptest! {
         #![proptest_config(seeded(16))]
 
@@ -292,8 +327,12 @@ mod tests {
             let columns = Columns::new(pml_tensor::internal::level(), &samples, &bins).unwrap();
             let ids: Vec<u32> = (0..rows as u32).filter(|_| rng.below(4) > 0).collect();
             let steps: Vec<Sums> = ids.iter().map(|_| match extreme {
-                true => Sums { gradient: -8191, hessian: 16383, rows: 1 },
-                false => Sums { gradient: rng.below(16383) as i32 - 8191, hessian: rng.below(16384) as i32, rows: 1 },
+                true => Sums { gradient: -MAX_GRADIENT, hessian: MAX_HESSIAN, rows: 1 },
+                false => Sums {
+                    gradient: rng.below(2 * MAX_GRADIENT as usize + 1) as i32 - MAX_GRADIENT,
+                    hessian: rng.below(MAX_HESSIAN as usize + 1) as i32,
+                    rows: 1,
+                },
             }).collect();
             let pairs: Vec<u32> = steps.iter().map(|s| (s.gradient << 16 | s.hessian) as u32).collect();
             let mut scanner = Scanner::new();

@@ -3,6 +3,7 @@
 mod gain;
 mod grow;
 mod grower;
+mod heavy_rows;
 mod histogram;
 mod node;
 mod partition;

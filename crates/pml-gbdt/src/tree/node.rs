@@ -1,13 +1,17 @@
 //! The work on one node: its histograms, its best split, and dividing it.
 
 use super::gain::{Bounds, NodeSums};
+use super::heavy_rows::TypicalRow;
 use super::histogram::{Histogram, Sums};
-use super::partition::{RowList, Rows};
+use super::partition::Rows;
 use super::split::{Search, Split};
 use super::{Gradients, Grower, Units};
 use crate::bins::Panel;
 use pml_tensor::Rng;
 use pml_tensor::internal::{map, mix};
+
+/// A gain is trusted from this many times what rounding alone would give.
+const NOISE_MARGIN: f64 = 100.0;
 
 pub(crate) struct Node<'r> {
     pub(crate) rows: Rows<'r>,
@@ -46,7 +50,7 @@ impl<'r> Node<'r> {
             histograms,
             split,
             gain: 0.0,
-            is_sharp: depth == 0,
+            is_sharp: false,
             children,
         }
     }
@@ -58,6 +62,8 @@ pub(crate) struct TreeWork<'a> {
     pub(crate) gradients: Gradients<'a>,
     /// The binned features that this tree may use.
     pub(crate) features: Vec<usize>,
+    /// The tree's typical row, if heavy rows blur it.
+    pub(super) blurred: Option<TypicalRow>,
 }
 
 /// What one panel showed of one node.
@@ -84,20 +90,53 @@ impl<'a> TreeWork<'a> {
         if node.is_sharp || !self.may_split(node) {
             return None;
         }
-        let (rows, curvature) = (f64::from(node.sums.rows), self.sums_of(node).curvature());
-        // Rounding adds at most a quarter of a squared step to each row's variance.
-        let noise = 100.0 * rows * node.units.gradient * node.units.gradient / curvature;
-        let hessians_are_coarse = curvature < 4.0 * rows * node.units.hessian;
+        let noise = self.noise(node);
+        let coarse_curvature = 4.0 * f64::from(node.sums.rows) * node.units.hessian;
+        let hessians_are_coarse = self.sums_of(node).curvature() < coarse_curvature;
         (node.gain < noise || hessians_are_coarse).then_some(node.gain.max(noise))
     }
 
-    /// Rounds the node's rows again in units of their own, if those are much finer.
+    /// The gain below which a split of the node may be the work of rounding.
+    fn noise(&self, node: &Node<'_>) -> f64 {
+        // Rounding adds at most a quarter of a squared step to each row's variance.
+        let Units { gradient, hessian } = node.units;
+        match self.blurred {
+            // Typical rows have lost their hessians, so a side may have as little as one step.
+            Some(typical) if hessian > typical.hessian => {
+                let value = typical.gradient / typical.hessian;
+                NOISE_MARGIN * (gradient * gradient / hessian + hessian * value * value)
+            }
+            _ => {
+                let rows = f64::from(node.sums.rows);
+                NOISE_MARGIN * rows * gradient * gradient / self.sums_of(node).curvature()
+            }
+        }
+    }
+
+    /// Rounds the node's rows again in units of their own. If that shows no split either, it pools
+    /// their heavy rows.
     pub(crate) fn sharpen(&self, node: &mut Node<'_>) {
         node.is_sharp = true;
-        let (level, RowList { ids, pairs }) = (self.grower.level, &mut node.rows.list);
-        let units = self.gradients.units_for(self.gradients.magnitudes(level, ids), ids.len());
+        self.requantize(node, self.gradients, None);
+        if let Some(typical) = self.blurred
+            && node.gain < self.noise(node)
+        {
+            let (gradients, hessians) = typical.pool_heavy_rows(self.gradients, node.rows.list.ids);
+            let pooled = Gradients { gradients: &gradients, hessians: &hessians, ..self.gradients };
+            let positions: Vec<u32> = (0..gradients.len() as u32).collect();
+            self.requantize(node, pooled, Some(&positions));
+        }
+    }
+
+    /// Rounds `gradients` for the node, if their units are much finer than its own. The node's rows
+    /// are at `positions` in them, or else at their ids.
+    fn requantize(&self, node: &mut Node<'_>, gradients: Gradients<'_>, positions: Option<&[u32]>) {
+        let level = self.grower.level;
+        let rows = &mut node.rows.list;
+        let ids = positions.unwrap_or(rows.ids);
+        let units = gradients.units_for(gradients.magnitudes(level, ids), ids.len());
         if 4.0 * units.gradient < node.units.gradient || 4.0 * units.hessian < node.units.hessian {
-            node.sums = self.gradients.quantize(level, units, node.key as u32, ids, pairs);
+            node.sums = gradients.quantize(level, units, node.key as u32, ids, rows.pairs);
             node.units = units;
             self.grower.release(&mut node.histograms);
             self.examine(node);
@@ -184,10 +223,11 @@ impl<'a> TreeWork<'a> {
         })
     }
 
-    /// A symmetric tree searches a whole level at once, so its nodes only keep their histograms.
+    /// A symmetric tree searches a whole level at once, so its nodes only keep their histograms,
+    /// unless their own best gain must tell whether heavy rows blur them.
     fn look(&self, search: Option<&Search<'_>>, panel: &Panel, histogram: Histogram) -> Finding {
         let symmetric = self.grower.settings.symmetric;
-        let alone = search.filter(|_| !symmetric);
+        let alone = search.filter(|_| !symmetric || self.blurred.is_some());
         let split = alone.and_then(|search| search.best_in(self.grower.level, panel, &histogram));
         if search
             .is_some_and(|search| symmetric || self.grower.keeps_histograms(search.node.sums.rows))

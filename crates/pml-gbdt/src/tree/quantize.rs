@@ -5,9 +5,14 @@ use crate::math::power_of_two_above;
 use fearless_simd::{Level, dispatch, f32x16, prelude::*};
 use pml_tensor::internal::{hash32, map};
 
-/// The largest steps that a row can have, leaving one for rounding up.
-const GRADIENT_STEPS: f64 = 8190.0;
-const HESSIAN_STEPS: f64 = 16382.0;
+/// The most steps that a row can have once it is rounded.
+pub(super) const MAX_GRADIENT: i32 = 8191;
+pub(super) const MAX_HESSIAN: i32 = 16383;
+/// The most before it is rounded, which may be upward.
+const GRADIENT_STEPS: f64 = (MAX_GRADIENT - 1) as f64;
+const HESSIAN_STEPS: f64 = (MAX_HESSIAN - 1) as f64;
+// Each has half of a pair, and `round_pair` holds values below 2^14 in one binade.
+const _: () = assert!(MAX_GRADIENT < 1 << 14 && MAX_HESSIAN < 1 << 14);
 const TASK_ROWS: usize = 1 << 14;
 
 /// What one step of a gradient and of a hessian is worth. Powers of two, so scaling is exact.
@@ -23,12 +28,15 @@ pub(crate) struct Gradients<'a> {
     pub(crate) gradients: &'a [f32],
     pub(crate) hessians: &'a [f32],
     pub(crate) units: Units,
+    /// False where the loss bounds the gradients and the weights are alike: rows that dwarf the
+    /// rest are then merely those not yet fitted.
+    pub(crate) may_be_heavy: bool,
 }
 
 /// The largest and the summed absolute values of some gradients and of their hessians.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Magnitudes {
-    largest: [f64; 2],
+    pub(super) largest: [f64; 2],
     total: [f64; 2],
 }
 
@@ -171,7 +179,7 @@ mod tests {
             let gradients: Vec<f32> = (0..rows).map(|_| (rng.normal() * size) as f32).collect();
             let hessians: Vec<f32> = (0..rows).map(|_| rng.uniform() as f32).collect();
             let units = Units { gradient: 1.0, hessian: 1.0 };
-            let exact = Gradients { gradients: &gradients, hessians: &hessians, units };
+            let exact = Gradients { gradients: &gradients, hessians: &hessians, units, may_be_heavy: true };
             let ids: Vec<u32> = (0..rows as u32).step_by(every).collect();
             let mut first = None;
             for (_, level) in pml_tensor::internal::levels() {
@@ -185,6 +193,8 @@ mod tests {
                     prop_assert!(gradient.abs() <= GRADIENT_STEPS && hessian <= HESSIAN_STEPS);
                     prop_assert!((f64::from(pair as i32 >> 16) - gradient).abs() < 1.01);
                     prop_assert!((f64::from(pair & 0xffff) - hessian).abs() < 1.01);
+                    prop_assert!((pair as i32 >> 16).abs() <= MAX_GRADIENT);
+                    prop_assert!((pair & 0xffff) as i32 <= MAX_HESSIAN);
                     total += gradient;
                 }
                 prop_assert!((f64::from(sums.gradient) - total).abs() < 2.0 * (rows as f64).sqrt());

@@ -28,6 +28,9 @@ pub(super) fn grow(work: &TreeWork<'_>, root: Node<'_>) -> GrownTree {
     let mut tree = GrownTree::new(&root);
     let mut leaves = vec![root];
     for depth in 1..=grower.settings.max_depth {
+        if work.blurred.is_some() {
+            sharpen_new_leaves(work, &mut leaves, rows);
+        }
         let (allowed, voters) = (work.allowed(mix(key, depth as u64)), voters(work, &leaves));
         let large = grower.is_large(16 * leaves.len());
         let bests = map(
@@ -71,14 +74,30 @@ pub(super) fn grow(work: &TreeWork<'_>, root: Node<'_>) -> GrownTree {
     tree
 }
 
+/// Requantizes the leaves whose splits the rounding may hide.
+fn sharpen_new_leaves(work: &TreeWork<'_>, leaves: &mut [Node<'_>], rows: usize) {
+    for_each(work.grower.is_large(rows), leaves, |node| {
+        if work.hidden_gain(node).is_some() {
+            work.sharpen(node);
+        }
+        // The level's cut is about to replace the gain that tells.
+        node.is_sharp = true;
+    });
+}
+
 fn voters<'a>(work: &TreeWork<'a>, leaves: &[Node<'_>]) -> Vec<Voter<'a>> {
     let open = || leaves.iter().enumerate().filter(|(_, node)| !node.histograms.is_empty());
-    let least =
-        open().map(|(_, node)| work.sums_of(node).curvature()).fold(f64::INFINITY, f64::min);
+    // A score is a gain times this. Gradient steps differ where leaves were requantized.
+    let coarsest = open().map(|(_, node)| node.units.gradient).fold(0.0, f64::max);
+    let scale = |node: &Node<'_>| {
+        let fineness = coarsest / node.units.gradient;
+        work.sums_of(node).curvature() * fineness * fineness
+    };
+    let least = open().map(|(_, node)| scale(node)).fold(f64::INFINITY, f64::min);
     let voter = |(leaf, node)| {
         let search = work.search(node)?;
-        let (scorer, weight) =
-            (Scorer::new(&search.node, 0.0), (least / search.node.curvature()) as f32);
+        let scorer = Scorer::new(&search.node, 0.0);
+        let weight = (least / scale(node)) as f32;
         Some(Voter { leaf, scorer, whole: search.node.whole_score(), weight, search })
     };
     open().filter_map(voter).collect()

@@ -5,6 +5,7 @@ use pml_gbdt::{
     GbdtClassifier, GbdtRegressor, GbdtSettings, GbdtTrainer, Monotone, Samples, Target,
     TrainingData,
 };
+use pml_tensor::Rng;
 
 fn defaults() -> GbdtSettings {
     GbdtSettings::new()
@@ -142,6 +143,57 @@ fn a_few_wild_targets_do_not_blur_the_rest() {
     let usual = error(None);
     for wild in [1e5, 1e9, 1e30] {
         assert!(error(Some(wild)) < 1.1 * usual, "{wild}: {} against {usual}", error(Some(wild)));
+    }
+}
+
+#[test]
+fn symmetric_trees_see_past_wild_targets() {
+    let mut x = normal_rows(3, 5000, 4);
+    x.chunks_mut(4).enumerate().for_each(|(at, row)| row[3] = f64::from(at < 25));
+    let clean: Vec<f64> = x.chunks(4).map(signal).collect();
+    let error = |wild: f64| {
+        let mut y = clean.clone();
+        y[..25].fill(wild);
+        let data = regression(&x, 4, y);
+        // Enough rounds to work off the mean that the wild targets put in the base score.
+        let settings = defaults().with_symmetric(true).with_l2(0.0).with_rounds(200);
+        rmse(&predict(&fit(&data, settings), data.samples())[25..], &clean[25..])
+    };
+    let (usual, found) = (error(9.0), error(1e7));
+    assert!(found < 1.2 * usual, "{found} against {usual}");
+}
+
+#[test]
+fn outliers_that_no_split_can_part_do_not_blur_the_rest() {
+    let mut rng = Rng::new(6);
+    let mut x: Vec<f64> = (0..2 * 3000).map(|_| rng.uniform()).collect();
+    x.copy_within(..2, 2);
+    let clean: Vec<f64> = x.chunks(2).map(|row| 10.0 * row[0] + 5.0 * row[1]).collect();
+    for settings in [defaults().with_leaves(63), defaults().with_symmetric(true)] {
+        let error = |outlier: f64| {
+            let mut y = clean.clone();
+            y[0] += outlier;
+            y[1] -= outlier;
+            let data = regression(&x, 2, y);
+            rmse(&predict(&fit(&data, settings.clone()), data.samples()), &clean)
+        };
+        let usual = error(0.0);
+        for outlier in [1e3, 1e4, 1e5, 1e7] {
+            let found = error(outlier);
+            assert!(found < 1.2 * usual, "{settings:?}, {outlier}: {found} against {usual}");
+        }
+    }
+}
+
+#[test]
+fn classes_that_lie_far_apart_never_share_a_bin() {
+    for seed in 0..10 {
+        let mut rng = Rng::new(seed);
+        let y: Vec<u32> = (0..1000).map(|_| rng.below(3) as u32).collect();
+        let x: Vec<f64> = y.iter().map(|&class| 14.0 * f64::from(class) + rng.normal()).collect();
+        let data = classification(&x, 1, &y, 3);
+        let chances = predict(&fit(&data, defaults()), data.samples());
+        assert!(chances.chunks(3).zip(&y).all(|(row, &class)| row[class as usize] > 0.99));
     }
 }
 

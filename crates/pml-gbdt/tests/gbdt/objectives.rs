@@ -38,6 +38,36 @@ fn each_objective_converges_to_its_own_centre_at_any_scale() {
 }
 
 #[test]
+fn gamma_stays_within_the_range_of_very_skewed_targets() {
+    for seed in 0..4 {
+        let x = normal_rows(seed, 2000, 5);
+        let y: Vec<f64> = normal_rows(seed + 10, 2000, 1).iter().map(|z| (3.0 * z).exp()).collect();
+        let (least, most) = y.iter().fold((f64::MAX, 0.0), |(a, b), &y| (y.min(a), y.max(b)));
+        let data = regression(&x, 5, y);
+        let forest = fit(&data, GbdtSettings::new().with_objective(Gamma));
+        let mut predicted = predict(&forest, data.samples());
+        predicted.sort_by(f64::total_cmp);
+        assert!(least < predicted[0] && predicted[1999] < most, "{seed}");
+        // The features are noise, so a typical prediction lies between the median and the mean.
+        assert!((1.0..90.0).contains(&predicted[1000]), "{seed}: {}", predicted[1000]);
+    }
+}
+
+#[test]
+fn a_step_under_a_log_link_does_not_pass_the_mean_of_its_leaf() {
+    let x: Vec<f64> = (0..4000).map(|row| f64::from(row < 20)).collect();
+    let data = regression(&x, 1, x.iter().map(|&x| if x > 0.0 { 1e4 } else { 1.0 }).collect());
+    let once = || GbdtSettings::new().with_rounds(1).with_learning_rate(1.0).with_l2(0.0);
+    let tweedie = once().with_objective(Tweedie).with_tweedie_power(1.1);
+    for settings in [once().with_objective(Poisson), once().with_objective(Gamma), tweedie] {
+        let forest = fit(&data, settings.clone());
+        let [low, high] = [0.0, 1.0].map(|x| predict_one(&forest, &[x]));
+        assert!((0.999..50.0).contains(&low), "{settings:?}: {low}");
+        assert!((100.0..1.001e4).contains(&high), "{settings:?}: {high}");
+    }
+}
+
+#[test]
 fn classifiers_converge_to_the_class_shares() {
     for (classes, pattern) in [(2, vec![0, 1, 1, 1, 0, 1, 0, 1]), (3, vec![0, 1, 2, 2, 0, 0, 1, 2])]
     {
