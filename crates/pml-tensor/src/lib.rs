@@ -28,6 +28,7 @@ mod layout;
 mod linalg;
 #[cfg(feature = "math")]
 mod math;
+mod memory;
 mod operand;
 mod parallel;
 mod rng;
@@ -64,6 +65,7 @@ pub mod internal {
     pub use crate::bytes::{SharedBytes, from_bytes, share_bytes, write_bytes};
     #[cfg(feature = "math")]
     pub use crate::math::lane;
+    pub use crate::memory::{available_memory, check_memory};
     pub use crate::parallel::{for_each, join, map};
     pub use crate::rng::{hash32, mix};
     pub use crate::simd::{level, levels, prefetch, vectorize};

@@ -1,0 +1,5 @@
+//! Memory: how much there is.
+
+mod available;
+
+pub use available::{available_memory, check_memory};
