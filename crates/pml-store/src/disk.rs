@@ -17,19 +17,64 @@ pub(crate) fn write_durably(
 ) -> io::Result<()> {
     let mut out = BufWriter::with_capacity(1 << 16, File::create_new(path)?);
     write(&mut out)?;
-    out.into_inner()?.sync_all()
+    sync(&out.into_inner()?)
+}
+
+/// Waits until the file is on the disk, where the file system can tell.
+pub(crate) fn sync(file: &File) -> io::Result<()> {
+    let synced = file.sync_all();
+    // On macOS `sync_all` is F_FULLFSYNC, which SMB and WebDAV shares lack. They may have `fsync`.
+    #[cfg(unix)]
+    let synced = match synced {
+        Err(cause) if is_unsupported(&cause) => rustix::fs::fsync(file).map_err(io::Error::from),
+        other => other,
+    };
+    where_supported(synced)
 }
 
 /// Waits until the folder's entries are on the disk, where the system can tell.
 pub(crate) fn sync_folder(path: &Path) -> io::Result<()> {
-    use io::ErrorKind::{InvalidInput, Unsupported};
-    if !cfg!(unix) {
-        return Ok(());
-    }
-    match File::open(path)?.sync_all() {
-        Err(cause) if matches!(cause.kind(), InvalidInput | Unsupported) => Ok(()),
-        result => result,
-    }
+    if cfg!(unix) { sync(&File::open(path)?) } else { Ok(()) }
+}
+
+/// Passes over the failure of a step that the file system does not offer.
+pub(crate) fn where_supported(result: io::Result<()>) -> io::Result<()> {
+    result.or_else(|cause| if is_unsupported(&cause) { Ok(()) } else { Err(cause) })
+}
+
+#[cfg(unix)]
+fn is_unsupported(cause: &io::Error) -> bool {
+    use rustix::io::Errno;
+    // The first two differ on macOS. NFS without its lock service answers ENOLCK.
+    let answers =
+        [Errno::NOTSUP, Errno::OPNOTSUPP, Errno::NOSYS, Errno::NOTTY, Errno::INVAL, Errno::NOLCK];
+    cause.kind() == io::ErrorKind::Unsupported
+        || Errno::from_io_error(cause).is_some_and(|answer| answers.contains(&answer))
+}
+
+#[cfg(not(unix))]
+fn is_unsupported(cause: &io::Error) -> bool {
+    const ERROR_INVALID_FUNCTION: i32 = 1;
+    const ERROR_NOT_SUPPORTED: i32 = 50;
+    cause.kind() == io::ErrorKind::Unsupported
+        || matches!(cause.raw_os_error(), Some(ERROR_INVALID_FUNCTION | ERROR_NOT_SUPPORTED))
+}
+
+/// Fills `out` from `offset`, whatever the file's own position, which threads and forked children
+/// share.
+#[cfg(unix)]
+pub(crate) fn read_exact_at(file: &File, offset: u64, out: &mut [u8]) -> io::Result<()> {
+    std::os::unix::fs::FileExt::read_exact_at(file, out, offset)
+}
+
+#[cfg(not(unix))]
+pub(crate) fn read_exact_at(mut file: &File, offset: u64, out: &mut [u8]) -> io::Result<()> {
+    use std::io::{Read, Seek, SeekFrom};
+    // Only threads share the position here, so taking turns is enough.
+    static TURN: std::sync::Mutex<()> = std::sync::Mutex::new(());
+    let _turn = TURN.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
+    file.seek(SeekFrom::Start(offset))?;
+    file.read_exact(out)
 }
 
 /// Removes a file or a whole folder, if there is one, without following links.
@@ -68,7 +113,19 @@ pub(crate) fn copy_access(model: &Metadata, folder: &Path) -> io::Result<()> {
     if fs::metadata(folder)?.permissions() == model.permissions() {
         return Ok(());
     }
-    fs::set_permissions(folder, model.permissions())
+    where_supported(fs::set_permissions(folder, model.permissions()))
+}
+
+/// Whether `parent` is sticky, as `/tmp` is, and so keeps the owner of `own` from renaming `entry`.
+#[cfg(unix)]
+pub(crate) fn is_protected(entry: &Metadata, parent: &Metadata, own: &Metadata) -> bool {
+    use std::os::unix::fs::MetadataExt;
+    parent.mode() & 0o1000 != 0 && ![0, entry.uid(), parent.uid()].contains(&own.uid())
+}
+
+#[cfg(not(unix))]
+pub(crate) fn is_protected(_: &Metadata, _: &Metadata, _: &Metadata) -> bool {
+    false
 }
 
 #[cfg(unix)]

@@ -1,6 +1,6 @@
 //! A save's target, and the hidden names beside it.
 
-use crate::disk::{create_durably, same_entry};
+use crate::disk::{create_durably, same_entry, where_supported};
 use pml_model::{Error, Result};
 use std::ffi::OsString;
 use std::fs::{self, File};
@@ -33,6 +33,18 @@ impl Place {
         parents.and_then(|()| Self::of(path)).map_err(|cause| Error::io("save here", path, cause))
     }
 
+    /// The place of `path`, or of the outermost of its folders that does not exist yet, and the
+    /// rest of the way from there.
+    pub(crate) fn nearest(path: &Path) -> io::Result<(Self, PathBuf)> {
+        let path = follow(path)?;
+        let is_missing = |folder: &&Path| {
+            fs::symlink_metadata(folder).is_err_and(|cause| cause.kind() == io::ErrorKind::NotFound)
+        };
+        let outermost = path.ancestors().take_while(is_missing).last().unwrap_or(&path);
+        let rest = path.strip_prefix(outermost).expect("an ancestor is a prefix");
+        Ok((Self::of(outermost)?, rest.into()))
+    }
+
     pub(crate) fn target(&self) -> &Path {
         &self.0
     }
@@ -63,19 +75,25 @@ impl Place {
     }
 
     /// Waits until no other save of this target runs. The system frees the lock of a killed one.
+    /// On a file system without locks it keeps nobody out.
     pub(crate) fn lock(&self) -> Result<Lock> {
         let path = self.beside("pml-lock");
         let failed =
             |cause| Error::io("write in the folder around the target", self.parent(), cause);
         loop {
-            let opened = File::options().append(true).create(true).open(&path);
+            // Windows does not lock a file that is open only for appending.
+            let opened =
+                File::options().read(true).write(true).create(true).truncate(false).open(&path);
             // Another user's lock file can still be locked through reading.
             let file = opened.or_else(|cause| File::open(&path).or(Err(cause))).map_err(failed)?;
-            file.lock().map_err(|cause| Error::io("lock", &path, cause))?;
+            match where_supported(file.lock()) {
+                Err(cause) if cause.kind() == io::ErrorKind::Interrupted => continue,
+                locked => locked.map_err(|cause| Error::io("lock", &path, cause))?,
+            }
             // The last holder removes the file, and a lock on a removed file keeps nobody out.
             let held = file.metadata().map_err(failed)?;
             if fs::metadata(&path).is_ok_and(|named| same_entry(&held, &named)) {
-                return Ok(Lock { path, _file: file });
+                return Ok(Lock { path, file });
             }
         }
     }
@@ -83,7 +101,7 @@ impl Place {
 
 pub(crate) struct Lock {
     path: PathBuf,
-    _file: File,
+    file: File,
 }
 
 impl Drop for Lock {
@@ -92,6 +110,8 @@ impl Drop for Lock {
         if cfg!(unix) {
             let _ = fs::remove_file(&self.path);
         }
+        // Closing is not enough: a child that was forked meanwhile shares the lock.
+        let _ = self.file.unlock();
     }
 }
 
@@ -103,4 +123,28 @@ fn follow(path: &Path) -> io::Result<PathBuf> {
         path = path.with_file_name(link).components().collect();
     }
     Err(io::Error::other("its symbolic links form a loop"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::io::Read;
+
+    #[test]
+    fn the_lock_file_is_open_for_reading_as_windows_demands() {
+        let parent = tempfile::tempdir().unwrap();
+        let lock = Place::of(&parent.path().join("model")).unwrap().lock().unwrap();
+        assert_eq!((&lock.file).read(&mut [0]).unwrap(), 0);
+    }
+
+    #[test]
+    fn a_copy_of_the_handle_such_as_a_fork_makes_does_not_keep_the_lock() {
+        let parent = tempfile::tempdir().unwrap();
+        let lock = Place::of(&parent.path().join("model")).unwrap().lock().unwrap();
+        let _inherited = lock.file.try_clone().unwrap();
+        let waiter = File::open(&lock.path).unwrap();
+        assert!(waiter.try_lock().is_err());
+        drop(lock);
+        waiter.try_lock().unwrap();
+    }
 }

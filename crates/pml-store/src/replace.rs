@@ -2,13 +2,13 @@
 
 use crate::config::{CONFIG, RootConfig};
 use crate::disk;
-use crate::encode::Encoded;
+use crate::encode::{Content, Encoded};
 use crate::place::Place;
 use crate::{Fingerprint, read, user_files};
 use pml_model::internal::State;
 use pml_model::{DynStateful, Error, ErrorKind, Result};
-use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Component, Path, PathBuf};
 use std::{fs, io};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -30,20 +30,53 @@ pub(crate) fn save(state: &State, path: &Path, swap: Swap) -> Result<Fingerprint
     let _lock = place.lock()?;
     recover(&place)?;
     let old_files = model_files(place.target())?;
-    let result = stage(&encoded, &place, old_files.as_ref())
+    let result = stage(&encoded.files, &place, old_files.as_ref())
         .and_then(|()| commit(&place, old_files.as_ref(), swap));
     // Whatever cannot be cleared now, the next save clears or reports.
     let _ = recover(&place);
     result.map(|()| encoded.fingerprint)
 }
 
-/// Fails if `folder` holds something that a [`save`](crate::save) would refuse to replace. It writes
-/// nothing, so call it before long work whose result goes there.
+/// Tries every step of a [`save`](crate::save) to `folder` but the last, and leaves nothing behind.
+/// Call it before long work whose result goes there.
+///
+/// # Errors
+///
+/// If the folder around `folder` cannot be made, written to or locked, or if `folder` holds
+/// something that a save would refuse to replace.
 pub fn check_target(folder: impl AsRef<Path>) -> Result<()> {
-    // A folder whose parent is still to be made holds nothing.
-    let Ok(place) = Place::of(folder.as_ref()) else { return Ok(()) };
+    let folder = folder.as_ref();
+    let (place, rest) =
+        Place::nearest(folder).map_err(|cause| Error::io("save here", folder, cause))?;
     check_replaceable(&place)?;
-    model_files(place.target()).map(drop)
+    let _lock = place.lock()?;
+    recover(&place)?;
+    let result = if rest.as_os_str().is_empty() {
+        rehearse(&place)
+    } else if rest.components().any(|part| part == Component::ParentDir) {
+        // Under the hidden name, `..` would lead out of it and make folders that stay.
+        Ok(())
+    } else {
+        // Missing parents are tried under the hidden name. Making and removing the real ones would
+        // trip up another process that is about to save there.
+        Place::create(&place.staged().join(rest)).and_then(|inner| inner.lock()).map(drop)
+    };
+    let _ = recover(&place);
+    result
+}
+
+/// Stages a stand-in for a model, and checks that it could be swapped in.
+fn rehearse(place: &Place) -> Result<()> {
+    let stand_in = BTreeMap::from([(CONFIG.into(), Content::Text(b"{}".into()))]);
+    stage(&stand_in, place, model_files(place.target())?.as_ref())?;
+    match [place.target(), place.parent(), &place.staged()].map(fs::metadata) {
+        [Ok(target), Ok(parent), Ok(own)] if disk::is_protected(&target, &parent, &own) => {
+            let why =
+                "the folder belongs to another user, who alone may replace it; choose another";
+            Err(refusal(place.target(), why))
+        }
+        _ => Ok(()),
+    }
 }
 
 fn check_replaceable(place: &Place) -> Result<()> {
@@ -100,7 +133,11 @@ fn model_files(target: &Path) -> Result<Option<BTreeSet<PathBuf>>> {
     Ok(Some(root.files.into_keys().chain([CONFIG.into()]).map(PathBuf::from).collect()))
 }
 
-fn stage(encoded: &Encoded, place: &Place, old_files: Option<&BTreeSet<PathBuf>>) -> Result<()> {
+fn stage(
+    files: &BTreeMap<String, Content>,
+    place: &Place,
+    old_files: Option<&BTreeSet<PathBuf>>,
+) -> Result<()> {
     let (target, staged) = (place.target(), place.staged());
     let failed = |cause| Error::io("write", target, cause);
     fs::create_dir(&staged).map_err(failed)?;
@@ -108,7 +145,7 @@ fn stage(encoded: &Encoded, place: &Place, old_files: Option<&BTreeSet<PathBuf>>
         disk::copy_access(&old, &staged).map_err(failed)?;
     }
     let mut folders = BTreeSet::new();
-    for (name, content) in &encoded.files {
+    for (name, content) in files {
         let path = staged.join(name);
         let folder = path.parent().expect("joined to a folder");
         fs::create_dir_all(folder)

@@ -1,7 +1,7 @@
 //! Reading any safetensors file.
 
 use crate::header::{Header, PROBE_BYTES, TensorInfo};
-use crate::read;
+use crate::{disk, read};
 use pml_model::{Error, ErrorKind, Result};
 use pml_tensor::internal::{SharedBytes, from_bytes, share_bytes};
 use pml_tensor::{DType, Tensor};
@@ -9,9 +9,9 @@ use safetensors::Dtype;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io::{self, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 /// An open safetensors file. Opening reads the header alone; tensors are fetched by name.
 ///
@@ -32,7 +32,7 @@ pub struct TensorFile {
 }
 
 enum Data {
-    OnDisk(Mutex<File>),
+    OnDisk(File),
     InMemory { bytes: SharedBytes, mapped: bool },
 }
 
@@ -46,7 +46,7 @@ impl TensorFile {
         file.seek(SeekFrom::Start(8)).map_err(|cause| Error::io("read", path, cause))?;
         let header = Header::parse(&read::read(&file, json_len as u64, path)?, len);
         let header = header.map_err(|error| error.in_file(path))?;
-        Ok(Self { header, data: Data::OnDisk(Mutex::new(file)), path: Some(path.into()) })
+        Ok(Self { header, data: Data::OnDisk(file), path: Some(path.into()) })
     }
 
     /// Maps a file, so that its tensors are not copied (but for `bool`s and misaligned data). The
@@ -128,10 +128,9 @@ impl TensorFile {
                 share_bytes(dtype, shape, bytes, info.range(), *mapped)
             }
             Data::OnDisk(file) => from_bytes(dtype, shape, |out| {
-                let mut file = file.lock().unwrap_or_else(PoisonError::into_inner);
-                let start = file.seek(SeekFrom::Start(info.range().start as u64));
                 let path = self.path.as_deref().unwrap_or(Path::new(""));
-                start.and_then(|_| file.read_exact(out)).map_err(|e| Error::io("read", path, e))
+                disk::read_exact_at(file, info.range().start as u64, out)
+                    .map_err(|cause| Error::io("read", path, cause))
             }),
         }
     }
@@ -193,5 +192,26 @@ impl fmt::Debug for TensorFile {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut fields = f.debug_struct("TensorFile");
         fields.field("path", &self.path).field("tensors", &self.tensors().len()).finish()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::TensorWriter;
+
+    #[cfg(unix)]
+    #[test]
+    fn reading_a_tensor_leaves_the_position_that_a_forked_child_shares() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("a.safetensors");
+        let tensor = Tensor::from(vec![1, 2, 3]);
+        TensorWriter::new().with_tensor("a", &tensor).save(&path).unwrap();
+        let opened = TensorFile::open(&path).unwrap();
+        let Data::OnDisk(file) = &opened.data else { panic!("it was read whole") };
+        let mut shared = file.try_clone().unwrap();
+        shared.rewind().unwrap();
+        assert_eq!(opened.tensor("a").unwrap(), tensor);
+        assert_eq!(shared.stream_position().unwrap(), 0);
     }
 }

@@ -59,10 +59,10 @@ fn link_or_copy(from: &Path, to: &Path, found: &Metadata) -> io::Result<()> {
         Err(cause) if matches!(cause.kind(), AlreadyExists | CrossesDevices) => Err(cause),
         Err(_) if found.is_file() => {
             let mut copy = File::create_new(to)?;
-            copy.set_permissions(found.permissions())?;
+            disk::where_supported(copy.set_permissions(found.permissions()))?;
             io::copy(&mut File::open(from)?, &mut copy)?;
-            copy.set_modified(found.modified()?)?;
-            copy.sync_all()
+            disk::where_supported(copy.set_modified(found.modified()?))?;
+            disk::sync(&copy)
         }
         #[cfg(unix)]
         Err(_) if found.is_symlink() => std::os::unix::fs::symlink(fs::read_link(from)?, to),

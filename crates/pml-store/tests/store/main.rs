@@ -2,6 +2,8 @@
 #![allow(unsafe_code)]
 
 mod damage;
+#[cfg(target_os = "linux")]
+mod file_systems;
 mod folders;
 mod models;
 #[cfg(unix)]
