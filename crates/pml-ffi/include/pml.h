@@ -244,8 +244,8 @@ uint32_t pml_abi_version(void);
 // The text of this header, for languages that read declarations at run time.
 const char *pml_header(void);
 
-// How many threads a large job uses: the count that was set, else PML_THREADS, else the CPUs that
-// affinity and quota allow.
+// The most threads that a large job uses: the count that was set, else PML_THREADS, else the CPUs
+// that affinity and quota allow. A bad PML_THREADS fails this call and training, but not scoring.
 PmlStatus pml_threads_count(size_t *out);
 
 // Sets that count for the process, from 1 to 1024. With 1, no thread is started.

@@ -19,12 +19,12 @@ pub extern "C" fn pml_header() -> *const c_char {
     concat!(include_str!("../include/pml.h"), "\0").as_ptr().cast()
 }
 
-/// How many threads a large job uses: the count that was set, else PML_THREADS, else the CPUs that
-/// affinity and quota allow.
+/// The most threads that a large job uses: the count that was set, else PML_THREADS, else the CPUs
+/// that affinity and quota allow. A bad PML_THREADS fails this call and training, but not scoring.
 #[unsafe(no_mangle)]
 pub extern "C" fn pml_threads_count(out: Option<&mut usize>) -> PmlStatus {
     call(|| {
-        *needed(out, "out")? = pml::threads::count();
+        *needed(out, "out")? = pml::threads::try_count()?;
         Ok(())
     })
 }

@@ -25,6 +25,16 @@ pub(crate) fn at_least_one(name: &str, value: usize) -> Result<()> {
     require(value > 0, name, value as f64, "1 or more")
 }
 
+/// Fails on more epochs than a run could finish. A run that can stop early may ask for any number.
+pub fn check_epochs(epochs: usize, stops_early: bool) -> Result<()> {
+    const MAX_EPOCHS: usize = 10_000_000;
+    if epochs == 0 || (epochs > MAX_EPOCHS && !stops_early) {
+        let must_be = format!("from 1 to {MAX_EPOCHS}; more need patience to end the run");
+        return Err(Error::setting("epochs", epochs, &must_be));
+    }
+    Ok(())
+}
+
 /// The number of values in `shape`, which must be neither empty nor huge.
 pub(crate) fn size(shape: &[usize]) -> Result<usize> {
     match shape.iter().fold(1, |size: usize, &axis| size.saturating_mul(axis)) {

@@ -55,3 +55,9 @@ pub use pml_tensor::Tensor;
 pub use sequential::Sequential;
 pub use stack::Context;
 pub use train::{Checkpoint, Decision, Epoch, Fitted, History, Schedule, Trainer};
+
+/// Shared with the other PML crates. Unstable: anything here may change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::check::check_epochs;
+}

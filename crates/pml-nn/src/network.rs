@@ -6,7 +6,7 @@ use crate::product::transpose;
 use crate::stack::{Memory, Stack};
 use crate::{Context, Pass, check, table};
 use pml_model::{Error, ErrorKind, Result, Samples, StateReader, StateWriter, Stateful};
-use pml_tensor::internal::map;
+use pml_tensor::internal::{check_memory, map};
 use pml_tensor::{DType, Rng, Tensor};
 use std::collections::BTreeMap;
 
@@ -40,6 +40,7 @@ impl Network {
 
     pub(crate) fn random(stack: Stack, seed: u64) -> Result<Self> {
         let mut network = Self::unfilled(stack)?;
+        check_memory((network.layout.len * size_of::<f32>()) as u64, "the network")?;
         let values = network.values.sized(network.layout.len);
         for (index, (parameter, range)) in network.layout.iter().enumerate() {
             let values = &mut values[range];

@@ -83,6 +83,11 @@ impl Stack {
         self.layers.len()
     }
 
+    /// The values that the layers write for one row.
+    pub(crate) fn activations(&self) -> usize {
+        self.places.iter().map(|place| place.width).sum()
+    }
+
     pub(crate) fn input_shape(&self) -> &[usize] {
         &self.input
     }

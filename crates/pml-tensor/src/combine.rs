@@ -135,14 +135,14 @@ fn take(tensor: &Tensor, axis: usize, indices: &[usize]) -> Result<Tensor> {
 }
 
 /// A tensor as `[outer, index, row]`, and the contiguous tensor that its rows are copied to.
-struct Rows {
-    outer: Walk,
+struct Rows<'a> {
+    outer: Walk<'a>,
     row: Layout,
     stride: usize,
-    out: Walk,
+    out: Walk<'a>,
 }
 
-impl Rows {
+impl Rows<'_> {
     /// # Safety
     ///
     /// `T` must be of the elements' size, the rows must exist, and the output rows from `first` on

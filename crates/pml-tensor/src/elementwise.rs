@@ -234,7 +234,13 @@ struct Buffers([[u64; BLOCK]; 1 + MAX_INPUTS]);
 /// # Safety
 ///
 /// The elements must exist in every walk, and those of the output be this thread's alone.
-unsafe fn stretch(walks: &[Walk], in_place: bool, start: usize, end: usize, kernel: Kernel<'_>) {
+unsafe fn stretch(
+    walks: &[Walk<'_>],
+    in_place: bool,
+    start: usize,
+    end: usize,
+    kernel: Kernel<'_>,
+) {
     let mut buffers = MaybeUninit::<Buffers>::uninit();
     // SAFETY: this only takes the address of a field.
     let buffers = unsafe { &raw mut (*buffers.as_mut_ptr()).0 }.cast::<[u64; BLOCK]>();

@@ -22,6 +22,7 @@ mod display;
 mod dtype;
 mod elementwise;
 mod error;
+mod fork;
 mod index;
 mod layout;
 #[cfg(feature = "linalg")]
@@ -63,6 +64,7 @@ mod manual {}
 #[doc(hidden)]
 pub mod internal {
     pub use crate::bytes::{SharedBytes, from_bytes, share_bytes, write_bytes};
+    pub use crate::fork::ForkSafeMutex;
     #[cfg(feature = "math")]
     pub use crate::math::lane;
     pub use crate::memory::{available_memory, check_memory};

@@ -3,16 +3,17 @@
 use fearless_simd::Level;
 #[cfg(target_arch = "x86_64")]
 use fearless_simd::Simd;
-use std::sync::OnceLock;
+use once_cell::race::OnceBox;
 
 /// The best level of this CPU, or the lower one that `PML_SIMD` names.
 #[inline]
 pub fn level() -> Level {
-    static LEVEL: OnceLock<Level> = OnceLock::new();
+    // A `OnceLock` would block for ever in a child that was forked while it was being filled.
+    static LEVEL: OnceBox<Level> = OnceBox::new();
     *LEVEL.get_or_init(|| {
         let asked = std::env::var("PML_SIMD").unwrap_or_default();
         let named = levels().into_iter().find(|(name, _)| asked.eq_ignore_ascii_case(name));
-        named.map_or_else(Level::new, |(_, level)| level)
+        Box::new(named.map_or_else(Level::new, |(_, level)| level))
     })
 }
 

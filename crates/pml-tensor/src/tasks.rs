@@ -35,7 +35,8 @@ pub fn for_each_task(large: bool, tasks: usize, work: &(dyn Fn(usize) + Sync)) {
     if rayon::current_thread_index().is_some() {
         return fork(0, threads, &take_part);
     }
-    let Ok(pool) = threads::shared_pool() else { return threads::serially(|| take_part(0)) };
+    let Some(pool) = threads::shared_pool() else { return threads::serially(|| take_part(0)) };
+    let threads = threads.min(pool.current_num_threads());
     let working = AtomicUsize::new(threads - 1);
     pool.in_place_scope(|scope| {
         for thread in 1..threads {

@@ -17,19 +17,19 @@ const TASK_ROWS: usize = 64;
 const TASK_COLUMNS: usize = 512;
 
 /// A batch of matrices: `to[row * to_stride + column] = from[column * from_stride + row]`.
-pub(crate) struct Transposition {
+pub(crate) struct Transposition<'a> {
     /// The first element of each matrix.
-    from: Walk,
-    to: Walk,
+    from: Walk<'a>,
+    to: Walk<'a>,
     from_stride: usize,
     to_stride: usize,
     rows: usize,
     columns: usize,
 }
 
-impl Transposition {
+impl<'a> Transposition<'a> {
     /// The copy of `source`, broadcast as `layout`, to `out`, if it is a transposition.
-    pub(crate) fn of(source: &Source<'_>, layout: &Layout, out: &TensorMut<'_>) -> Option<Self> {
+    pub(crate) fn of(source: &Source<'a>, layout: &Layout, out: &'a TensorMut<'_>) -> Option<Self> {
         let dense_axis = |layout: &Layout| {
             (0..layout.ndim)
                 .find(|&axis| layout.strides[axis] == 1 && layout.shape[axis] >= SIDE / 2)

@@ -4,18 +4,20 @@
 use crate::layout::{Layout, MAX_DIMS};
 use crate::operand::Source;
 use crate::{Tensor, TensorMut};
+use std::marker::PhantomData;
 
-/// The elements of one operand, known only by their size. It must not outlive what it was made of.
+/// The elements of one operand, known only by their size.
 #[derive(Clone, Copy)]
-pub(crate) struct Walk {
+pub(crate) struct Walk<'a> {
     pub(crate) base: *mut u8,
     pub(crate) size: usize,
     /// Coalesced, so its last axis is the longest evenly spaced run.
     pub(crate) layout: Layout,
+    pub(crate) storage: PhantomData<&'a [u8]>,
 }
 
 // SAFETY: it is only an address; the unsafe methods state what concurrent use must keep to.
-unsafe impl Sync for Walk {}
+unsafe impl Sync for Walk<'_> {}
 
 /// Evaluates `$body` with `$T` naming the unsigned integer of `$size` bytes.
 macro_rules! with_word {
@@ -33,20 +35,25 @@ macro_rules! with_word {
 }
 pub(crate) use with_word;
 
-impl Walk {
-    pub(crate) fn of(tensor: &Tensor) -> Self {
+impl<'a> Walk<'a> {
+    pub(crate) fn of(tensor: &'a Tensor) -> Self {
         Self::reading(&tensor.source(), &tensor.layout)
     }
 
     /// `layout` must be derived from that of `source`.
-    pub(crate) fn reading(source: &Source<'_>, layout: &Layout) -> Self {
+    pub(crate) fn reading(source: &Source<'a>, layout: &Layout) -> Self {
         let base = source.bytes.as_ptr().cast_mut();
-        Self { base, size: source.dtype.size(), layout: layout.coalesced() }
+        Self { base, size: source.dtype.size(), layout: layout.coalesced(), storage: PhantomData }
     }
 
-    pub(crate) fn writing(out: &TensorMut<'_>) -> Self {
+    pub(crate) fn writing(out: &TensorMut<'a>) -> Self {
         let base = out.storage.start.as_ptr();
-        Self { base, size: out.dtype().size(), layout: out.layout.coalesced() }
+        Self {
+            base,
+            size: out.dtype().size(),
+            layout: out.layout.coalesced(),
+            storage: PhantomData,
+        }
     }
 
     /// The length and stride of the last axis.

@@ -8,15 +8,15 @@ use crate::status::{PmlStatus, call, give};
 use pml::gbdt::import::ImportOptions;
 use pml::model::Registry;
 use pml::store::{Fingerprint, SavedModel};
+use pml::tensor::internal::ForkSafeMutex;
 use pml::{Error, Pipeline};
 use serde::Deserialize;
 use serde_json::Value;
 use std::collections::BTreeMap;
 use std::ffi::c_void;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
-const MOST_CACHED: usize = 32;
+const MAX_CACHED: usize = 32;
 
 struct Cached {
     folder: PathBuf,
@@ -25,17 +25,14 @@ struct Cached {
 }
 
 /// The entry that was used last comes last. The lock is never held while files are read.
-fn cache() -> MutexGuard<'static, Vec<Cached>> {
-    static CACHE: Mutex<Vec<Cached>> = Mutex::new(Vec::new());
-    CACHE.lock().unwrap_or_else(PoisonError::into_inner)
-}
+static CACHE: ForkSafeMutex<Vec<Cached>> = ForkSafeMutex::new();
 
 fn load_cached(given: &Path) -> pml::Result<Pipeline> {
     // Links are not followed, so that pointing one at a new model replaces the entry.
     let folder = std::path::absolute(given).map_err(|cause| Error::io("find", given, cause))?;
     let current = Fingerprint::of_folder(given)?;
     let is_current = |entry: &&Cached| entry.folder == folder && entry.fingerprint == current;
-    let kept = cache().iter().find(is_current).map(|entry| entry.pipeline.clone());
+    let kept = CACHE.with(|entries| Some(entries.iter().find(is_current)?.pipeline.clone()));
     let (fingerprint, pipeline) = match kept {
         Some(pipeline) => (current, pipeline),
         None => {
@@ -43,12 +40,13 @@ fn load_cached(given: &Path) -> pml::Result<Pipeline> {
             (saved.fingerprint(), Pipeline::from_saved(&saved, &Registry::new())?)
         }
     };
-    let mut entries = cache();
-    entries.retain(|entry| entry.folder != folder);
-    if entries.len() == MOST_CACHED {
-        entries.remove(0);
-    }
-    entries.push(Cached { folder, fingerprint, pipeline: pipeline.clone() });
+    CACHE.with(|entries| {
+        entries.retain(|entry| entry.folder != folder);
+        if entries.len() == MAX_CACHED {
+            entries.remove(0);
+        }
+        entries.push(Cached { folder, fingerprint, pipeline: pipeline.clone() });
+    });
     Ok(pipeline)
 }
 
@@ -78,8 +76,7 @@ pub extern "C" fn pml_pipeline_load_cached(
 #[unsafe(no_mangle)]
 pub extern "C" fn pml_pipeline_clear_cache() -> PmlStatus {
     call(|| {
-        let entries = std::mem::take(&mut *cache());
-        drop(entries);
+        drop(CACHE.with(std::mem::take));
         Ok(())
     })
 }

@@ -127,6 +127,7 @@ impl GbdtTrainer {
     }
 
     fn prepare(&self, data: &TrainingData) -> Result<(Loss, Forest)> {
+        threads::try_count()?;
         self.settings.check()?;
         let loss = Loss::choose(&self.settings, self.objective.as_ref(), data)?;
         self.check_data(data, &loss)?;

@@ -103,6 +103,7 @@ impl PipelineTrainer {
 
     /// Fails on a setting that is out of range or in conflict, without looking at any data.
     pub fn check(&self) -> Result<()> {
+        pml_tensor::threads::try_count()?;
         self.check_model()?;
         self.settings.check(self.validation.is_some())
     }

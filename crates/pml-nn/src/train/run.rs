@@ -7,7 +7,7 @@ use crate::table::Table;
 use crate::{Network, Sequential, check};
 use pml_model::{Error, ErrorKind, Progress, Result, TrainingData};
 use pml_tensor::Rng;
-use pml_tensor::internal::{for_each_chunk, mix};
+use pml_tensor::internal::{check_memory, for_each_chunk, mix};
 use std::cell::OnceCell;
 
 /// The keys of the seed's streams; those of the first weights count up from 0.
@@ -66,6 +66,19 @@ fn in_validation(error: Error) -> Error {
     error.context("in the validation rows")
 }
 
+/// Refuses a run whose gradients, optimizer state, activations and rows cannot fit in memory.
+fn check_fits(trainer: &Trainer, model: &Sequential, network: &Network, rows: usize) -> Result<()> {
+    let batch_rows = trainer.settings.batch_size.min(rows);
+    let copies = shard_count(network, batch_rows)
+        + model.optimizer.state_size()
+        + usize::from(trainer.validation.is_some());
+    let floats = (network.layout.len.saturating_mul(copies))
+        .saturating_add(network.stack.activations().saturating_mul(batch_rows))
+        .saturating_add(network.inputs().saturating_mul(rows));
+    let what = format!("training this network in batches of {batch_rows} rows");
+    check_memory(floats.saturating_mul(size_of::<f32>()) as u64, &what)
+}
+
 impl<'a> Run<'a> {
     pub(super) fn new(
         trainer: &'a Trainer,
@@ -74,6 +87,7 @@ impl<'a> Run<'a> {
     ) -> Result<Self> {
         let settings = &trainer.settings;
         let network = model.build(settings.seed)?;
+        check_fits(trainer, model, &network, data.rows())?;
         let updater = Updater::new(model, &network.layout)?;
         let training = model.table(&network, data)?;
         let validation =

@@ -76,7 +76,8 @@ impl Trainer {
     }
 
     setters! {
-        /// The most passes over the rows; 20 by default.
+        /// The most passes over the rows; 20 by default. Over 10 million need a patience or a
+        /// callback to end the run.
         with_epochs(epochs: usize),
         /// The rows in a batch; 256 by default. An epoch's last batch takes what is left.
         with_batch_size(batch_size: usize),
@@ -148,7 +149,9 @@ impl Trainer {
 
     fn check(&self) -> Result<()> {
         let settings = &self.settings;
-        check::at_least_one("epochs", settings.epochs)?;
+        threads::try_count()?;
+        let stops_early = settings.patience.is_some() || !self.callbacks.is_empty();
+        check::check_epochs(settings.epochs, stops_early)?;
         check::at_least_one("batch_size", settings.batch_size)?;
         check::at_least_one("patience", settings.patience.unwrap_or(1))?;
         check::positive("learning_rate", settings.learning_rate)?;

@@ -100,3 +100,23 @@ fn a_damaged_network_does_not_load() {
         assert_fails(state.load::<Network>(&pml_model::Registry::new()), expected);
     }
 }
+
+#[test]
+fn endless_epochs_are_refused_unless_something_can_end_the_run() {
+    let data = quadrants(40, 0);
+    let endless = Trainer::new().with_epochs(usize::MAX);
+    assert_fails(endless.fit(&classifier(), &data), "must be from 1 to 10000000");
+    let stopped = endless.clone().with_callback(|_| Ok(Decision::Stop));
+    assert_eq!(stopped.fit(&classifier(), &data).unwrap().history().epochs(), 1);
+    endless.with_validation(quadrants(40, 1)).with_patience(1).fit(&classifier(), &data).unwrap();
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_batch_that_cannot_fit_in_memory_is_refused() {
+    // Its activations would take 4 TB.
+    let wide = start(4).with_layer(Dense::new(4, 1 << 20)).with_layer(Dense::new(1 << 20, 2));
+    let rows = 1_000_000;
+    let error = Trainer::new().with_batch_size(rows).fit(&wide, &quadrants(rows, 0)).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Limit, "{error}");
+}

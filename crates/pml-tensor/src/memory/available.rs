@@ -37,6 +37,11 @@ pub fn available_memory() -> Option<u64> {
     if cfg!(target_os = "linux") { available_under(Path::new("/")) } else { None }
 }
 
+/// What the resource limits leave. They also count memory that is only reserved, as stacks are.
+pub(crate) fn available_address_space() -> Option<u64> {
+    if cfg!(target_os = "linux") { rlimit_room(Path::new("/")) } else { None }
+}
+
 fn available_under(root: &Path) -> Option<u64> {
     let system = read(&root.join("proc/meminfo"));
     let free_ram = kibibytes(&system, "MemAvailable:");

@@ -2,4 +2,5 @@
 
 mod available;
 
+pub(crate) use available::available_address_space;
 pub use available::{available_memory, check_memory};

@@ -47,9 +47,10 @@ impl MlpSettings {
                 "up to 64 widths from 1 to 16384",
             ));
         }
-        for (name, count) in
-            [("epochs", self.epochs), ("batch_size", self.batch_size), ("patience", self.patience)]
-        {
+        if let Some(epochs) = self.epochs {
+            pml_nn::internal::check_epochs(epochs, self.patience.is_some())?;
+        }
+        for (name, count) in [("batch_size", self.batch_size), ("patience", self.patience)] {
             require(name, count, |&count| count > 0, "1 or more")?;
         }
         require(
