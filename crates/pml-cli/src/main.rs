@@ -1,16 +1,20 @@
 //! The `pml` command.
 
+mod allocator;
 mod commands;
 mod console;
+mod draft;
 mod output;
 mod reading;
 mod report;
 mod settings;
+mod signals;
 mod text;
 
 use clap::{CommandFactory, Parser, Subcommand};
 use console::Console;
 use pml::{Error, ErrorKind};
+use std::io;
 use std::process::ExitCode;
 use std::sync::{Mutex, PoisonError};
 
@@ -54,6 +58,7 @@ enum Command {
 }
 
 fn main() -> ExitCode {
+    signals::install_handlers();
     // The Parquet decoder panics on some damaged files, and the reader turns that into an error.
     // So a panic is shown only if it gets this far.
     static LAST_PANIC: Mutex<String> = Mutex::new(String::new());
@@ -65,7 +70,12 @@ fn main() -> ExitCode {
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
-        Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) if is_caused_by(&error, io::ErrorKind::BrokenPipe) => ExitCode::SUCCESS,
+        Err(error) if is_caused_by(&error, io::ErrorKind::FileTooLarge) => {
+            let advice = "raise `ulimit -f`, or write to another file system";
+            console::complain("error", &format_args!("{error}; {advice}"));
+            ExitCode::FAILURE
+        }
         Err(error) => {
             console::complain("error", &error);
             ExitCode::from(if error.kind() == ErrorKind::Setting { 2 } else { 1 })
@@ -75,6 +85,7 @@ fn main() -> ExitCode {
 
 fn run(cli: Cli) -> pml::Result<()> {
     cli.threads.map(pml::threads::set_count).transpose()?;
+    pml::threads::try_count()?;
     let console = Console::new(cli.quiet);
     match cli.command {
         Command::Train(command) => command.run(&console),
@@ -93,10 +104,8 @@ fn run(cli: Cli) -> pml::Result<()> {
     }
 }
 
-fn is_closed_pipe(error: &Error) -> bool {
+fn is_caused_by(error: &Error, kind: io::ErrorKind) -> bool {
     let causes =
         std::iter::successors(Some(error as &dyn std::error::Error), |error| error.source());
-    causes
-        .filter_map(|cause| cause.downcast_ref::<std::io::Error>())
-        .any(|cause| cause.kind() == std::io::ErrorKind::BrokenPipe)
+    causes.filter_map(|cause| cause.downcast_ref::<io::Error>()).any(|cause| cause.kind() == kind)
 }

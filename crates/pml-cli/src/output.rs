@@ -1,13 +1,13 @@
 //! Writing results.
 
 use crate::console::warn;
+use crate::draft::Draft;
 use crate::settings::usage;
 use pml::frame::{Column, CsvWriter, DataFrame, ParquetWriter};
 use pml::{Error, Result};
 use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use tempfile::TempPath;
 
 type Sink = Box<dyn Write + Send>;
 
@@ -21,8 +21,7 @@ enum Writer {
 pub(crate) struct Output {
     writer: Writer,
     name: PathBuf,
-    /// The unfinished file, and where it belongs.
-    draft: Option<(TempPath, PathBuf)>,
+    draft: Option<Draft>,
     spreadsheet: bool,
 }
 
@@ -103,12 +102,11 @@ pub(crate) fn write_text(
     publish(draft, path)
 }
 
-fn publish(draft: Option<(TempPath, PathBuf)>, name: &Path) -> Result<()> {
-    let Some((draft, place)) = draft else { return Ok(()) };
-    draft.persist(place).map_err(|failure| Error::io("write", name, failure.error))
+fn publish(draft: Option<Draft>, name: &Path) -> Result<()> {
+    draft.map_or(Ok(()), Draft::publish).map_err(|cause| Error::io("write", name, cause))
 }
 
-fn create(path: Option<&Path>, inputs: &[PathBuf]) -> Result<(Sink, Option<(TempPath, PathBuf)>)> {
+fn create(path: Option<&Path>, inputs: &[PathBuf]) -> Result<(Sink, Option<Draft>)> {
     let Some(path) = path else { return Ok((Box::new(std::io::stdout()), None)) };
     let failed = |cause| Error::io("write", path, cause);
     let (earlier, place) =
@@ -120,13 +118,9 @@ fn create(path: Option<&Path>, inputs: &[PathBuf]) -> Result<(Sink, Option<(Temp
     if inputs.iter().any(|input| input.canonicalize().is_ok_and(|input| input == place)) {
         return Err(usage("the output would replace an input; choose another name").in_file(path));
     }
-    let folder = place.parent().unwrap_or(Path::new(""));
-    let draft =
-        tempfile::Builder::new().prefix(".pml-").make_in(folder, |path| File::create_new(path));
-    let (file, draft) = draft.map_err(|cause| failed(cause.kind().into()))?.into_parts();
-    earlier
-        .map(|earlier| file.set_permissions(earlier.permissions()))
-        .transpose()
-        .map_err(failed)?;
-    Ok((Box::new(file), Some((draft, place))))
+    let draft = Draft::create(&place).map_err(failed)?;
+    if let Some(earlier) = earlier {
+        draft.file().set_permissions(earlier.permissions()).map_err(failed)?;
+    }
+    Ok((Box::new(draft.file()), Some(draft)))
 }

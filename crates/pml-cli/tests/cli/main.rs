@@ -5,6 +5,8 @@ mod boosting;
 mod files;
 mod main_job;
 mod network;
+#[cfg(target_os = "linux")]
+mod process;
 mod report;
 mod silent_faults;
 mod support;
