@@ -1,8 +1,9 @@
 //! The library from C and PHP. `cargo xtask test --interop` runs these; they need a C compiler,
-//! valgrind, php-cli, php-fpm and phpunit.
+//! valgrind, php-cli, php-fpm, phpunit and composer.
 
 mod from_c;
 mod from_php;
+mod host;
 mod support;
 
 use pml::{Dataset, Pipeline, ReadOptions};
