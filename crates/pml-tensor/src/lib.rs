@@ -22,12 +22,14 @@ mod display;
 mod dtype;
 mod elementwise;
 mod error;
+mod fork;
 mod index;
 mod layout;
 #[cfg(feature = "linalg")]
 mod linalg;
 #[cfg(feature = "math")]
 mod math;
+mod memory;
 mod operand;
 mod parallel;
 mod rng;
@@ -62,8 +64,10 @@ mod manual {}
 #[doc(hidden)]
 pub mod internal {
     pub use crate::bytes::{SharedBytes, from_bytes, share_bytes, write_bytes};
+    pub use crate::fork::ForkSafeMutex;
     #[cfg(feature = "math")]
     pub use crate::math::lane;
+    pub use crate::memory::{available_memory, check_memory};
     pub use crate::parallel::{for_each, join, map};
     pub use crate::rng::{hash32, mix};
     pub use crate::simd::{level, levels, prefetch, vectorize};

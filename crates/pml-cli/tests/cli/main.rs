@@ -6,6 +6,8 @@ mod files;
 mod import;
 mod main_job;
 mod network;
+#[cfg(target_os = "linux")]
+mod process;
 mod report;
 mod silent_faults;
 mod support;
