@@ -13,7 +13,10 @@ use Pml\Internal\Native;
  * A schema, fitted transformers and a model: all that it takes to score raw rows.
  *
  * A row has its cells by column name. It needs every column that the model uses, with null or ''
- * for a gap. Strings may spell numbers and ISO dates.
+ * for a gap. Strings may spell numbers and ISO dates. Cells unlike those of training are scored,
+ * and reported to Warnings.
+ *
+ * @phpstan-import-type Tolerated from Predictions
  */
 final class Pipeline
 {
@@ -73,7 +76,8 @@ final class Pipeline
     }
 
     /**
-     * Reads a file of rows to score: only the needed columns, with the types of training.
+     * Reads a file of rows to score: the needed columns, with the types of training, and the target
+     * if it is there.
      *
      * @param array<string, mixed> $options
      */
@@ -89,7 +93,7 @@ final class Pipeline
      */
     public function predict(Dataset|iterable $rows): array
     {
-        return $this->valuesOf($this->run($rows));
+        return $this->valuesOf($this->runAndWarn($rows));
     }
 
     /**
@@ -98,21 +102,23 @@ final class Pipeline
      */
     public function probabilities(Dataset|iterable $rows): array
     {
-        return self::probabilitiesOf($this->run($rows));
+        return self::probabilitiesOf($this->runAndWarn($rows));
     }
 
     /**
-     * Labels and probabilities at once, with the counts of unseen categories and new gaps.
+     * Labels and probabilities at once, with what was tolerated. It reports nothing to Warnings.
      *
      * @param Dataset|iterable<array<array-key, mixed>|object> $rows
      */
     public function score(Dataset|iterable $rows): Predictions
     {
         $scored = $this->run($rows);
-        /** @var list<array{column: string, unseen: int, new_gaps: int, clipped: int}> $tolerated */
+        /** @var list<Tolerated> $tolerated */
         $tolerated = Native::json('pml_predictions_tolerated', $scored);
+        /** @var list<string> $warnings */
+        $warnings = $tolerated === [] ? [] : Native::json('pml_predictions_warnings', $scored);
         $probabilities = $this->classes() === [] ? [] : self::probabilitiesOf($scored);
-        return new Predictions($this->valuesOf($scored), $this->classes(), $probabilities, $tolerated);
+        return new Predictions($this->valuesOf($scored), $this->classes(), $probabilities, $tolerated, $warnings);
     }
 
     /**
@@ -123,10 +129,10 @@ final class Pipeline
      */
     public function explain(Dataset|iterable $rows): Dataset
     {
+        $rows = $rows instanceof Dataset ? $rows : iterator_to_array($rows, false);
+        // Before it is a table, which would take a column that some rows lack for a gap.
+        $this->runAndWarn($rows);
         if (!$rows instanceof Dataset) {
-            $rows = iterator_to_array($rows, false);
-            // A table would take a column that some rows lack for a gap, which predict() refuses.
-            $this->run($rows);
             $rows = Dataset::fromRows($rows, ['infer_types' => false]);
         }
         return new Dataset(Native::make('PmlDataset', 'pml_pipeline_explain', $this->handle, $rows->handle));
@@ -165,6 +171,14 @@ final class Pipeline
         return $rows instanceof Dataset
             ? Native::make('PmlPredictions', 'pml_pipeline_predict', $this->handle, $rows->handle)
             : Native::make('PmlPredictions', 'pml_pipeline_predict_rows', $this->handle, Json::rows($rows));
+    }
+
+    /** @param Dataset|iterable<array<array-key, mixed>|object> $rows */
+    private function runAndWarn(Dataset|iterable $rows): Handle
+    {
+        $scored = $this->run($rows);
+        Warnings::report($scored);
+        return $scored;
     }
 
     /** @return list<int|float|string|bool> */

@@ -4,7 +4,14 @@ declare(strict_types=1);
 
 namespace Pml;
 
-/** All that scoring gives. Labels are never array keys, where PHP would turn "7" into 7. */
+/**
+ * All that scoring gives. Labels are never array keys, where PHP would turn "7" into 7.
+ *
+ * @phpstan-type Tolerated array{
+ *     column: string, unseen: int, new_gaps: int, clipped: int,
+ *     out_of_range?: int, other_unit?: int, other_offset?: int, unreadable?: int, raw_durations?: int
+ * }
+ */
 final class Predictions
 {
     /**
@@ -12,14 +19,15 @@ final class Predictions
      * @param list<int|float|string|bool> $values Each row's number or label.
      * @param list<int|float|string|bool> $classes The labels; none for regression.
      * @param list<list<float>> $probabilities For each row, in the order of $classes; none for regression.
-     * @param list<array{column: string, unseen: int, new_gaps: int, clipped: int}> $tolerated
-     *     For each column that had any, the rows with something that training had never seen.
+     * @param list<Tolerated> $tolerated For each column that had any, the rows that were unlike training's.
+     * @param list<string> $warnings The same in words.
      */
     public function __construct(
         public readonly array $values,
         public readonly array $classes,
         public readonly array $probabilities,
         public readonly array $tolerated,
+        public readonly array $warnings = [],
     ) {
     }
 }

@@ -27,6 +27,18 @@ pub(crate) struct Reading {
     /// Read " as a plain character
     #[arg(long)]
     no_quoting: bool,
+    /// The character that quotes cells, in place of "
+    #[arg(long, value_name = "CHAR")]
+    quote: Option<char>,
+    /// The character before a quote inside a quoted cell, such as a backslash
+    #[arg(long, value_name = "CHAR")]
+    escape: Option<char>,
+    /// Let a row leave out its last cells, which are then missing
+    #[arg(long)]
+    pad_rows: bool,
+    /// Whether each row starts with a name that the header has no cell for, as R writes tables
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    row_names: Option<bool>,
     /// The number of lines above the table
     #[arg(long, value_name = "N")]
     skip_lines: Option<usize>,
@@ -42,6 +54,9 @@ pub(crate) struct Reading {
     /// How to read dates such as 04/05/2024: dmy, mdy or ymd
     #[arg(long, value_name = "ORDER")]
     date_order: Option<DateOrder>,
+    /// The time zone, such as Europe/Berlin, of times without an offset; a model trained on them keeps it
+    #[arg(long, value_name = "ZONE", allow_hyphen_values = true)]
+    time_zone: Option<String>,
     /// The words that mean missing, in place of NA, null and the like
     #[arg(long, value_name = "WORD,...", value_delimiter = ',')]
     null_words: Option<Vec<String>>,
@@ -75,7 +90,13 @@ impl Reading {
                 None => options,
             }
         }
-        let mut options = ReadOptions::new().with_keep_empty_rows(self.keep_empty_rows);
+        let mut options = ReadOptions::new()
+            .with_keep_empty_rows(self.keep_empty_rows)
+            .with_pad_rows(self.pad_rows);
+        options = apply(options, self.quote, ReadOptions::with_quote);
+        options = apply(options, self.escape, ReadOptions::with_escape);
+        options = apply(options, self.row_names, ReadOptions::with_row_names);
+        options = apply(options, self.time_zone.clone(), ReadOptions::with_time_zone);
         options = apply(options, self.delimiter, ReadOptions::with_delimiter);
         options = apply(options, self.decimal, ReadOptions::with_decimal);
         options = apply(options, self.encoding.clone(), ReadOptions::with_encoding);

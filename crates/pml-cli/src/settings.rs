@@ -27,6 +27,11 @@ impl SettingFlags {
     }
 }
 
+/// `--time-zone` is among the flags for reading, which every command has.
+fn has_own_flag((name, ..): &(&str, &str, &str)) -> bool {
+    *name != "time_zone"
+}
+
 fn flag(name: &'static str, rust_type: &str, help: &str) -> Arg {
     let arg = Arg::new(name).long(name.replace('_', "-")).help(help.trim().to_owned());
     let numeric = |arg: Arg| arg.allow_negative_numbers(true);
@@ -93,7 +98,7 @@ fn finite(text: &str) -> Result<Value, String> {
 impl clap::Args for SettingFlags {
     fn augment_args(mut command: Command) -> Command {
         for (heading, group) in setting_help() {
-            for (name, rust_type, help) in group {
+            for (name, rust_type, help) in group.into_iter().filter(has_own_flag) {
                 command = command
                     .arg(flag(name, rust_type, &for_both_models(name, help)).help_heading(heading));
                 if name == "refit" {
@@ -120,7 +125,9 @@ impl clap::FromArgMatches for SettingFlags {
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
-        for (name, ..) in setting_help().into_iter().flat_map(|(_, group)| group) {
+        for (name, ..) in
+            setting_help().into_iter().flat_map(|(_, group)| group).filter(has_own_flag)
+        {
             for value in matches.get_many::<Value>(name).into_iter().flatten().cloned() {
                 match (self.0.entry(name).or_insert(Value::Null), value) {
                     (Value::Array(all), Value::Array(more)) => all.extend(more),

@@ -17,6 +17,7 @@ use crate::{Column, DataFrame, Result};
 use arrow_array::ffi_stream::RecordBatchStreamReader;
 use arrow_array::{RecordBatchIterator, RecordBatchOptions, RecordBatchReader};
 use arrow_schema::{Field, Schema};
+use pml_tensor::internal::map;
 use std::sync::Arc;
 
 pub use arrow_array::ffi_stream::FFI_ArrowArrayStream;
@@ -39,6 +40,17 @@ pub fn from_batch(batch: &RecordBatch) -> Result<DataFrame> {
     DataFrame::with_rows(batch.num_rows(), columns.collect::<Result<_>>()?)
 }
 
+/// One or more batches of one schema as a frame.
+pub(crate) fn from_batches(batches: &[RecordBatch]) -> Result<DataFrame> {
+    let rows = batches.iter().map(RecordBatch::num_rows).sum::<usize>();
+    let fields = batches[0].schema_ref().fields();
+    let columns = map(rows * fields.len() > 1 << 16, fields.iter().enumerate(), |(at, field)| {
+        let arrays: Vec<&ArrayRef> = batches.iter().map(|batch| batch.column(at)).collect();
+        Column::from_arrays(field.name(), &arrays)
+    });
+    DataFrame::with_rows(rows, columns.into_iter().collect::<Result<_>>()?)
+}
+
 /// A batch over the frame's arrays, with every field nullable.
 pub fn to_batch(frame: &DataFrame) -> Result<RecordBatch> {
     batch_of(frame, frame.columns().iter().map(to_array).collect())
@@ -58,18 +70,18 @@ pub(crate) fn batch_of(frame: &DataFrame, arrays: Vec<ArrayRef>) -> Result<Recor
 pub fn from_stream(stream: FFI_ArrowArrayStream) -> Result<DataFrame> {
     let reader = RecordBatchStreamReader::try_new(stream).map_err(arrow_error)?;
     let schema = reader.schema();
-    let mut frames = Vec::new();
+    let mut batches = Vec::new();
     for batch in reader {
         let batch = batch.map_err(arrow_error)?;
         for (field, array) in schema.fields().iter().zip(batch.columns()) {
             array.to_data().validate_full().map_err(|e| arrow_error(e).in_column(field.name()))?;
         }
-        frames.push(from_batch(&batch)?);
+        batches.push(batch);
     }
-    match frames.is_empty() {
-        true => from_batch(&RecordBatch::new_empty(schema)),
-        false => DataFrame::stack(&frames),
+    if batches.is_empty() {
+        batches.push(RecordBatch::new_empty(schema));
     }
+    from_batches(&batches)
 }
 
 /// A C stream of one batch, which keeps the frame's buffers alive until it is released.

@@ -32,6 +32,7 @@ mod read;
 mod record;
 mod report;
 mod slab;
+mod time_zone;
 pub mod transform;
 mod value;
 mod vocabulary;
@@ -61,5 +62,5 @@ pub mod internal {
     pub use crate::preprocess::{
         narrowed, transform_unrounded, with_deferred_rounding, with_roles_of,
     };
-    pub use crate::read::options::with_chunk_bytes;
+    pub use crate::read::options::{with_chunk_bytes, with_optional_column};
 }

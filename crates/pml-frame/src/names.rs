@@ -69,6 +69,25 @@ pub(crate) fn look_alike_warning<'a>(levels: impl Iterator<Item = &'a str>) -> O
     })
 }
 
+const ID_WORDS: [&str; 10] =
+    ["id", "uuid", "guid", "key", "index", "idx", "rowid", "rownames", "unnamed", "pk"];
+
+/// Whether `name` is like `id`, `customer_id`, `PassengerId` or `Row No`.
+pub(crate) fn names_an_id(name: &str) -> bool {
+    let mut spaced = String::new();
+    for (before, c) in std::iter::once(' ').chain(name.chars()).zip(name.chars()) {
+        spaced.extend((before.is_lowercase() && c.is_uppercase()).then_some(' '));
+        spaced.extend(if c.is_alphabetic() { c } else { ' ' }.to_lowercase());
+    }
+    match spaced.split_whitespace().collect::<Vec<_>>().as_slice() {
+        [first, .., last] => {
+            ["id", "uuid", "guid", "key", "no", "nr", "number"].contains(last) || *first == "id"
+        }
+        [only] => ID_WORDS.contains(only),
+        [] => false,
+    }
+}
+
 /// The first name that occurs twice.
 pub(crate) fn repeated<'a>(names: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let mut seen = HashSet::default();
@@ -84,5 +103,16 @@ mod tests {
         assert_eq!(positions(&["AGE", "b"], &["b", "age"]), [Some(1), Some(0)]);
         assert_eq!(positions(&["a"], &["A", "a"]), [None, Some(0)]);
         assert_eq!(positions(&["Ab", "aB"], &["ab"]), [None]);
+    }
+
+    #[test]
+    fn knows_the_names_of_ids() {
+        for name in ["id", "ID", "customer_id", "PassengerId", "Row No.", "Unnamed: 0", "id_client"]
+        {
+            assert!(names_an_id(name), "{name}");
+        }
+        for name in ["paid", "humid", "price", "number_of_rooms", "price index", "x1"] {
+            assert!(!names_an_id(name), "{name}");
+        }
     }
 }

@@ -86,7 +86,7 @@ impl ReadReport {
 
     pub(crate) fn begin_file(&mut self, path: &Path) {
         self.files.push(path.into());
-        self.first_of_file = (self.guesses.len(), self.warnings.len());
+        self.first_of_file = self.checkpoint();
     }
 
     pub(crate) fn guess(&mut self, note: Note) {
@@ -97,6 +97,17 @@ impl ReadReport {
     pub(crate) fn warn(&mut self, note: Note) {
         let note = Note { file: self.files.last().cloned(), ..note };
         self.warnings.push(note);
+    }
+
+    /// The numbers of guesses and warnings so far, for [`roll_back`](Self::roll_back).
+    pub(crate) fn checkpoint(&self) -> (usize, usize) {
+        (self.guesses.len(), self.warnings.len())
+    }
+
+    /// Forgets the notes of a reading that was given up.
+    pub(crate) fn roll_back(&mut self, (guesses, warnings): (usize, usize)) {
+        self.guesses.truncate(guesses);
+        self.warnings.truncate(warnings);
     }
 
     /// Keeps the current file's first note for each column and option, so that a stream does not

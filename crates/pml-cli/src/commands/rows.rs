@@ -26,7 +26,7 @@ struct Stream {
     /// Put ' before text that a spreadsheet would run as a formula
     #[arg(long)]
     spreadsheet: bool,
-    /// Fail on a category that training did not see
+    /// Fail on an unseen category, another currency or UTC offset, or a value far out of range
     #[arg(long)]
     strict: bool,
     #[command(flatten)]

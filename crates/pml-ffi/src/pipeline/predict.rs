@@ -8,7 +8,7 @@ use crate::json::settings;
 use crate::rows::{PmlRow, parse_rows};
 use crate::status::{Outcome, PmlStatus, call, free, give};
 use pml::frame::Tolerated;
-use pml::{Dataset, Error, ErrorKind, Pipeline, Prediction};
+use pml::{Error, ErrorKind, Pipeline, Prediction};
 use serde::Serialize;
 
 /// The predictions for some rows.
@@ -59,7 +59,8 @@ fn of_task(handle: Option<&PmlPredictions>, has_classes: bool) -> Outcome<&PmlPr
     Err(Error::new(ErrorKind::Setting, message).into())
 }
 
-/// Like pml_dataset_read, for rows to score: only the needed columns, with the types of training.
+/// Like pml_dataset_read, for rows to score: the needed columns, with the types of training, and
+/// the target if it is there.
 #[unsafe(no_mangle)]
 pub extern "C" fn pml_pipeline_read(
     pipeline: Option<&PmlPipeline>,
@@ -68,8 +69,8 @@ pub extern "C" fn pml_pipeline_read(
     out: Option<&mut *mut PmlDataset>,
 ) -> PmlStatus {
     give(out, || {
-        let options = pipeline_of(pipeline)?.read_options(&settings(&options, "options")?);
-        Ok(PmlDataset(Dataset::read(&[path.path("path")?], &options)?))
+        let (pipeline, options) = (pipeline_of(pipeline)?, settings(&options, "options")?);
+        Ok(PmlDataset(pipeline.read_rows_with(path.path("path")?, &options)?))
     })
 }
 
@@ -159,13 +160,38 @@ pub unsafe extern "C" fn pml_predictions_probabilities(
 }
 
 /// A JSON array of what training had never seen: for each such `column`, the rows with an `unseen`
-/// category, with `new_gaps`, and with a number that was `clipped`.
+/// category, with `new_gaps`, and with a number that was `clipped`. Where they are not 0, it also
+/// counts `out_of_range`, `other_unit`, `other_offset`, `unreadable` and `raw_durations`.
 #[unsafe(no_mangle)]
 pub extern "C" fn pml_predictions_tolerated(
     predictions: Option<&PmlPredictions>,
     out: Option<&mut *mut PmlBuffer>,
 ) -> PmlStatus {
     give(out, || PmlBuffer::json(&needed(predictions, "predictions")?.tolerated))
+}
+
+/// The same in words: a JSON array with a warning for each such column, which quotes a cell.
+#[unsafe(no_mangle)]
+pub extern "C" fn pml_predictions_warnings(
+    predictions: Option<&PmlPredictions>,
+    out: Option<&mut *mut PmlBuffer>,
+) -> PmlStatus {
+    give(out, || {
+        let tolerated = &needed(predictions, "predictions")?.tolerated;
+        PmlBuffer::json(&tolerated.iter().map(Tolerated::to_string).collect::<Vec<_>>())
+    })
+}
+
+/// The number of warnings, which is 0 if every cell was like those of training.
+#[unsafe(no_mangle)]
+pub extern "C" fn pml_predictions_warning_count(
+    predictions: Option<&PmlPredictions>,
+    count: Option<&mut usize>,
+) -> PmlStatus {
+    call(|| {
+        *needed(count, "count")? = needed(predictions, "predictions")?.tolerated.len();
+        Ok(())
+    })
 }
 
 /// Frees predictions.

@@ -1,12 +1,13 @@
 //! Arrow's many layouts behind the few column types.
 
-use super::{CellReader, Cells, Column, build};
+use super::{CellReader, Cells, Column, build, offset_array};
 use crate::limits::MAX_ROWS;
-use crate::{ColumnType, Error, ErrorKind, Result, Value};
+use crate::{ColumnType, Error, ErrorKind, Result, Value, time_zone};
 use arrow_array::cast::AsArray;
 use arrow_array::types::*;
 use arrow_array::{
-    Array, ArrayAccessor, ArrayRef, Float32Array, Float64Array, downcast_dictionary_array,
+    Array, ArrayAccessor, ArrayRef, Float32Array, Float64Array, Int64Array,
+    downcast_dictionary_array,
 };
 use arrow_buffer::ArrowNativeType;
 use arrow_schema::{DataType, TimeUnit};
@@ -17,6 +18,7 @@ fn column_type(data_type: &DataType) -> ColumnType {
         _ if data_type.is_integer() => ColumnType::Integer,
         _ if data_type.is_numeric() => ColumnType::Float,
         DataType::Null => ColumnType::Float,
+        DataType::Time32(_) | DataType::Time64(_) | DataType::Duration(_) => ColumnType::Float,
         DataType::Boolean => ColumnType::Boolean,
         DataType::Utf8 | DataType::LargeUtf8 | DataType::Utf8View => ColumnType::Text,
         DataType::Date32 | DataType::Date64 => ColumnType::Date,
@@ -24,6 +26,41 @@ fn column_type(data_type: &DataType) -> ColumnType {
         DataType::Dictionary(_, values) => column_type(values),
         _ => ColumnType::Unsupported,
     }
+}
+
+fn is_binary(data_type: &DataType) -> bool {
+    matches!(data_type, DataType::Binary | DataType::LargeBinary | DataType::BinaryView)
+}
+
+/// Bytes as text, and as missing if they are not UTF-8.
+fn utf8(bytes: &[u8]) -> Value<'_> {
+    str::from_utf8(bytes).ok().into()
+}
+
+/// The seconds in a count of `unit`. Whole seconds stay exact, whatever the unit.
+fn seconds(count: i64, unit: TimeUnit) -> Value<'static> {
+    let per_second = per_second(unit);
+    Value::Float((count / per_second) as f64 + (count % per_second) as f64 / per_second as f64)
+}
+
+fn per_second(unit: TimeUnit) -> i64 {
+    match unit {
+        TimeUnit::Second => 1,
+        TimeUnit::Millisecond => 1_000,
+        TimeUnit::Microsecond => 1_000_000,
+        TimeUnit::Nanosecond => 1_000_000_000,
+    }
+}
+
+/// The counts in an array of durations, in its own unit.
+fn duration_counts(array: &dyn Array) -> Option<Int64Array> {
+    let DataType::Duration(unit) = array.data_type() else { return None };
+    Some(match unit {
+        TimeUnit::Second => array.as_primitive::<DurationSecondType>().reinterpret_cast(),
+        TimeUnit::Millisecond => array.as_primitive::<DurationMillisecondType>().reinterpret_cast(),
+        TimeUnit::Microsecond => array.as_primitive::<DurationMicrosecondType>().reinterpret_cast(),
+        TimeUnit::Nanosecond => array.as_primitive::<DurationNanosecondType>().reinterpret_cast(),
+    })
 }
 
 fn cells<'a, A: ArrayAccessor + 'a>(
@@ -41,14 +78,6 @@ fn decimal(digits: impl std::fmt::Display, small: Option<i64>, scale: i8) -> Val
             Value::Float(digits as f64 / 10_i64.pow(scale as u32) as f64)
         }
         _ => format!("{digits}e{}", -i32::from(scale)).parse::<f64>().ok().into(),
-    }
-}
-
-fn micros_per(unit: TimeUnit) -> i64 {
-    match unit {
-        TimeUnit::Second => 1_000_000,
-        TimeUnit::Millisecond => 1_000,
-        TimeUnit::Microsecond | TimeUnit::Nanosecond => 1,
     }
 }
 
@@ -81,13 +110,32 @@ pub(super) fn reader(array: &dyn Array) -> CellReader<'_> {
         DataType::Utf8 => cells(array.as_string::<i32>(), Value::Text),
         DataType::LargeUtf8 => cells(array.as_string::<i64>(), Value::Text),
         DataType::Utf8View => cells(array.as_string_view(), Value::Text),
+        DataType::Binary => cells(array.as_binary::<i32>(), utf8),
+        DataType::LargeBinary => cells(array.as_binary::<i64>(), utf8),
+        DataType::BinaryView => cells(array.as_binary_view(), utf8),
+        DataType::Time32(unit @ TimeUnit::Second) => {
+            read!(Time32SecondType, move |v| seconds(v.into(), unit))
+        }
+        DataType::Time32(unit) => read!(Time32MillisecondType, move |v| seconds(v.into(), unit)),
+        DataType::Time64(unit @ TimeUnit::Microsecond) => {
+            read!(Time64MicrosecondType, move |v| seconds(v, unit))
+        }
+        DataType::Time64(unit) => read!(Time64NanosecondType, move |v| seconds(v, unit)),
+        DataType::Duration(unit) => {
+            let counts = duration_counts(array).expect("it holds durations");
+            Box::new(move |row| match counts.is_valid(row) {
+                true => seconds(counts.value(row), unit),
+                false => Value::Missing,
+            })
+        }
         DataType::Date32 => read!(Date32Type, Value::Date),
         DataType::Date64 => read!(Date64Type, |millis| {
             Value::Date(millis.div_euclid(86_400_000).clamp(i32::MIN.into(), i32::MAX.into()) as i32)
         }),
         DataType::Timestamp(unit, _) => {
             // Past 290,000 years a timestamp means "never", and the latest one says that as well.
-            let scaled = move |v: i64| Value::Timestamp(v.saturating_mul(micros_per(unit)));
+            let scaled =
+                move |v: i64| Value::Timestamp(v.saturating_mul(1_000_000 / per_second(unit)));
             match unit {
                 TimeUnit::Second => read!(TimestampSecondType, scaled),
                 TimeUnit::Millisecond => read!(TimestampMillisecondType, scaled),
@@ -115,7 +163,7 @@ impl Column {
             let message = format!("a table in memory holds at most {MAX_ROWS} rows");
             return Err(Error::new(ErrorKind::Limit, message));
         }
-        let column = Self::over_array(name, column_type(array.data_type()), array.clone());
+        let mut column = Self::over_array(name, column_type(array.data_type()), array.clone());
         let levels = array.as_any_dictionary_opt().map_or(&array, |keyed| keyed.values());
         match levels.data_type() {
             DataType::UInt64 if column.values().any(|v| matches!(v, Value::Integer(..0))) => {
@@ -123,17 +171,61 @@ impl Column {
                     Value::Integer(bits) => Some((bits as u64).to_string()),
                     _ => None,
                 };
-                Ok(Self::texts(name, column.values().map(unsigned)))
+                return Ok(Self::texts(name, column.values().map(unsigned)));
             }
             DataType::Decimal128(_, 0) if array.data_type().is_numeric() => {
                 let values = array.as_primitive::<Decimal128Type>();
-                Ok(match values.iter().flatten().all(|value| i64::try_from(value).is_ok()) {
-                    true => Self::integers(name, values.iter().map(|v| v.map(|v| v as i64))),
-                    false => Self::texts(name, values.iter().map(|v| v.map(|v| v.to_string()))),
-                })
+                return Ok(
+                    match values.iter().flatten().all(|value| i64::try_from(value).is_ok()) {
+                        true => Self::integers(name, values.iter().map(|v| v.map(|v| v as i64))),
+                        false => Self::texts(name, values.iter().map(|v| v.map(|v| v.to_string()))),
+                    },
+                );
             }
-            _ => Ok(column),
+            DataType::Timestamp(_, Some(zone)) => {
+                let zone = time_zone::by_name(zone).or_else(|_| time_zone::by_name("UTC"))?;
+                let offset = |value| match value {
+                    Value::Timestamp(micros) => Some(zone.offset_at(micros)),
+                    _ => None,
+                };
+                column.formatting.offsets = offset_array(column.values().map(offset));
+            }
+            // Impala and Hive write their strings so, and Parquet its enums.
+            bytes if is_binary(bytes) => {
+                let read = reader(levels.as_ref());
+                if (0..levels.len()).all(|row| levels.is_null(row) || !read(row).is_missing()) {
+                    column.column_type = ColumnType::Text;
+                }
+            }
+            _ => {}
         }
+        Ok(column)
+    }
+
+    /// `arrays` of one Arrow type end to end. Their values decide the column's type together.
+    pub(crate) fn from_arrays(name: &str, arrays: &[&ArrayRef]) -> Result<Self> {
+        let pieces = arrays.iter().map(|&array| Self::from_array(name, array.clone()));
+        let pieces: Vec<Self> = pieces.collect::<Result<_>>()?;
+        match pieces.as_slice() {
+            [only] => Ok(only.clone()),
+            [first, rest @ ..]
+                if rest.iter().all(|piece| piece.column_type == first.column_type) =>
+            {
+                Self::concat(&pieces.iter().collect::<Vec<_>>(), first.column_type)
+            }
+            _ => {
+                let arrays: Vec<&dyn Array> = arrays.iter().map(|array| array.as_ref()).collect();
+                let whole = arrow_select::concat::concat(&arrays).map_err(super::arrow_error);
+                Self::from_array(name, whole.map_err(|error| error.in_column(name))?)
+            }
+        }
+    }
+
+    /// Arrow durations as counts of their own unit, not as seconds.
+    pub(crate) fn duration_counts(&self) -> Option<Self> {
+        let Cells::Arrow(array) = &self.cells else { return None };
+        let counts = Arc::new(duration_counts(array.as_ref())?);
+        Some(Self::over_array(&self.name, ColumnType::Integer, counts))
     }
 
     pub(crate) fn to_array(&self) -> ArrayRef {

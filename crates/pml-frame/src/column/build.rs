@@ -1,6 +1,6 @@
 //! Making columns: from Rust values, from other types, and from pieces.
 
-use super::{Column, Distinct, arrow_error};
+use super::{Column, Distinct, Formatting, arrow_error};
 use crate::parse::NullRule;
 use crate::parse::convert::Converter;
 use crate::vocabulary::Vocabulary;
@@ -133,7 +133,16 @@ impl Column {
             return Ok(self.clone());
         }
         self.check_usable()?;
-        Self::converted(&self.name, converter, self.values())
+        if converter.to == ColumnType::Text {
+            let mut text = Self::converted(&self.name, converter, self.values())?;
+            text.formatting.is_type_stated = true;
+            return Ok(text);
+        }
+        let mut formatting = self.formatting.clone();
+        if self.column_type == ColumnType::Text && converter.to.is_time() {
+            formatting.offsets = self.offsets_in_text();
+        }
+        Ok(Self::converted(&self.name, converter, self.values())?.with_formatting(formatting))
     }
 
     /// The type that holds the cells of both columns. A column without values suits any type.
@@ -176,8 +185,6 @@ impl Column {
             let arrays: Vec<&dyn Array> = arrays.iter().map(AsRef::as_ref).collect();
             arrow_select::concat::concat(&arrays).map_err(|e| arrow_error(e).in_column(name))?
         };
-        let mut orders = pieces.iter().filter_map(|piece| piece.date_order);
-        let date_order = orders.next().filter(|&first| orders.all(|order| order == first));
-        Ok(Self { date_order, ..Self::over_array(name, of, array) })
+        Ok(Self::over_array(name, of, array).with_formatting(Formatting::concat(pieces)))
     }
 }

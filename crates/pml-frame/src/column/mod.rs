@@ -3,14 +3,16 @@
 mod arrow;
 mod build;
 mod distinct;
+mod formatting;
 
 pub(crate) use build::{dictionary, validity};
 pub(crate) use distinct::Distinct;
+pub(crate) use formatting::{Formatting, offset_array};
 
 use crate::parse::NullRule;
 use crate::parse::convert::Converter;
 use crate::slab::Slab;
-use crate::{ColumnType, DateOrder, Error, ErrorKind, Result, Value};
+use crate::{ColumnType, Error, ErrorKind, Result, Value};
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Float32Type, Float64Type, Int64Type};
 use arrow_array::{Array, ArrayRef, UInt64Array};
@@ -28,8 +30,7 @@ pub struct Column {
     name: String,
     column_type: ColumnType,
     cells: Cells,
-    /// The order in which the file spelled the dates, which a model remembers.
-    pub(crate) date_order: Option<DateOrder>,
+    pub(crate) formatting: Formatting,
 }
 
 #[derive(Clone)]
@@ -44,16 +45,26 @@ pub(crate) type CellReader<'a> = Box<dyn Fn(usize) -> Value<'a> + Send + Sync + 
 
 impl Column {
     pub(crate) fn over_array(name: &str, column_type: ColumnType, array: ArrayRef) -> Self {
-        Self { name: name.into(), column_type, cells: Cells::Arrow(array), date_order: None }
+        Self {
+            name: name.into(),
+            column_type,
+            cells: Cells::Arrow(array),
+            formatting: Formatting::default(),
+        }
     }
 
     /// `values` must have one axis of `f32` or `f64`.
     pub(crate) fn over_tensor(name: &str, column_type: ColumnType, values: Tensor) -> Self {
-        Self { name: name.into(), column_type, cells: Cells::Tensor(values), date_order: None }
+        Self {
+            name: name.into(),
+            column_type,
+            cells: Cells::Tensor(values),
+            formatting: Formatting::default(),
+        }
     }
 
-    fn with_cells(&self, cells: Cells) -> Self {
-        Self { name: self.name.clone(), cells, ..*self }
+    fn with_cells(&self, cells: Cells, formatting: Formatting) -> Self {
+        Self { name: self.name.clone(), column_type: self.column_type, cells, formatting }
     }
 
     /// The name.
@@ -116,6 +127,9 @@ impl Column {
 
     pub(crate) fn reader(&self) -> CellReader<'_> {
         let values = match &self.cells {
+            Cells::Arrow(_) if self.column_type == ColumnType::Unsupported => {
+                return Box::new(|_| Value::Missing);
+            }
             Cells::Arrow(array) => return arrow::reader(array.as_ref()),
             Cells::Tensor(values) => values,
         };
@@ -154,7 +168,7 @@ impl Column {
     }
 
     pub(crate) fn converter<'r>(&self, nulls: &'r NullRule) -> Converter<'r> {
-        Converter { to: self.column_type, order: self.date_order, nulls }
+        Converter { to: self.column_type, order: self.formatting.date_order, nulls }
     }
 
     /// The cells as numbers, with NaN for a gap: see [`Value::number`]. Text is parsed, and fails
@@ -228,12 +242,13 @@ impl Column {
     pub fn slice(&self, rows: Range<usize>) -> Self {
         let end = rows.end.min(self.len());
         let start = rows.start.min(end);
-        self.with_cells(match &self.cells {
+        let cells = match &self.cells {
             Cells::Arrow(array) => Cells::Arrow(array.slice(start, end - start)),
             Cells::Tensor(values) => {
                 Cells::Tensor(values.slice(0, start..end).expect("the range was cut to fit"))
             }
-        })
+        };
+        self.with_cells(cells, self.formatting.slice(start..end))
     }
 
     /// A copy of the given rows, in the given order.
@@ -255,7 +270,7 @@ impl Column {
             }
             Tensor::from_owner(slab.freeze(), &[rows.len()])
         }
-        Ok(self.with_cells(match &self.cells {
+        let cells = match &self.cells {
             Cells::Arrow(array) => {
                 Cells::Arrow(arrow_select::take::take(array, rows, None).map_err(arrow_error)?)
             }
@@ -263,7 +278,8 @@ impl Column {
                 DType::F32 => pick::<f32>(values, rows.values())?,
                 _ => pick::<f64>(values, rows.values())?,
             }),
-        }))
+        };
+        Ok(self.with_cells(cells, self.formatting.take(rows)?))
     }
 }
 

@@ -3,8 +3,11 @@
 //! A block of rows is split first and then parsed a column at a time, so that each inner loop does
 //! one thing and no cell waits for the one before it.
 
-use super::lines::{Chunk, is_blank};
-use super::records::{Fault, Problem, Records, Span, Syntax};
+use super::chunks::Chunk;
+use super::fault::{Fault, Problem};
+use super::lines::{is_blank, is_remark};
+use super::records::{Records, Span, Syntax};
+use super::text::Text;
 use crate::parse::number::{EXACT_INTEGERS, Number, plain};
 use crate::parse::{NullRule, short_number, trim};
 use crate::slab::carve;
@@ -16,7 +19,7 @@ const MIN_BLOCK_ROWS: usize = 16;
 
 /// What a pass needs to know about the file.
 pub(super) struct Scanner<'a> {
-    pub(super) text: &'a [u8],
+    pub(super) text: &'a Text,
     pub(super) chunks: &'a [Chunk],
     pub(super) syntax: Syntax,
     pub(super) width: usize,
@@ -24,6 +27,17 @@ pub(super) struct Scanner<'a> {
     pub(super) mark: Option<u8>,
     pub(super) nulls: &'a NullRule,
     pub(super) keep_empty_rows: bool,
+    pub(super) pad_rows: bool,
+    /// Whether there are comments above the header.
+    pub(super) has_comments: bool,
+}
+
+/// Where the first line of each kind is that was skipped.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Skipped {
+    /// A row of bare separators.
+    pub(super) empty_row: Option<usize>,
+    pub(super) remark: Option<usize>,
 }
 
 /// What turned up in a column that was parsed as numbers.
@@ -52,15 +66,15 @@ pub(super) struct Scan {
     pub(super) rows: usize,
     pub(super) numbers: Vec<Found>,
     pub(super) texts: Vec<TextCells>,
-    /// Where the first skipped row of bare separators is.
-    pub(super) empty_row: Option<usize>,
+    pub(super) skipped: Skipped,
 }
 
 impl Scanner<'_> {
     /// The most rows that `chunk` can hold. Each takes a byte a column, which keeps a file of blank
     /// lines under a wide header from claiming memory.
     fn capacity_of(&self, chunk: &Chunk) -> usize {
-        chunk.lines.min(chunk.bytes.len() / self.width + 1)
+        let least_bytes = if self.pad_rows { self.width.min(2) } else { self.width };
+        chunk.lines.min(chunk.bytes.len() / least_bytes + 1)
     }
 
     pub(super) fn capacity(&self) -> usize {
@@ -104,13 +118,16 @@ impl Scanner<'_> {
             })
         };
         let numbers = (0..numbers.len()).map(found).collect();
-        let empty_row = scans.iter().find_map(|scan| scan.empty_row);
+        let skipped = Skipped {
+            empty_row: scans.iter().find_map(|scan| scan.skipped.empty_row),
+            remark: scans.iter().find_map(|scan| scan.skipped.remark),
+        };
         let mut pieces = vec![Vec::new(); texts.len()];
         for scan in scans {
             pieces.iter_mut().zip(scan.texts).for_each(|(pieces, piece)| pieces.push(piece));
         }
         let texts = map(large, pieces, |pieces| merge(pieces, rows));
-        Ok(Scan { rows, numbers, texts, empty_row })
+        Ok(Scan { rows, numbers, texts, skipped })
     }
 
     fn scan_chunk(
@@ -121,8 +138,9 @@ impl Scanner<'_> {
         texts: &[TextSource],
     ) -> Result<Scan, Fault> {
         let changed = Fault { at: 0, problem: Problem::Changed };
-        let text =
-            simdutf8::basic::from_utf8(&self.text[chunk.bytes.clone()]).map_err(|_| changed)?;
+        let bytes = self.text.bytes(chunk.bytes.clone())?;
+        let text = simdutf8::basic::from_utf8(&bytes)
+            .map_err(|_| Fault { at: 0, problem: Problem::NotUtf8 })?;
         let capacity = self.capacity_of(chunk);
         let empty = |_| TextCells { codes: Vec::with_capacity(capacity), ..TextCells::default() };
         let mut scan = Scan {
@@ -135,8 +153,7 @@ impl Scanner<'_> {
         });
         let (mut records, mut block) = (Records::new(text.as_bytes(), self.syntax), Vec::new());
         while !records.is_done() {
-            let empty_row = self.split_block(text, &mut records, &mut block)?;
-            scan.empty_row = scan.empty_row.or(empty_row.map(|at| chunk.bytes.start + at));
+            self.split_block(text, &mut records, &mut block, &mut scan.skipped)?;
             let rows = scan.rows..scan.rows + block.len() / self.width;
             if rows.end > capacity {
                 return Err(changed);
@@ -154,17 +171,20 @@ impl Scanner<'_> {
             }
             scan.rows = rows.end;
         }
+        for at in [&mut scan.skipped.empty_row, &mut scan.skipped.remark].into_iter().flatten() {
+            *at += chunk.bytes.start;
+        }
         Ok(scan)
     }
 
-    /// Fills `block` with whole rows. Returns where the first row of bare separators was skipped.
+    /// Fills `block` with whole rows.
     fn split_block(
         &self,
         text: &str,
         records: &mut Records<'_>,
         block: &mut Vec<Span>,
-    ) -> Result<Option<usize>, Fault> {
-        let mut empty_row = None;
+        skipped: &mut Skipped,
+    ) -> Result<(), Fault> {
         block.clear();
         while block.len() < BLOCK_CELLS.max(MIN_BLOCK_ROWS * self.width) && !records.is_done() {
             let (at, before) = (records.position(), block.len());
@@ -175,14 +195,22 @@ impl Scanner<'_> {
             let first =
                 text[at..].chars().next().filter(|&c| c != char::from(self.syntax.delimiter));
             let may_be_blank = !kept && !first.is_some_and(|c| c.is_ascii_graphic());
-            if may_be_blank && is_blank(&text.as_bytes()[at..records.position()], self.syntax) {
+            let line = || &text[at..records.position()];
+            // Between spaces, a remark has as many cells as it has words.
+            let may_be_remark = found != self.width || self.syntax.is_aligned;
+            if may_be_blank && is_blank(line().as_bytes(), self.syntax) {
                 block.truncate(before);
-                empty_row = empty_row.or((found == self.width).then_some(at));
+                skipped.empty_row = skipped.empty_row.or((found == self.width).then_some(at));
+            } else if may_be_remark && is_remark(line(), self.has_comments && !self.pad_rows) {
+                block.truncate(before);
+                skipped.remark.get_or_insert(at);
+            } else if found < self.width && self.pad_rows {
+                block.resize(before + self.width, Span { start: at as u32, end: at as u32 });
             } else if found != self.width {
                 return Err(Fault { at, problem: Problem::Ragged { found, expected: self.width } });
             }
         }
-        Ok(empty_row)
+        Ok(())
     }
 
     fn parse_numbers<'s>(

@@ -1,15 +1,16 @@
 //! Typing a column from all of its distinct cells.
 
 use super::cells::TextCells;
-use crate::column::dictionary;
+use crate::column::{dictionary, offset_array};
 use crate::parse::convert::Converter;
-use crate::parse::date::moment;
-use crate::parse::number::{Number, formatted};
-use crate::parse::{NullRule, boolean, trim};
+use crate::parse::date::{is_season, moment, month, offset_of};
+use crate::parse::number::{Number, formatted, plain, unit_of};
+use crate::parse::{NullRule, boolean, boolean_word, duration, is_placeholder, trim};
 use crate::read::{Request, Want};
 use crate::value::cite;
 use crate::vocabulary::Vocabulary;
 use crate::{Column, ColumnType, DateOrder, Error, ErrorKind, Note, Result, Value};
+use arrow_array::ArrayRef;
 
 /// A value for each level, or the first level that has none.
 type Levels = Result<Vec<Value<'static>>, usize>;
@@ -29,12 +30,20 @@ pub(super) struct Inferred {
     /// The decimal mark that the column proves.
     pub(super) mark: Option<u8>,
     pub(super) guess: Option<Note>,
-    pub(super) warning: Option<Note>,
+    pub(super) warnings: Vec<Note>,
+    /// The cells as written, if their values leave something out.
+    pub(super) text: Option<ArrayRef>,
 }
 
 impl From<Column> for Inferred {
     fn from(column: Column) -> Self {
-        Self { reading: Reading::Settled(column), mark: None, guess: None, warning: None }
+        Reading::Settled(column).into()
+    }
+}
+
+impl From<Reading> for Inferred {
+    fn from(reading: Reading) -> Self {
+        Self { reading, mark: None, guess: None, warnings: Vec::new(), text: None }
     }
 }
 
@@ -55,7 +64,17 @@ impl Inference<'_> {
         };
         let converter = Converter { to: stated, order: self.request.order, nulls: self.nulls };
         let found = match stated {
-            ColumnType::Integer | ColumnType::Float => self.numbers(),
+            ColumnType::Integer | ColumnType::Float => {
+                let found = self.numbers().or_else(|level| self.durations().ok_or(level));
+                let are_flags = || {
+                    self.filled().all(|cell| boolean_word(cell).is_some() || plain(cell).is_some())
+                };
+                if found.is_err() && self.request.want == Want::Like(stated) && are_flags() {
+                    let nulls = self.nulls;
+                    return Ok(self.text(|cell| nulls.matches(cell)).into());
+                }
+                found
+            }
             ColumnType::Date | ColumnType::Timestamp => self.dates(),
             ColumnType::Boolean => {
                 let bit = |cell: &str| converter.read(Value::Text(cell)).ok()?.number();
@@ -67,31 +86,75 @@ impl Inference<'_> {
                 return Ok(self.text(|cell| nulls.matches_text(cell)).into());
             }
         };
-        found.unwrap_or_else(|level| {
-            let error = converter.misfit(Value::Text(self.cells.levels.get(level)));
-            let option = match stated {
-                _ if stated.is_time() => "date_order",
-                _ if self.row_of(level) + self.rows_before as u64 == 1 => "skip_below_header",
-                _ => "types",
-            };
-            let message = format!("{}; see the options null_words and {option}", error.message());
-            Err(self.locate(Error::new(ErrorKind::Parse, message), level))
-        })
+        let level = match found {
+            Ok(found) => return self.finish(found?),
+            Err(level) => level,
+        };
+        let error = converter.misfit(Value::Text(self.cells.levels.get(level)));
+        let option = match stated {
+            _ if stated.is_time() => "date_order",
+            _ if self.row_of(level) + self.rows_before as u64 == 1 => "skip_below_header",
+            _ => "types",
+        };
+        let message = format!("{}; see the options null_words and {option}", error.message());
+        Err(self.locate(Error::new(ErrorKind::Parse, message), level))
     }
 
     fn infer(self) -> Result<Inferred> {
-        if let Ok(bits) = self.levels(|cell| boolean(cell).map(Value::Boolean)) {
-            return self.column(&bits).map(Inferred::from);
+        // Placeholders with no value beside them stand in for nothing.
+        if self.filled().next().is_some()
+            || self.cells.levels.iter().all(|cell| self.nulls.matches(trim(cell)))
+        {
+            if let Ok(bits) = self.levels(|cell| boolean(cell).map(Value::Boolean)) {
+                let column = self.column(&bits)?;
+                return self.finish(column.into());
+            }
+            if let Some(found) =
+                self.numbers().or_else(|_| self.dates()).ok().or_else(|| self.durations())
+            {
+                return self.finish(found?);
+            }
         }
-        if let Ok(found) = self.numbers().or_else(|_| self.dates()) {
-            return found;
-        }
-        let (nulls, warning) = (self.nulls, self.near_miss());
+        let (nulls, warnings) = (self.nulls, self.near_miss().into_iter().collect());
         let is_word = |cell: &&str| !nulls.matches_text(cell) && nulls.matches(cell);
         let word = self.cells.levels.iter().find(is_word).map(|word| {
             self.note(format!("{} is kept as text, not taken as missing", cite(word)), "text_nulls")
         });
-        Ok(Inferred { guess: word, warning, ..self.text(|cell| nulls.matches_text(cell)).into() })
+        Ok(Inferred { guess: word, warnings, ..self.text(|cell| nulls.matches_text(cell)).into() })
+    }
+
+    /// The distinct cells that are meant to have a value.
+    fn filled(&self) -> impl Iterator<Item = &str> + Clone {
+        self.cells.levels.iter().map(trim).filter(|cell| !self.is_gap(cell))
+    }
+
+    fn is_gap(&self, cell: &str) -> bool {
+        self.nulls.matches(cell) || is_placeholder(cell)
+    }
+
+    /// Adds to a parsed column what its values do not show.
+    fn finish(self, mut found: Inferred) -> Result<Inferred> {
+        let cells = || self.cells.levels.iter().map(trim);
+        let is_stand_in: Vec<bool> =
+            cells().map(|cell| is_placeholder(cell) && !self.nulls.matches(cell)).collect();
+        if let Some(level) = is_stand_in.iter().position(|&is| is) {
+            let count = self.cells.codes.iter().filter(|&&code| is_stand_in[code as usize]).count();
+            let (cell, row) =
+                (cite(self.cells.levels.get(level)), self.row_of(level) + self.rows_before as u64);
+            let message = match count {
+                1 => format!("1 cell, {cell} in row {row}, was read as missing"),
+                _ => format!("{count} cells such as {cell} in row {row} were read as missing"),
+            };
+            found.warnings.push(self.note(message, "null_words"));
+        }
+        let is_iso = |cell: &str| matches!(cell.as_bytes(), [_, _, _, _, b'-', _, _, b'-', ..]);
+        let is_plain =
+            |cell: &str| plain(cell).is_some() || is_iso(cell) || self.nulls.matches(cell);
+        if !cells().all(is_plain) {
+            let nulls = self.nulls;
+            found.text = Some(self.text(|cell| nulls.matches_text(cell)).to_array());
+        }
+        Ok(found)
     }
 
     fn note(&self, message: String, option: &'static str) -> Note {
@@ -113,7 +176,7 @@ impl Inference<'_> {
 
     fn levels(&self, mut parse: impl FnMut(&str) -> Option<Value<'static>>) -> Levels {
         let value = |(level, cell)| match trim(cell) {
-            cell if self.nulls.matches(cell) => Ok(Value::Missing),
+            cell if self.is_gap(cell) => Ok(Value::Missing),
             cell => parse(cell).ok_or(level),
         };
         self.cells.levels.iter().enumerate().map(value).collect()
@@ -156,23 +219,36 @@ impl Inference<'_> {
     fn numbers_with(&self, mark: u8) -> (Levels, Option<String>) {
         let guessing = self.request.want == Want::Infer;
         let (mut unit, mut grouped, mut floats, mut oversized) = (None, false, false, false);
+        // A model that knows the column counts the other currencies.
+        let may_mix_units = matches!(self.request.want, Want::Like(_));
+        let (mut trailing_minuses, mut values) = (0, 0);
         let levels = self.levels(|cell| {
-            let found = formatted(cell, mark)?;
+            let Some(found) = formatted(cell, mark) else {
+                return boolean(cell)
+                    .filter(|_| may_mix_units)
+                    .map(|bit| Value::Integer(bit.into()));
+            };
             grouped |= found.grouped;
             floats |= matches!(found.number, Number::Float(_));
             oversized |= matches!(found.number, Number::Oversized(_));
+            trailing_minuses += usize::from(found.trailing_minus);
+            values += 1;
             // Dollars and euros do not add up.
             let same_unit = found.unit.is_none_or(|own| own == *unit.get_or_insert(own));
             let is_code = guessing && matches!(found.number, Number::Padded(_));
-            (same_unit && !is_code).then(|| found.number.value())
+            ((same_unit || may_mix_units) && !is_code).then(|| found.number.value())
         });
+        // Whole numbers beyond an `i64` are identifiers, which a float would run together. `2-` is
+        // a grade, and a dash after every cell is no sign.
+        let are_grades = || self.filled().all(|cell| !cell.ends_with('-') || cell.len() == 2);
+        let are_codes = (oversized && !floats)
+            || (trailing_minuses > 0 && (trailing_minuses == values || are_grades()));
         let dress = match unit {
             Some("%") => Some("percentages are read as fractions, 5% as 0.05".into()),
             Some(sign) => Some(format!("the currency sign {} is dropped", sign.trim())),
             None => grouped.then(|| "thousands separators are dropped".into()),
         };
-        // Whole numbers beyond an `i64` are identifiers, which a float would run together.
-        (if guessing && oversized && !floats { Err(0) } else { levels }, dress)
+        (if guessing && are_codes { Err(0) } else { levels }, dress)
     }
 
     fn numbers(&self) -> Result<Result<Inferred>, usize> {
@@ -195,25 +271,64 @@ impl Inference<'_> {
                     let guess =
                         dot_dress.or(comma_dress).filter(|dress| !dress.starts_with("thousands"));
                     let guess = guess.map(|dress| self.note(dress, "types"));
-                    return Ok(Ok(Inferred { reading, mark: None, guess, warning: None }));
+                    return Ok(Ok(Inferred {
+                        guess,
+                        warnings: self.mixed_units(),
+                        ..reading.into()
+                    }));
                 }
             },
         };
         let guess = dress.map(|dress| self.note(dress, "types"));
-        Ok(self.column(&levels).map(|column| Inferred { mark, guess, ..column.into() }))
+        Ok(self.column(&levels).map(|column| Inferred {
+            mark,
+            guess,
+            warnings: self.mixed_units(),
+            ..column.into()
+        }))
+    }
+
+    /// The first two units, if the cells have several.
+    fn two_units(&self) -> Option<[&'static str; 2]> {
+        let mut units = self.filled().filter_map(unit_of);
+        let first = units.next()?;
+        Some([first, units.find(|&unit| unit != first)?])
+    }
+
+    /// A warning for numbers that are read although they have several units.
+    fn mixed_units(&self) -> Vec<Note> {
+        let is_allowed = matches!(self.request.want, Want::Like(_));
+        let units = is_allowed.then(|| self.two_units()).flatten();
+        Vec::from_iter(units.map(|[a, b]| self.note(format!("it mixes {a} and {b}"), "types")))
+    }
+
+    /// Times of day and durations, as seconds.
+    fn durations(&self) -> Option<Result<Inferred>> {
+        let seconds = self.levels(|cell| duration::seconds(cell).map(Value::Float)).ok()?;
+        if duration::are_ambiguous(self.filled()) {
+            return None;
+        }
+        let guess = Some(self.note("times and durations are read as seconds".into(), "types"));
+        Some(self.column(&seconds).map(|column| Inferred { guess, ..column.into() }))
     }
 
     fn dates(&self) -> Result<Result<Inferred>, usize> {
         let with = |order| self.levels(|cell| moment(cell, order));
         let in_order = |levels: &[Value<'_>], order| {
             let mut column = self.column(levels)?;
-            column.date_order = order;
+            column.formatting.date_order = order;
+            column.formatting.offsets = self.offsets();
             Ok(Inferred::from(column))
         };
         let needs_order = match with(None) {
             Ok(levels) => return Ok(in_order(&levels, None)),
             Err(level) => level,
         };
+        if let Ok(months) = self.levels(month)
+            && (self.request.want != Want::Infer || !self.filled().all(is_season))
+        {
+            return Ok(in_order(&months, None));
+        }
         if let Some(order) = self.request.order {
             return Ok(in_order(&with(Some(order))?, Some(order)));
         }
@@ -243,9 +358,25 @@ impl Inference<'_> {
             true => Inferred { guess: note(format!("the date order is {order}")), ..inferred },
             false => {
                 let message = "no cell settles the date order; the dots suggest day first";
-                Inferred { warning: note(message.into()), ..inferred }
+                Inferred { warnings: Vec::from_iter(note(message.into())), ..inferred }
             }
         }))
+    }
+
+    fn offsets(&self) -> Option<ArrayRef> {
+        // Spares the cells without a sign or a zone after their date a second parse.
+        let may_have_offset = |cell: &&str| {
+            cell.len() > 12
+                && cell.bytes().skip(11).any(|byte| {
+                    matches!(byte, b'+' | b'-' | b'Z' | b'z' | b'U' | b'u' | b'G' | b'g')
+                })
+        };
+        let offset = |cell| Some(trim(cell)).filter(may_have_offset).and_then(offset_of);
+        let offsets: Vec<Option<i32>> = self.cells.levels.iter().map(offset).collect();
+        offsets
+            .iter()
+            .any(Option::is_some)
+            .then(|| offset_array(self.cells.codes.iter().map(|&code| offsets[code as usize])))?
     }
 
     /// A warning for a text column in which most cells are numbers, or most are dates.
@@ -253,7 +384,7 @@ impl Inference<'_> {
         let mut counts = vec![0_usize; self.cells.levels.len()];
         self.cells.codes.iter().for_each(|&code| counts[code as usize] += 1);
         let cells = self.cells.levels.iter().map(trim).enumerate();
-        let cells = cells.filter(|(_, cell)| !self.nulls.matches(cell));
+        let cells = cells.filter(|(_, cell)| !self.is_gap(cell));
         let total: usize = cells.clone().map(|(level, _)| counts[level]).sum();
         let misfits = |fits: &dyn Fn(&str) -> bool| {
             let (mut rows, mut first) = (0, Vec::new());
@@ -276,13 +407,10 @@ impl Inference<'_> {
         let found = numbers.chain(dates).filter_map(|(misfits, kind)| Some((misfits?, kind)));
         let ((rows, first), kind) = found.min()?;
         if rows == 0 {
-            let units =
-                cells.filter_map(|(_, cell)| formatted(cell, b'.').or(formatted(cell, b','))?.unit);
-            let mut units = units.peekable();
-            let unit = *units.peek()?;
-            let message =
-                format!("it is text, because it mixes {unit} and {}", units.find(|u| *u != unit)?);
-            return Some(self.note(message, "types"));
+            let [first, second] = self.two_units()?;
+            return Some(
+                self.note(format!("it is text, because it mixes {first} and {second}"), "types"),
+            );
         }
         let row = |level| self.row_of(level) + self.rows_before as u64;
         let cited = |&level: &usize| {

@@ -1,9 +1,7 @@
-//! Lines, which may end in LF, CR LF or CR, and their division into chunks of whole records.
+//! Lines, which may end in LF, CR LF or CR.
 
-use super::records::{Fault, Problem, Syntax};
-use crate::limits::MAX_ROW_BYTES;
-use memchr::{memchr, memchr_iter, memchr2, memrchr2};
-use pml_tensor::internal::map;
+use super::records::Syntax;
+use memchr::{memchr_iter, memchr2, memrchr2};
 use std::ops::Range;
 
 /// The number of line ends.
@@ -45,65 +43,17 @@ pub(super) fn last_line(text: &[u8], syntax: Syntax) -> Option<Range<usize>> {
     }
 }
 
-/// Whole records.
-#[derive(Clone, Debug)]
-pub(super) struct Chunk {
-    pub(super) bytes: Range<usize>,
-    /// No fewer than the records. Blank lines and quoted line breaks make it more.
-    pub(super) lines: usize,
-}
-
-/// The chunk from `start`, which is outside quotes, to the first record end at or after `end`.
-fn scan(
-    text: &[u8],
-    Range { start, mut end }: Range<usize>,
-    syntax: Syntax,
-) -> Result<Chunk, Fault> {
-    let mut at = start;
-    while let Some(quote) = memchr(b'"', &text[at..end]).filter(|_| syntax.quoting) {
-        at += quote + 1;
-        if syntax.opens_cell(text, at - 1) {
-            at = syntax.closing_quote(text, at - 1)? + 1;
-            end = if at >= end { next_line(text, at) } else { end };
-        }
-    }
-    let unfinished = !matches!(text[end - 1], b'\n' | b'\r');
-    Ok(Chunk { bytes: start..end, lines: count_lines(&text[start..end]) + usize::from(unfinished) })
-}
-
-/// Cuts `text` into chunks of about `size` bytes. If `more` text follows, a last chunk with a quote
-/// that is still open is left for later.
-///
-/// Each piece is scanned in parallel as if it began outside quotes. Where its predecessor proves
-/// otherwise, it is scanned again from the true boundary.
-pub(super) fn chunks(
-    text: &[u8],
-    size: usize,
-    syntax: Syntax,
-    more: bool,
-) -> Result<Vec<Chunk>, Fault> {
-    let (mut pieces, mut start) = (Vec::new(), 0);
-    while start < text.len() {
-        let end = next_line(text, start + size - 1);
-        pieces.push(start..end);
-        start = end;
-    }
-    let guesses = map(text.len() > 1 << 18, &pieces, |piece| scan(text, piece.clone(), syntax));
-    let (mut chunks, mut start) = (Vec::new(), 0);
-    for (piece, guess) in pieces.into_iter().zip(guesses) {
-        if piece.end <= start {
-            continue;
-        }
-        let chunk =
-            match if piece.start == start { guess } else { scan(text, start..piece.end, syntax) } {
-                Err(Fault { problem: Problem::UnclosedQuote, .. }) if more => break,
-                chunk => chunk?,
-            };
-        if chunk.bytes.len() > size + MAX_ROW_BYTES {
-            return Err(Fault { at: start + size, problem: Problem::LongRow });
-        }
-        start = chunk.bytes.end;
-        chunks.push(chunk);
-    }
-    Ok(chunks)
+/// Whether a line that does not fit the table is a remark: a comment, the row count of a database's
+/// shell, or a Markdown fence. Unless the file `has_comments` above its header, `#12` is data.
+pub(super) fn is_remark(line: &str, has_comments: bool) -> bool {
+    let line = line.trim();
+    let is_comment = |rest: &str| has_comments || rest.is_empty() || rest.starts_with([' ', '#']);
+    let is_row_count = |words: &str| {
+        let (count, rest) = words.split_once(' ').unwrap_or_default();
+        count.parse::<u64>().is_ok()
+            && ["row)", "rows)", "row affected)", "rows affected)"].contains(&rest)
+    };
+    line.strip_prefix('#').is_some_and(is_comment)
+        || line.strip_prefix('(').is_some_and(is_row_count)
+        || line == "```"
 }

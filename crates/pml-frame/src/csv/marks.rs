@@ -5,6 +5,7 @@ use crate::parse::number::formatted;
 use crate::value::cite;
 use crate::{Column, Error, ErrorKind, Note, ReadOptions, ReadReport, Result};
 
+#[derive(Clone)]
 pub(super) struct Marks {
     pub(super) stated: Option<u8>,
     delimiter: u8,

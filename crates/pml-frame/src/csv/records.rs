@@ -1,16 +1,20 @@
 //! Splitting text into records and cells.
 
-use super::lines::count_lines;
-use crate::limits::{MAX_CELL_BYTES, MAX_COLUMNS, MAX_ROW_BYTES};
+use super::fault::{Fault, Problem};
+use crate::ReadOptions;
+use crate::limits::{MAX_CELL_BYTES, MAX_COLUMNS};
 use crate::parse::trim;
-use crate::{Error, ErrorKind};
-use memchr::{memchr, memchr3};
+use memchr::{memchr2, memchr3};
 use std::borrow::Cow;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Syntax {
     pub(super) delimiter: u8,
-    pub(super) quoting: bool,
+    pub(super) quote: Option<u8>,
+    /// Protects a quote or itself inside a quoted cell. Doubling a quote always does.
+    pub(super) escape: Option<u8>,
+    /// Whether a run of delimiters counts as one, as in columns that are lined up with spaces.
+    pub(super) is_aligned: bool,
 }
 
 /// A cell as it is written, with its quotes and padding.
@@ -27,60 +31,18 @@ impl Span {
     }
 }
 
-/// A problem at a byte of the text. Lines are counted only when there is one.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Fault {
-    pub(super) at: usize,
-    pub(super) problem: Problem,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(super) enum Problem {
-    UnclosedQuote,
-    TextAfterQuote,
-    Ragged { found: usize, expected: usize },
-    LongCell,
-    LongRow,
-    WideRow,
-    Changed,
-}
-
-impl Fault {
-    pub(super) fn shifted(self, by: usize) -> Self {
-        Self { at: self.at + by, ..self }
-    }
-
-    pub(super) fn into_error(self, text: &[u8], lines_before: usize) -> Error {
-        use ErrorKind::{Io, Limit, Parse};
-        let quote_advice = "close it, or turn the option quoting off if quotes are plain text";
-        let (kind, message) = match self.problem {
-            Problem::UnclosedQuote => (Parse, format!("a quote is never closed; {quote_advice}")),
-            Problem::TextAfterQuote => {
-                (Parse, format!("a quote is not closed where its cell ends; {quote_advice}"))
-            }
-            Problem::Ragged { found, expected } => {
-                let advice = "mend it, or see the options delimiter, skip_lines and skip_footer";
-                (
-                    Parse,
-                    format!("the row has {found} cells, but the table has {expected}; {advice}"),
-                )
-            }
-            Problem::LongCell => {
-                let limit = MAX_CELL_BYTES >> 20;
-                (Limit, format!("a cell is longer than {limit} MiB, or a quote is never closed"))
-            }
-            Problem::LongRow => {
-                (Limit, format!("a row is longer than {} MiB", MAX_ROW_BYTES >> 20))
-            }
-            Problem::WideRow => (Limit, format!("a row has more than {MAX_COLUMNS} columns")),
-            Problem::Changed => (Io, "the file changed while it was read".into()),
-        };
-        let line = lines_before + count_lines(&text[..self.at.min(text.len())]) + 1;
-        Error::new(kind, message).at_line(line as u64)
-    }
-}
-
 impl Syntax {
+    pub(super) fn new(delimiter: u8, options: &ReadOptions) -> Self {
+        let quote = options.quote.unwrap_or('"');
+        let escape = options.escape.filter(|&escape| escape != quote);
+        Self {
+            delimiter,
+            quote: (options.quoting != Some(false)).then_some(quote as u8),
+            escape: escape.map(|escape| escape as u8),
+            is_aligned: false,
+        }
+    }
+
     fn ends_cell(self, byte: Option<&u8>) -> bool {
         byte.is_none_or(|&byte| byte == self.delimiter || matches!(byte, b'\n' | b'\r'))
     }
@@ -97,7 +59,7 @@ impl Syntax {
         true
     }
 
-    fn closes_cell(self, text: &[u8], at: usize) -> bool {
+    pub(super) fn closes_cell(self, text: &[u8], at: usize) -> bool {
         let mut after = &text[at + 1..];
         while !self.ends_cell(after.first()) {
             let ([b' ' | b'\t', rest @ ..] | [0xc2, 0xa0, rest @ ..]) = after else { return false };
@@ -106,14 +68,18 @@ impl Syntax {
         true
     }
 
-    /// The quote that matches the one at `open`, passing over doubled ones.
+    /// The quote that matches the one at `open`, passing over doubled and escaped ones.
     pub(super) fn closing_quote(self, text: &[u8], open: usize) -> Result<usize, Fault> {
-        let (mut at, end) = (open + 1, text.len().min(open + MAX_CELL_BYTES));
-        while let Some(found) = text.get(at..end).and_then(|rest| memchr(b'"', rest)) {
-            if text.get(at + found + 1) != Some(&b'"') {
-                return Ok(at + found);
+        let quote = text[open];
+        let escape = self.escape.unwrap_or(quote);
+        let end = text.len().min(open + MAX_CELL_BYTES);
+        let mut at = open + 1;
+        while let Some(found) = text.get(at..end).and_then(|rest| memchr2(quote, escape, rest)) {
+            at += found;
+            if text[at] == quote && text.get(at + 1) != Some(&quote) {
+                return Ok(at);
             }
-            at += found + 2;
+            at += 2;
         }
         let problem = if end == text.len() { Problem::UnclosedQuote } else { Problem::LongCell };
         Err(Fault { at: open, problem })
@@ -122,12 +88,24 @@ impl Syntax {
     /// What is between a cell's quotes, if it is quoted.
     #[inline]
     fn unquote(self, trimmed: &str) -> Option<Cow<'_, str>> {
-        let inner = trimmed.strip_prefix('"').filter(|_| self.quoting)?.strip_suffix('"')?;
-        if !inner.contains('"') {
+        let quote = char::from(self.quote?);
+        let inner = trimmed.strip_prefix(quote)?.strip_suffix(quote)?;
+        let escape = self.escape.map_or(quote, char::from);
+        if !inner.bytes().any(|byte| byte == quote as u8 || byte == escape as u8) {
             return Some(inner.into());
         }
-        let all_doubled = inner.split("\"\"").all(|between| !between.contains('"'));
-        all_doubled.then(|| inner.replace("\"\"", "\"").into())
+        let mut content = String::with_capacity(inner.len());
+        let mut chars = inner.chars().peekable();
+        while let Some(c) = chars.next() {
+            content.push(match c {
+                _ if c == quote => chars.next_if_eq(&quote)?,
+                _ if c == escape => {
+                    chars.next_if(|&next| next == quote || next == escape).unwrap_or(c)
+                }
+                _ => c,
+            });
+        }
+        Some(content.into())
     }
 
     /// A cell without padding and quotes. Spaces inside the quotes stay.
@@ -145,7 +123,9 @@ impl Syntax {
 
 /// A bit for each of the 64 bytes from `start` that can end or quote a cell.
 #[inline(always)]
-fn special_bytes(text: &[u8], start: usize, delimiter: u8) -> u64 {
+fn special_bytes(text: &[u8], start: usize, syntax: Syntax) -> u64 {
+    let delimiter = syntax.delimiter;
+    let quote = syntax.quote.unwrap_or(delimiter);
     let mut padded = [b'x'; 64];
     let block = text[start..].first_chunk::<64>().unwrap_or_else(|| {
         padded[..text.len() - start].copy_from_slice(&text[start..]);
@@ -154,7 +134,7 @@ fn special_bytes(text: &[u8], start: usize, delimiter: u8) -> u64 {
     // The compiler vectorises this loop; one multiplication then gathers eight flags into a byte.
     let mut flags = [0_u8; 64];
     for (flag, &byte) in flags.iter_mut().zip(block) {
-        *flag = u8::from((byte == delimiter) | (byte == b'\n') | (byte == b'\r') | (byte == b'"'));
+        *flag = u8::from((byte == delimiter) | (byte == b'\n') | (byte == b'\r') | (byte == quote));
     }
     let gather =
         |eight: &[u8; 8]| u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080) >> 56;
@@ -179,13 +159,7 @@ pub(super) struct Records<'a> {
 
 impl<'a> Records<'a> {
     pub(super) fn new(text: &'a [u8], syntax: Syntax) -> Self {
-        Self {
-            text,
-            syntax,
-            position: 0,
-            pending: special_bytes(text, 0, syntax.delimiter),
-            block: 0,
-        }
+        Self { text, syntax, position: 0, pending: special_bytes(text, 0, syntax), block: 0 }
     }
 
     pub(super) fn position(&self) -> usize {
@@ -209,14 +183,13 @@ impl<'a> Records<'a> {
                 if byte == syntax.delimiter {
                     cells.push(Span { start: start as u32, end: at as u32 });
                     start = at + 1;
-                } else if byte == b'"' {
-                    if syntax.quoting && syntax.opens_cell(text, at) {
+                } else if Some(byte) == syntax.quote {
+                    if syntax.opens_cell(text, at) {
                         let after = self.skip_quoted(at)?;
                         if after - block < 64 {
                             pending &= u64::MAX << (after - block);
                         } else {
-                            (block, pending) =
-                                (after, special_bytes(text, after, syntax.delimiter));
+                            (block, pending) = (after, special_bytes(text, after, syntax));
                         }
                     }
                 } else if at >= record {
@@ -231,9 +204,12 @@ impl<'a> Records<'a> {
                 return Err(Fault { at: record, problem: Problem::WideRow });
             }
             block += 64;
-            pending = special_bytes(text, block, syntax.delimiter);
+            pending = special_bytes(text, block, syntax);
         };
         cells.push(Span { start: start as u32, end: end as u32 });
+        if syntax.is_aligned {
+            drop_padding(cells, first);
+        }
         let too_long = |cell: &Span| (cell.end - cell.start) as usize > MAX_CELL_BYTES;
         if end - record > MAX_CELL_BYTES && cells[first..].iter().any(too_long) {
             return Err(Fault { at: record, problem: Problem::LongCell });
@@ -257,4 +233,16 @@ impl<'a> Records<'a> {
         }
         Ok(close + 1)
     }
+}
+
+/// Drops the empty cells from `first` on, which lie between the spaces of a run. One cell stays.
+fn drop_padding(cells: &mut Vec<Span>, first: usize) {
+    let mut kept = first;
+    for at in first..cells.len() {
+        if cells[at].start < cells[at].end {
+            cells[kept] = cells[at];
+            kept += 1;
+        }
+    }
+    cells.truncate(kept.max(first + 1));
 }

@@ -1,21 +1,20 @@
 //! Working out a file's layout from its first rows.
 
+use super::fault::{Fault, Problem};
+use super::header::{column_names, fit_to_rows};
 use super::lines::{count_lines, line_start, next_line};
-use super::records::{Fault, Problem, Records, Syntax};
+use super::records::Syntax;
+use super::sample::{Row, SAMPLE_BYTES, Sample, is_typed, is_value};
+use super::text::Text;
 use crate::frame::check_width;
 use crate::limits::MAX_ROW_BYTES;
 use crate::parse::number::formatted;
-use crate::parse::{NullRule, boolean, date, trim};
+use crate::parse::{NullRule, is_placeholder, trim};
 use crate::read::options::can_delimit;
 use crate::value::cite;
-use crate::{DateOrder, Error, ErrorKind, Note, ReadOptions, ReadReport, Result, names};
-use foldhash::{HashMap, HashSet};
+use crate::{Error, ErrorKind, Note, ReadOptions, ReadReport, Result};
+use bytes::Bytes;
 use std::borrow::Cow;
-
-/// The sample ends at the first of these limits, once it holds a few rows.
-pub(super) const SAMPLE_BYTES: usize = 64 << 10;
-const SAMPLE_ROWS: usize = 200;
-const MAX_TITLE_ROWS: usize = 40;
 
 /// In order of preference: a comma is the likeliest to turn up inside cells.
 const DELIMITERS: [u8; 4] = [b'\t', b';', b',', b'|'];
@@ -29,156 +28,9 @@ pub(super) struct Layout {
     pub(super) body: usize,
     /// For each column the sampled cells, without the missing ones.
     pub(super) sample: Vec<Vec<String>>,
-}
-
-struct Row<'a> {
-    start: usize,
-    end: usize,
-    cells: Vec<Cow<'a, str>>,
-    filled: usize,
-    after_blank: bool,
-}
-
-/// The first rows under one delimiter, without the blank ones.
-struct Sample<'a> {
-    syntax: Syntax,
-    rows: Vec<Row<'a>>,
-    fault: Option<Fault>,
-}
-
-fn is_typed(cell: &str) -> bool {
-    let cell = trim(cell);
-    [b'.', b','].into_iter().any(|mark| formatted(cell, mark).is_some())
-        || [DateOrder::Dmy, DateOrder::Mdy]
-            .into_iter()
-            .any(|o| date::moment(cell, Some(o)).is_some())
-        || boolean(cell).is_some()
-}
-
-impl<'a> Sample<'a> {
-    fn new(text: &'a [u8], syntax: Syntax, more_rows: usize) -> Self {
-        let (mut records, mut spans) = (Records::new(text, syntax), Vec::new());
-        let (mut rows, mut fault, mut after_blank) = (Vec::<Row<'a>>::new(), None, false);
-        let enough = |rows: &[Row<'_>]| match rows.len().saturating_sub(more_rows) {
-            0..4 => false,
-            len => len >= SAMPLE_ROWS || rows[rows.len() - 1].end > SAMPLE_BYTES,
-        };
-        while !records.is_done() && !enough(&rows) {
-            let start = records.position();
-            spans.clear();
-            if let Err(found) = records.read(&mut spans) {
-                fault = Some(found);
-                break;
-            }
-            let raw = spans.iter().map(|span| &text[span.start as usize..span.end as usize]);
-            let cells: Vec<_> =
-                raw.map(|raw| syntax.content(str::from_utf8(raw).unwrap_or(""))).collect();
-            let filled = cells.iter().filter(|cell| !trim(cell).is_empty()).count();
-            // A row of empty quotes is a row of gaps, not a blank line.
-            if filled > 0 || (!rows.is_empty() && text[start..records.position()].contains(&b'"')) {
-                rows.push(Row { start, end: records.position(), cells, filled, after_blank });
-            }
-            after_blank = filled == 0;
-        }
-        Self { syntax, rows, fault }
-    }
-
-    /// The commonest number of cells in a row, and the larger in a tie.
-    fn usual_width(&self) -> usize {
-        let mut counts = HashMap::<usize, usize>::default();
-        self.rows.iter().for_each(|row| *counts.entry(row.cells.len()).or_default() += 1);
-        counts.into_iter().map(|(width, count)| (count, width)).max().map_or(0, |(_, width)| width)
-    }
-
-    /// Whether some column has a word in row `at`, and numbers, dates or booleans below it.
-    fn heads_typed_column(&self, at: usize, nulls: &NullRule) -> bool {
-        let is_value = |cell: &&Cow<'_, str>| !nulls.matches(trim(cell));
-        self.rows[at].cells.iter().enumerate().any(|(column, head)| {
-            let below = self.rows[at + 1..].iter().filter_map(|row| row.cells.get(column));
-            let mut below = below.filter(is_value).take(20).peekable();
-            is_value(&head)
-                && !is_typed(head)
-                && below.peek().is_some()
-                && below.all(|c| is_typed(c))
-        })
-    }
-
-    fn has_names(&self, at: usize, wanted: &[String]) -> bool {
-        let cells = &self.rows[at].cells;
-        !wanted.is_empty()
-            && cells.len() >= wanted.len()
-            && names::positions(cells, wanted).iter().all(Option::is_some)
-    }
-
-    /// The first row of the table, below any title.
-    fn first_row(&self, options: &ReadOptions, nulls: &NullRule) -> usize {
-        if options.skip_lines.is_some() || options.header == Some(false) {
-            return 0;
-        }
-        let (width, wanted) = (self.usual_width(), options.columns.as_deref().unwrap_or_default());
-        let mut candidates = (0..self.rows.len().min(MAX_TITLE_ROWS))
-            .filter(|&at| at == 0 || self.rows[at].cells.len() == width);
-        let named = candidates.clone().find(|&at| self.has_names(at, wanted));
-        let below_title = |&at: &usize| {
-            let (row, above) = (&self.rows[at], &self.rows[..at]);
-            let sparse = |title: &Row<'_>| match title.cells.len() == width {
-                true => 2 * title.filled <= row.filled,
-                false => title.filled < row.filled,
-            };
-            let lone = |title: &Row<'_>| title.filled == 1 && !title.cells[0].is_empty();
-            at > 0
-                && above.iter().all(sparse)
-                && !row.cells.iter().any(|cell| is_typed(cell))
-                && (row.after_blank || above.iter().all(lone) || self.heads_typed_column(at, nulls))
-        };
-        named.or_else(|| candidates.find(below_title)).unwrap_or(0)
-    }
-
-    /// The share of all rows, any title included, that are as wide as the first of the table, if
-    /// that has several cells.
-    fn regularity(&self, options: &ReadOptions, nulls: &NullRule) -> Option<f64> {
-        let table = &self.rows[self.first_row(options, nulls)..];
-        let width = Some(table.first()?.cells.len()).filter(|&width| width > 1)?;
-        let fits =
-            |row: &&Row<'_>| row.cells.len() == width || ends_with_spare_separator(row, width);
-        let broken = matches!(self.fault, Some(Fault { problem: Problem::TextAfterQuote, .. }));
-        Some(
-            table.iter().filter(fits).count() as f64
-                / (self.rows.len() + usize::from(broken)) as f64,
-        )
-    }
-
-    /// Whether the row `at` names the columns, and a warning if that is in doubt.
-    fn has_header(
-        &self,
-        at: usize,
-        wanted: &[String],
-        nulls: &NullRule,
-    ) -> (bool, Option<&'static str>) {
-        let cells = &self.rows[at].cells;
-        let typed: Vec<_> = cells.iter().filter(|cell| is_typed(cell)).collect();
-        if typed.is_empty() || self.has_names(at, wanted) || self.heads_typed_column(at, nulls) {
-            return (true, None);
-        }
-        // Programs number columns from 0, and people name them after years.
-        let numbers: Option<Vec<u32>> = typed.iter().map(|cell| cell.parse().ok()).collect();
-        let counts_up = numbers.is_some_and(|numbers| {
-            numbers.len() > 1
-                && matches!(numbers[0], 0 | 1900..=2100)
-                && numbers.windows(2).all(|pair| pair[0].checked_add(1) == Some(pair[1]))
-        });
-        match counts_up {
-            true => (true, Some("the first row counts up, and was taken for column names")),
-            false => (
-                false,
-                Some("the first row looks like data, so the columns are named column_1 and on"),
-            ),
-        }
-    }
-}
-
-fn ends_with_spare_separator(row: &Row<'_>, width: usize) -> bool {
-    row.cells.len() == width + 1 && row.cells[width].is_empty()
+    pub(super) sampled_rows: usize,
+    /// Whether there are comments above the header.
+    pub(super) has_comments: bool,
 }
 
 /// Excel's `sep=;` line: the delimiter and the line's length.
@@ -192,9 +44,8 @@ fn separator_line(text: &[u8]) -> Option<(u8, usize)> {
 }
 
 fn choose_delimiter<'a>(text: &'a [u8], options: &ReadOptions, nulls: &NullRule) -> Sample<'a> {
-    let quoting = options.quoting != Some(false);
     let sample =
-        |delimiter| Sample::new(text, Syntax { delimiter, quoting }, options.skip_below_header);
+        |delimiter| Sample::new(text, Syntax::new(delimiter, options), options.skip_below_header);
     let head = &text[..text.len().min(4 * SAMPLE_BYTES)];
     let present =
         DELIMITERS.into_iter().filter(|&delimiter| memchr::memchr(delimiter, head).is_some());
@@ -217,55 +68,153 @@ fn choose_delimiter<'a>(text: &'a [u8], options: &ReadOptions, nulls: &NullRule)
     }
 }
 
-/// Distinct names for the cells of a header.
-fn column_names(header: &[Cow<'_, str>], report: &mut ReadReport) -> Vec<String> {
-    let given: HashSet<&str> = header.iter().map(|name| trim(name)).collect();
-    let (mut taken, mut names) = (HashMap::<String, usize>::default(), Vec::new());
-    let mut copies = HashMap::<String, usize>::default();
-    for (name, position) in header.iter().map(|name| trim(name)).zip(1..) {
-        let stem = if name.is_empty() { format!("column_{position}") } else { name.into() };
-        let mut unique = stem.clone();
-        while taken.contains_key(&unique) || (unique != name && given.contains(unique.as_str())) {
-            let copies = copies.entry(stem.clone()).or_insert(1);
-            *copies += 1;
-            unique = format!("{stem}_{copies}");
-        }
-        if let Some(first) = taken.get(name) {
-            let message = format!("columns {first} and {position} are both named {}", cite(name));
-            report.warn(Note::new(format!("{message}, so the second is {}", cite(&unique))));
-        }
-
-        taken.insert(unique.clone(), position);
-        names.push(unique);
-    }
-    names
+/// How well a table's cells are separated by spaces.
+#[derive(PartialEq)]
+enum Spaces {
+    No,
+    /// The rows split alike, but so would addresses or amounts with their unit.
+    Perhaps,
+    Yes,
 }
 
-/// The layout of the table that starts `text`. `None` if `more` text follows and is needed.
+fn split_at_spaces<'a>(text: &'a [u8], options: &ReadOptions) -> Sample<'a> {
+    let syntax = Syntax { is_aligned: true, ..Syntax::new(b' ', options) };
+    Sample::new(text, syntax, options.skip_below_header)
+}
+
+/// Judges a `sample` of `text` that was split at spaces, where no other separator was found.
+fn judge_spaces(
+    sample: &Sample<'_>,
+    text: &[u8],
+    options: &ReadOptions,
+    nulls: &NullRule,
+) -> Spaces {
+    let line = |row: &Row<'_>| str::from_utf8(&text[row.start..row.end]).unwrap_or_default().trim();
+    let width = sample.usual_width();
+    let Some((top, rest)) = sample.rows.split_first() else { return Spaces::No };
+    let data = rest.get(options.skip_below_header..).unwrap_or_default();
+    let data: Vec<&Row<'_>> = data.iter().filter(|row| !is_rule(line(row))).collect();
+    // The header may lack a cell for the row names.
+    let is_regular = (width - 1..=width).contains(&top.cells.len())
+        && data.iter().all(|row| row.cells.len() == width);
+    if top.cells.len() < 2 || data.is_empty() || !is_regular || sample.fault.is_some() {
+        return Spaces::No;
+    }
+    let wanted = options.columns.as_deref().unwrap_or_default();
+    if sample.has_names(0, wanted) {
+        return Spaces::Yes;
+    }
+    if wanted.iter().any(|name| name == line(top)) || data.iter().all(|row| is_value(line(row))) {
+        return Spaces::No;
+    }
+    let holds_values = |&column: &usize| {
+        let fits = |cell: &str| is_value(cell) || nulls.matches(cell) || is_placeholder(cell);
+        data.iter().all(|row| fits(&row.cells[column]))
+    };
+    let is_set_apart = |row: &&Row<'_>| line(row).contains("  ") || row.starts_quoted;
+    let value_columns = (0..width).filter(holds_values).count();
+    match value_columns {
+        2.. => Spaces::Yes,
+        _ if top.starts_quoted => Spaces::Yes,
+        1 if 2 * data.iter().copied().filter(is_set_apart).count() > data.len() => Spaces::Yes,
+        1 if top.cells.len() == width => Spaces::Perhaps,
+        _ => Spaces::No,
+    }
+}
+
+/// Whether a line is the rule that Markdown and database shells draw below a header.
+fn is_rule(line: &str) -> bool {
+    line.contains("---") && line.trim().chars().all(|c| "-+|: ".contains(c))
+}
+
+/// The first rows of `text`, under the delimiter that was `stated` or that suits them.
+fn take_sample<'a>(
+    text: &'a [u8],
+    stated: Option<u8>,
+    options: &ReadOptions,
+    nulls: &NullRule,
+) -> (Sample<'a>, Spaces) {
+    let Some(delimiter) = stated else {
+        let sample = choose_delimiter(text, options, nulls);
+        if sample.regularity(options, nulls).is_some() {
+            return (sample, Spaces::No);
+        }
+        let spaced = split_at_spaces(text, options);
+        let spaces = judge_spaces(&spaced, text, options, nulls);
+        return (if spaces == Spaces::Yes { spaced } else { sample }, spaces);
+    };
+    let sample = Sample::new(text, Syntax::new(delimiter, options), options.skip_below_header);
+    // Between single spaces, an empty cell is a gap.
+    if delimiter == b' ' && sample.regularity(options, nulls) != Some(1.0) {
+        let spaced = split_at_spaces(text, options);
+        if spaced.regularity(options, nulls) > sample.regularity(options, nulls) {
+            return (spaced, Spaces::No);
+        }
+    }
+    (sample, Spaces::No)
+}
+
+/// The length of the comments that start `text`. A header or a row may start with `#` too, so a
+/// header has to follow them, and a single comment must not fit the table.
+fn comments_len(text: &[u8], stated: Option<u8>, options: &ReadOptions, nulls: &NullRule) -> usize {
+    let mut len = 0;
+    let mut lines = 0;
+    while text[len..].starts_with(b"#") {
+        len = next_line(text, len);
+        lines += 1;
+    }
+    if lines == 0 || options.skip_lines.is_some() {
+        return 0;
+    }
+    let (below, _) = take_sample(&text[len..], stated, options, nulls);
+    let Some(top) = below.rows.first().filter(|top| top.cells.len() > 1) else { return 0 };
+    let comments = Sample::new(&text[..len], below.syntax, 0);
+    let fits_table = comments.rows.iter().all(|row| row.cells.len() == top.cells.len());
+    let is_header = !top.cells.iter().any(|cell| is_typed(cell));
+    let are_comments = match options.header {
+        Some(false) => !fits_table,
+        _ if fits_table => lines > 1 && is_header && below.heads_typed_column(0, nulls),
+        _ => is_header,
+    };
+    if are_comments { len } else { 0 }
+}
+
+/// Control characters are rare in any text.
+fn is_binary(text: &[u8]) -> bool {
+    let head = &text[..text.len().min(4096)];
+    let controls = head.iter().filter(|byte| matches!(byte, 2..=8 | 14..=26)).count();
+    controls > 4 && controls * 32 > head.len()
+}
+
+/// The layout of the table that starts `whole`. `None` if `more` text follows and is needed.
 pub(super) fn layout(
-    whole: &[u8],
+    whole: &Bytes,
     more: bool,
     options: &ReadOptions,
     report: &mut ReadReport,
 ) -> Result<Option<Layout>> {
+    if options.encoding.is_none() && is_binary(whole) {
+        return Err(Error::new(
+            ErrorKind::Parse,
+            "this is binary data, not a CSV or Parquet table",
+        ));
+    }
     let nulls = options.null_rule();
     let declared = separator_line(whole);
+    let stated = options.delimiter.map(|c| c as u8).or(declared.map(|(delimiter, _)| delimiter));
     let mut start = 0;
     for _ in (0..options.skip_lines.unwrap_or(0)).take(whole.len()) {
         start = next_line(whole, start);
     }
     start = start.max(declared.map_or(0, |(_, len)| len));
-    let end = whole.len().min(start + MAX_ROW_BYTES);
-    let end = if more || end < whole.len() { line_start(whole, end).max(start) } else { end };
+    let mut end = whole.len().min(start + MAX_ROW_BYTES);
+    if more || end < whole.len() {
+        end = line_start(whole, end).max(start);
+    }
+    let title_start = start;
+    start += comments_len(&whole[start..end], stated, options, &nulls);
     let text = &whole[start..end];
-    let sample =
-        match options.delimiter.map(|c| c as u8).or(declared.map(|(delimiter, _)| delimiter)) {
-            Some(delimiter) => {
-                let syntax = Syntax { delimiter, quoting: options.quoting != Some(false) };
-                Sample::new(text, syntax, options.skip_below_header)
-            }
-            None => choose_delimiter(text, options, &nulls),
-        };
+    let (sample, spaces) = take_sample(text, stated, options, &nulls);
     let cut_short =
         sample.fault.is_none_or(|fault| matches!(fault.problem, Problem::UnclosedQuote));
     if more && cut_short && sample.rows.len().saturating_sub(options.skip_below_header) < 4 {
@@ -274,27 +223,51 @@ pub(super) fn layout(
     if sample.rows.is_empty() {
         let long = (end < whole.len()).then_some(Fault { at: 0, problem: Problem::LongRow });
         return Err(match sample.fault.or(long) {
-            Some(fault) => fault.shifted(start).into_error(whole, 0),
+            Some(fault) => fault.shifted(start).into_error(&Text::Memory(whole.clone()), 0),
             None if start > 0 => Error::new(ErrorKind::Parse, "nothing follows the skipped lines"),
             None => Error::new(ErrorKind::Parse, "the file is empty"),
         });
     }
-    let syntax = sample.syntax;
-    if options.delimiter.is_none() {
-        let message = format!("the separator is {:?}", char::from(syntax.delimiter));
+    if spaces == Spaces::Perhaps {
+        let message = "the file was read as one column; if spaces separate its cells, say so";
+        report.warn(Note::new(message).changed_by("delimiter"));
+    } else if options.delimiter.is_none() {
+        let message = format!("the separator is {:?}", char::from(sample.syntax.delimiter));
         report.guess(Note::new(message).changed_by("delimiter"));
     }
 
     let first = sample.first_row(options, &nulls);
-    let top = &sample.rows[first];
-    if first > 0 {
-        let line = count_lines(&whole[..start + top.start]) + 1;
-        let title =
-            sample.rows[0].cells.iter().find(|cell| !cell.is_empty()).map_or("", |cell| cell);
+    let has_comments = start > title_start;
+    if first > 0 || has_comments {
+        let line = count_lines(&whole[..start + sample.rows[first].start]) + 1;
+        let title = match has_comments {
+            true => String::from_utf8_lossy(&whole[title_start..next_line(whole, title_start)]),
+            false => sample.rows[0]
+                .cells
+                .iter()
+                .find(|cell| !cell.is_empty())
+                .cloned()
+                .unwrap_or_default(),
+        };
         let message =
-            format!("the table starts on line {line}; {} above it was skipped", cite(title));
+            format!("the table starts on line {line}; {} above it was skipped", cite(title.trim()));
         report.warn(Note::new(message).changed_by("skip_lines"));
     }
+    let layout = layout_from(&sample, first, text, options, report)?;
+    Ok(Some(Layout { body: start + layout.body, has_comments, ..layout }))
+}
+
+/// The layout of the table whose top row is `first` in a sample of `text`.
+fn layout_from(
+    sample: &Sample<'_>,
+    first: usize,
+    text: &[u8],
+    options: &ReadOptions,
+    report: &mut ReadReport,
+) -> Result<Layout> {
+    let nulls = options.null_rule();
+    let syntax = sample.syntax;
+    let top = &sample.rows[first];
     let has_header = options.header.unwrap_or_else(|| {
         let wanted = options.columns.as_deref().unwrap_or_default();
         let (found, doubt) = sample.has_header(first, wanted, &nulls);
@@ -304,13 +277,25 @@ pub(super) fn layout(
         }
         found
     });
-    let skipped = (first + usize::from(has_header)).saturating_add(options.skip_below_header);
+    let has_rule = has_header
+        && top.cells.len() > 1
+        && options.skip_below_header == 0
+        && sample
+            .rows
+            .get(first + 1)
+            .is_some_and(|row| is_rule(&String::from_utf8_lossy(&text[row.start..row.end])));
+    let skipped = first + usize::from(has_header) + usize::from(has_rule);
+    let skipped = skipped.saturating_add(options.skip_below_header);
     let (above, data) = sample.rows.split_at(skipped.min(sample.rows.len()));
-    let mut header =
-        if has_header { top.cells.clone() } else { vec![Cow::from(""); top.cells.len()] };
-    if !data.is_empty() && data.iter().all(|row| ends_with_spare_separator(row, header.len())) {
-        header.push("".into());
-    }
+    let header = match has_header {
+        true => fit_to_rows(top, data, syntax.delimiter, options, report),
+        false => {
+            let is_spare = |row: &Row<'_>| row.has_spare_separator(top.cells.len());
+            let widest = data.iter().map(|row| row.cells.len()).max();
+            let width = widest.filter(|_| options.pad_rows || data.iter().all(is_spare));
+            vec![Cow::from(""); width.unwrap_or(top.cells.len())]
+        }
+    };
     check_width(header.len())?;
     let only_gaps =
         |row: &Row<'_>| row.filled > 0 && row.cells.iter().all(|cell| nulls.matches(trim(cell)));
@@ -321,13 +306,18 @@ pub(super) fn layout(
     }
     let values = |column: usize| {
         let cells = data.iter().filter_map(|row| row.cells.get(column)).map(|cell| trim(cell));
-        cells.filter(|cell| !nulls.matches(cell)).map(String::from).collect()
+        cells
+            .filter(|cell| !nulls.matches(cell) && !is_placeholder(cell))
+            .map(String::from)
+            .collect()
     };
-    Ok(Some(Layout {
+    Ok(Layout {
         syntax,
         names: column_names(&header, report),
         unnamed: header.iter().map(|name| has_header && trim(name).is_empty()).collect(),
-        body: start + above.last().map_or(top.start, |row| row.end),
+        body: above.last().map_or(top.start, |row| row.end),
         sample: (0..header.len()).map(values).collect(),
-    }))
+        sampled_rows: data.len(),
+        has_comments: false,
+    })
 }

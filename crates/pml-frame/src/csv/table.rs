@@ -1,11 +1,14 @@
 //! From the text of whole records to columns.
 
-use super::cells::{Found, Scanner, TextSource};
+use super::cells::{Found, Scanner, Skipped, TextSource};
+use super::chunks::{self, Chunk};
+use super::fault::Fault;
 use super::infer::Inference;
-use super::lines::{Chunk, count_lines};
 use super::marks::Marks;
-use super::records::{Fault, Syntax};
+use super::records::Syntax;
 use super::sniff::Layout;
+use super::text::Text;
+use super::totals::ColumnTotal;
 use crate::column::validity;
 use crate::limits::MAX_ROWS;
 use crate::parse::NullRule;
@@ -13,14 +16,16 @@ use crate::parse::number::formatted;
 use crate::read::{Numbers, Part};
 use crate::read::{Request, Want};
 use crate::slab::Slab;
+use crate::value::cite;
 use crate::{Column, ColumnType, Error, ErrorKind, Note, ReadOptions, ReadReport, Result};
 use arrow_array::{ArrayRef, Float64Array, Int64Array};
 use arrow_buffer::ScalarBuffer;
 use pml_tensor::Tensor;
-use pml_tensor::internal::map;
+use pml_tensor::internal::{for_each, map};
 use std::sync::Arc;
 
 /// A file's layout, and what has been learnt from its rows so far.
+#[derive(Clone)]
 pub(super) struct Table {
     pub(super) syntax: Syntax,
     pub(super) lines_before: usize,
@@ -31,25 +36,111 @@ pub(super) struct Table {
     unnamed: Vec<bool>,
     marks: Marks,
     nulls: NullRule,
+    has_comments: bool,
+    /// Whether the first column has a value in each sampled row but the last.
+    pub(super) first_is_always_filled: bool,
+    /// For each column of the file.
+    pub(super) totals: Vec<ColumnTotal>,
 }
 
 /// The rows to convert.
 pub(super) struct Window<'a> {
-    pub(super) text: &'a [u8],
+    pub(super) text: &'a Text,
     pub(super) chunks: &'a [Chunk],
     pub(super) more: bool,
+    /// Whether to add up its numbers, because a row of totals may follow.
+    pub(super) keeps_totals: bool,
 }
 
 impl Table {
     pub(super) fn new(layout: Layout, lines_before: usize, options: &ReadOptions) -> Result<Self> {
-        let Layout { syntax, names, unnamed, sample, .. } = layout;
+        let Layout { syntax, names, unnamed, sample, sampled_rows, has_comments, .. } = layout;
         let marks = Marks::new(options, syntax.delimiter, &sample);
         let mark = marks.for_plain_numbers().unwrap_or(b'.');
         let is_plain =
             |cell: &String| formatted(cell, mark).is_some_and(|n| !n.grouped && n.unit.is_none());
         let numeric = sample.iter().map(|cells| cells.iter().all(is_plain)).collect();
-        let (requests, nulls) = (options.requests(&names)?, options.null_rule());
-        Ok(Self { syntax, lines_before, rows_before: 0, requests, numeric, unnamed, marks, nulls })
+        Ok(Self {
+            syntax,
+            lines_before,
+            rows_before: 0,
+            requests: options.requests(&names)?,
+            numeric,
+            unnamed,
+            marks,
+            nulls: options.null_rule(),
+            has_comments,
+            first_is_always_filled: sample[0].len() + 1 >= sampled_rows,
+            totals: vec![ColumnTotal::default(); names.len()],
+        })
+    }
+
+    fn scanner<'a>(
+        &'a self,
+        text: &'a Text,
+        chunks: &'a [Chunk],
+        options: &ReadOptions,
+    ) -> Scanner<'a> {
+        Scanner {
+            text,
+            chunks,
+            syntax: self.syntax,
+            width: self.numeric.len(),
+            mark: self.marks.for_plain_numbers(),
+            nulls: &self.nulls,
+            keep_empty_rows: options.keep_empty_rows,
+            pad_rows: options.pad_rows,
+            has_comments: self.has_comments,
+        }
+    }
+
+    /// Cuts `text` into chunks. From here on a backslash protects a quote, if only that reading
+    /// gives regular rows.
+    pub(super) fn divide(
+        &mut self,
+        text: &Text,
+        more: bool,
+        options: &ReadOptions,
+        report: &mut ReadReport,
+    ) -> Result<Vec<Chunk>> {
+        let divide = |syntax| chunks::divide(text, options.chunk_bytes(), syntax, more);
+        let is_regular = |chunks: &Result<Vec<Chunk>, Fault>, syntax| {
+            chunks.as_ref().is_ok_and(|chunks| {
+                let scanner = Scanner { syntax, ..self.scanner(text, chunks, options) };
+                !chunks.is_empty()
+                    && !chunks.iter().any(|chunk| chunk.has_loose_quotes)
+                    && scanner.scan(&[], &mut [], &[]).is_ok()
+            })
+        };
+        let mut chunks = divide(self.syntax);
+        let is_open = options.escape.is_none() && self.syntax.escape.is_none();
+        let is_suspect = chunks.as_ref().map_or(true, |all| all.iter().any(|c| c.may_have_escapes));
+        if is_open && is_suspect && !is_regular(&chunks, self.syntax) {
+            let syntax = Syntax { escape: Some(b'\\'), ..self.syntax };
+            let escaped = divide(syntax);
+            if is_regular(&escaped, syntax) {
+                let message = "a backslash protects the quotes inside cells";
+                report.guess(Note::new(message).changed_by("escape"));
+                self.syntax = syntax;
+                chunks = escaped;
+            }
+        }
+        chunks.map_err(|fault| fault.into_error(text, self.lines_before))
+    }
+
+    fn warn_of_skipped(&self, skipped: Skipped, text: &Text, report: &mut ReadReport) {
+        let line = |at| self.lines_before + text.count_lines(at).unwrap_or(0) + 1;
+        if let Some(at) = skipped.empty_row {
+            let message =
+                format!("rows without any value were skipped, first on line {}", line(at));
+            report.warn(Note::new(message).changed_by("keep_empty_rows"));
+        }
+        if let Some(at) = skipped.remark {
+            let start = text.bytes(at..at + 256).unwrap_or_default();
+            let remark = cite(String::from_utf8_lossy(&start).lines().next().unwrap_or_default());
+            let message = format!("remarks such as {remark} on line {} were skipped", line(at));
+            report.warn(Note::new(message).changed_by("skip_footer"));
+        }
     }
 
     fn tries_numbers(&self, request: &Request) -> bool {
@@ -68,15 +159,7 @@ impl Table {
         numbers: Numbers,
         report: &mut ReadReport,
     ) -> Result<Part> {
-        let scanner = Scanner {
-            text: window.text,
-            chunks: window.chunks,
-            syntax: self.syntax,
-            width: self.numeric.len(),
-            mark: self.marks.for_plain_numbers(),
-            nulls: &self.nulls,
-            keep_empty_rows: options.keep_empty_rows,
-        };
+        let scanner = self.scanner(window.text, window.chunks, options);
         if scanner.capacity() > MAX_ROWS {
             let message =
                 format!("a table in memory holds at most {MAX_ROWS} rows; read it in batches");
@@ -94,11 +177,7 @@ impl Table {
         let mut slab = Slab::new(tried.len(), scanner.capacity())?;
         let mut scan =
             scanner.scan(&sources, slab.as_mut_slice(), &text_sources(&texts)).map_err(locate)?;
-        if let Some(at) = scan.empty_row {
-            let line = self.lines_before + count_lines(&window.text[..at]) + 1;
-            let message = format!("rows without any value were skipped, first on line {line}");
-            report.warn(Note::new(message).changed_by("keep_empty_rows"));
-        }
+        self.warn_of_skipped(scan.skipped, window.text, report);
 
         let types: Vec<_> = (tried.iter().zip(&scan.numbers))
             .map(|(&at, found)| number_type(self.requests[at].want, found, scan.rows))
@@ -139,14 +218,23 @@ impl Table {
         self.marks.describe(report);
         for (&at, found) in texts.iter().zip(inferred) {
             found.guess.into_iter().for_each(|note| report.guess(note));
-            found.warning.into_iter().for_each(|note| report.warn(note));
-            columns[at] =
-                Some(self.marks.resolve(found.reading, &self.requests[at].name, report)?);
+            found.warnings.into_iter().for_each(|note| report.warn(note));
+            let mut column = self.marks.resolve(found.reading, &self.requests[at].name, report)?;
+            column.formatting.text = found.text;
+            column.formatting.decimal = Some(self.marks.for_plain_numbers().unwrap_or(b'.'));
+            column.formatting.is_type_stated = matches!(self.requests[at].want, Want::Exactly(_));
+            columns[at] = Some(column);
         }
         let mut columns: Vec<Column> = columns.into_iter().flatten().collect();
+        let leading_unnamed = self.unnamed.iter().take_while(|&&unnamed| unnamed).count();
+        for (column, request) in columns.iter_mut().zip(&self.requests) {
+            column.formatting.may_be_index = request.source < leading_unnamed;
+        }
+        if window.keeps_totals {
+            self.add_to_totals(&columns);
+        }
 
         // A separator at the end of every line is not a column.
-
         if options.columns.is_none() && !window.more && self.rows_before == 0 {
             let mut spare =
                 self.requests.iter().map(|r| r.want == Want::Infer && self.unnamed[r.source]);
@@ -158,10 +246,23 @@ impl Table {
         Part::new(rows, columns, options)
     }
 
+    fn add_to_totals(&mut self, columns: &[Column]) {
+        let mut by_source = vec![None; self.totals.len()];
+        for (request, column) in self.requests.iter().zip(columns) {
+            if column.column_type().is_number() {
+                by_source[request.source] = Some(column);
+            }
+        }
+        let is_large = columns.iter().map(Column::len).sum::<usize>() > 1 << 16;
+        for_each(is_large, self.totals.iter_mut().zip(by_source), |(total, column)| {
+            column.into_iter().for_each(|column| total.add(column));
+        });
+    }
+
     /// Holds later batches to the types and date orders of this one.
     fn fix_types(&mut self, columns: &[Column]) {
         for (request, column) in self.requests.iter_mut().zip(columns) {
-            request.order = request.order.or(column.date_order);
+            request.order = request.order.or(column.formatting.date_order);
             if request.want == Want::Infer {
                 request.want = Want::Exactly(column.column_type());
             }

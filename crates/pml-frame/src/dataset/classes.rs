@@ -78,8 +78,11 @@ impl Classes {
     pub fn index_of<'a>(&self, label: impl Into<Value<'a>>) -> Result<usize> {
         let (label, mut key) = (label.into(), String::new());
         let converter = Converter { to: self.column_type(), order: None, nulls: &NullRule::none() };
-        let found =
-            converter.key(label, &mut key).ok().flatten().and_then(|key| self.names.find(key));
+        let found = converter
+            .key(label, &mut key)
+            .ok()
+            .flatten()
+            .and_then(|key| self.names.find_alike(key));
         found.map(|class| class as usize).ok_or_else(|| self.unknown(&label.to_string()))
     }
 
@@ -91,11 +94,13 @@ impl Classes {
     /// The named column as class indices. A gap or an unknown label is an error with its row.
     pub fn encode(&self, data: &Dataset, name: &str) -> Result<Target> {
         let column = data.column(name)?;
+        let is_text = self.column_type() == ColumnType::Text;
+        let column = &if is_text { column.as_written() } else { column.clone() };
         let converter = Converter { to: self.column_type(), ..column.converter(&data.nulls) };
         let found = Categories::unsorted(column, converter).map_err(|error| data.locate(error))?;
         data.check_labelled(name, found.codes().iter().map(|&code| code as usize == found.len()))?;
         let classes: Vec<Option<u32>> =
-            found.levels().map(|level| self.names.find(level)).collect();
+            found.levels().map(|level| self.names.find_alike(level)).collect();
         let class = |(row, &code): (usize, &u32)| {
             let unknown =
                 || data.locate(column.locate(self.unknown(found.level(code as usize)), row));

@@ -13,6 +13,7 @@ pub use tensors::Tensors;
 
 use crate::parse::NullRule;
 use crate::read::Part;
+use crate::time_zone::{self, Zone};
 use crate::transform::Categories;
 use crate::{Column, DataFrame, Error, ErrorKind, ReadOptions, ReadReport, Result};
 use pml_tensor::Rng;
@@ -34,6 +35,8 @@ pub struct Dataset {
     weights: Option<Arc<[f64]>>,
     groups: Option<Arc<[u32]>>,
     pub(crate) nulls: NullRule,
+    /// That of the times without an offset.
+    pub(crate) time_zone: Option<Zone>,
     origins: Vec<Origin>,
     report: Arc<ReadReport>,
 }
@@ -71,6 +74,7 @@ impl Dataset {
             weights: None,
             groups: None,
             nulls,
+            time_zone: options.time_zone.as_deref().and_then(|name| time_zone::by_name(name).ok()),
             origins,
             report,
         }
@@ -105,11 +109,16 @@ impl Dataset {
         self.frame
     }
 
-    /// A table of `frame` that keeps this one's null words, which a model saves, and its read
-    /// report. It has no label, weights or groups.
+    /// A table of `frame` that keeps this one's null words and time zone, which a model saves, and
+    /// its read report. It has no label, weights or groups.
     #[must_use]
     pub fn with_frame(&self, frame: DataFrame) -> Self {
-        Self { nulls: self.nulls.clone(), report: self.report.clone(), ..frame.into() }
+        Self {
+            nulls: self.nulls.clone(),
+            time_zone: self.time_zone.clone(),
+            report: self.report.clone(),
+            ..frame.into()
+        }
     }
 
     /// The columns of [`ReadOptions::with_keep`]: from CSV their exact text, from Parquet their
@@ -264,6 +273,7 @@ impl Dataset {
             groups: self.groups.as_ref().map(|groups| groups[rows.clone()].into()),
             label: self.label.clone(),
             nulls: self.nulls.clone(),
+            time_zone: self.time_zone.clone(),
             report: self.report.clone(),
         }
     }

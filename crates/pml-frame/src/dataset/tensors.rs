@@ -1,6 +1,7 @@
 //! A dataset as tensors.
 
 use super::Dataset;
+use crate::column::Formatting;
 use crate::parse::number::EXACT_INTEGERS;
 use crate::slab::Slab;
 use crate::{Column, ColumnType, DataFrame, Error, ErrorKind, Result, Value};
@@ -135,7 +136,11 @@ impl Dataset {
             let label = labels.clone().filter(|_| is_label(column));
             let values = label.map_or_else(|| samples.select(1, feature), Ok)?;
             feature += usize::from(!is_label(column));
-            views.push(Column::over_tensor(column.name(), of, values));
+            let view = Column::over_tensor(column.name(), of, values);
+            // As floats, timestamps have no offsets.
+            views.push(
+                view.with_formatting(Formatting { offsets: None, ..column.formatting.clone() }),
+            );
         }
         self.frame = DataFrame::with_rows(self.rows(), views)?;
         Ok(Tensors { samples, labels })

@@ -2,9 +2,9 @@
 //!
 //! Frames, files and single rows all pass through here, which is why they score alike.
 
-use super::date::{DAY_MICROS, DateOrder, moment};
+use super::date::{DAY_MICROS, DateOrder, moment, month};
 use super::number::plain;
-use super::{NullRule, boolean, trim};
+use super::{NullRule, boolean, boolean_word, trim};
 use crate::value::cite;
 use crate::{ColumnType, Error, ErrorKind, Result, Value};
 use std::fmt::Write;
@@ -50,7 +50,9 @@ impl Converter<'_> {
         if self.nulls.matches(text) {
             Some(Value::Missing)
         } else if self.to.is_time() {
-            moment(text, self.order)
+            moment(text, self.order).or_else(|| month(text))
+        } else if let Some(bit) = boolean_word(text).filter(|_| self.to == ColumnType::Boolean) {
+            Some(Value::Boolean(bit))
         } else {
             plain(text).map(|number| number.value()).or_else(|| boolean(text).map(Value::Boolean))
         }

@@ -2,6 +2,7 @@
 
 pub(crate) mod convert;
 pub(crate) mod date;
+pub(crate) mod duration;
 pub(crate) mod number;
 pub(crate) mod short_number;
 
@@ -43,6 +44,28 @@ pub(crate) fn boolean(cell: &str) -> Option<bool> {
     [("true", true), ("false", false)]
         .into_iter()
         .find_map(|(word, value)| cell.eq_ignore_ascii_case(word).then_some(value))
+}
+
+/// The usual spellings of true and false, in pairs.
+pub(crate) const BOOLEAN_WORDS: [[&str; 2]; 6] =
+    [["false", "true"], ["no", "yes"], ["off", "on"], ["f", "t"], ["n", "y"], ["0", "1"]];
+
+/// A boolean in any usual spelling. Only for a column that is known to have two values.
+pub(crate) fn boolean_word(cell: &str) -> Option<bool> {
+    let position = |pair: &[&str; 2]| pair.iter().position(|word| word.eq_ignore_ascii_case(cell));
+    BOOLEAN_WORDS.iter().find_map(position).map(|at| at == 1)
+}
+
+/// Whether a cell stands in for a value that could not be given: a spreadsheet's error in any
+/// language, such as `#DIV/0!` or `#WERT!`, or the dots of SAS, Stata and statistical offices.
+pub(crate) fn is_placeholder(cell: &str) -> bool {
+    if let Some(name) = cell.strip_prefix('#') {
+        let is_error = name.ends_with(['!', '?']) && !name.contains(char::is_lowercase);
+        let is_too_narrow = name.len() > 1 && name.bytes().all(|byte| byte == b'#');
+        return is_error || is_too_narrow || ["N/A", "NV", "N/D", "N/B"].contains(&name);
+    }
+    let is_libre_office_error = |code: &str| code.len() == 3 && code.parse::<u16>().is_ok();
+    matches!(cell, "." | "..") || cell.strip_prefix("Err:").is_some_and(is_libre_office_error)
 }
 
 /// `text` without the white space around it, non-breaking spaces included.

@@ -50,6 +50,8 @@ pub(crate) struct Formatted {
     /// A currency sign or `%`.
     pub(crate) unit: Option<&'static str>,
     pub(crate) grouped: bool,
+    /// Whether the minus follows the digits, as in the ledgers of SAP and mainframes.
+    pub(crate) trailing_minus: bool,
 }
 
 /// A trimmed cell with the decimal `mark`, and optionally thousands separators, a currency or
@@ -58,13 +60,18 @@ pub(crate) fn formatted(cell: &str, mark: u8) -> Option<Formatted> {
     if (mark == b'.' || !cell.contains('.'))
         && let Some(number) = plain(cell)
     {
-        return Some(Formatted { number, unit: None, grouped: false });
+        return Some(Formatted { number, unit: None, grouped: false, trailing_minus: false });
     }
     let bracketed = cell.strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
     let (minus_before, rest) = strip_minus(bracketed.unwrap_or(cell));
     let (unit, rest) = strip_unit(rest);
     let (minus_after, rest) = strip_minus(rest);
-    let minuses = [bracketed.is_some(), minus_before, minus_after].map(u8::from).iter().sum::<u8>();
+    // Only after a digit: `100,-` is a round price.
+    let unsigned = rest.strip_suffix('-').filter(|rest| rest.ends_with(|c| digit(c).is_some()));
+    let trailing_minus = unsigned.is_some();
+    let rest = unsigned.unwrap_or(rest);
+    let minuses = [bracketed.is_some(), minus_before, minus_after, trailing_minus];
+    let minuses = minuses.into_iter().filter(|&minus| minus).count();
     if minuses > 1 || !rest.starts_with(|c| digit(c).is_some() || c == char::from(mark)) {
         return None;
     }
@@ -86,7 +93,16 @@ pub(crate) fn formatted(cell: &str, mark: u8) -> Option<Formatted> {
     if unit == Some("%") {
         digits.push_str("e-2");
     }
-    Some(Formatted { number: plain(&digits)?, unit, grouped })
+    Some(Formatted { number: plain(&digits)?, unit, grouped, trailing_minus })
+}
+
+/// The currency sign or `%` of a number with either decimal mark. Signs for the same thing are one.
+pub(crate) fn unit_of(cell: &str) -> Option<&'static str> {
+    Some(match formatted(cell, b'.').or_else(|| formatted(cell, b','))?.unit? {
+        "US$" => "$",
+        "￥" => "¥",
+        sign => sign.trim_end(),
+    })
 }
 
 fn strip_minus(text: &str) -> (bool, &str) {
@@ -157,6 +173,7 @@ mod tests {
             ("−3,5E+02", b',', -350.0),
             ("7.1 %", b'.', 0.071),
             ("１２", b'.', 12.0),
+            ("1.234,50-", b',', -1234.5),
         ] {
             assert_eq!(read(cell, mark), Some(expected), "{cell}");
         }
@@ -170,5 +187,6 @@ mod tests {
             assert_eq!(read(cell, b'.'), None, "{cell}");
         }
         assert_eq!(read("1.5", b','), None);
+        assert_eq!(read("100,-", b','), None);
     }
 }

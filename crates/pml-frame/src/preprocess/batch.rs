@@ -1,6 +1,9 @@
 //! Transforming whole columns.
 
+use super::conform::Conformer;
 use super::schema::Step;
+use super::survey::{Survey, higher};
+use super::tolerated::{Mismatch, Tally};
 use super::{Field, Precision};
 use crate::parse::NullRule;
 use crate::slab::{Slab, carve};
@@ -13,28 +16,31 @@ use pml_tensor::{DType, Tensor};
 const MAX_TABLE_VALUES: usize = 1 << 22;
 
 /// A column to transform, with what fitting has worked out already.
-pub(super) struct Source<'a> {
-    column: &'a Column,
+pub(super) struct Source {
+    /// Conformed to its field.
+    pub(super) column: Column,
+    /// What conforming it met.
+    pub(super) tally: Tally,
     pub(super) categories: Option<Categories>,
     /// For each step, the values that replace its results.
     pub(super) training_outputs: Vec<Option<Vec<Vec<f64>>>>,
 }
 
-impl<'a> Source<'a> {
-    pub(super) fn new(column: &'a Column) -> Self {
-        Self { column, categories: None, training_outputs: Vec::new() }
+impl Source {
+    pub(super) fn new(conformer: &Conformer<'_>, column: &Column) -> Result<Self> {
+        let mut tally = Tally::default();
+        let column = conformer.column(column, &mut tally)?;
+        Ok(Self { column, tally, categories: None, training_outputs: Vec::new() })
     }
 }
 
 /// The features of one field, and what was met on the way.
-#[derive(Default)]
 pub(super) struct Emitted {
     pub(super) features: Vec<Tensor>,
     pub(super) precisions: Vec<Precision>,
-    pub(super) gaps: usize,
-    pub(super) clipped: usize,
-    pub(super) unseen: usize,
-    pub(super) first_unseen: Option<usize>,
+    /// Of the cells. A column that is read as text has no range.
+    pub(super) survey: Survey,
+    pub(super) tally: Tally,
 }
 
 /// Where one feature goes: always into its narrow slots, and into `wide` if that has room.
@@ -43,12 +49,6 @@ struct Sink<'a> {
     wide: Vec<f64>,
     /// The largest finite magnitude so far.
     peak: f64,
-}
-
-#[inline(always)]
-fn higher(peak: f64, value: f64) -> f64 {
-    let size = if value.abs() < f64::INFINITY { value.abs() } else { 0.0 };
-    if size > peak { size } else { peak }
 }
 
 impl Sink<'_> {
@@ -61,15 +61,15 @@ impl Sink<'_> {
         }
     }
 
-    /// Takes the values of the rows from `first` on, and returns their number of gaps.
-    fn put_from(&mut self, first: usize, values: &[f64]) -> usize {
+    /// Takes the values of the rows from `first` on, and surveys them.
+    fn put_from(&mut self, first: usize, values: &[f64]) -> Survey {
         if let Some(slots) = self.wide.get_mut(first..first + values.len()) {
             slots.copy_from_slice(values);
         }
         self.narrow[first..].iter_mut().zip(values).for_each(|(slot, &value)| *slot = value as f32);
-        let (peak, gaps) = survey(values);
-        self.peak = self.peak.max(peak);
-        gaps
+        let survey = Survey::of(values);
+        self.peak = self.peak.max(survey.peak);
+        survey
     }
 
     /// Gives each row the entry of `table` for its code.
@@ -91,39 +91,19 @@ pub(super) struct Mode {
     pub(super) defers_rounding: bool,
 }
 
-/// The largest finite magnitude, and the number of gaps.
-fn survey<T: Copy + Into<f64>>(values: &[T]) -> (f64, usize) {
-    // Independent lanes let the compiler vectorise the maximum.
-    let (mut peaks, mut gaps) = ([0.0; 8], [0_u64; 8]);
-    let mut look = |values: &[T]| {
-        for ((&value, peak), gaps) in values.iter().zip(&mut peaks).zip(&mut gaps) {
-            let value = value.into();
-            *peak = higher(*peak, value);
-            *gaps += u64::from(value.is_nan());
-        }
+/// What is emitted of a column whose values are passed on as they are.
+fn passed_on(survey: Survey, tally: Tally, field: &Field, mode: Mode) -> Emitted {
+    let precisions = match mode.fitting {
+        true => vec![Precision::for_peak(survey.peak)],
+        false => field.precisions.clone(),
     };
-    let (blocks, rest) = values.as_chunks::<8>();
-    blocks.iter().for_each(|block| look(block));
-    look(rest);
-    (peaks.into_iter().fold(0.0, higher), gaps.iter().sum::<u64>() as usize)
-}
-
-/// What a column whose `values` are passed on as they are holds. Only fitting needs their peak.
-fn passed_on<T: Copy + Into<f64>>(values: &[T], field: &Field, mode: Mode) -> Emitted {
-    let (precisions, gaps) = if mode.fitting {
-        let (peak, gaps) = survey(values);
-        (vec![Precision::for_peak(peak)], gaps)
-    } else {
-        let gaps = values.iter().filter(|&&value| value.into().is_nan()).count();
-        (field.precisions.clone(), gaps)
-    };
-    Emitted { gaps, precisions, ..Emitted::default() }
+    Emitted { features: Vec::new(), precisions, survey, tally }
 }
 
 /// The features of each used field, from a source for each.
 pub(super) fn emit_all(
     fields: &[Field],
-    sources: Vec<Source<'_>>,
+    sources: Vec<Source>,
     rows: usize,
     nulls: &NullRule,
     mode: Mode,
@@ -154,15 +134,16 @@ pub(super) fn emit_all(
 /// Fills `slots`, and returns the features that are held elsewhere instead.
 fn emit(
     field: &Field,
-    mut source: Source<'_>,
+    mut source: Source,
     slots: Vec<&mut [f32]>,
     nulls: &NullRule,
     mode: Mode,
 ) -> Result<(Emitted, Vec<Option<Tensor>>)> {
-    let (column, converter) = (source.column, field.converter(nulls));
+    let (column, converter) = (&source.column, field.converter(nulls));
     let is_number = column.column_type().is_number() && field.is_unchanged();
     if let Some(tensor) = column.shared_tensor(DType::F32).filter(|_| is_number)
-        && let Some(emitted) = tensor.as_slice::<f32>().map(|all| passed_on(all, field, mode))
+        && let Some(survey) = tensor.as_slice::<f32>().map(Survey::of)
+        && let emitted = passed_on(survey, source.tally, field, mode)
         && emitted.precisions == [Precision::F32]
     {
         return Ok((emitted, vec![Some(tensor)]));
@@ -182,18 +163,28 @@ fn emit(
     loop {
         let may_share = is_number && (mode.defers_rounding || precisions == [Precision::F64]);
         if let Some(tensor) = column.shared_tensor(DType::F64).filter(|_| may_share) {
-            return Ok((passed_on(cells.numbers, field, mode), vec![Some(tensor)]));
+            return Ok((
+                passed_on(Survey::of(cells.numbers), source.tally, field, mode),
+                vec![Some(tensor)],
+            ));
         }
         for (sink, _) in
             sinks.iter_mut().zip(&precisions).filter(|(_, precision)| **precision == Precision::F64)
         {
             sink.wide.resize(column.len(), 0.0);
         }
-        let emitted = match field.is_unchanged() {
-            true => Emitted { gaps: sinks[0].put_from(0, cells.numbers), ..Emitted::default() },
-            false => {
-                cells.run_steps(&field.steps, &source.training_outputs, &mut sinks, column.len())
+        let mut tally = source.tally;
+        let survey = if field.is_unchanged() {
+            sinks[0].put_from(0, cells.numbers)
+        } else {
+            let outcomes =
+                cells.run_steps(&field.steps, &source.training_outputs, &mut sinks, column.len());
+            for (row, &outcome) in outcomes.iter().enumerate() {
+                if let Some(mismatch) = Mismatch::of_outcome(outcome) {
+                    tally.add(mismatch, 1, row);
+                }
             }
+            cells.survey()
         };
         // Few features turn out wide, so it is cheaper to redo those than to scan all beforehand.
         let needed: Vec<_> = sinks.iter().map(|sink| Precision::for_peak(sink.peak)).collect();
@@ -206,7 +197,7 @@ fn emit(
             .zip(&precisions)
             .map(|(sink, &p)| (p == Precision::F64).then(|| sink.wide.into()));
         let wide = wide.collect();
-        return Ok((Emitted { precisions, ..emitted }, wide));
+        return Ok((Emitted { features: Vec::new(), precisions, survey, tally }, wide));
     }
 }
 
@@ -223,7 +214,7 @@ impl Cells<'_> {
         training_outputs: &[Option<Vec<Vec<f64>>>],
         mut sinks: &mut [Sink<'_>],
         rows: usize,
-    ) -> Emitted {
+    ) -> Vec<Outcome> {
         let mut outcomes = vec![Outcome::Known; rows];
         for (at, step) in steps.iter().enumerate() {
             let sinks = carve(&mut sinks, step.width);
@@ -247,15 +238,15 @@ impl Cells<'_> {
                 (None, None) => by_run(step, self.numbers, sinks, &mut outcomes),
             }
         }
-        let gaps = match self.categories {
-            Some(found) => found.codes().iter().filter(|&&code| code == found.len() as u32).count(),
-            None => self.numbers.iter().filter(|value| value.is_nan()).count(),
-        };
-        let count = |wanted| outcomes.iter().filter(|&&outcome| outcome == wanted).count();
-        let (clipped, unseen) = (count(Outcome::Clipped), count(Outcome::Unseen));
-        let first_unseen =
-            (unseen > 0).then(|| outcomes.iter().position(|&o| o == Outcome::Unseen)).flatten();
-        Emitted { gaps, clipped, unseen, first_unseen, ..Emitted::default() }
+        outcomes
+    }
+
+    fn survey(&self) -> Survey {
+        let mut survey = Survey::of(self.numbers);
+        if let Some(found) = self.categories {
+            survey.gaps = found.codes().iter().filter(|&&code| code == found.len() as u32).count();
+        }
+        survey
     }
 }
 

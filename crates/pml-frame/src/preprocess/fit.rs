@@ -1,13 +1,18 @@
 //! Fitting a preprocessor.
 
-use super::batch::{Mode, Source, emit_all};
-use super::recipe::{choose_role, transformers};
+use super::batch::{Emitted, Mode, Source, emit_all};
+use super::conform::{Conformer, Zones};
+use super::profile::{Offset, Profile};
+use super::recipe::{choose_role, is_row_index, transformers};
 use super::schema::Step;
+use super::text_types::{holds_dates, holds_numbers};
+use super::tolerated::Mismatch;
 use super::{Field, FitOptions, Precision, Preprocessor, Role};
+use crate::parse::NullRule;
 use crate::parse::number::EXACT_INTEGERS;
-use crate::parse::{NullRule, date, trim};
 use crate::transform::{FitInput, Reads, Supervision, Transformer};
-use crate::{Column, ColumnType, Dataset, Error, ErrorKind, Note, Result, Value, names};
+use crate::value::cite;
+use crate::{Column, ColumnType, Dataset, Error, ErrorKind, Note, Result, Value, names, time_zone};
 use pml_model::{Samples, Target};
 use pml_tensor::internal::map;
 use std::collections::BTreeMap;
@@ -51,11 +56,12 @@ impl Fitted {
 }
 
 /// What was learnt from one column.
-struct FittedColumn<'a> {
+struct FittedColumn {
     field: Field,
-    source: Source<'a>,
+    /// `None` if the column is ignored.
+    source: Option<Source>,
     note: Option<Note>,
-    warnings: Vec<String>,
+    warnings: Vec<Note>,
 }
 
 /// The options that name columns, by the position of the column among the features.
@@ -111,7 +117,10 @@ fn fit(
     let (weights, groups) = (data.weights(), data.groups());
     let supervision =
         Supervision { target, weights, groups, seed: options.seed, order: OnceLock::new() };
-    let fitter = Fitter { options, nulls: &data.nulls, supervision: &supervision };
+    let stated_zone = options.time_zone.as_deref().map(time_zone::by_name).transpose()?;
+    let time_zone = stated_zone.or_else(|| data.time_zone.clone());
+    let zones = Zones { model: time_zone.as_ref(), table: data.time_zone.as_ref() };
+    let fitter = Fitter { options, nulls: &data.nulls, zones, supervision: &supervision };
     let columns = map(frame.is_large(), frame.columns().iter().enumerate(), |(at, column)| {
         let fitted = fitter.fit_column(
             column,
@@ -126,8 +135,8 @@ fn fit(
     for fitted in columns {
         let FittedColumn { field, source, note, warnings: found } = fitted?;
         notes.extend(note);
-        warnings.extend(found.into_iter().map(|message| Note::new(message).in_column(&field.name)));
-        sources.extend(field.is_used().then_some(source));
+        warnings.extend(found.into_iter().map(|warning| warning.in_column(&field.name)));
+        sources.extend(source);
         fields.push(field);
     }
     if fields.iter().all(|field| field.precisions.is_empty()) {
@@ -135,16 +144,14 @@ fn fit(
         return Err(Error::new(ErrorKind::Data, format!("no column is left to learn from{why}")));
     }
     let mode = Mode { fitting: true, defers_rounding: options.defers_rounding };
+    let conformed: Vec<Column> = sources.iter().map(|source| source.column.clone()).collect();
     let emitted = emit_all(&fields, sources, rows, &data.nulls, mode)?;
     let used = fields.iter_mut().filter(|field| field.is_used());
-    for (field, found) in used.zip(&emitted) {
-        field.had_gaps = found.gaps > 0;
-        field.precisions.clone_from(&found.precisions);
-        if found.clipped > 0 {
-            let message = format!(
-                "{} infinite values were clipped to the range of the others",
-                found.clipped
-            );
+    for ((field, column), found) in used.zip(&conformed).zip(&emitted) {
+        learn_values(field, column, found);
+        if let Some((count, _)) = found.tally.get(Mismatch::Clipped) {
+            let message =
+                format!("{count} infinite values were clipped to the range of the others");
             warnings.push(Note::new(message).in_column(&field.name));
         }
     }
@@ -156,8 +163,20 @@ fn fit(
         }
     }
     let preprocessor = Preprocessor::new(fields, data.nulls.clone(), options.strict)?;
+    let preprocessor = Preprocessor { time_zone, ..preprocessor };
     let samples = preprocessor.samples(emitted)?;
     Ok(Fitted { preprocessor, samples, notes, warnings })
+}
+
+/// Completes `field` with what emitting its training `column` showed.
+fn learn_values(field: &mut Field, column: &Column, found: &Emitted) {
+    field.had_gaps = found.survey.gaps > 0;
+    field.precisions.clone_from(&found.precisions);
+    // Rounded as the features are, so that a table that was narrowed beforehand gives the same model.
+    let precision = if field.is_unchanged() { field.precision() } else { Precision::F64 };
+    if let Some(profile) = &mut field.profile {
+        profile.learn_range(column, found.survey.range, |value| precision.round(value));
+    }
 }
 
 fn loses_digits(column: &Column) -> bool {
@@ -169,73 +188,116 @@ fn loses_digits(column: &Column) -> bool {
 struct Fitter<'a> {
     options: &'a FitOptions,
     nulls: &'a NullRule,
+    zones: Zones<'a>,
     supervision: &'a Supervision<'a>,
 }
 
 impl Fitter<'_> {
-    /// The type as which a column is read from now on.
-    fn trained_type(&self, column: &Column, role: Option<Role>) -> ColumnType {
-        let is_date =
-            |text: &str| date::moment(trim(text), None).is_some() || self.nulls.matches(trim(text));
-        match (column.column_type(), role) {
-            (ColumnType::Text, Some(Role::Number)) => ColumnType::Float,
-            (ColumnType::Text, Some(Role::Date)) => ColumnType::Timestamp,
-            // Rows from memory, and some Parquet files, hold their dates as text.
-            (ColumnType::Text, None)
-                if column.values().filter_map(Value::text).all(is_date)
-                    && column
-                        .values()
-                        .filter_map(Value::text)
-                        .any(|text| !self.nulls.matches(trim(text))) =>
-            {
+    /// A field with no role yet, which says how `column` is read from now on.
+    fn field(&self, column: &Column, role: Option<Role>, has_transformers: bool) -> Field {
+        let is_empty = column.is_all_missing();
+        let is_text = column.column_type() == ColumnType::Text;
+        let allows_words = is_text
+            && match role {
+                Some(Role::Number) if self.options.numbers_in_text.contains(column.name()) => true,
+                Some(Role::Number) => holds_numbers(column, self.nulls),
+                None => !has_transformers && holds_numbers(column, self.nulls),
+                _ => false,
+            };
+        let column_type = match role {
+            // Nothing shows what an empty column will hold later, and a category accepts anything.
+            None | Some(Role::Category) if is_empty && !has_transformers => ColumnType::Text,
+            _ if allows_words => ColumnType::Float,
+            Some(Role::Number) if is_text => ColumnType::Float,
+            Some(Role::Date) if is_text => ColumnType::Timestamp,
+            None if is_text && !has_transformers && holds_dates(column, self.nulls) => {
                 ColumnType::Timestamp
             }
-            (of, _) => of,
-        }
+            _ => column.column_type(),
+        };
+        let profile =
+            Profile { allows_words, is_empty, ..Profile::of_spelling(column, column_type) };
+        Field { column_type, profile: Some(profile), ..Field::ignoring(column) }
     }
 
-    fn fit_column<'c>(
+    /// What the user should check about how the `given` column was read.
+    fn reading_warnings(&self, field: &Field, given: &Column, source: &Source) -> Vec<Note> {
+        let mut warnings = Vec::new();
+        if let Some((count, row)) = source.tally.get(Mismatch::Unreadable) {
+            let kind = if field.column_type.is_time() { "dates" } else { "numbers" };
+            let cell = cite(&given.spelling(row));
+            let rest = match count {
+                1 => format!("the cell {cell}"),
+                _ => format!("{count} cells such as {cell}"),
+            };
+            warnings.push(
+                Note::new(format!("it is used as {kind}, with {rest} as missing"))
+                    .changed_by("role"),
+            );
+        }
+        let Some(profile) = &field.profile else { return warnings };
+        if profile.offsets.contains(&Offset::Absent)
+            && profile.offsets.len() > 1
+            && self.zones.model.is_none()
+        {
+            let message =
+                "only some of its times have a UTC offset, and each is taken as its clock reads";
+            warnings.push(Note::new(message).changed_by("time_zone"));
+        }
+        if profile.units.len() > 1 {
+            let units = Vec::from_iter(profile.units.iter().map(String::as_str)).join(" and ");
+            warnings.push(Note::new(format!("it mixes {units}, which are not converted")));
+        }
+        warnings
+    }
+
+    fn fit_column(
         &self,
-        column: &'c Column,
+        given: &Column,
         given_role: Option<Role>,
         custom: Option<&[Arc<dyn Transformer>]>,
-    ) -> Result<FittedColumn<'c>> {
-        let mut field = Field {
-            name: column.name().into(),
-            column_type: column.column_type(),
-            role: Role::Ignored,
-            date_order: column.date_order,
-            had_gaps: false,
-            steps: Vec::new(),
-            precisions: Vec::new(),
+    ) -> Result<FittedColumn> {
+        let role_note = |role: Role, why: &str| {
+            Note::new(format!("its role is {role}: {why}"))
+                .in_column(given.name())
+                .changed_by("role")
         };
-        let (mut source, mut warnings) = (Source::new(column), Vec::new());
-        if given_role == Some(Role::Ignored) {
-            if custom.is_some() {
+        let ignored = |note| FittedColumn {
+            field: Field::ignoring(given),
+            source: None,
+            note,
+            warnings: Vec::new(),
+        };
+        match (given_role, custom) {
+            (Some(Role::Ignored), Some(_)) => {
                 return Err(Error::new(
                     ErrorKind::Setting,
                     "an ignored column cannot have a transformer",
                 ));
             }
-            return Ok(FittedColumn { field, source, note: None, warnings });
+            (Some(Role::Ignored), None) => return Ok(ignored(None)),
+            (None, None) if is_row_index(given) => {
+                return Ok(ignored(Some(role_note(Role::Ignored, "it is the table's row index"))));
+            }
+            _ => given.check_usable()?,
         }
-        column.check_usable()?;
-        // Nothing shows what an empty column will hold later, and a category accepts anything.
-        let is_empty = column.is_all_missing();
-        let is_unknown =
-            is_empty && custom.is_none() && given_role.is_none_or(|role| role == Role::Category);
-        field.column_type = match custom {
-            _ if is_unknown => ColumnType::Text,
-            Some(_) if given_role.is_none() => column.column_type(),
-            _ => self.trained_type(column, given_role),
-        };
+        let mut field = self.field(given, given_role, custom.is_some());
+        let conformer = Conformer { field: &field, nulls: self.nulls, zones: self.zones };
+        let mut source = Source::new(&conformer, given)?;
+        let column = &source.column.clone();
+        let is_empty = field.was_empty();
+        let mut warnings = Vec::new();
         let mut input = FitInput::new(column, field.converter(self.nulls), self.supervision);
         let (role, why) = match given_role {
             Some(role) => (role, None),
-            None if is_unknown => (Role::Category, None),
+            None if is_empty && custom.is_none() => (Role::Category, None),
             None if field.column_type.is_time() => (Role::Date, None),
             None => choose_role(&input)?,
         };
+        let note = why.filter(|_| custom.is_none()).map(|why| role_note(role, why));
+        if role == Role::Ignored && custom.is_none() {
+            return Ok(ignored(note));
+        }
         let chosen = custom.map_or_else(
             || transformers(self.options.recipe, role, &input),
             |own| Ok(own.to_vec()),
@@ -271,11 +333,8 @@ impl Fitter<'_> {
         }
         warnings.dedup();
         source.categories = input.into_categories();
-        let note = why.filter(|_| custom.is_none()).map(|why| {
-            Note::new(format!("its role is {role}: {why}"))
-                .in_column(column.name())
-                .changed_by("role")
-        });
-        Ok(FittedColumn { field, source, note, warnings })
+        let mut notes = self.reading_warnings(&field, given, &source);
+        notes.extend(warnings.into_iter().map(Note::new));
+        Ok(FittedColumn { field, source: Some(source), note, warnings: notes })
     }
 }

@@ -38,7 +38,16 @@ impl ImportedColumn {
         let (name, steps, precisions) =
             (self.name.clone(), vec![transformer.into()], vec![self.precision]);
         // Whether training had gaps is not known, so none is reported as new.
-        Ok(Field { name, column_type, role, date_order: None, had_gaps: true, steps, precisions })
+        Ok(Field {
+            name,
+            column_type,
+            role,
+            date_order: None,
+            had_gaps: true,
+            profile: None,
+            steps,
+            precisions,
+        })
     }
 }
 

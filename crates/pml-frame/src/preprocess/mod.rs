@@ -1,14 +1,18 @@
 //! From a table's columns to a model's features, the same way in training and in scoring.
 
 mod batch;
+mod conform;
 mod fit;
 mod import;
 mod narrow;
 mod options;
+mod profile;
 mod recipe;
 mod row;
 mod schema;
 mod state;
+mod survey;
+mod text_types;
 mod tolerated;
 
 pub use fit::Fitted;
@@ -20,12 +24,15 @@ pub use schema::{Feature, Field, Precision, Role};
 pub use tolerated::Tolerated;
 
 use crate::parse::NullRule;
-use crate::value::cite;
+use crate::time_zone::Zone;
 use crate::vocabulary::Vocabulary;
-use crate::{Dataset, Error, ErrorKind, ReadOptions, Result, Value, names};
+use crate::{Column, ColumnType, Dataset, Error, ErrorKind, ReadOptions, Result, Value, names};
 use batch::{Emitted, Mode, Source, emit_all};
+use conform::{Conformer, Zones};
 use pml_model::Samples;
 use pml_model::internal::standing_for_f32;
+use pml_tensor::internal::map;
+use tolerated::Mismatch;
 
 /// A schema with its fitted transformers. It binds columns by name and categories by value, so a
 /// row's features never depend on the rows around it.
@@ -40,6 +47,7 @@ pub struct Preprocessor {
     starts: Vec<usize>,
     nulls: NullRule,
     strict: bool,
+    time_zone: Option<Zone>,
 }
 
 /// The features of a table, and what had to be tolerated to make them.
@@ -59,14 +67,6 @@ impl Transformed {
     pub fn tolerated(&self) -> &[Tolerated] {
         &self.tolerated
     }
-}
-
-fn unseen_error(value: Value<'_>) -> Error {
-    let level = cite(&value.to_string());
-    Error::new(
-        ErrorKind::Data,
-        format!("{level} did not occur in training, and the model is strict"),
-    )
 }
 
 impl Preprocessor {
@@ -97,7 +97,7 @@ impl Preprocessor {
             return Err(Error::new(ErrorKind::Data, "a model needs at least one feature"));
         }
         let names = fields.iter().map(Field::name).collect();
-        Ok(Self { fields, features, names, starts, nulls, strict })
+        Ok(Self { fields, features, names, starts, nulls, strict, time_zone: None })
     }
 
     /// The columns that it was fitted on, in order, the ignored ones too.
@@ -110,12 +110,12 @@ impl Preprocessor {
         &self.features
     }
 
-    /// Whether an unseen category is an error.
+    /// Whether cells unlike those of training are errors: see [`FitOptions::with_strict`].
     pub fn is_strict(&self) -> bool {
         self.strict
     }
 
-    /// The same preprocessor with another policy for unseen categories.
+    /// The same preprocessor with another policy for cells unlike those of training.
     #[must_use]
     pub fn with_strict(self, strict: bool) -> Self {
         Self { strict, ..self }
@@ -125,8 +125,10 @@ impl Preprocessor {
     /// orders and null words of training, so that nothing is inferred from the rows. The dialect is
     /// still found for each file, and what `options` states wins.
     pub fn read_options(&self, options: &ReadOptions) -> ReadOptions {
-        let known =
-            self.used().map(|field| (field.name.clone(), field.column_type, field.date_order));
+        let known = self.used().map(|field| {
+            let read_as = if field.allows_words() { ColumnType::Text } else { field.column_type };
+            (field.name.clone(), read_as, field.date_order)
+        });
         let mut options = options.clone().with_known_columns(known);
         options.null_words.get_or_insert_with(|| self.nulls.words.clone());
         options.text_nulls.get_or_insert(self.nulls.in_text);
@@ -146,25 +148,56 @@ impl Preprocessor {
         let (frame, locate) = (data.frame(), |error| data.locate(error));
         let positions =
             frame.positions(&self.used().map(Field::name).collect::<Vec<_>>()).map_err(locate)?;
-        let columns = positions.into_iter().map(|at| &frame.columns()[at]);
-        let sources = columns.clone().map(Source::new).collect();
+        let given: Vec<&Column> = positions.into_iter().map(|at| &frame.columns()[at]).collect();
+        let zones = Zones { model: self.time_zone.as_ref(), table: data.time_zone.as_ref() };
+        let is_large = frame.is_large() && !data.is_tensor_mode();
+        let sources = map(is_large, self.used().zip(&given), |(field, column)| {
+            Source::new(&Conformer { field, nulls: &self.nulls, zones }, column)
+        });
+        let sources: Vec<Source> = sources.into_iter().collect::<Result<_>>().map_err(locate)?;
+        let conformed: Vec<Column> = sources.iter().map(|source| source.column.clone()).collect();
         let emitted =
             emit_all(&self.fields, sources, data.rows(), &self.nulls, mode).map_err(locate)?;
         let mut tolerated = Vec::new();
-        for ((field, column), found) in self.used().zip(columns).zip(&emitted) {
-            if let Some(row) = found.first_unseen.filter(|_| self.strict) {
-                return Err(locate(column.locate(unseen_error(column.reader()(row)), row)));
-            }
-            let new_gaps = if field.had_gaps { 0 } else { found.gaps };
-            let counts = Tolerated {
-                column: field.name.clone(),
-                unseen: found.unseen,
-                new_gaps,
-                clipped: found.clipped,
-            };
-            tolerated.extend(Some(counts).filter(Tolerated::any));
+        for (at, field) in self.used().enumerate() {
+            let found = self.tolerate(field, given[at], &conformed[at], &emitted[at]);
+            tolerated.extend(found.map_err(locate)?);
         }
         Ok(Transformed { samples: self.samples(emitted)?, tolerated })
+    }
+
+    /// What was unlike training in the `given` column, or an error if the model is strict about it.
+    fn tolerate(
+        &self,
+        field: &Field,
+        given: &Column,
+        conformed: &Column,
+        emitted: &Emitted,
+    ) -> Result<Option<Tolerated>> {
+        let mut tally = emitted.tally;
+        if !field.had_gaps {
+            let unreadable = tally.get(Mismatch::Unreadable).map_or(0, |(count, _)| count);
+            tally.add(Mismatch::NewGap, emitted.survey.gaps - unreadable, 0);
+        }
+        let [least, most] = emitted.survey.range;
+        if least <= most && (field.is_out_of_range(least) || field.is_out_of_range(most)) {
+            let is_far = |value: Value<'_>| {
+                value.number().is_some_and(|number| field.is_out_of_range(number))
+            };
+            let rows = conformed.values().enumerate().filter(|&(_, value)| is_far(value));
+            tally.add_rows(Mismatch::OutOfRange, rows.map(|(row, _)| row));
+        }
+        let mut found = Vec::new();
+        for mismatch in Mismatch::ALL {
+            let Some((count, row)) = tally.get(mismatch) else { continue };
+            let cell =
+                if mismatch == Mismatch::NewGap { String::new() } else { given.spelling(row) };
+            if let Some(error) = mismatch.refusal(&cell).filter(|_| self.strict) {
+                return Err(given.locate(error, row));
+            }
+            found.push((mismatch, count, cell));
+        }
+        Ok(Tolerated::new(&field.name, found.into_iter()))
     }
 
     fn samples(&self, emitted: Vec<Emitted>) -> Result<Samples> {

@@ -1,7 +1,8 @@
 //! Rounding a table's plain numbers ahead of fitting, which halves their memory.
 
-use super::recipe::names_an_id;
 use super::{FitOptions, Precision, Recipe};
+use crate::column::Formatting;
+use crate::names::names_an_id;
 use crate::slab::{Slab, carve};
 use crate::{Column, ColumnType, DataFrame, Dataset, Result};
 use pml_tensor::internal::map;
@@ -26,8 +27,8 @@ pub fn narrowed(options: &FitOptions, data: Dataset, spared: &[String]) -> Resul
 /// A column on its way through [`narrow`].
 enum Narrowed {
     Kept(Column),
-    /// The name and type of one whose cells are now in the slab.
-    Rounded(String, ColumnType),
+    /// The name, type and formatting of one whose cells are now in the slab.
+    Rounded(String, ColumnType, Formatting),
 }
 
 fn narrow(frame: DataFrame, chosen: &[bool]) -> Result<DataFrame> {
@@ -40,7 +41,9 @@ fn narrow(frame: DataFrame, chosen: &[bool]) -> Result<DataFrame> {
     // Each column lets go of its cells once they are copied, so the table is never held twice.
     let columns = map(is_large, jobs, |(column, slots)| {
         match slots.is_some_and(|slots| round_into(&column.plain_numbers(), slots)) {
-            true => Narrowed::Rounded(column.name().into(), column.column_type()),
+            true => {
+                Narrowed::Rounded(column.name().into(), column.column_type(), column.formatting)
+            }
             false => Narrowed::Kept(column),
         }
     });
@@ -49,9 +52,9 @@ fn narrow(frame: DataFrame, chosen: &[bool]) -> Result<DataFrame> {
         let part = chosen.then(|| parts.next()).flatten();
         match column {
             Narrowed::Kept(column) => Ok(column),
-            Narrowed::Rounded(name, of) => {
+            Narrowed::Rounded(name, of, formatting) => {
                 let values = Tensor::from_owner(part.expect("it was rounded into one"), &[rows])?;
-                Ok(Column::over_tensor(&name, of, values))
+                Ok(Column::over_tensor(&name, of, values).with_formatting(formatting))
             }
         }
     });

@@ -3,7 +3,7 @@
 use super::Role;
 use crate::transform::Transformer;
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 /// The kind of model that the features are for.
@@ -26,7 +26,10 @@ pub struct FitOptions {
     pub(super) recipe: Recipe,
     pub(super) seed: u64,
     pub(super) strict: bool,
+    pub(super) time_zone: Option<String>,
     pub(super) defers_rounding: bool,
+    /// The columns of text to read as numbers, with any other text as a gap.
+    pub(super) numbers_in_text: BTreeSet<String>,
     pub(super) roles: BTreeMap<String, Role>,
     pub(super) transformers: BTreeMap<String, Vec<Arc<dyn Transformer>>>,
 }
@@ -49,10 +52,18 @@ impl FitOptions {
         Self { seed, ..self }
     }
 
-    /// Makes an unseen category an error when scoring. By default it is tolerated and counted.
+    /// Makes it an error to score an unseen category, a value far outside the training range,
+    /// another currency, or a time whose offset does not match. By default they are counted.
     #[must_use]
     pub fn with_strict(self, strict: bool) -> Self {
         Self { strict, ..self }
+    }
+
+    /// The time zone, such as `Europe/Berlin`, in which hours and weekdays are taken, and in which
+    /// times without an offset are. By default it is that of the table's [`ReadOptions`](crate::ReadOptions).
+    #[must_use]
+    pub fn with_time_zone(self, name: impl Into<String>) -> Self {
+        Self { time_zone: Some(name.into()), ..self }
     }
 
     /// Gives a column a role, in place of the one that would be chosen.
@@ -84,5 +95,7 @@ pub fn with_deferred_rounding(options: FitOptions) -> FitOptions {
 /// `options` with the roles that `other` chose, so that a fit on some of its rows chooses alike.
 pub fn with_roles_of(options: FitOptions, other: &super::Preprocessor) -> FitOptions {
     let roles = other.schema().iter().map(|field| (field.name.clone(), field.role)).collect();
-    FitOptions { roles, ..options }
+    let in_text = other.schema().iter().filter(|field| field.allows_words());
+    let numbers_in_text = in_text.map(|field| field.name.clone()).collect();
+    FitOptions { roles, numbers_in_text, ..options }
 }

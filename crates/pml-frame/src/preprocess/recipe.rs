@@ -1,33 +1,42 @@
 //! Choosing a column's role, and the transformers for it.
 
 use super::{Recipe, Role};
+use crate::names::names_an_id;
 use crate::parse::convert::whole;
 use crate::transform::{
     Chain, CountEncoder, DateParts, FitInput, Imputer, OrdinalEncoder, RobustScaler, TargetEncoder,
     TfIdf, Transformer, Unchanged, is_unspaced,
 };
-use crate::{ColumnType, Result};
+use crate::{Column, ColumnType, Result};
 use std::sync::Arc;
 
 /// Below this many values, being all different says little.
 const MIN_ROWS_FOR_ID: usize = 20;
-const ID_WORDS: [&str; 10] =
-    ["id", "uuid", "guid", "key", "index", "idx", "rowid", "rownames", "unnamed", "pk"];
 
-/// Whether `name` is like `id`, `customer_id`, `PassengerId` or `Row No`.
-pub(super) fn names_an_id(name: &str) -> bool {
-    let mut spaced = String::new();
-    for (before, c) in std::iter::once(' ').chain(name.chars()).zip(name.chars()) {
-        spaced.extend((before.is_lowercase() && c.is_uppercase()).then_some(' '));
-        spaced.extend(if c.is_alphabetic() { c } else { ' ' }.to_lowercase());
+/// Whether `column` holds the row labels that pandas and R write beside a table.
+pub(super) fn is_row_index(column: &Column) -> bool {
+    let name = column.name();
+    let level = name.strip_prefix("__index_level_").and_then(|rest| rest.strip_suffix("__"));
+    if level.is_some_and(|level| level.parse::<u32>().is_ok()) {
+        return true;
     }
-    match spaced.split_whitespace().collect::<Vec<_>>().as_slice() {
-        [first, .., last] => {
-            ["id", "uuid", "guid", "key", "no", "nr", "number"].contains(last) || *first == "id"
+    // Such an index gets these names when pandas or readr read it back.
+    let was_unnamed = name == "Unnamed: 0" || name.starts_with("Unnamed: 0.") || name == "...1";
+    if !(column.formatting.may_be_index || was_unnamed) || column.null_count() > 0 {
+        return false;
+    }
+    match column.column_type() {
+        // Joined and resampled tables repeat their row numbers.
+        of if of.is_number() => {
+            has_whole_numbers(column) && column.distinct_count() * 4 >= column.len()
         }
-        [only] => ID_WORDS.contains(only),
-        [] => false,
+        ColumnType::Text => column.distinct_count() == column.len(),
+        _ => false,
     }
+}
+
+fn has_whole_numbers(column: &Column) -> bool {
+    column.values().all(|value| value.number().is_none_or(|number| whole(number).is_some()))
 }
 
 /// The role that suits a column, and why if that is not plain.
@@ -38,9 +47,8 @@ pub(super) fn choose_role(input: &FitInput<'_>) -> Result<(Role, Option<&'static
     match column.column_type() {
         of if of.is_time() => return Ok((Role::Date, None)),
         of if of.is_number() && names_an_id(column.name()) => {
-            let whole =
-                column.values().all(|value| value.number().is_none_or(|n| whole(n).is_some()));
-            if whole && nearly_unique(column.distinct_count(), column.len() - column.null_count()) {
+            let values = column.len() - column.null_count();
+            if has_whole_numbers(column) && nearly_unique(column.distinct_count(), values) {
                 return Ok((
                     Role::Ignored,
                     Some("its name and its distinct whole numbers suggest an id"),
@@ -104,20 +112,4 @@ pub(super) fn transformers(
             all
         }
     })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn knows_the_names_of_ids() {
-        for name in ["id", "ID", "customer_id", "PassengerId", "Row No.", "Unnamed: 0", "id_client"]
-        {
-            assert!(names_an_id(name), "{name}");
-        }
-        for name in ["paid", "humid", "price", "number_of_rooms", "price index", "x1"] {
-            assert!(!names_an_id(name), "{name}");
-        }
-    }
 }

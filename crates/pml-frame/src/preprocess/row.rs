@@ -1,20 +1,35 @@
 //! Transforming one row, without arrays or allocation.
 
-use super::{Field, Preprocessor, Tolerated, unseen_error};
+use super::conform::{Conformer, Zones};
+use super::tolerated::Mismatch;
+use super::{Preprocessor, Tolerated};
 use crate::record::{Visitor, visit};
 use crate::transform::{Outcome, Reads};
 use crate::{Error, ErrorKind, Result, Value};
 use serde::Serialize;
+use std::fmt::Write;
+use std::ops::Range;
 
 /// Room for [`Preprocessor::transform_row`] to work in. Keep one for each thread; it suits any
 /// preprocessor.
 #[derive(Clone, Debug, Default)]
 pub struct RowScratch {
     features: Vec<f64>,
-    /// For each field, once the row has given its cell: whether it was a gap, and the outcome.
-    met: Vec<Option<(bool, Outcome)>>,
+    /// For each field, whether the row has given its cell.
+    is_given: Vec<bool>,
+    mismatches: Vec<Noted>,
+    /// The text of the cells that `mismatches` quote.
+    quoted: String,
     key: String,
     text: String,
+}
+
+/// A mismatch in the last row.
+#[derive(Clone, Debug)]
+struct Noted {
+    field: usize,
+    mismatch: Mismatch,
+    cell: Range<usize>,
 }
 
 impl RowScratch {
@@ -26,25 +41,41 @@ impl RowScratch {
     /// What `preprocessor` tolerated in the row that it last transformed here. It allocates only if
     /// there is something.
     pub fn tolerated(&self, preprocessor: &Preprocessor) -> Vec<Tolerated> {
-        let counts = |(field, met): (&Field, &Option<(bool, Outcome)>)| {
-            let (gap, outcome) = (*met)?;
-            let new_gap = gap && !field.had_gaps;
-            (new_gap || outcome != Outcome::Known).then(|| Tolerated {
-                column: field.name.clone(),
-                unseen: (outcome == Outcome::Unseen).into(),
-                new_gaps: new_gap.into(),
-                clipped: (outcome == Outcome::Clipped).into(),
-            })
-        };
-        preprocessor.fields.iter().zip(&self.met).filter_map(counts).collect()
+        if self.mismatches.is_empty() {
+            return Vec::new();
+        }
+        let fields = preprocessor.fields.iter().enumerate();
+        let tolerated = fields.filter_map(|(at, field)| {
+            let noted = self.mismatches.iter().filter(|noted| noted.field == at);
+            let found =
+                noted.map(|noted| (noted.mismatch, 1, self.quoted[noted.cell.clone()].into()));
+            Tolerated::new(&field.name, found)
+        });
+        tolerated.collect()
     }
 }
 
 struct RowVisitor<'a> {
     preprocessor: &'a Preprocessor,
     features: &'a mut [f64],
-    met: &'a mut [Option<(bool, Outcome)>],
+    is_given: &'a mut [bool],
+    mismatches: &'a mut Vec<Noted>,
+    quoted: &'a mut String,
     key: &'a mut String,
+}
+
+impl RowVisitor<'_> {
+    /// Counts a cell that is unlike those of training, or refuses it if the model is strict.
+    #[cold]
+    fn tolerate(&mut self, field: usize, mismatch: Mismatch, value: Value<'_>) -> Result<()> {
+        let start = self.quoted.len();
+        if mismatch != Mismatch::NewGap {
+            write!(self.quoted, "{value}").expect("a string accepts any text");
+        }
+        self.mismatches.push(Noted { field, mismatch, cell: start..self.quoted.len() });
+        let refusal = self.preprocessor.strict.then(|| mismatch.refusal(&self.quoted[start..]));
+        refusal.flatten().map_or(Ok(()), Err)
+    }
 }
 
 impl Visitor for RowVisitor<'_> {
@@ -58,42 +89,50 @@ impl Visitor for RowVisitor<'_> {
     }
 
     fn cell(&mut self, slot: usize, value: Value<'_>) -> Result<()> {
-        let Preprocessor { fields, starts, nulls, strict, .. } = self.preprocessor;
+        let Preprocessor { fields, starts, nulls, time_zone, .. } = self.preprocessor;
         let field = &fields[slot];
+        if std::mem::replace(&mut self.is_given[slot], true) {
+            return Err(Error::new(ErrorKind::Data, "the row has this column twice"));
+        }
         // The commonest cell by far needs no conversion and no transformer.
         if let Value::Float(number) = value
             && field.column_type.is_number()
             && field.is_unchanged()
-            && self.met[slot].is_none()
+            && !field.is_out_of_range(number)
         {
             self.features[starts[slot]] = field.precisions[0].round(number);
-            self.met[slot] = Some((number.is_nan(), Outcome::Known));
             return Ok(());
         }
+        let zones = Zones { model: time_zone.as_ref(), table: None };
+        let (conformed, in_spelling) = Conformer { field, nulls, zones }.cell(value, b'.');
         let converter = field.converter(nulls);
         let features = &mut self.features[starts[slot]..][..field.feature_count()];
-        let (mut gap, mut outcome, mut start) = (false, Outcome::Known, 0);
+        let (mut gap, mut is_far, mut outcome, mut start) = (false, false, Outcome::Known, 0);
         for step in &field.steps {
             let cell = match step.transformer.reads() {
-                Reads::Numbers => converter.number(value)?.into(),
-                Reads::Text => Value::from(converter.key(value, self.key)?),
+                Reads::Numbers => converter.number(conformed)?.into(),
+                Reads::Text => Value::from(converter.key(conformed, self.key)?),
             };
             gap |= cell.is_missing();
+            is_far |= cell.number().is_some_and(|number| field.is_out_of_range(number));
             outcome = outcome
                 .max(step.transformer.transform(cell, &mut features[start..start + step.width]));
             start += step.width;
-        }
-        if *strict && outcome == Outcome::Unseen {
-            return Err(unseen_error(value));
         }
         features
             .iter_mut()
             .zip(&field.precisions)
             .for_each(|(value, precision)| *value = precision.round(*value));
-        match self.met[slot].replace((gap, outcome)) {
-            Some(_) => Err(Error::new(ErrorKind::Data, "the row has this column twice")),
-            None => Ok(()),
-        }
+        let mismatches = [
+            Mismatch::of_outcome(outcome),
+            (gap && !field.had_gaps && in_spelling.is_none()).then_some(Mismatch::NewGap),
+            is_far.then_some(Mismatch::OutOfRange),
+            in_spelling,
+        ];
+        mismatches
+            .into_iter()
+            .flatten()
+            .try_for_each(|mismatch| self.tolerate(slot, mismatch, value))
     }
 }
 
@@ -102,19 +141,28 @@ impl Preprocessor {
     /// the same row. Once `scratch` is warm, nothing is allocated.
     ///
     /// Keys are the exact column names, and others are passed over. A gap is `None`, NaN or empty
-    /// text; a key that is absent is an error. Text may hold a number with a decimal dot, or an ISO
-    /// date.
+    /// text; a key that is absent is an error. Text may hold a number with a decimal dot, a duration,
+    /// or an ISO date.
     pub fn transform_row<'s>(
         &self,
         row: &(impl Serialize + ?Sized),
         scratch: &'s mut RowScratch,
     ) -> Result<&'s [f64]> {
-        let RowScratch { features, met, key, text } = scratch;
+        let RowScratch { features, is_given, mismatches, quoted, key, text } = scratch;
         features.resize(self.features.len(), 0.0);
-        met.clear();
-        met.resize(self.fields.len(), None);
-        visit(row, &mut RowVisitor { preprocessor: self, features, met, key }, text)?;
-        match self.fields.iter().zip(met).find(|(field, met)| field.is_used() && met.is_none()) {
+        is_given.clear();
+        is_given.resize(self.fields.len(), false);
+        mismatches.clear();
+        quoted.clear();
+        let mut visitor =
+            RowVisitor { preprocessor: self, features, is_given, mismatches, quoted, key };
+        visit(row, &mut visitor, text)?;
+        match self
+            .fields
+            .iter()
+            .zip(is_given)
+            .find(|(field, is_given)| field.is_used() && !**is_given)
+        {
             Some((field, _)) => {
                 let message = "the row lacks this column; for a gap, give it with no value";
                 Err(Error::new(ErrorKind::Data, message).in_column(&field.name))

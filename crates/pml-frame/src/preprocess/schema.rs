@@ -1,10 +1,11 @@
 //! The columns that a model takes, and the features that it makes of them.
 
+use super::profile::Profile;
 use crate::parse::NullRule;
 use crate::parse::convert::Converter;
 use crate::transform::{FittedTransformer, Unchanged};
 use crate::value::named;
-use crate::{ColumnType, DateOrder};
+use crate::{Column, ColumnType, DateOrder};
 use pml_model::Stateful;
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
@@ -79,12 +80,27 @@ pub struct Field {
     pub(super) role: Role,
     pub(super) date_order: Option<DateOrder>,
     pub(super) had_gaps: bool,
+    /// Imported models, and those of the first release, have none.
+    pub(super) profile: Option<Profile>,
     pub(super) steps: Vec<Step>,
     /// One for each output of each step.
     pub(super) precisions: Vec<Precision>,
 }
 
 impl Field {
+    pub(super) fn ignoring(column: &Column) -> Self {
+        Self {
+            name: column.name().into(),
+            column_type: column.column_type(),
+            role: Role::Ignored,
+            date_order: column.formatting.date_order,
+            had_gaps: false,
+            profile: None,
+            steps: Vec::new(),
+            precisions: Vec::new(),
+        }
+    }
+
     /// The column's name.
     pub fn name(&self) -> &str {
         &self.name
@@ -112,6 +128,19 @@ impl Field {
 
     pub(super) fn is_used(&self) -> bool {
         self.role != Role::Ignored
+    }
+
+    pub(super) fn was_empty(&self) -> bool {
+        self.profile.as_ref().is_some_and(|profile| profile.is_empty)
+    }
+
+    pub(super) fn allows_words(&self) -> bool {
+        self.profile.as_ref().is_some_and(|profile| profile.allows_words)
+    }
+
+    #[inline]
+    pub(super) fn is_out_of_range(&self, value: f64) -> bool {
+        self.profile.as_ref().is_some_and(|profile| profile.is_out_of_range(value))
     }
 
     pub(super) fn is_unchanged(&self) -> bool {

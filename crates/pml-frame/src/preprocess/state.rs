@@ -1,9 +1,10 @@
 //! The saved form of a preprocessor.
 
+use super::profile::Profile;
 use super::schema::Step;
 use super::{Field, Precision, Preprocessor, Role};
 use crate::transform::{FittedTransformer, Unchanged};
-use crate::{ColumnType, DateOrder, Result};
+use crate::{ColumnType, DateOrder, Result, time_zone};
 use pml_model::{StateReader, StateWriter, Stateful};
 use serde::{Deserialize, Serialize};
 
@@ -17,6 +18,8 @@ struct SavedField {
     had_gaps: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     date_order: Option<DateOrder>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    profile: Option<Profile>,
     /// The number of transformers, each saved as a child. A used column with none is a plain number.
     transformers: usize,
     /// The positions among the column's features of those that stay `f64`.
@@ -52,6 +55,7 @@ impl Stateful for Preprocessor {
                 role,
                 had_gaps,
                 date_order,
+                profile: field.profile.clone(),
                 transformers,
                 f64_features,
             });
@@ -59,6 +63,9 @@ impl Stateful for Preprocessor {
         state.setting("schema", &schema)?;
         state.setting("null_words", &self.nulls.words)?;
         state.setting("text_nulls", &self.nulls.in_text)?;
+        if let Some(zone) = &self.time_zone {
+            state.setting("time_zone", &zone.name)?;
+        }
         state.setting("strict", &self.strict)
     }
 
@@ -70,6 +77,7 @@ impl Stateful for Preprocessor {
                 role,
                 had_gaps,
                 date_order,
+                profile,
                 transformers,
                 f64_features,
             } = saved;
@@ -88,7 +96,7 @@ impl Stateful for Preprocessor {
             for feature in f64_features {
                 *precisions.get_mut(feature).ok_or_else(damaged)? = Precision::F64;
             }
-            Ok(Field { name, column_type, role, date_order, had_gaps, steps, precisions })
+            Ok(Field { name, column_type, role, date_order, had_gaps, profile, steps, precisions })
         };
         let schema: Vec<SavedField> = state.setting("schema")?;
         let fields = schema.into_iter().enumerate().map(field).collect::<Result<_>>()?;
@@ -96,6 +104,11 @@ impl Stateful for Preprocessor {
             words: state.setting("null_words")?,
             in_text: state.setting("text_nulls")?,
         };
-        Self::new(fields, nulls, state.setting("strict")?).map_err(|error| state.invalid(error))
+        let zone: Option<String> =
+            state.contains("time_zone").then(|| state.setting("time_zone")).transpose()?;
+        let zone = zone.as_deref().map(time_zone::by_name).transpose();
+        let time_zone = zone.map_err(|error| state.invalid(error))?;
+        let loaded = Self::new(fields, nulls, state.setting("strict")?);
+        Ok(Self { time_zone, ..loaded.map_err(|error| state.invalid(error))? })
     }
 }

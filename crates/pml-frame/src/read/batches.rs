@@ -1,5 +1,6 @@
 //! Reading files a batch at a time.
 
+use super::file::SharedFile;
 use super::input::{Format, Input};
 #[cfg(not(feature = "parquet"))]
 use super::no_parquet;
@@ -27,6 +28,8 @@ pub struct Batches {
     options: ReadOptions,
     files: VecDeque<PathBuf>,
     stream: Option<Stream>,
+    /// The regular file behind the stream.
+    file: Option<SharedFile>,
     rows_before: usize,
     /// The first batch without its rows, to which later files must conform.
     layout: Option<DataFrame>,
@@ -37,9 +40,10 @@ impl Batches {
     /// Lists the files, as [`Dataset::read`] does. Each is opened when its turn comes.
     pub fn open(paths: &[impl AsRef<Path>], options: &ReadOptions) -> Result<Self> {
         options.check()?;
-        let (options, files) = (options.clone(), paths::expand(paths)?.into());
-        let report = ReadReport::default();
-        Ok(Self { options, files, stream: None, rows_before: 0, layout: None, report })
+        let mut report = ReadReport::default();
+        let files = paths::expand(paths, &mut report)?.into();
+        let options = options.clone();
+        Ok(Self { options, files, stream: None, file: None, rows_before: 0, layout: None, report })
     }
 
     /// The guesses and warnings so far.
@@ -54,9 +58,11 @@ impl Batches {
             None => {
                 self.report.begin_file(label(path));
                 self.rows_before = 0;
-                self.stream.insert(match Input::open(path)?.identify(&self.options)? {
+                let input = Input::open(path)?;
+                self.file = input.file();
+                self.stream.insert(match input.identify(&self.options)? {
                     (input, Format::Text) => {
-                        Stream::Csv(Box::new(CsvStream::new(input.into_reader(), &self.options)?))
+                        Stream::Csv(Box::new(CsvStream::new(input.into_reader())))
                     }
                     #[cfg(feature = "parquet")]
                     (input, Format::Parquet) => {
@@ -72,6 +78,7 @@ impl Batches {
             #[cfg(feature = "parquet")]
             Stream::Parquet(stream) => stream.next_part(&self.options),
         };
+        self.file.as_ref().map_or(Ok(()), SharedFile::check_unchanged)?;
         self.report.drop_repeats();
         let shift = |error: Error| match error.row() {
             Some(row) => error.at_row(row + self.rows_before as u64),

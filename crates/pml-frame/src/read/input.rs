@@ -1,21 +1,19 @@
 //! Opening a file, a pipe or bytes, and telling by its first bytes what it holds.
 
 use super::ReadOptions;
+use super::file::SharedFile;
 use crate::limits::{MAX_INFLATION, MIN_INFLATED_BYTES};
 use crate::{Error, ErrorKind, Result};
 use bytes::{Buf, Bytes};
 use std::fs::File;
-use std::io::{self, Read, Seek};
+use std::io::{self, Read};
 use std::path::Path;
 
 const MAGIC_BYTES: usize = 8;
 
-/// Below this size, reading a file is quicker than mapping it.
-const MAP_FROM_BYTES: u64 = 1 << 20;
-
 pub(crate) enum Input {
-    /// A regular file, which can be mapped and read out of order.
-    File(File),
+    /// A regular file, which can be read out of order.
+    File(SharedFile),
     Memory(Bytes),
     /// A pipe or an inflating file, and how much of it may be held in memory.
     Stream {
@@ -35,7 +33,8 @@ pub(crate) fn read_error(cause: io::Error) -> Error {
 }
 
 pub(crate) fn out_of_memory() -> Error {
-    Error::new(ErrorKind::Limit, "there is not enough memory to hold the file; read it in batches")
+    let message = "there is not enough memory to hold the file; use fewer of its rows or columns";
+    Error::new(ErrorKind::Limit, message)
 }
 
 impl Input {
@@ -45,7 +44,7 @@ impl Input {
         }
         let file = File::open(path).map_err(|cause| Error::io("open", path, cause))?;
         Ok(match file.metadata().map_err(read_error)?.is_file() {
-            true => Self::File(file),
+            true => Self::File(SharedFile::new(file).map_err(read_error)?),
             false => Self::Stream { reader: Box::new(file), limit: u64::MAX },
         })
     }
@@ -55,7 +54,7 @@ impl Input {
         let (mut input, mut magic) = self.peek()?;
         if magic.starts_with(&[0x1f, 0x8b]) {
             // The size of a pipe is unknown, so it is given the room of a 64 MiB file.
-            let by_size = input.len()?.unwrap_or(64 << 20).saturating_mul(MAX_INFLATION);
+            let by_size = input.len().unwrap_or(64 << 20).saturating_mul(MAX_INFLATION);
             let limit = options.max_inflated_bytes.unwrap_or(by_size.max(MIN_INFLATED_BYTES));
             let reader = Box::new(flate2::read::MultiGzDecoder::new(input.into_reader()));
             (input, magic) = Self::Stream { reader, limit }.peek()?;
@@ -86,19 +85,26 @@ impl Input {
         Err(Error::new(ErrorKind::Parse, refusal))
     }
 
-    fn len(&self) -> Result<Option<u64>> {
-        Ok(match self {
-            Self::File(file) => Some(file.metadata().map_err(read_error)?.len()),
+    fn len(&self) -> Option<u64> {
+        match self {
+            Self::File(file) => Some(file.len()),
             Self::Memory(bytes) => Some(bytes.len() as u64),
             Self::Stream { .. } => None,
-        })
+        }
+    }
+
+    /// The regular file behind the input, to ask afterwards whether it has changed.
+    pub(crate) fn file(&self) -> Option<SharedFile> {
+        match self {
+            Self::File(file) => Some(file.clone()),
+            _ => None,
+        }
     }
 
     fn peek(self) -> Result<(Self, Vec<u8>)> {
         match self {
-            Self::File(mut file) => {
-                let magic = read_up_to(&mut file, MAGIC_BYTES as u64)?;
-                file.rewind().map_err(read_error)?;
+            Self::File(file) => {
+                let magic = read_up_to(&mut file.at(0), MAGIC_BYTES as u64)?;
                 Ok((Self::File(file), magic))
             }
             Self::Memory(bytes) => {
@@ -122,13 +128,9 @@ impl Input {
     }
 
     pub(crate) fn into_bytes(self) -> Result<Bytes> {
-        let large = self.len()?.is_some_and(|len| len >= MAP_FROM_BYTES);
         match self {
             Self::Memory(bytes) => Ok(bytes),
-            Self::File(mut file) => match large.then(|| map(&file)).flatten() {
-                Some(bytes) => Ok(bytes),
-                None => Ok(read_up_to(&mut file, u64::MAX)?.into()),
-            },
+            Self::File(mut file) => Ok(read_up_to(&mut file, u64::MAX)?.into()),
             Self::Stream { mut reader, limit } => {
                 let bytes = read_up_to(&mut reader, limit.saturating_add(1))?;
                 if bytes.len() as u64 > limit {
@@ -145,14 +147,6 @@ pub(crate) fn inflates_too_far(limit: u64) -> Error {
         "the file inflates to more than {limit} bytes; if that is right, raise max_inflated_bytes"
     );
     Error::new(ErrorKind::Limit, message)
-}
-
-/// `None` where the file system cannot map files.
-#[allow(unsafe_code)]
-fn map(file: &File) -> Option<Bytes> {
-    // SAFETY: the mapping is only read, and only for the length of one call; no column points into
-    // it. `Dataset::read` documents that the file must not change during that call.
-    unsafe { memmap2::Mmap::map(file) }.ok().map(Bytes::from_owner)
 }
 
 /// Fewer than `most` bytes only at the end of the input.

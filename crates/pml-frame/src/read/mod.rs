@@ -1,6 +1,7 @@
 //! Reading tables, whole or in batches, from any number of files of any format.
 
 mod batches;
+pub(crate) mod file;
 pub(crate) mod input;
 pub(crate) mod options;
 #[cfg(feature = "parquet")]
@@ -58,13 +59,16 @@ fn read_input(
     numbers: Numbers,
     report: &mut ReadReport,
 ) -> Result<Part> {
-    match input.identify(options)? {
-        (input, Format::Text) => csv::read(input.into_bytes()?, options, numbers, report),
+    let file = input.file();
+    let part = input.identify(options).and_then(|(input, format)| match format {
+        Format::Text => csv::read(input, options, numbers, report),
         #[cfg(feature = "parquet")]
-        (input, Format::Parquet) => parquet::read(input.into_bytes()?, options),
+        Format::Parquet => parquet::read(input, options),
         #[cfg(not(feature = "parquet"))]
-        (_, Format::Parquet) => Err(no_parquet()),
-    }
+        Format::Parquet => Err(no_parquet()),
+    });
+    // A change explains any other error, so it comes first.
+    file.map_or(Ok(()), |file| file.check_unchanged()).and(part)
 }
 
 /// The name of a file in messages.
@@ -76,13 +80,16 @@ impl Dataset {
     /// Reads CSV and Parquet files, gzipped or not, as one table. A path may be a file, a folder, a
     /// pattern such as `logs/*.csv`, or `-` for standard input.
     ///
-    /// A CSV file of nothing but numbers is parsed straight into a tensor. Large files are mapped,
-    /// so they must not be changed during the call. See [`report`](Self::report) for warnings.
+    /// A CSV file of nothing but numbers is parsed straight into a tensor. See
+    /// [`report`](Self::report) for warnings.
+    ///
+    /// # Errors
+    ///
+    /// If a file is unreadable, malformed or ambiguous, or is cut or written over during the call.
     pub fn read(paths: &[impl AsRef<Path>], options: &ReadOptions) -> Result<Self> {
         let mut report = ReadReport::default();
         options.check()?;
-        let files = paths::expand(paths)?;
-        paths::partition_warning(&files).into_iter().for_each(|note| report.warn(note));
+        let files = paths::expand(paths, &mut report)?;
         let mut parts = Vec::new();
         for path in &files {
             report.begin_file(label(path));
@@ -97,8 +104,13 @@ impl Dataset {
 
         let blame = |error: Error, at: usize| error.in_file(label(&files[at]));
         let (frames, kept): (Vec<_>, Vec<_>) = parts.into_iter().map(|p| (p.frame, p.kept)).unzip();
-        let (frame, kept) =
-            (DataFrame::stack_with(&frames, blame)?, DataFrame::stack_with(&kept, blame)?);
+        let mut frame = DataFrame::stack_with(&frames, blame);
+        if let (Err(_), Some(selection), Some(_)) = (&frame, &options.columns, &options.optional) {
+            // The files may disagree only about the optional column, which is then left out.
+            let selected = frames.iter().map(|frame| frame.select(selection));
+            frame = DataFrame::stack_with(&selected.collect::<Result<Vec<_>>>()?, blame);
+        }
+        let (frame, kept) = (frame?, DataFrame::stack_with(&kept, blame)?);
         Ok(Self::from_part(Part { frame, kept }, options, origins).with_report(report))
     }
 

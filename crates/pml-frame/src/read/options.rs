@@ -1,6 +1,7 @@
 //! Everything about a read that can be stated instead of guessed.
 
 use crate::parse::NullRule;
+use crate::time_zone;
 use crate::{ColumnType, DateOrder, Error, ErrorKind, Result, names};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -22,6 +23,8 @@ use std::collections::BTreeMap;
 pub struct ReadOptions {
     pub(crate) delimiter: Option<char>,
     pub(crate) quoting: Option<bool>,
+    pub(crate) quote: Option<char>,
+    pub(crate) escape: Option<char>,
     pub(crate) decimal: Option<char>,
     pub(crate) encoding: Option<String>,
     pub(crate) header: Option<bool>,
@@ -29,6 +32,9 @@ pub struct ReadOptions {
     pub(crate) skip_below_header: usize,
     pub(crate) skip_footer: Option<usize>,
     pub(crate) keep_empty_rows: bool,
+    pub(crate) pad_rows: bool,
+    pub(crate) row_names: Option<bool>,
+    pub(crate) time_zone: Option<String>,
     pub(crate) date_order: Option<DateOrder>,
     pub(crate) null_words: Option<Vec<String>>,
     pub(crate) text_nulls: Option<bool>,
@@ -41,6 +47,9 @@ pub struct ReadOptions {
     pub(crate) batch_bytes: Option<usize>,
     #[serde(skip)]
     pub(super) expected: BTreeMap<String, (ColumnType, Option<DateOrder>)>,
+    /// A column that joins the selection if the file has it.
+    #[serde(skip)]
+    pub(super) optional: Option<String>,
 }
 
 impl ReadOptions {
@@ -49,7 +58,7 @@ impl ReadOptions {
         Self::default()
     }
 
-    /// The ASCII character between cells. Guessed among comma, semicolon, tab and `|`.
+    /// The ASCII character between cells. Guessed among comma, semicolon, tab, `|` and space.
     #[must_use]
     pub fn with_delimiter(self, delimiter: char) -> Self {
         Self { delimiter: Some(delimiter), ..self }
@@ -59,6 +68,19 @@ impl ReadOptions {
     #[must_use]
     pub fn with_quoting(self, quoting: bool) -> Self {
         Self { quoting: Some(quoting), ..self }
+    }
+
+    /// The character that quotes cells, in place of `"`.
+    #[must_use]
+    pub fn with_quote(self, quote: char) -> Self {
+        Self { quote: Some(quote), ..self }
+    }
+
+    /// The character before a quote inside a quoted cell, such as a backslash. The quote itself
+    /// means that quotes are only ever doubled.
+    #[must_use]
+    pub fn with_escape(self, escape: char) -> Self {
+        Self { escape: Some(escape), ..self }
     }
 
     /// The decimal mark, `.` or `,`. The other one may then separate thousands.
@@ -105,6 +127,26 @@ impl ReadOptions {
         Self { keep_empty_rows: keep, ..self }
     }
 
+    /// Whether a row may leave out its last cells, which are then missing. By default that is an
+    /// error.
+    #[must_use]
+    pub fn with_pad_rows(self, pad_rows: bool) -> Self {
+        Self { pad_rows, ..self }
+    }
+
+    /// Whether each row starts with a name that the header has no cell for, as R writes tables.
+    #[must_use]
+    pub fn with_row_names(self, row_names: bool) -> Self {
+        Self { row_names: Some(row_names), ..self }
+    }
+
+    /// The time zone, such as `Europe/Berlin` or `+02:00`, of the times that have no offset. A model
+    /// that is trained on the table keeps it, and takes hours and weekdays in that zone.
+    #[must_use]
+    pub fn with_time_zone(self, name: impl Into<String>) -> Self {
+        Self { time_zone: Some(name.into()), ..self }
+    }
+
     /// How to read dates such as `04/05/2024`, in every column.
     #[must_use]
     pub fn with_date_order(self, order: DateOrder) -> Self {
@@ -137,7 +179,8 @@ impl ReadOptions {
     }
 
     /// Adds a column to the selection, to be read as a model knows it, with nothing inferred.
-    /// Integers and floats stand in for each other, and Parquet columns keep their own type.
+    /// Integers and floats stand in for each other, `yes` and `no` in place of numbers stay text for the
+    /// model to judge, and Parquet columns keep their own type.
     #[must_use]
     pub fn with_known_column(self, name: impl Into<String>, column_type: ColumnType) -> Self {
         self.with_known_columns([(name.into(), column_type, None)])
@@ -194,14 +237,26 @@ impl ReadOptions {
             let must_be = "a tab, a space or ASCII punctuation other than a quote";
             return Err(Error::setting("delimiter", format_args!("{odd:?}"), must_be));
         }
+        for (name, given) in [("quote", self.quote), ("escape", self.escape)] {
+            let Some(given) = given else { continue };
+            if !given.is_ascii_punctuation() || self.delimiter == Some(given) {
+                let must_be = "ASCII punctuation other than the delimiter";
+                return Err(Error::setting(name, format_args!("{given:?}"), must_be));
+            }
+            if self.quoting == Some(false) {
+                let message = format!("{name} has no effect with quoting turned off");
+                return Err(Error::new(ErrorKind::Setting, message));
+            }
+        }
+        self.time_zone.as_deref().map(time_zone::by_name).transpose()?;
         if let Some(odd) = self.decimal.filter(|mark| !matches!(mark, '.' | ',')) {
             return Err(Error::setting("decimal", format_args!("{odd:?}"), "'.' or ','"));
         }
-        for (name, bytes) in
-            [("chunk_bytes", self.chunk_bytes()), ("batch_bytes", self.batch_bytes())]
+        for (name, bytes, power) in
+            [("chunk_bytes", self.chunk_bytes(), 26), ("batch_bytes", self.batch_bytes(), 30)]
         {
-            if !(1..=1 << 30).contains(&bytes) {
-                return Err(Error::setting(name, bytes, "from 1 to 2^30"));
+            if !(1..=1 << power).contains(&bytes) {
+                return Err(Error::setting(name, bytes, &format!("from 1 to 2^{power}")));
             }
         }
         for (option, list) in [("columns", self.columns.as_deref()), ("keep", Some(&self.keep))] {
@@ -222,4 +277,9 @@ pub(crate) fn can_delimit(c: char) -> bool {
 /// The bytes of CSV that a thread takes at a time, 1 MiB by default. It changes no result.
 pub fn with_chunk_bytes(options: ReadOptions, bytes: usize) -> ReadOptions {
     ReadOptions { chunk_bytes: Some(bytes), ..options }
+}
+
+/// `options` that also select the column `name`, if every file has it.
+pub fn with_optional_column(options: ReadOptions, name: &str) -> ReadOptions {
+    ReadOptions { optional: Some(name.into()), ..options }
 }

@@ -5,10 +5,9 @@ use super::{Part, ReadOptions, Request, Want};
 use crate::frame::check_width;
 use crate::limits::MIN_INFLATED_BYTES;
 use crate::parse::convert::Converter;
-use crate::{Column, DataFrame, Error, ErrorKind, Result};
+use crate::{Column, ColumnType, Error, ErrorKind, Result};
 use arrow_array::{RecordBatch, RecordBatchReader};
 use arrow_schema::{DataType, FieldRef, Schema, TimeUnit};
-use bytes::Bytes;
 use parquet::arrow::ProjectionMask;
 use parquet::arrow::arrow_reader::{
     ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReader,
@@ -57,16 +56,26 @@ impl Plan {
         let leaves = found.parquet_schema();
         let root = |leaf| leaves.get_column_root_idx(leaf);
         let mut wanted: Vec<FieldRef> = fields.iter().cloned().collect();
+        // Only the writer's Arrow schema, if it left one, knows durations and time zones.
+        let written =
+            ArrowReaderMetadata::try_new(found.metadata().clone(), ArrowReaderOptions::new());
         for (leaf, column) in leaves.columns().iter().enumerate() {
             let field = &fields[root(leaf)];
-            let better = match field.data_type() {
-                DataType::Utf8 => {
+            let written =
+                written.as_ref().ok().and_then(|file| file.schema().fields().get(root(leaf)));
+            let better = match (field.data_type(), written.map(|field| field.data_type())) {
+                (DataType::Int64, Some(duration @ DataType::Duration(_))) => duration.clone(),
+                (DataType::Utf8, _) => {
                     DataType::Dictionary(DataType::Int32.into(), DataType::Utf8.into())
                 }
                 // Spark's timestamps would overflow nanoseconds after the year 2262.
-                DataType::Timestamp(_, zone) if column.physical_type() == Type::INT96 => {
+                (DataType::Timestamp(_, zone), _) if column.physical_type() == Type::INT96 => {
                     DataType::Timestamp(TimeUnit::Microsecond, zone.clone())
                 }
+                (
+                    DataType::Timestamp(unit, Some(_)),
+                    Some(DataType::Timestamp(_, zone @ Some(_))),
+                ) => DataType::Timestamp(*unit, zone.clone()),
                 _ => continue,
             };
             wanted[root(leaf)] = Arc::new(field.as_ref().clone().with_data_type(better));
@@ -113,6 +122,22 @@ impl Plan {
         builder.with_batch_size(batch_rows.clamp(1, MAX_BATCH_ROWS)).build().map_err(damaged)
     }
 
+    /// Whether a column has whole numbers beyond an `i64`. Only types that can have any are read.
+    fn is_oversized(&self, file: impl ChunkReader + 'static, source: usize) -> Result<bool> {
+        let data_type = self.metadata.schema().field(source).data_type();
+        if !matches!(data_type, DataType::UInt64 | DataType::Decimal128(19.., 0)) {
+            return Ok(false);
+        }
+        let groups = (0..self.metadata.metadata().num_row_groups()).collect();
+        for batch in self.open(file, groups, &[source], 1 << 16)? {
+            let column = Column::from_array("", batch.map_err(damaged)?.column(0).clone())?;
+            if column.column_type() == ColumnType::Text {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     /// The requested columns, from a frame of the `sources`.
     fn part(&self, rows: usize, columns: &[Column], options: &ReadOptions) -> Result<Part> {
         let nulls = options.null_rule();
@@ -121,7 +146,10 @@ impl Plan {
             let column = columns[at].clone().with_name(&request.name);
             match request.want {
                 Want::Exactly(to) => {
-                    column.convert(Converter { to, order: request.order, nulls: &nulls })
+                    let mut column =
+                        column.convert(Converter { to, order: request.order, nulls: &nulls })?;
+                    column.formatting.is_type_stated = true;
+                    Ok(column)
                 }
                 _ => Ok(column),
             }
@@ -144,15 +172,21 @@ fn check_codec(codec: Compression) -> Result<()> {
 }
 
 /// Every batch of `reader`, after an empty one that carries the types.
-fn frames(reader: ParquetRecordBatchReader) -> Result<Vec<DataFrame>> {
+fn batches(reader: ParquetRecordBatchReader) -> Result<Vec<RecordBatch>> {
     let empty = RecordBatch::new_empty(reader.schema());
-    let batches = std::iter::once(Ok(empty)).chain(reader);
-    batches.map(|batch| crate::arrow60::from_batch(&batch.map_err(damaged)?)).collect()
+    std::iter::once(Ok(empty)).chain(reader).map(|batch| batch.map_err(damaged)).collect()
 }
 
-pub(super) fn read(file: Bytes, options: &ReadOptions) -> Result<Part> {
+pub(super) fn read(input: Input, options: &ReadOptions) -> Result<Part> {
+    match input {
+        Input::File(file) => read_whole(file, options),
+        other => read_whole(other.into_bytes()?, options),
+    }
+}
+
+fn read_whole(file: impl ChunkReader + Clone + 'static, options: &ReadOptions) -> Result<Part> {
     let plan = guarded(|| Plan::new(&file, options))?;
-    let by_size = (file.len() as u64).saturating_mul(MAX_INFLATION).max(MIN_INFLATED_BYTES);
+    let by_size = file.len().saturating_mul(MAX_INFLATION).max(MIN_INFLATED_BYTES);
     let limit = options.max_inflated_bytes.unwrap_or(by_size);
     if plan.inflated_bytes > limit {
         return Err(inflates_too_far(limit));
@@ -168,13 +202,13 @@ pub(super) fn read(file: Bytes, options: &ReadOptions) -> Result<Part> {
     let blocks = map(large, blocks, |block| {
         let pieces = map(large, 0..groups.len().max(1), |group| {
             let group = Vec::from_iter((group < groups.len()).then_some(group));
-            guarded(|| frames(plan.open(file.clone(), group, block, rows)?))
+            guarded(|| batches(plan.open(file.clone(), group, block, rows)?))
         });
         let mut pieces = pieces.into_iter().collect::<Result<Vec<_>>>()?.concat();
-        if pieces.iter().any(|piece| piece.rows() > 0) {
-            pieces.retain(|piece| piece.rows() > 0);
+        if pieces.iter().any(|piece| piece.num_rows() > 0) {
+            pieces.retain(|piece| piece.num_rows() > 0);
         }
-        DataFrame::stack_with(&pieces, |error, _| error)
+        crate::arrow60::from_batches(&pieces)
     });
     let mut columns = Vec::new();
     for block in blocks {
@@ -190,6 +224,8 @@ pub(super) fn read(file: Bytes, options: &ReadOptions) -> Result<Part> {
 pub(super) struct ParquetStream {
     plan: Plan,
     reader: ParquetRecordBatchReader,
+    /// For each source, whether it is text in every batch since some of its integers are too large.
+    oversized: Vec<bool>,
     /// `None` until the first batch.
     rows_read: Option<i64>,
 }
@@ -203,13 +239,16 @@ impl ParquetStream {
         }
     }
 
-    fn over(file: impl ChunkReader + 'static, options: &ReadOptions) -> Result<Self> {
+    fn over(file: impl ChunkReader + Clone + 'static, options: &ReadOptions) -> Result<Self> {
         guarded(|| {
             let plan = Plan::new(&file, options)?;
             let groups = (0..plan.metadata.metadata().num_row_groups()).collect();
             let batch_rows = options.batch_bytes() / (8 * plan.sources.len().max(1));
+            let oversized =
+                plan.sources.iter().map(|&source| plan.is_oversized(file.clone(), source));
+            let oversized = oversized.collect::<Result<_>>()?;
             let reader = plan.open(file, groups, &plan.sources, batch_rows)?;
-            Ok(Self { plan, reader, rows_read: None })
+            Ok(Self { plan, reader, oversized, rows_read: None })
         })
     }
 
@@ -226,6 +265,11 @@ impl ParquetStream {
             };
         *self.rows_read.get_or_insert(0) += batch.num_rows() as i64;
         let frame = crate::arrow60::from_batch(&batch)?;
-        self.plan.part(frame.rows(), frame.columns(), options).map(Some)
+        let columns = frame.columns().iter().zip(&self.oversized);
+        let columns = columns.map(|(column, &oversized)| match oversized {
+            true => column.cast(ColumnType::Text),
+            false => Ok(column.clone()),
+        });
+        self.plan.part(frame.rows(), &columns.collect::<Result<Vec<_>>>()?, options).map(Some)
     }
 }

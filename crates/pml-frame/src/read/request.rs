@@ -29,12 +29,18 @@ pub(crate) struct Request {
 impl ReadOptions {
     /// What to read from a file with these columns: the selection, then the kept columns.
     pub(crate) fn requests(&self, in_file: &[String]) -> Result<Vec<Request>> {
-        let selection = self.columns.as_deref().unwrap_or(in_file);
+        let mut selection = self.columns.as_deref().unwrap_or(in_file).to_vec();
+        if let Some(name) = self.optional.as_ref().filter(|name| !selection.contains(name)) {
+            selection.push(name.clone());
+            if names::positions(in_file, &selection).last() == Some(&None) {
+                selection.pop();
+            }
+        }
         let typed = names::bind(in_file, &self.types.keys().collect::<Vec<_>>());
         let typed = typed.map_err(|error| error.context("types"))?;
         let typed: BTreeMap<usize, &ColumnType> =
             typed.into_iter().zip(self.types.values()).collect();
-        let selected = names::bind(in_file, selection)?.into_iter().zip(selection);
+        let selected = names::bind(in_file, &selection)?.into_iter().zip(&selection);
         let selected = selected.map(|(source, name)| {
             let known = self.expected.get(name);
             let want = match (typed.get(&source), known) {

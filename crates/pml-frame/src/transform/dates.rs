@@ -10,7 +10,8 @@ const PARTS: [&str; 6] = ["year", "month", "day", "weekday", "day_of_year", "hou
 
 /// Makes `NAME`, the days since 1970, and `NAME:year`, `:month`, `:day`, `:weekday` (Monday is 0)
 /// and `:day_of_year`. If the training rows have times of day, `:hour` follows, with its fraction.
-/// A timestamp with a zone is taken in UTC.
+/// A timestamp with an offset is taken as its clock reads, unless the model has a
+/// [time zone](crate::FitOptions::with_time_zone).
 #[derive(Clone, Debug, Default, Stateful)]
 #[stateful(kind = "frame.date_parts")]
 pub struct DateParts {

@@ -12,7 +12,7 @@ const MAX_CODES: usize = 1 << 24;
 
 /// The code of a cell among `levels`, the one past them for a gap, and `None` if it is unseen.
 pub(super) fn look_up(levels: &Vocabulary, cell: Value<'_>) -> Option<usize> {
-    cell.text().map_or(Some(levels.len()), |text| levels.find(text).map(|code| code as usize))
+    cell.text().map_or(Some(levels.len()), |text| levels.find_alike(text).map(|code| code as usize))
 }
 
 pub(super) fn outcome(code: Option<usize>) -> Outcome {

@@ -104,8 +104,8 @@ impl Pipeline {
         Scorer::new(self.clone())
     }
 
-    /// The same pipeline, but with a category that training did not see as an error (`true`), or as
-    /// a missing value that is counted (`false`).
+    /// The same pipeline, but with cells unlike those of training, such as an unseen category or
+    /// another currency, as errors (`true`), or scored and counted (`false`).
     #[must_use]
     pub fn with_strict(mut self, strict: bool) -> Self {
         self.preprocessor = Arc::new(Arc::unwrap_or_clone(self.preprocessor).with_strict(strict));
@@ -118,9 +118,23 @@ impl Pipeline {
         self.margins.as_ref().map_or(options.clone(), |margins| margins.read_options(options))
     }
 
-    /// Reads a CSV or Parquet file, folder or pattern to score, with [`read_options`](Self::read_options).
+    /// Reads a CSV or Parquet file, folder or pattern to score or evaluate: the columns of
+    /// [`read_options`](Self::read_options), and the target if it is there.
     pub fn read_rows(&self, path: impl AsRef<std::path::Path>) -> Result<Dataset> {
-        Dataset::read(&[path], &self.read_options(&ReadOptions::new()))
+        self.read_rows_with(path, &ReadOptions::new())
+    }
+
+    /// [`read_rows`](Self::read_rows), with `options` in place of what would be guessed.
+    pub fn read_rows_with(
+        &self,
+        path: impl AsRef<std::path::Path>,
+        options: &ReadOptions,
+    ) -> Result<Dataset> {
+        let mut options = self.read_options(options);
+        if let Some(target) = self.target() {
+            options = pml_frame::internal::with_optional_column(options, target);
+        }
+        Dataset::read(&[path], &options)
     }
 
     /// The columns that it was trained on, with their types and roles.

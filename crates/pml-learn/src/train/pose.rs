@@ -76,11 +76,14 @@ impl PipelineTrainer {
                 )
             }
         };
-        let options = self
+        let mut options = self
             .transformers
             .clone()
             .with_seed(settings.seed().unwrap_or(0))
             .with_strict(settings.strict() == Some(true));
+        if let Some(zone) = settings.time_zone() {
+            options = options.with_time_zone(zone);
+        }
         let options = settings
             .role()
             .into_iter()

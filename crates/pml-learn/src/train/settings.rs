@@ -67,8 +67,10 @@ pml_model::settings! {
         role, with_role: BTreeMap<String, Role>,
         /// Leave out the rows that have no target, which are otherwise an error
         drop_missing_target, with_drop_missing_target: bool,
-        /// When scoring, fail on a category that training did not see
+        /// When scoring, fail on an unseen category, another currency or UTC offset, or a value far out of range
         strict, with_strict: bool,
+        /// The time zone, such as Europe/Berlin, of hours, weekdays and times without an offset [default: as each time is written]
+        time_zone, with_time_zone: String,
         /// The column of row weights
         weight, with_weight: String,
         /// The weight of a class, or "balanced" to give all classes the same total

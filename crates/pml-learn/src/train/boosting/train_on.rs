@@ -20,6 +20,7 @@ impl PipelineTrainer {
             "drop",
             "role",
             "strict",
+            "time_zone",
             "margin",
             "positive",
             "threshold",
