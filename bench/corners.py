@@ -4,7 +4,7 @@ usage: corners.py PML DATA_DIR [CASE...]
 cases: small, leaves, wide, classes, threads, auto, rows
 
 The generated tables are kept in DATA_DIR as Parquet. Each side runs in a process of its own, in
-turn, $REPEATS times (3). Memory is the peak of the resident pages that are not a mapped file.
+turn, $REPEATS times (3). Memory is the peak of the resident pages, the program's code aside.
 """
 
 import json

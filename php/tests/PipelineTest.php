@@ -6,6 +6,7 @@ namespace Pml\Tests;
 
 use Pml\Dataset;
 use Pml\Pipeline;
+use Pml\Warnings;
 
 final class PipelineTest extends Support\TestCase
 {
@@ -75,6 +76,55 @@ final class PipelineTest extends Support\TestCase
         ], self::species()->score($rows)->tolerated);
         self::assertSame(2, self::species()->score(Dataset::fromRows($rows))->tolerated[0]['unseen']);
         self::assertFails('data', 'Atlantis', static fn () => self::species(['strict' => true])->predict($rows));
+    }
+
+    public function testWhatWasToleratedGoesToTheHandler(): void
+    {
+        [$pipeline, $rows, $heard] = [self::species(), [['island' => 'Atlantis'] + self::GENTOO], []];
+        Warnings::setHandler(static function (string $message, array $counts) use (&$heard): void {
+            $heard[] = [$message, $counts];
+        });
+        $pipeline->predict([self::GENTOO]);
+        $scored = $pipeline->score($rows);
+        self::assertSame([], $heard);
+        $pipeline->predict($rows);
+        $pipeline->probabilities(Dataset::fromRows($rows));
+        $pipeline->explain($rows);
+        self::assertSame(array_fill(0, 3, [$scored->warnings[0], $scored->tolerated[0]]), $heard);
+        self::assertStringContainsString('"Atlantis"', $scored->warnings[0]);
+    }
+
+    public function testWithoutAHandlerItIsLoggedOnce(): void
+    {
+        Warnings::setHandler(null);
+        $before = ini_set('error_log', $this->path('log'));
+        try {
+            $pipeline = self::species();
+            $pipeline->predict([['body_mass_g' => 5e6] + self::GENTOO]);
+            $pipeline->predict([['body_mass_g' => 6e6] + self::GENTOO]);
+        } finally {
+            ini_set('error_log', $before);
+        }
+        $log = file($this->path('log'));
+        self::assertCount(1, $log);
+        self::assertStringContainsString('column "body_mass_g": 1 row has a value far outside', $log[0]);
+    }
+
+    public function testBooleansMatchYesAndNo(): void
+    {
+        $row = static fn (int $at): array => ['owner' => ['no', 'yes'][$at % 2], 'y' => $at % 2 * 10 + 0.5];
+        $pipeline = Pipeline::fit(Dataset::fromRows(array_map($row, range(1, 80))), 'y', ['preset' => 'plain']);
+        $rows = array_map(static fn (mixed $cell): array => ['owner' => $cell], [false, 0, 'No', true, '1', 'Yes']);
+        $scored = $pipeline->score($rows);
+        self::assertEqualsWithDelta([0.5, 0.5, 0.5, 10.5, 10.5, 10.5], $scored->values, 0.01);
+        self::assertSame([], $scored->warnings);
+    }
+
+    public function testAFileThatTheModelReadCanBeEvaluated(): void
+    {
+        $pipeline = self::species();
+        $expected = $pipeline->evaluate(Dataset::read(self::PENGUINS));
+        self::assertSame($expected, $pipeline->evaluate($pipeline->read(self::PENGUINS)));
     }
 
     public function testEveryTransformerGoesByName(): void

@@ -72,7 +72,7 @@ pub mod internal {
     pub use crate::data::without_values;
     pub use crate::declare_settings::{Declared, Help};
     pub use crate::samples::{ColumnView, column_view, standing_for_f32, stands_for_f32};
-    pub use crate::state::State;
+    pub use crate::state::{State, set_version};
     pub use crate::suggest::did_you_mean;
 
     /// The trait with a derive whose code names `::pml`, for `pml-learn` to export. It must export

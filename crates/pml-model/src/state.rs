@@ -91,6 +91,11 @@ impl State {
 #[derive(Debug)]
 pub struct StateWriter(State);
 
+/// Marks a state as having an earlier form, so that a model which was saved in it keeps its bytes.
+pub fn set_version(writer: &mut StateWriter, version: u32) {
+    writer.0.version = version;
+}
+
 impl StateWriter {
     /// Saves a small, readable value. Learnt numbers belong in tensors. NaN and the infinities
     /// are errors, since JSON cannot hold them.

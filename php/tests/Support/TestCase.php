@@ -7,6 +7,7 @@ namespace Pml\Tests\Support;
 use Pml\Dataset;
 use Pml\Pipeline;
 use Pml\PmlException;
+use Pml\Warnings;
 
 abstract class TestCase extends \PHPUnit\Framework\TestCase
 {
@@ -17,6 +18,11 @@ abstract class TestCase extends \PHPUnit\Framework\TestCase
     ];
 
     private ?Scratch $scratch = null;
+
+    protected function setUp(): void
+    {
+        Warnings::setHandler(static fn () => null);
+    }
 
     protected function tearDown(): void
     {

@@ -6,6 +6,7 @@ mod files;
 mod import;
 mod main_job;
 mod network;
+mod ordinary_input;
 #[cfg(target_os = "linux")]
 mod process;
 mod report;

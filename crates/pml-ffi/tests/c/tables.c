@@ -1,4 +1,4 @@
-// Arrow streams, the modes of a dataset, and short buffers for predictions.
+// Arrow streams, the modes of a dataset, and the buffers and warnings of predictions.
 #include "check.h"
 
 // Only `release` is needed here; the others stand for the callbacks of Arrow's definition.
@@ -41,6 +41,25 @@ static void a_stream_carries_a_table_that_was_freed(void) {
   OK(pml_buffer_free(rows));
 }
 
+static void odd_cells_cause_warnings(void) {
+  PmlDataset *data = csv("town,y\nPau,0.5\nOslo,1.5\nPau,2.5\n");
+  PmlPipeline *pipeline;
+  PmlPredictions *predictions;
+  PmlBuffer *warnings;
+  const char *text;
+  size_t count;
+  OK(pml_pipeline_fit(data, "y", NULL, "{\"preset\": \"plain\"}", &pipeline));
+  OK(pml_pipeline_predict_rows(pipeline, "[{\"town\": \"PAU\"}, {\"town\": \"Mu\"}]", &predictions));
+  OK(pml_predictions_warning_count(predictions, &count));
+  OK(pml_predictions_warnings(predictions, &warnings));
+  OK(pml_buffer_contents(warnings, &text, NULL));
+  EXPECT(count == 1 && strstr(text, "1 row has a category") && strstr(text, "Mu"));
+  OK(pml_buffer_free(warnings));
+  OK(pml_predictions_free(predictions));
+  OK(pml_pipeline_free(pipeline));
+  OK(pml_dataset_free(data));
+}
+
 static void predictions_check_their_buffers(void) {
   PmlDataset *data = csv("x,y\n1,0.5\n2,1.5\n3,2.5\n");
   PmlPipeline *pipeline;
@@ -63,5 +82,6 @@ static void predictions_check_their_buffers(void) {
 int main(void) {
   a_stream_carries_a_table_that_was_freed();
   predictions_check_their_buffers();
+  odd_cells_cause_warnings();
   return 0;
 }

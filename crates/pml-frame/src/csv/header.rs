@@ -1,6 +1,6 @@
 //! The names of a file's columns.
 
-use super::sample::Row;
+use super::sample::{Row, is_value};
 use crate::names::{self, names_an_id};
 use crate::parse::trim;
 use crate::value::cite;
@@ -43,9 +43,16 @@ fn start_with_names(header: &Row<'_>, data: &[Row<'_>], delimiter: u8) -> bool {
     let are_numbers = first_cells().all(|cell| cell.parse::<u64>().is_ok());
     let count_up =
         |from| first_cells().zip(from..).all(|(cell, row)| cell.parse() == Ok::<u64, _>(row));
+    // As in a matrix of counts by gene.
+    let label_values = data
+        .iter()
+        .all(|row| !is_value(&row.cells[0]) && row.cells[1..].iter().all(|cell| is_value(cell)));
     let are_names = match delimiter {
         b',' => are_quoted && are_numbers,
-        _ => are_quoted || ((count_up(0) || count_up(1)) && !names_an_id(&header.cells[0])),
+        _ => {
+            are_quoted
+                || ((count_up(0) || count_up(1) || label_values) && !names_an_id(&header.cells[0]))
+        }
     };
     are_names && data.len() > 1 && names::repeated(first_cells()).is_none()
 }

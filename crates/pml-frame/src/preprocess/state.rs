@@ -32,12 +32,17 @@ fn child_key(field: usize, step: usize) -> String {
 
 impl Stateful for Preprocessor {
     const KIND: &'static str = "frame.preprocessor";
+    /// Version 1 has no profiles and no time zone.
+    const VERSION: u32 = 2;
 
     fn registry() -> pml_model::Registry {
         crate::transform::registry()
     }
 
     fn save_state(&self, state: &mut StateWriter) -> Result<()> {
+        if self.fields.iter().all(|field| field.profile.is_none()) {
+            pml_model::internal::set_version(state, 1);
+        }
         let mut schema = Vec::new();
         for (at, field) in self.fields.iter().enumerate() {
             let steps = if field.is_unchanged() { &[] } else { field.steps.as_slice() };

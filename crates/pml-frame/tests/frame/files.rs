@@ -38,6 +38,30 @@ fn a_column_that_lives_in_folder_names_causes_a_warning() {
 }
 
 #[test]
+fn a_pattern_passes_over_the_markers_of_spark() {
+    let folder = folder(&[("part-0.csv", "x\n1\n"), ("_SUCCESS", "")]);
+    assert_eq!(Dataset::from_csv(folder.path().join("*")).unwrap().rows(), 1);
+}
+
+#[test]
+fn a_delta_table_causes_a_warning() {
+    let root = folder(&[("live.csv", "x\n1\n"), ("removed.csv", "x\n2\n")]);
+    assert_eq!(crate::warnings(&Dataset::from_csv(root.path()).unwrap()), "");
+    std::fs::create_dir(root.path().join("_delta_log")).unwrap();
+    let data = Dataset::from_csv(root.path()).unwrap();
+    assert_mentions(crate::warnings(&data), &["Delta", "deleted"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_linked_folder_is_read_once() {
+    let (root, other) = (folder(&[("a.csv", "x\n1\n")]), folder(&[("b.csv", "x\n2\n")]));
+    std::os::unix::fs::symlink(other.path(), root.path().join("more")).unwrap();
+    std::os::unix::fs::symlink(root.path(), other.path().join("back")).unwrap();
+    assert_eq!(show(&Dataset::from_csv(root.path()).unwrap(), "x"), "integer: 1|2");
+}
+
+#[test]
 fn a_conflict_names_the_file() {
     for (second, part) in [
         ("x,n\nhigh,1\n", "text here"),
@@ -70,6 +94,40 @@ fn batches_add_up_to_the_whole_file() {
         &DataFrame::stack(&frames).unwrap(),
         Dataset::read(&[&path], &options).unwrap().frame()
     );
+}
+
+#[test]
+fn a_file_that_is_cut_between_batches_is_an_error() {
+    let (_folder, path) = long_file("");
+    let text = std::fs::read_to_string(&path).unwrap();
+    let mut batches = Batches::open(&[&path], &ReadOptions::new().with_batch_bytes(9_999)).unwrap();
+    batches.next().unwrap().unwrap();
+    let line_end = text.find("029000,").unwrap();
+    std::fs::File::options().write(true).open(&path).unwrap().set_len(line_end as u64).unwrap();
+    let rest: Result<Vec<_>> = batches.collect();
+    assert_mentions(rest.unwrap_err(), &["long.csv", "changed while it was read"]);
+}
+
+/// A mapped file would end the process here.
+#[test]
+fn a_file_that_shrinks_during_a_read_is_whole_or_an_error() {
+    let text = format!("a,b\n{}", "1.5,2.5\n".repeat(500_000));
+    for delay in [0, 1, 2, 4, 8] {
+        let folder = folder(&[("v.csv", &text)]);
+        let path = folder.path().join("v.csv");
+        let file = std::fs::File::options().write(true).open(&path).unwrap();
+        let found = std::thread::scope(|scope| {
+            scope.spawn(|| {
+                std::thread::sleep(std::time::Duration::from_millis(delay));
+                file.set_len(4 + 8 * 1000).unwrap();
+            });
+            Dataset::from_csv(&path)
+        });
+        match found {
+            Ok(data) => assert!([1000, 500_000].contains(&data.rows()), "{}", data.rows()),
+            Err(error) => assert_mentions(error, &["v.csv", "changed while it was read"]),
+        }
+    }
 }
 
 #[test]

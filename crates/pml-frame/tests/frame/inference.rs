@@ -78,11 +78,8 @@ fn an_ambiguous_date_asks_for_its_order() {
 
 #[test]
 fn a_numeric_column_that_becomes_text_cites_its_cells() {
-    let data = read("x,cost\n1,$1\n#DIV/0!,€2\n3,$3\n");
-    assert_mentions(
-        warnings(&data),
-        &["1 of its 3 cells", "\"#DIV/0!\" in row 2", "mixes $ and €"],
-    );
+    let data = read("x,cost\n1,$1\nlost,€2\n3,$3\n");
+    assert_mentions(warnings(&data), &["1 of its 3 cells", "\"lost\" in row 2", "mixes $ and €"]);
 }
 
 #[test]
@@ -101,4 +98,38 @@ fn a_stated_type_is_kept_or_the_cell_is_named() {
     assert_eq!(show(&typed(ColumnType::Float).unwrap(), "x"), "float: 7.0|2.5");
     assert_mentions(typed(ColumnType::Integer).unwrap_err(), &["row 2", "\"2.5\"", "integer"]);
     assert_mentions(typed(ColumnType::Date).unwrap_err(), &["row 1", "not a date"]);
+}
+
+#[test]
+fn dates_durations_and_numbers_have_many_spellings() {
+    for (cells, expected) in [
+        (
+            ["20240115T101500Z", "20240215T101500Z"],
+            "timestamp: 2024-01-15T10:15:00|2024-02-15T10:15:00",
+        ),
+        (
+            ["Mon, 01 Jan 2024 10:00:00 GMT", "Tue, 02 Jan 2024 10:01:00 +0100"],
+            "timestamp: 2024-01-01T10:00:00|2024-01-02T09:01:00",
+        ),
+        (["2024-01", "2024-12"], "date: 2024-01-01|2024-12-01"),
+        (["0:00:10", "33:11:10"], "float: 10.0|119470.0"),
+        (["14:35", "05:50"], "float: 52500.0|21000.0"),
+        (["0.5", "1.5-"], "float: 0.5|-1.5"),
+        // Scores, seasons and versions only look like those.
+        (["2:1", "0:3"], "text: 2:1|0:3"),
+        (["2011-12", "2012-13"], "text: 2011-12|2012-13"),
+    ] {
+        let data = read(format!("x,n\n\"{}\",1\n\"{}\",2\n", cells[0], cells[1]));
+        assert_eq!((show(&data, "x").as_str(), warnings(&data).as_str()), (expected, ""));
+    }
+}
+
+#[test]
+fn spreadsheet_errors_and_dots_are_counted_gaps_among_numbers() {
+    for cell in ["#DIV/0!", "#VALUE!", "#REF!", ".", ".."] {
+        let data = read(format!("x,note\n0.5,a\n{cell},{cell}\n2.5,b\n"));
+        assert_eq!(show(&data, "x"), "float: 0.5||2.5");
+        assert_eq!(show(&data, "note"), format!("text: a|{cell}|b"));
+        assert_mentions(warnings(&data), &["column \"x\"", "1 cell", cell, "row 2"]);
+    }
 }

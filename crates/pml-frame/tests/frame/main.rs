@@ -6,10 +6,13 @@ mod dialects;
 mod files;
 mod frames;
 mod inference;
+mod layouts;
+mod mismatches;
 #[cfg(feature = "parquet")]
 mod parquet;
 mod preprocessing;
 mod properties;
+mod roles;
 mod rows;
 mod transformers;
 

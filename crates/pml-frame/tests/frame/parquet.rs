@@ -1,10 +1,14 @@
 //! Parquet from other tools, and damaged.
 
 use crate::{assert_mentions, read, read_with, show};
+use arrow_array::*;
+use parquet::arrow::ArrowWriter;
+use parquet::file::properties::WriterProperties;
 use pml_frame::{
     Batches, DataFrame, Dataset, FitOptions, ParquetWriter, Preprocessor, ReadOptions, Role,
 };
 use pml_tensor::Rng;
+use std::sync::Arc;
 
 fn fixture(tool: &str) -> String {
     format!("{}/tests/fixtures/{tool}.parquet", env!("CARGO_MANIFEST_DIR"))
@@ -81,4 +85,69 @@ fn damage_is_an_error_and_never_a_panic() {
         read_with(damaged, &ReadOptions::new()).map(|data| data.frame().describe()).is_err()
     });
     assert!(refused.count() > 100);
+}
+
+/// A file with the column `x`, in row groups of two rows.
+fn file_of(array: impl Array + 'static) -> Vec<u8> {
+    let batch = RecordBatch::try_from_iter([("x", Arc::new(array) as ArrayRef)]).unwrap();
+    let properties = WriterProperties::builder().set_max_row_group_row_count(Some(2)).build();
+    let mut writer = ArrowWriter::try_new(Vec::new(), batch.schema(), Some(properties)).unwrap();
+    writer.write(&batch).unwrap();
+    writer.into_inner().unwrap()
+}
+
+#[test]
+fn durations_and_times_of_day_are_seconds_in_any_unit() {
+    for file in [
+        file_of(DurationSecondArray::from(vec![10, 300])),
+        file_of(DurationMillisecondArray::from(vec![10_000, 300_000])),
+        file_of(DurationMicrosecondArray::from(vec![10_000_000, 300_000_000])),
+        file_of(DurationNanosecondArray::from(vec![10_000_000_000, 300_000_000_000])),
+        file_of(Time32MillisecondArray::from(vec![10_000, 300_000])),
+        file_of(Time64MicrosecondArray::from(vec![10_000_000, 300_000_000])),
+        file_of(Time64NanosecondArray::from(vec![10_000_000_000, 300_000_000_000])),
+    ] {
+        assert_eq!(show(&read(file), "x"), "float: 10.0|300.0");
+    }
+}
+
+#[test]
+fn binary_columns_are_text_if_they_hold_utf8() {
+    let text = file_of(BinaryArray::from(vec!["Köln".as_bytes(), b"Pau", b"Oslo"]));
+    assert_eq!(show(&read(text), "x"), "text: Köln|Pau|Oslo");
+    let bytes = read(file_of(BinaryArray::from(vec![&b"a"[..], b"b", b"\xff\xfe"])));
+    assert_eq!(bytes.column("x").unwrap().column_type().to_string(), "unsupported");
+}
+
+#[test]
+fn enums_are_text() {
+    let schema = "message m { required binary x (ENUM); }";
+    let schema = parquet::schema::parser::parse_message_type(schema).unwrap();
+    let mut writer =
+        parquet::file::writer::SerializedFileWriter::new(Vec::new(), schema.into(), Arc::default())
+            .unwrap();
+    let mut group = writer.next_row_group().unwrap();
+    let mut column = group.next_column().unwrap().unwrap();
+    let cells = column.typed::<parquet::data_type::ByteArrayType>();
+    cells.write_batch(&["RED".into(), "BLUE".into()], None, None).unwrap();
+    column.close().unwrap();
+    group.close().unwrap();
+    assert_eq!(show(&read(writer.into_inner().unwrap()), "x"), "text: RED|BLUE");
+}
+
+#[test]
+fn one_huge_integer_gives_every_row_group_its_type() {
+    let huge = Decimal128Array::from(vec![1, 2, 3, u64::MAX.into()]);
+    for file in [
+        file_of(UInt64Array::from(vec![1, 2, 3, u64::MAX])),
+        file_of(huge.with_precision_and_scale(38, 0).unwrap()),
+    ] {
+        let whole = read(&file);
+        assert_eq!(show(&whole, "x"), "text: 1|2|3|18446744073709551615");
+        let path = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&path, file).unwrap();
+        let batches = Batches::open(&[&path], &ReadOptions::new().with_batch_bytes(16)).unwrap();
+        let frames: Vec<_> = batches.map(|batch| batch.unwrap().into_frame()).collect();
+        assert_eq!(&DataFrame::stack(&frames).unwrap(), whole.frame());
+    }
 }

@@ -38,7 +38,8 @@ fn each_row_equals_its_batch_and_allocates_nothing() {
         let fitted =
             fit(&data.slice(0..200), &FitOptions::new().with_recipe(recipe)).into_preprocessor();
         let (batch, mut scratch) = (fitted.transform(&data).unwrap(), RowScratch::new());
-        for row in 0..data.rows() {
+        // The first pass meets the unseen levels, which take room to quote.
+        for (step, row) in (0..data.rows()).chain(0..data.rows()).enumerate() {
             let cells = data
                 .frame()
                 .columns()
@@ -46,7 +47,8 @@ fn each_row_equals_its_batch_and_allocates_nothing() {
                 .map(|column| (column.name(), column.get(row).unwrap()));
             let (cells, before) = (cells.collect::<BTreeMap<&str, Value<'_>>>(), ALLOCATIONS.get());
             let features = fitted.transform_row(&cells, &mut scratch).unwrap();
-            assert!(row == 0 || ALLOCATIONS.get() == before);
+            let may_allocate = step == 0 || (200..data.rows()).contains(&step);
+            assert!(may_allocate || ALLOCATIONS.get() == before);
             assert_eq!(comparable(features.iter().copied()), row_of(batch.samples(), row));
         }
     }

@@ -46,6 +46,7 @@ fn answers(folder: &Path) -> pml::Result<Expected> {
         }
         _ => {
             let pipeline = Pipeline::from_saved(&saved, &Registry::new())?;
+            assert_eq!(pipeline.fingerprint()?, saved.fingerprint(), "{folder:?} lost something");
             let rows = pipeline.read_rows(rows)?;
             let predictions = pipeline.predict(&rows)?;
             let classified = predictions.iter().filter(|row| row.class().is_some());
@@ -157,7 +158,24 @@ fn write_missing_models() {
         let rows = std::fs::read_to_string(path.with_added_extension("csv")).unwrap();
         write(name, &Pipeline::import(&path, &options).unwrap(), &rows);
     }
+    write_time_zone();
     write_every_layer();
+}
+
+/// A model with a time zone, a currency, a time of day and numbers among words.
+fn write_time_zone() {
+    let line = |row: usize| {
+        let (hour, size) = (row % 24, if row == 3 { "tbd".into() } else { (row % 17).to_string() });
+        let y = hour + row % 17 + row % 13 + row % 11;
+        format!("2024-06-03 {hour:02}:00,${},{:02}:30,{size},{y}\n", row % 13, row % 11)
+    };
+    let table = format!("at,price,wait,size,y\n{}", (0..300).map(line).collect::<String>());
+    let data = Dataset::from_bytes(table, &pml::ReadOptions::new()).unwrap();
+    let settings = r#"{"preset": "plain", "rounds": 6, "leaves": 8, "time_zone": "Europe/Berlin"}"#;
+    let pipeline = PipelineTrainer::new("y").with_json(settings).unwrap().fit(&data).unwrap();
+    let rows =
+        "at,price,wait,size\n2024-06-03T22:30:00Z,$12,09:30,2\n2024-12-03 22:30,€1,00:30,later\n";
+    write("gbdt-time-zone", &pipeline, rows);
 }
 
 fn every_layer() -> (nn::Sequential, TrainingData, nn::Trainer) {

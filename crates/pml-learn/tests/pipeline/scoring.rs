@@ -114,3 +114,22 @@ fn a_monitor_cancels_auto_and_tensor_mode_trains_alike() {
         [tensors, frame].map(|data| Pipeline::fit(&data, "y").unwrap().fingerprint().unwrap());
     assert_eq!(a, b);
 }
+
+#[test]
+fn rows_are_read_with_their_target_where_there_is_one() {
+    let folder = tempfile::tempdir().unwrap();
+    let write = |name: &str, text: &str| std::fs::write(folder.path().join(name), text).unwrap();
+    let rows: String = (0..60).map(|row| format!("{row},{}\n", ["a", "b"][row / 30])).collect();
+    write("a.csv", &format!("x,y\n{rows}"));
+    let data = pml::Dataset::from_csv(folder.path()).unwrap();
+    let pipeline = pml::Pipeline::fit(&data, "y").unwrap();
+    let again = pipeline.read_rows(folder.path()).unwrap();
+    assert_eq!(pipeline.evaluate(&again).unwrap(), pipeline.evaluate(&data).unwrap());
+
+    write("b.csv", "x\n1\n");
+    write("c.csv", "x,y\n1,unknown\n2,\n");
+    for (path, rows) in [("b.csv", 1), ("c.csv", 2), ("", 63)] {
+        let unlabelled = pipeline.read_rows(folder.path().join(path)).unwrap();
+        assert_eq!(pipeline.predict(&unlabelled).unwrap().rows(), rows);
+    }
+}
