@@ -57,7 +57,7 @@ pub use write::ParquetWriter;
 /// Shared with the other PML crates. Unstable: anything here may change in any release.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::dataset::{labelled_rows, look_alike_warning, without_cells};
+    pub use crate::dataset::{labelled_rows, look_alike_warning, with_row_numbers, without_cells};
     pub use crate::preprocess::{
         narrowed, transform_unrounded, with_deferred_rounding, with_roles_of,
     };

@@ -37,7 +37,7 @@ pub use settings::{GbdtSettings, RegressionObjective};
 /// Shared with the other PML crates. Unstable: anything here may change in any release.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::boost::{mean_loss, tame_range, with_shared_objective};
+    pub use crate::boost::{check_squared_targets, mean_loss, tame_range, with_shared_objective};
     pub use crate::forest::{blend, with_history};
     pub use crate::import::levels::{are_text, classes_are_text};
     pub use crate::import::notes::choices;

@@ -9,5 +9,6 @@ mod network;
 #[cfg(target_os = "linux")]
 mod process;
 mod report;
+mod row_numbers;
 mod silent_faults;
 mod support;

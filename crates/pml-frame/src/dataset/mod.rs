@@ -35,6 +35,8 @@ pub struct Dataset {
     groups: Option<Arc<[u32]>>,
     pub(crate) nulls: NullRule,
     origins: Vec<Origin>,
+    /// Once rows have been taken, the index of each among the rows of `origins`.
+    source_rows: Option<Arc<[usize]>>,
     report: Arc<ReadReport>,
 }
 
@@ -72,6 +74,7 @@ impl Dataset {
             groups: None,
             nulls,
             origins,
+            source_rows: None,
             report,
         }
     }
@@ -140,9 +143,14 @@ impl Dataset {
         numbers.map(std::borrow::Cow::into_owned).map_err(|error| self.locate(error))
     }
 
-    /// Turns the row of an error about this table into a file and the row in that file. Rows that
-    /// were taken or shuffled no longer know theirs.
+    /// Turns the row of an error about this table into a file and the row in that file, also after
+    /// rows were taken or shuffled.
     pub fn locate(&self, error: Error) -> Error {
+        let source_row = |row: u64| self.source_rows.as_ref()?.get(row.checked_sub(1)? as usize);
+        let error = match error.row().and_then(source_row) {
+            Some(&row) if error.file().is_none() => error.at_row(row as u64 + 1),
+            _ => error,
+        };
         match (error.row(), self.origins.as_slice()) {
             _ if error.file().is_some() => error,
             (None, [only]) => error.in_file(&only.file),
@@ -225,15 +233,9 @@ impl Dataset {
         }
         let (frame, kept) = (self.frame.take(rows)?, self.kept.take(rows)?);
         let (weights, groups) = (pick(&self.weights, rows), pick(&self.groups, rows));
-        Ok(Self {
-            frame,
-            kept,
-            tensors: None,
-            weights,
-            groups,
-            origins: Vec::new(),
-            ..self.clone()
-        })
+        let source_rows = pick(&self.source_rows, rows)
+            .or_else(|| (!self.origins.is_empty()).then(|| rows.into()));
+        Ok(Self { frame, kept, tensors: None, weights, groups, source_rows, ..self.clone() })
     }
 
     /// A copy with the rows in an order that depends only on `seed`.
@@ -256,7 +258,11 @@ impl Dataset {
             (from < to).then(|| Origin { file: origin.file.clone(), rows_before, rows: to - from })
         };
         Self {
-            origins: self.origins.iter().filter_map(overlap).collect(),
+            origins: match self.source_rows {
+                Some(_) => self.origins.clone(),
+                None => self.origins.iter().filter_map(overlap).collect(),
+            },
+            source_rows: self.source_rows.as_ref().map(|sources| sources[rows.clone()].into()),
             frame: self.frame.slice(rows.clone()),
             kept: self.kept.slice(rows.clone()),
             tensors: self.tensors.as_ref().and_then(|tensors| tensors.slice(rows.clone()).ok()),
@@ -283,4 +289,14 @@ impl Dataset {
 pub fn without_cells(data: &Dataset) -> Result<Dataset> {
     let none = data.frame.select(&[] as &[&str])?;
     Ok(Dataset { frame: none.clone(), kept: none, tensors: None, label: None, ..data.clone() })
+}
+
+/// The same table. If it has no file, the errors about rows taken from it name its own rows. Those
+/// must pass through [`Dataset::locate`] only once, since no file marks them as located.
+pub fn with_row_numbers(data: &Dataset) -> Dataset {
+    let mut data = data.clone();
+    if data.origins.is_empty() && data.source_rows.is_none() {
+        data.source_rows = Some((0..data.rows()).collect());
+    }
+    data
 }

@@ -14,6 +14,11 @@ const LARGEST_TARGET: f64 = 1e100;
 /// LightGBM's safeguard for Poisson steps: the hessian is taken this far ahead.
 pub(super) const POISSON_CAUTION: f64 = 0.7;
 
+/// Fails on a target that squared error cannot take.
+pub fn check_squared_targets(targets: &[f64]) -> Result<()> {
+    Loss::Squared.check_range(targets)
+}
+
 #[derive(Clone)]
 pub(super) enum Loss {
     Squared,

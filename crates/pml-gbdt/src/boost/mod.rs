@@ -13,6 +13,7 @@ mod warnings;
 mod watch;
 
 pub use custom::Objective;
+pub use loss::check_squared_targets;
 pub use statistics::tame_range;
 pub use trainer::{GbdtTrainer, Monotone, mean_loss, with_shared_objective};
 

@@ -87,7 +87,7 @@ impl Pipeline {
         #[cfg(not(feature = "gbdt"))]
         let transform = Preprocessor::transform;
         let transformed = transform(&self.preprocessor, data)?;
-        let values = self.estimate(transformed.samples(), self.margins_of(data)?.as_deref())?;
+        let values = self.estimate_table(data, transformed.samples())?;
         Predictions::new(self.labels.clone(), values, transformed.tolerated().to_vec())
     }
 
@@ -171,6 +171,12 @@ impl Pipeline {
 
     pub(crate) fn margins_of(&self, data: &Dataset) -> Result<Option<Vec<f64>>> {
         self.margins.as_ref().map(|margins| margins.read(data)).transpose()
+    }
+
+    /// [`estimate`](Self::estimate) for the `samples` of `data`, whose row an error then names.
+    pub(crate) fn estimate_table(&self, data: &Dataset, samples: &Samples) -> Result<Tensor> {
+        let values = self.estimate(samples, self.margins_of(data)?.as_deref());
+        values.map_err(|error| if error.row().is_some() { data.locate(error) } else { error })
     }
 
     /// The estimator's predictions, in its own order of classes.

@@ -84,8 +84,7 @@ impl PipelineTrainer {
                 rows.take(split.valid())?,
             );
             let transformed = pipeline.preprocessor().transform(&held_out.data)?;
-            let predicted = pipeline
-                .estimate(transformed.samples(), pipeline.margins_of(&held_out.data)?.as_deref())?;
+            let predicted = pipeline.estimate_table(&held_out.data, transformed.samples())?;
             let predicted = predicted.to_vec::<f64>()?;
             scores.push(Evaluation::new(
                 &problem.labels,

@@ -4,13 +4,15 @@ use super::problem::{Problem, Rows};
 use super::{PipelineTrainer, task};
 use crate::pipeline::{Labels, Margins};
 use pml_frame::Dataset;
+use pml_frame::internal::with_row_numbers;
 use pml_model::{Error, ErrorKind, Result};
 
 impl PipelineTrainer {
     pub(super) fn labelled(&self, data: &Dataset) -> Result<Dataset> {
+        let data = with_row_numbers(data);
         match self.settings.drop_missing_target() {
             Some(true) => data.drop_missing_target(&self.target),
-            _ => Ok(data.clone()),
+            _ => Ok(data),
         }
     }
 

@@ -3,6 +3,7 @@
 mod api;
 mod examples;
 mod owned;
+mod row_numbers;
 #[cfg(feature = "nn")]
 mod saved_models;
 mod saving;

@@ -3,7 +3,7 @@
 
 use super::recipe::Recipe;
 use super::wild::{self, Wild};
-use super::{Boosting, blend, options, predict};
+use super::{Boosting, blend, in_table, options, predict};
 use crate::PipelineTrainer;
 use crate::pipeline::boxed;
 use crate::train::hold_out::{HOLD_OUT, LEAST_ROWS, is_too_small};
@@ -25,6 +25,8 @@ struct Fold {
     validation: TrainingData,
     /// The rows measured on, as they were given.
     truth: Rows,
+    /// The indices of the rows to train on, or none if that is all of them.
+    taken: Vec<usize>,
 }
 
 struct Auto<'a> {
@@ -70,10 +72,8 @@ pub(super) fn train(
         Some((truth, validation)) => {
             let (preprocessor, training) =
                 (whole.fitted.preprocessor().clone(), whole.training.clone());
-            (
-                vec![(training, Fold { preprocessor, validation, truth: truth.clone() })],
-                HeldOut::GIVEN.into(),
-            )
+            let fold = Fold { preprocessor, validation, truth: truth.clone(), taken: Vec::new() };
+            (vec![(training, fold)], HeldOut::GIVEN.into())
         }
         None => auto.folds(rows, &whole, if refit { recipe.folds } else { 1 })?,
     };
@@ -87,6 +87,7 @@ pub(super) fn train(
             preprocessor: &fold.preprocessor,
             training: training.clone(),
             validation: Some(&fold.validation),
+            taken: &fold.taken,
         })
     });
     let jobs = jobs.collect();
@@ -115,6 +116,7 @@ pub(super) fn train(
             preprocessor: &preprocessor,
             training: training.clone(),
             validation: None,
+            taken: &[],
         });
         let jobs = jobs.collect();
         drop(training);
@@ -178,6 +180,8 @@ struct Job<'a> {
     preprocessor: &'a Preprocessor,
     training: TrainingData,
     validation: Option<&'a TrainingData>,
+    /// As in [`Fold`].
+    taken: &'a [usize],
 }
 
 impl Auto<'_> {
@@ -239,7 +243,9 @@ impl Auto<'_> {
             let Prepared { fitted, training, validation } =
                 self.prepare(&training, Some(&truth), &options)?;
             let preprocessor = fitted.into_preprocessor();
-            Ok(validation.map(|validation| (training, Fold { preprocessor, validation, truth })))
+            let taken = split.train().to_vec();
+            Ok(validation
+                .map(|validation| (training, Fold { preprocessor, validation, truth, taken })))
         });
         let folds: Vec<_> =
             folds.into_iter().filter_map(Result::transpose).collect::<Result<_>>()?;
@@ -281,7 +287,8 @@ impl Auto<'_> {
             if let Some(validation) = job.validation {
                 trainer = trainer.with_validation(validation.clone());
             }
-            let fit = || trainer.fit_owned(job.training);
+            let fit =
+                || trainer.fit_owned(job.training).map_err(|error| in_table(error, job.taken));
             let forest = if one_thread_each { threads::with_count(1, fit)? } else { fit() }?;
             // The rounds that stopping early saved count as done.
             done.fetch_add(

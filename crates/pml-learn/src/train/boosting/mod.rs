@@ -126,6 +126,14 @@ fn ordered_feature(preprocessor: &Preprocessor, name: &str, classes: usize) -> R
     Err(Error::new(ErrorKind::Setting, format!("it cannot be monotone: {why}")).in_column(name))
 }
 
+/// Turns the row that `error` names among the rows `taken` from a table into that of the table.
+fn in_table(error: Error, taken: &[usize]) -> Error {
+    match error.row().and_then(|row| taken.get(row.checked_sub(1)? as usize)) {
+        Some(&row) => error.at_row(row as u64 + 1),
+        None => error,
+    }
+}
+
 /// The forest's predictions for `data`, from its margins if it has any.
 fn predict(forest: &Forest, data: &TrainingData) -> Result<Vec<f64>> {
     match data.margins() {

@@ -3,11 +3,11 @@
 //! Under squared error a few of them outweigh the whole table. Where the features single them out
 //! they do no harm and are learnt; where they do not, `auto` clips them.
 
-use super::{Boosting, predict};
+use super::{Boosting, in_table, predict};
 use crate::train::hold_out::HOLD_OUT;
 use crate::train::problem::{Problem, Rows};
 use pml_frame::SplitBy;
-use pml_gbdt::internal::tame_range;
+use pml_gbdt::internal::{check_squared_targets, tame_range};
 use pml_gbdt::{GbdtSettings, GbdtTrainer, RegressionObjective};
 use pml_model::{Result, Target};
 
@@ -45,6 +45,8 @@ impl Wild {
         rows: &Rows,
     ) -> Result<Option<Self>> {
         let Some(wild) = Self::find(boosting, rows) else { return Ok(None) };
+        // The trial would name a row of its own part of the table.
+        check_squared_targets(rows.target.values())?;
         let is_tame = |row: &usize| (wild.low..=wild.high).contains(&rows.target.values()[*row]);
         let split = rows.data.split(&SplitBy::Random, HOLD_OUT, problem.seed())?;
         let (checked, outliers): (Vec<usize>, Vec<usize>) =
@@ -52,12 +54,13 @@ impl Wild {
         if checked.is_empty() {
             return Ok(None);
         }
-        let (training, checked) =
-            (rows.take(&[split.train(), &outliers].concat())?, rows.take(&checked)?);
+        let trained_on = [split.train(), &outliers].concat();
+        let (training, checked) = (rows.take(&trained_on)?, rows.take(&checked)?);
         let error = |training: &Rows| -> Result<f64> {
             let prepared = problem.prepare(training, Some(&checked), &problem.options)?;
             let forest = GbdtTrainer::new(GbdtSettings::new().with_min_leaf_rows(2))
-                .fit(&prepared.training)?;
+                .fit(&prepared.training)
+                .map_err(|error| in_table(error, &trained_on))?;
             let predicted =
                 prepared.validation.map_or(Ok(Vec::new()), |data| predict(&forest, &data))?;
             Ok(predicted

@@ -227,14 +227,15 @@ fn check_finite(prepared: &Prepared, rows: &Rows) -> Result<()> {
         (prepared.training.samples(), prepared.fitted.preprocessor().features());
     let gaps = map(samples.rows() * features.len() > 1 << 18, 0..features.len(), |feature| {
         let column = column_view(samples, feature);
-        (0..samples.rows()).find(|&row| !column.get(row).is_finite())
+        (0..samples.rows()).find(|&row| !(column.get(row) as f32).is_finite())
     });
     let Some((row, feature)) =
         gaps.into_iter().zip(features).find_map(|(row, feature)| Some((row?, feature)))
     else {
         return Ok(());
     };
-    let message = "a network needs finite numbers; chain an Imputer to this column's transformer";
+    let message = "a network needs numbers that are finite as f32; chain an Imputer or a scaler to \
+                   this column's transformer";
     Err(rows.data.locate(
         Error::new(ErrorKind::Data, message).at_row(row as u64 + 1).in_column(feature.name()),
     ))
