@@ -57,9 +57,11 @@ pub use write::ParquetWriter;
 /// Shared with the other PML crates. Unstable: anything here may change in any release.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::dataset::{labelled_rows, look_alike_warning, with_row_numbers, without_cells};
+    pub use crate::dataset::{
+        copies, labelled_rows, look_alike_warning, with_copies, with_row_numbers, without_cells,
+    };
     pub use crate::preprocess::{
-        narrowed, transform_unrounded, with_deferred_rounding, with_roles_of,
+        EqualRows, narrowed, transform_unrounded, with_deferred_rounding, with_roles_of,
     };
     pub use crate::read::options::with_chunk_bytes;
 }

@@ -1,11 +1,13 @@
 //! A table to learn from or to score.
 
 mod classes;
+mod copies;
 mod split;
 mod target;
 mod tensors;
 
 pub use classes::{Classes, look_alike_warning};
+pub use copies::{copies, with_copies};
 pub(crate) use split::fold_of_each;
 pub use split::{Split, SplitBy};
 pub use target::labelled_rows;
@@ -33,6 +35,8 @@ pub struct Dataset {
     label: Option<String>,
     weights: Option<Arc<[f64]>>,
     groups: Option<Arc<[u32]>>,
+    /// A number that the copies of a repeated row share. Only training sets it.
+    copies: Option<Arc<[u32]>>,
     pub(crate) nulls: NullRule,
     origins: Vec<Origin>,
     /// Once rows have been taken, the index of each among the rows of `origins`.
@@ -72,6 +76,7 @@ impl Dataset {
             label: None,
             weights: None,
             groups: None,
+            copies: None,
             nulls,
             origins,
             source_rows: None,
@@ -235,7 +240,17 @@ impl Dataset {
         let (weights, groups) = (pick(&self.weights, rows), pick(&self.groups, rows));
         let source_rows = pick(&self.source_rows, rows)
             .or_else(|| (!self.origins.is_empty()).then(|| rows.into()));
-        Ok(Self { frame, kept, tensors: None, weights, groups, source_rows, ..self.clone() })
+        let copies = pick(&self.copies, rows);
+        Ok(Self {
+            frame,
+            kept,
+            tensors: None,
+            weights,
+            groups,
+            copies,
+            source_rows,
+            ..self.clone()
+        })
     }
 
     /// A copy with the rows in an order that depends only on `seed`.
@@ -268,6 +283,7 @@ impl Dataset {
             tensors: self.tensors.as_ref().and_then(|tensors| tensors.slice(rows.clone()).ok()),
             weights: self.weights.as_ref().map(|weights| weights[rows.clone()].into()),
             groups: self.groups.as_ref().map(|groups| groups[rows.clone()].into()),
+            copies: self.copies.as_ref().map(|copies| copies[rows.clone()].into()),
             label: self.label.clone(),
             nulls: self.nulls.clone(),
             report: self.report.clone(),

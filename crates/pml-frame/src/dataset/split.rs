@@ -1,6 +1,7 @@
 //! Holding rows out.
 
 use super::Dataset;
+use super::copies::Representatives;
 use crate::transform::Categories;
 use crate::{ColumnType, Error, ErrorKind, Result};
 use pml_tensor::Rng;
@@ -64,6 +65,18 @@ impl Split {
         }
         Ok(Self { train, valid })
     }
+
+    /// From a split of the representatives, that of all rows: each goes where its own went.
+    fn spread(&self, representatives: &Representatives, by: &SplitBy) -> Result<Self> {
+        let mut held = vec![0; representatives.data.rows()];
+        self.valid.iter().for_each(|&index| held[index] = 1);
+        let held: Vec<u32> = representatives.of_rows.iter().map(|&index| held[index]).collect();
+        Self::new(&held, |part| part == 0, 1, by)
+    }
+}
+
+fn counted_once(error: Error) -> Error {
+    error.context("with repeated rows counted once")
 }
 
 fn shuffled(count: usize, seed: u64) -> Vec<u32> {
@@ -139,6 +152,10 @@ impl Dataset {
         if !(valid_fraction > 0.0 && valid_fraction < 1.0) {
             return Err(Error::setting("valid_fraction", valid_fraction, "above 0 and below 1"));
         }
+        if let Some(representatives) = self.representatives(by)? {
+            let split = representatives.data.split(by, valid_fraction, seed);
+            return split.map_err(counted_once)?.spread(&representatives, by);
+        }
         let wanted = valid_fraction * self.rows() as f64;
         let held: Vec<u32> = match by {
             SplitBy::Random => {
@@ -182,6 +199,10 @@ impl Dataset {
     /// `count` splits that hold each row out once. By time, the rows are cut into `count + 1` spans,
     /// and each but the first is held out from those before it.
     pub fn folds(&self, by: &SplitBy, count: usize, seed: u64) -> Result<Vec<Split>> {
+        if let Some(representatives) = self.representatives(by)? {
+            let folds = representatives.data.folds(by, count, seed).map_err(counted_once)?;
+            return folds.iter().map(|fold| fold.spread(&representatives, by)).collect();
+        }
         if !(2..=self.rows()).contains(&count) {
             let must_be = format!("from 2 to the number of rows, {}", self.rows());
             return Err(Error::setting("folds", count, &must_be));

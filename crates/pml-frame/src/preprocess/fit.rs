@@ -4,6 +4,7 @@ use super::batch::{Mode, Source, emit_all};
 use super::recipe::{choose_role, transformers};
 use super::schema::Step;
 use super::{Field, FitOptions, Precision, Preprocessor, Role};
+use crate::dataset::copies;
 use crate::parse::number::EXACT_INTEGERS;
 use crate::parse::{NullRule, date, trim};
 use crate::transform::{FitInput, Reads, Supervision, Transformer};
@@ -108,7 +109,7 @@ fn fit(
     }
     let roles = by_position("role", &options.roles, &frame.names())?;
     let custom = by_position("transformer", &options.transformers, &frame.names())?;
-    let (weights, groups) = (data.weights(), data.groups());
+    let (weights, groups) = (data.weights(), data.groups().or(copies(data)));
     let supervision =
         Supervision { target, weights, groups, seed: options.seed, order: OnceLock::new() };
     let fitter = Fitter { options, nulls: &data.nulls, supervision: &supervision };
@@ -158,6 +159,29 @@ fn fit(
     let preprocessor = Preprocessor::new(fields, data.nulls.clone(), options.strict)?;
     let samples = preprocessor.samples(emitted)?;
     Ok(Fitted { preprocessor, samples, notes, warnings })
+}
+
+/// Whether fitting would ignore `column` of `data`. A fault in it is left for fitting to report.
+pub(super) fn is_ignored(
+    data: &Dataset,
+    column: &Column,
+    target: &Target,
+    options: &FitOptions,
+) -> bool {
+    let is_named =
+        |name: &String| data.frame().column(name).is_ok_and(|named| named.name() == column.name());
+    if let Some((_, &role)) = options.roles.iter().find(|(name, _)| is_named(name)) {
+        return role == Role::Ignored;
+    }
+    if options.transformers.keys().any(is_named) {
+        return false;
+    }
+    let supervision =
+        Supervision { target, weights: None, groups: None, seed: 0, order: OnceLock::new() };
+    let fitter = Fitter { options, nulls: &data.nulls, supervision: &supervision };
+    let input = FitInput::new(column, column.converter(&data.nulls), &supervision);
+    !fitter.trained_type(column, None).is_time()
+        && matches!(choose_role(&input), Ok((Role::Ignored, _)))
 }
 
 fn loses_digits(column: &Column) -> bool {

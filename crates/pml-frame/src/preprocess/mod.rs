@@ -1,6 +1,7 @@
 //! From a table's columns to a model's features, the same way in training and in scoring.
 
 mod batch;
+mod equal_rows;
 mod fit;
 mod import;
 mod narrow;
@@ -11,6 +12,7 @@ mod schema;
 mod state;
 mod tolerated;
 
+pub use equal_rows::EqualRows;
 pub use fit::Fitted;
 pub use import::ImportedColumn;
 pub use narrow::narrowed;

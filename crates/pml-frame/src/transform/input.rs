@@ -98,7 +98,8 @@ impl<'a> FitInput<'a> {
         self.supervision.weights
     }
 
-    /// A number for each row's group, if the rows are grouped.
+    /// A number for each row's group, if the rows are grouped. In a pipeline without groups, the
+    /// copies of a repeated row form one.
     pub fn groups(&self) -> Option<&'a [u32]> {
         self.supervision.groups
     }

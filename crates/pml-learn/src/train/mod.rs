@@ -12,6 +12,7 @@ mod model_choice;
 mod network;
 mod pose;
 mod problem;
+mod repeats;
 mod settings;
 mod solve;
 mod summary;

@@ -89,7 +89,11 @@ impl PipelineTrainer {
             .flatten()
             .fold(options, |options, (name, role)| options.with_role(name, role));
         let problem = Problem { target, labels, margins, settings, columns, options };
-        let rows = problem.rows(&data)?;
+        let mut rows = problem.rows(&data)?;
+        // Training on from a model holds no rows out and fits no encoder.
+        if self.start.is_none() {
+            rows = problem.mark_copies(rows)?;
+        }
         Ok((problem, rows, reason))
     }
 }

@@ -43,6 +43,7 @@ impl PipelineTrainer {
             summary.settings.entry(name).or_insert(value);
         }
         summary.rows = rows.data.rows();
+        summary.choices.splice(0..0, problem.copies_note(rows));
         summary.warnings.extend(problem.class_warnings(rows));
         summary.validation = held_out.map(|held_out| score(problem, rows, held_out)).transpose()?;
         Pipeline::assemble(
@@ -80,7 +81,7 @@ impl PipelineTrainer {
             validation.zip(prepared.validation.as_ref()).map(|(rows, data)| -> Result<_> {
                 Ok(HeldOut::given(rows, estimator.predict(data.samples())?.to_vec()?))
             });
-        let (held_out, summary) = (held_out.transpose()?, prepared.summary());
+        let (held_out, summary) = (held_out.transpose()?, prepared.summary(problem, rows));
         Ok(Trained {
             preprocessor: prepared.fitted.into_preprocessor(),
             estimator,

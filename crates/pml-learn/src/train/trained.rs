@@ -36,11 +36,11 @@ impl HeldOut {
 }
 
 impl Prepared {
-    /// What the transformers and the data have to say.
-    pub(super) fn summary(&self) -> Summary {
+    /// What the transformers and the data have to say. `rows` are the training rows.
+    pub(super) fn summary(&self, problem: &Problem, rows: &Rows) -> Summary {
         let mut warnings: Vec<String> =
             self.fitted.warnings().iter().map(ToString::to_string).collect();
-        warnings.extend(leaks::leak_warnings(self.fitted.preprocessor(), &self.training));
+        warnings.extend(leaks::warnings(problem, rows, self));
         Summary {
             choices: self.fitted.notes().iter().map(ToString::to_string).collect(),
             warnings,

@@ -3,11 +3,13 @@
 mod api;
 mod examples;
 mod owned;
+mod repeats;
 mod row_numbers;
 #[cfg(feature = "nn")]
 mod saved_models;
 mod saving;
 mod scoring;
+mod trends;
 
 use pml::{Dataset, Pipeline, PipelineTrainer};
 
@@ -28,6 +30,23 @@ fn pipelines() -> [Pipeline; 3] {
         train("Clutch Completion", r#", "positive": "No", "threshold": 0.15"#),
         train("Body Mass (g)", r#", "margin": ["Sample Number"]"#),
     ]
+}
+
+/// A table of `header`, then `line(0)`, `line(1)` and so on.
+fn table(header: &str, rows: usize, line: impl Fn(usize) -> String) -> Dataset {
+    let lines: Vec<String> = (0..rows).map(line).collect();
+    Dataset::from_bytes(format!("{header}\n{}\n", lines.join("\n")), &pml::ReadOptions::new())
+        .unwrap()
+}
+
+/// A repeatable number from 0 to 1.
+fn noise(row: usize, column: u64) -> f64 {
+    pml::tensor::Rng::new(column).fork(row as u64).uniform()
+}
+
+/// A trainer of the column `y`, with the members of a JSON object for settings.
+fn trainer(settings: &str) -> PipelineTrainer {
+    PipelineTrainer::new("y").with_json(&format!("{{{settings}}}")).unwrap()
 }
 
 fn values(pipeline: &Pipeline, data: &Dataset) -> Vec<f64> {

@@ -50,7 +50,7 @@ pub(super) fn train(
         wild: Wild::harmful(boosting, problem, rows)?,
     };
     let whole = auto.prepare(rows, validation, &options(problem))?;
-    let mut summary = whole.summary();
+    let mut summary = whole.summary(problem, rows);
     summary.warnings.extend(
         auto.wild.as_ref().map(Wild::clipping_warning).or_else(|| wild::warning(boosting, rows)),
     );

@@ -185,7 +185,7 @@ impl PipelineTrainer {
             return auto::train(self, problem, rows, validation);
         }
         let prepared = problem.prepare(&rows, validation, &options(problem))?;
-        let mut summary = prepared.summary();
+        let mut summary = prepared.summary(problem, &rows);
         summary.warnings.extend(wild::warning(&self.boosting, &rows));
         drop(rows);
         let preprocessor = prepared.fitted.into_preprocessor();

@@ -44,7 +44,7 @@ impl PipelineTrainer {
         let whole = problem.prepare(rows, validation, &options)?;
         check_finite(&whole, rows)?;
         let (mut summary, is_plain) =
-            (whole.summary(), self.settings.preset() == Some(Preset::Plain));
+            (whole.summary(problem, rows), self.settings.preset() == Some(Preset::Plain));
         let recipe = Recipe::new(&self.network, is_plain, &whole.training);
         let training = Training {
             members: Members { recipe: &recipe, seed: problem.seed(), monitor: &self.monitor },

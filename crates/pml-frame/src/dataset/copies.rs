@@ -1,0 +1,46 @@
+//! Keeping the copies of a repeated row on one side of a split.
+
+use super::{Dataset, SplitBy};
+use crate::Result;
+
+/// `data` with a number for each row, which its copies share. Random and stratified splits then
+/// keep them together, and target encoders do unless the rows have groups.
+pub fn with_copies(data: Dataset, copies: Vec<u32>) -> Dataset {
+    assert_eq!(copies.len(), data.rows());
+    Dataset { copies: Some(copies.into()), ..data }
+}
+
+/// The numbers that [`with_copies`] gave these rows.
+pub fn copies(data: &Dataset) -> Option<&[u32]> {
+    data.copies.as_deref()
+}
+
+/// The first copy of each row, on which a split is drawn.
+pub(super) struct Representatives {
+    /// With no column but the one that the split reads.
+    pub(super) data: Dataset,
+    /// For each row of the whole table, the index of its representative.
+    pub(super) of_rows: Vec<usize>,
+}
+
+impl Dataset {
+    /// `None` if no copies are marked, or if the user's groups or times decide the split.
+    pub(super) fn representatives(&self, by: &SplitBy) -> Result<Option<Representatives>> {
+        let (copies, columns) = match (&self.copies, by) {
+            (Some(copies), SplitBy::Random) => (copies, Vec::new()),
+            (Some(copies), SplitBy::Stratified(name)) => (copies, vec![name]),
+            _ => return Ok(None),
+        };
+        let mut indices = vec![None; copies.iter().max().map_or(0, |&last| last as usize + 1)];
+        let mut first_rows = Vec::new();
+        let index = |(row, &copy): (usize, &u32)| {
+            *indices[copy as usize].get_or_insert_with(|| {
+                first_rows.push(row);
+                first_rows.len() - 1
+            })
+        };
+        let of_rows = copies.iter().enumerate().map(index).collect();
+        let data = self.with_frame(self.frame.select(&columns)?.take(&first_rows)?);
+        Ok(Some(Representatives { data, of_rows }))
+    }
+}

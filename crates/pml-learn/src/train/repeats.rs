@@ -1,0 +1,85 @@
+//! Telling the copies of a row, which oversampling and joins leave, from rows that are equal by
+//! chance.
+//!
+//! A model that is scored on copies of its training rows is rewarded for memorising them, so copies
+//! stay together. Rows that are equal by chance do not: new rows will equal training rows too.
+
+use super::problem::{Problem, Rows};
+use pml_frame::SplitBy;
+use pml_frame::internal::{EqualRows, copies, with_copies};
+use pml_model::Result;
+use std::collections::BTreeSet;
+
+/// With fewer distinct rows, too few would be left to hold out.
+const LEAST_DISTINCT_ROWS: usize = 20;
+/// Copies have the same target in at least this share of the repeats.
+const AGREEMENT: f64 = 0.9;
+/// A column with more distinct numbers than this is a measurement, which rarely repeats by chance.
+const MANY_NUMBERS: usize = 100;
+/// From this many rows for each distinct one, the table is likely to hold most that can occur.
+const CROWDED: usize = 10;
+/// Copies make over this many times the pairs of equal rows that chance would.
+const EXCESS: f64 = 2.0;
+/// A row that makes up over this share of the table is simply common, and no hold-out has room for
+/// all of it.
+const COMMON_SHARE: f64 = 0.1;
+
+impl Problem {
+    /// `rows` with their copies marked, if they have any.
+    pub(super) fn mark_copies(&self, rows: Rows) -> Result<Rows> {
+        let equal = EqualRows::find(&rows.data, &self.columns, &rows.target, &self.options)?;
+        Ok(match equal.and_then(|equal| copies_among(equal, rows.target.values())) {
+            Some(copies) => Rows { data: with_copies(rows.data, copies), ..rows },
+            None => rows,
+        })
+    }
+
+    /// The summary's line on the copies among `rows`.
+    pub(super) fn copies_note(&self, rows: &Rows) -> Option<String> {
+        let copies = copies(&rows.data)?;
+        let repeats = copies.len() - copies.iter().collect::<BTreeSet<_>>().len();
+        let handling = match self.split_by() {
+            SplitBy::Time(_) => "the time alone decides which are held out",
+            SplitBy::Group(_) => "the groups alone decide which are held out",
+            _ => "no hold-out or fold parts a row from its copies",
+        };
+        let verb = if repeats == 1 { "repeats" } else { "repeat" };
+        Some(format!(
+            "{repeats} of {} rows {verb} the features of an earlier row; {handling}",
+            copies.len()
+        ))
+    }
+}
+
+/// For each row the first of its copies, or `None` if the rows seem equal by chance.
+fn copies_among(equal: EqualRows, targets: &[f64]) -> Option<Vec<u32>> {
+    let EqualRows { mut first_rows, chance, most_numbers } = equal;
+    let mut sizes = vec![0_usize; first_rows.len()];
+    first_rows.iter().for_each(|&first| sizes[first as usize] += 1);
+    let largest = CROWDED.max((COMMON_SHARE * first_rows.len() as f64) as usize);
+
+    let (mut distinct, mut repeats, mut agreeing, mut pairs) = (0, 0, 0, 0);
+    for (row, first) in first_rows.iter_mut().enumerate() {
+        let size = sizes[*first as usize];
+        if size > largest {
+            *first = row as u32;
+        } else if *first as usize == row {
+            distinct += 1;
+            pairs += size * (size - 1) / 2;
+        } else {
+            repeats += 1;
+            agreeing += usize::from(targets[row] == targets[*first as usize]);
+        }
+    }
+    if distinct < LEAST_DISTINCT_ROWS || repeats == 0 {
+        return None;
+    }
+
+    let rows = (distinct + repeats) as f64;
+    let targets_agree = agreeing as f64 >= AGREEMENT * repeats as f64;
+    let has_measurement = most_numbers > MANY_NUMBERS;
+    let beats_chance = distinct + repeats < CROWDED * distinct
+        && pairs as f64 > EXCESS * chance * rows * (rows - 1.0) / 2.0;
+    let signs = [targets_agree, has_measurement, beats_chance];
+    (signs.into_iter().filter(|&sign| sign).count() >= 2).then_some(first_rows)
+}

@@ -1,0 +1,156 @@
+//! Copies of a row must not be scored by a model that has seen the row.
+
+use crate::{noise, table, trainer};
+use pml::model::metrics::Metric;
+use pml::{Dataset, Pipeline};
+
+/// One booster that is free to memorise its rows.
+const ONE_BOOSTER: &str = r#""rounds": 150, "min_leaf_rows": 1, "learning_rate": 0.2"#;
+const BRIEF: &str = r#""preset": "plain", "rounds": 1"#;
+
+/// The cells `a,b,c,y`, where `a` tells a little about the class.
+fn noisy_row(row: usize) -> String {
+    let [a, b, c] = [0, 1, 2].map(|column| noise(row, column));
+    format!("{a},{b},{c},{}", u8::from(noise(row, 3) < 0.2 + 0.6 * a))
+}
+
+fn tripled() -> Dataset {
+    table("a,b,c,y", 900, |row| noisy_row(row % 300))
+}
+
+fn note(pipeline: &Pipeline) -> Option<&str> {
+    pipeline.summary().choices().iter().map(String::as_str).find(|line| line.contains("repeat"))
+}
+
+fn validation_score(pipeline: &Pipeline, metric: Metric) -> f64 {
+    pipeline.summary().validation().unwrap().scores().score(metric).unwrap()
+}
+
+#[test]
+fn the_validation_score_holds_for_new_rows() {
+    let new_rows = table("a,b,c,y", 2000, |row| noisy_row(row + 300));
+    let models = [
+        ONE_BOOSTER,
+        #[cfg(feature = "nn")]
+        r#""model": "mlp", "epochs": 10"#,
+    ];
+    for model in models {
+        let pipeline = trainer(model).fit(&tripled()).unwrap();
+        let claimed = validation_score(&pipeline, Metric::LogLoss);
+        let found = pipeline.evaluate(&new_rows).unwrap().score(Metric::LogLoss).unwrap();
+        assert!(found < 0.69 && (claimed - found).abs() < 0.06, "{model}: {claimed}, {found}");
+        assert!(note(&pipeline).unwrap().starts_with("600 of 900 rows repeat"));
+        assert_eq!(pipeline.summary().warnings(), [""; 0]);
+    }
+}
+
+#[test]
+fn copies_share_a_fold_though_their_ids_differ() {
+    let data = table("id,name,note,a,b,c,y", 900, |row| {
+        format!("{row},n{row},{row},{}", noisy_row(row % 300))
+    });
+    for task in ["classification", "regression"] {
+        let settings = format!(r#"{BRIEF}, "task": "{task}", "role": {{"note": "ignored"}}"#);
+        let folds = trainer(&settings).cross_validate(&data, 5).unwrap();
+        let fold_of = folds.fold_of_rows();
+        assert!((0..900).all(|row| fold_of[row] == fold_of[row % 300]));
+        assert!(folds.folds().iter().all(|fold| fold.rows() == 180));
+    }
+}
+
+#[test]
+fn an_oversampled_class_is_spread_over_the_folds() {
+    let source = |row: usize| if row < 200 { row } else { 200 + row % 10 };
+    let data = table("a,y", 400, |row| format!("{},{}", noise(source(row), 0), row / 200));
+    let folds = trainer(BRIEF).cross_validate(&data, 5).unwrap();
+    let fold_of = folds.fold_of_rows();
+    assert!((0..400).all(|row| fold_of[row] == fold_of[source(row)]));
+    assert!((0..5).all(|fold| fold_of[200..].iter().filter(|&&of| of == fold).count() == 40));
+}
+
+#[test]
+fn copies_stay_out_of_each_others_target_means() {
+    // Each shop has one distinct row, so its mean could only come from that row's copies.
+    let data = table("shop,a,y", 900, |row| {
+        let source = row % 300;
+        format!("s{source},{},{}", noise(source, 0), noise(source, 1))
+    });
+    let pipeline = trainer(r#""preset": "plain", "rounds": 30"#).fit(&data).unwrap();
+    // A model that had learnt to trust the means would now read every target off them.
+    let r2 = pipeline.evaluate(&data).unwrap().score(Metric::R2).unwrap();
+    assert!(r2 < 0.5, "{r2}");
+}
+
+#[test]
+fn many_copies_are_no_leak() {
+    let data = table("a,b,y", 3600, |row| {
+        let [a, b, y] = [0, 1, 2].map(|column| noise(row % 120, column));
+        format!("{a},{b},{y}")
+    });
+    let pipeline = trainer(BRIEF).fit(&data).unwrap();
+    assert!(note(&pipeline).unwrap().starts_with("3480 of 3600"));
+    assert_eq!(pipeline.summary().warnings(), [""; 0]);
+}
+
+#[test]
+fn rows_that_are_equal_by_chance_are_not_copies() {
+    for (columns, rows) in [(3, 400), (6, 1000), (9, 1000)] {
+        let header: String = (0..columns).map(|column| format!("b{column},")).collect();
+        let data = table(&format!("{header}y"), rows, |row| {
+            let bits: Vec<bool> = (0..columns).map(|column| noise(row, column) < 0.5).collect();
+            let cells: String = bits.iter().map(|bit| format!("{bit},")).collect();
+            format!("{cells}{}", bits[0] && bits[1] || bits[2])
+        });
+        let pipeline = trainer(r#""rounds": 40"#).fit(&data).unwrap();
+        assert_eq!(note(&pipeline), None, "{columns}");
+        assert_eq!(validation_score(&pipeline, Metric::Accuracy), 1.0);
+    }
+}
+
+#[test]
+fn copies_are_found_among_categories() {
+    let data = table("a,b,c,d,e,y", 450, |row| {
+        let level = |column| format!("v{}", (noise(row % 150, column) * 8.0) as u8);
+        [0, 1, 2, 3, 4, 5].map(level).join(",")
+    });
+    assert!(note(&trainer(BRIEF).fit(&data).unwrap()).is_some());
+}
+
+#[test]
+fn a_very_common_row_is_divided() {
+    let data = table("a,b,c,y", 1000, |row| match row {
+        ..600 => noisy_row(row % 200),
+        _ => format!("0,0,0,{}", row % 2),
+    });
+    let folds = trainer(BRIEF).cross_validate(&data, 5).unwrap();
+    let fold_of = folds.fold_of_rows();
+    assert!((0..600).all(|row| fold_of[row] == fold_of[row % 200]));
+    assert!((0..5).all(|fold| fold_of[600..].contains(&fold)));
+}
+
+#[test]
+fn the_users_groups_and_times_decide() {
+    let data = table("batch,a,b,c,y", 900, |row| format!("{},{}", row / 300, noisy_row(row % 300)));
+    let by_group = trainer(r#""rounds": 1, "valid_by_group": "batch""#);
+    let folds = by_group.cross_validate(&data, 3).unwrap();
+    assert!(folds.fold_of_rows().chunks(300).all(|batch| batch.iter().all(|&of| of == batch[0])));
+    let by_time = trainer(r#""rounds": 1, "valid_by_time": "batch", "drop": ["batch"]"#);
+    let pipeline = by_time.fit(&data).unwrap();
+    assert_eq!(pipeline.summary().validation().unwrap().scores().rows(), 300);
+    assert!(note(&pipeline).unwrap().contains("the time alone"));
+}
+
+#[test]
+fn an_owned_table_has_the_same_copies() {
+    // The copies differ only in digits that training rounds away.
+    let data = || {
+        table("a,y", 450, |row| {
+            let a = (1 + row % 150) as f64 + (row / 150) as f64 * 1e-10;
+            format!("{a:.10},{}", noise(row % 150, 0))
+        })
+    };
+    let trainer = trainer(r#""rounds": 3"#);
+    let [borrowed, owned] = [trainer.fit(&data()).unwrap(), trainer.fit_owned(data()).unwrap()];
+    assert!(note(&borrowed).unwrap().starts_with("300 of 450"));
+    assert!(borrowed.to_bytes().unwrap() == owned.to_bytes().unwrap());
+}
