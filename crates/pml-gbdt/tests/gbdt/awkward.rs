@@ -213,6 +213,24 @@ fn weights_may_span_six_orders_of_magnitude() {
 }
 
 #[test]
+fn a_few_huge_weights_do_not_blur_the_rest() {
+    let x = normal_rows(7, 3000, 4);
+    let y: Vec<f64> = x.chunks(4).map(signal).collect();
+    let mut rng = Rng::new(8);
+    let light: Vec<f64> = (0..3000).map(|_| rng.uniform()).collect();
+    for settings in [defaults(), defaults().with_symmetric(true)] {
+        let error = |heavy: f64| {
+            let mut weights = light.clone();
+            weights[..3].fill(heavy);
+            let data = regression(&x, 4, y.clone()).with_weights(weights).unwrap();
+            rmse(&predict(&fit(&data, settings.clone()), data.samples()), &y)
+        };
+        let (usual, found) = (error(1.0), error(1e9));
+        assert!(found < 1.5 * usual, "{settings:?}: {found} against {usual}");
+    }
+}
+
+#[test]
 fn an_absurd_class_count_is_refused() {
     assert!(Target::classes(&[0, 1], Target::MAX_CLASSES).is_ok());
     let message = Target::classes(&[0, 1], usize::MAX).unwrap_err().to_string();
