@@ -1,7 +1,7 @@
 //! Finding the rows that a model cannot tell apart.
 
-use super::fit::is_ignored;
-use super::{FitOptions, Precision};
+use super::fit::expected_role;
+use super::{FitOptions, Precision, Role};
 use crate::{Column, ColumnType, Dataset, Result, Value};
 use foldhash::HashMap;
 use foldhash::quality::FixedState;
@@ -20,8 +20,8 @@ pub struct EqualRows {
     pub first_rows: Vec<u32>,
     /// The probability that two rows would be equal if the columns were independent.
     pub chance: f64,
-    /// The most distinct values that a column of numbers or times has in a sample of the rows.
-    pub most_numbers: usize,
+    /// The most distinct values that a column other than a category has in a sample of the rows.
+    pub most_values: usize,
 }
 
 impl EqualRows {
@@ -50,12 +50,16 @@ impl EqualRows {
             if candidates.is_empty() {
                 return Ok(None);
             }
-            if !is_ignored(data, column, target, options) {
+            let role = expected_role(data, column, target, options);
+            if role != Some(Role::Ignored) {
                 let read = column.reader();
                 for (hash, row) in &mut candidates {
                     *hash = mix(*hash, key(read(*row as usize)));
                 }
-                compared.push(column);
+                let is_category = role.map_or(column.column_type() == ColumnType::Text, |role| {
+                    role == Role::Category
+                });
+                compared.push((column, is_category));
             }
         }
         drop_unique(&mut candidates);
@@ -68,13 +72,13 @@ impl EqualRows {
         for (hash, row) in candidates {
             first_rows[row as usize] = *firsts.entry(hash).or_insert(row);
         }
-        let mut found = Self { first_rows, chance: 1.0, most_numbers: 0 };
+        let mut found = Self { first_rows, chance: 1.0, most_values: 0 };
         let sample = sample(data.rows());
-        for column in compared {
+        for (column, is_category) in compared {
             let (values, chance) = variety(column, &sample);
             found.chance *= chance;
-            if column.column_type() != ColumnType::Text {
-                found.most_numbers = found.most_numbers.max(values);
+            if !is_category {
+                found.most_values = found.most_values.max(values);
             }
         }
         Ok(Some(found))

@@ -161,27 +161,30 @@ fn fit(
     Ok(Fitted { preprocessor, samples, notes, warnings })
 }
 
-/// Whether fitting would ignore `column` of `data`. A fault in it is left for fitting to report.
-pub(super) fn is_ignored(
+/// The role that fitting would give `column` of `data`, or `None` if that is for the user's
+/// transformer to decide or if the column has a fault.
+pub(super) fn expected_role(
     data: &Dataset,
     column: &Column,
     target: &Target,
     options: &FitOptions,
-) -> bool {
+) -> Option<Role> {
     let is_named =
         |name: &String| data.frame().column(name).is_ok_and(|named| named.name() == column.name());
     if let Some((_, &role)) = options.roles.iter().find(|(name, _)| is_named(name)) {
-        return role == Role::Ignored;
+        return Some(role);
     }
     if options.transformers.keys().any(is_named) {
-        return false;
+        return None;
     }
     let supervision =
         Supervision { target, weights: None, groups: None, seed: 0, order: OnceLock::new() };
     let fitter = Fitter { options, nulls: &data.nulls, supervision: &supervision };
+    if fitter.trained_type(column, None).is_time() {
+        return Some(Role::Date);
+    }
     let input = FitInput::new(column, column.converter(&data.nulls), &supervision);
-    !fitter.trained_type(column, None).is_time()
-        && matches!(choose_role(&input), Ok((Role::Ignored, _)))
+    choose_role(&input).ok().map(|(role, _)| role)
 }
 
 fn loses_digits(column: &Column) -> bool {

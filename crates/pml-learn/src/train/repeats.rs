@@ -14,8 +14,8 @@ use std::collections::BTreeSet;
 const LEAST_DISTINCT_ROWS: usize = 20;
 /// Copies have the same target in at least this share of the repeats.
 const AGREEMENT: f64 = 0.9;
-/// A column with more distinct numbers than this is a measurement, which rarely repeats by chance.
-const MANY_NUMBERS: usize = 100;
+/// Numbers, dates or free text with more distinct values than this rarely repeat by chance.
+const MANY_VALUES: usize = 100;
 /// From this many rows for each distinct one, the table is likely to hold most that can occur.
 const CROWDED: usize = 10;
 /// Copies make over this many times the pairs of equal rows that chance would.
@@ -53,7 +53,7 @@ impl Problem {
 
 /// For each row the first of its copies, or `None` if the rows seem equal by chance.
 fn copies_among(equal: EqualRows, targets: &[f64]) -> Option<Vec<u32>> {
-    let EqualRows { mut first_rows, chance, most_numbers } = equal;
+    let EqualRows { mut first_rows, chance, most_values } = equal;
     let mut sizes = vec![0_usize; first_rows.len()];
     first_rows.iter().for_each(|&first| sizes[first as usize] += 1);
     let largest = CROWDED.max((COMMON_SHARE * first_rows.len() as f64) as usize);
@@ -77,9 +77,9 @@ fn copies_among(equal: EqualRows, targets: &[f64]) -> Option<Vec<u32>> {
 
     let rows = (distinct + repeats) as f64;
     let targets_agree = agreeing as f64 >= AGREEMENT * repeats as f64;
-    let has_measurement = most_numbers > MANY_NUMBERS;
+    let has_varied_column = most_values > MANY_VALUES;
     let beats_chance = distinct + repeats < CROWDED * distinct
         && pairs as f64 > EXCESS * chance * rows * (rows - 1.0) / 2.0;
-    let signs = [targets_agree, has_measurement, beats_chance];
+    let signs = [targets_agree, has_varied_column, beats_chance];
     (signs.into_iter().filter(|&sign| sign).count() >= 2).then_some(first_rows)
 }

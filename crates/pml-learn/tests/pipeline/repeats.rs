@@ -27,7 +27,7 @@ fn validation_score(pipeline: &Pipeline, metric: Metric) -> f64 {
 }
 
 #[test]
-fn the_validation_score_holds_for_new_rows() {
+fn memorising_copies_earns_no_validation_score() {
     let new_rows = table("a,b,c,y", 2000, |row| noisy_row(row + 300));
     let models = [
         ONE_BOOSTER,
@@ -38,7 +38,8 @@ fn the_validation_score_holds_for_new_rows() {
         let pipeline = trainer(model).fit(&tripled()).unwrap();
         let claimed = validation_score(&pipeline, Metric::LogLoss);
         let found = pipeline.evaluate(&new_rows).unwrap().score(Metric::LogLoss).unwrap();
-        assert!(found < 0.69 && (claimed - found).abs() < 0.06, "{model}: {claimed}, {found}");
+        // The true probabilities score 0.63, and the constant guess 0.69.
+        assert!(claimed > 0.57 && found < 0.69, "{model}: {claimed}, {found}");
         assert!(note(&pipeline).unwrap().starts_with("600 of 900 rows repeat"));
         assert_eq!(pipeline.summary().warnings(), [""; 0]);
     }
@@ -114,6 +115,15 @@ fn copies_are_found_among_categories() {
         [0, 1, 2, 3, 4, 5].map(level).join(",")
     });
     assert!(note(&trainer(BRIEF).fit(&data).unwrap()).is_some());
+}
+
+#[test]
+fn copies_are_found_in_free_text_but_not_in_one_category() {
+    let data = |gap: &str| {
+        table("cell,y", 450, |row| format!("see{gap}item{gap}{},{}", row % 150, row % 2))
+    };
+    assert!(note(&trainer(BRIEF).fit(&data(" ")).unwrap()).is_some());
+    assert_eq!(note(&trainer(BRIEF).fit(&data("_")).unwrap()), None);
 }
 
 #[test]
