@@ -26,12 +26,21 @@ pub(super) struct Representatives {
 impl Dataset {
     /// `None` if no copies are marked, or if the user's groups or times decide the split.
     pub(super) fn representatives(&self, by: &SplitBy) -> Result<Option<Representatives>> {
-        let (copies, columns) = match (&self.copies, by) {
-            (Some(copies), SplitBy::Random) => (copies, Vec::new()),
-            (Some(copies), SplitBy::Stratified(name)) => (copies, vec![name]),
+        let columns = match by {
+            SplitBy::Random => Vec::new(),
+            SplitBy::Stratified(name) => vec![name],
             _ => return Ok(None),
         };
-        let mut indices = vec![None; copies.iter().max().map_or(0, |&last| last as usize + 1)];
+        let Some((first_rows, of_rows)) = self.first_copies() else { return Ok(None) };
+        let data = self.with_frame(self.frame.select(&columns)?.take(&first_rows)?);
+        Ok(Some(Representatives { data, of_rows }))
+    }
+
+    /// If copies are marked, the rows that repeat no earlier one, and for each row the index of its
+    /// own among those.
+    pub(crate) fn first_copies(&self) -> Option<(Vec<usize>, Vec<usize>)> {
+        let copies = self.copies.as_ref()?;
+        let mut indices = vec![None; *copies.iter().max()? as usize + 1];
         let mut first_rows = Vec::new();
         let index = |(row, &copy): (usize, &u32)| {
             *indices[copy as usize].get_or_insert_with(|| {
@@ -40,7 +49,6 @@ impl Dataset {
             })
         };
         let of_rows = copies.iter().enumerate().map(index).collect();
-        let data = self.with_frame(self.frame.select(&columns)?.take(&first_rows)?);
-        Ok(Some(Representatives { data, of_rows }))
+        Some((first_rows, of_rows))
     }
 }

@@ -1,6 +1,7 @@
 //! Finding the rows that a model cannot tell apart.
 
 use super::fit::expected_role;
+use super::recipe::names_an_id;
 use super::{FitOptions, Precision, Role};
 use crate::{Column, ColumnType, Dataset, Result, Value};
 use foldhash::HashMap;
@@ -20,7 +21,7 @@ pub struct EqualRows {
     pub first_rows: Vec<u32>,
     /// The probability that two rows would be equal if the columns were independent.
     pub chance: f64,
-    /// The most distinct values that a column other than a category has in a sample of the rows.
+    /// The most distinct values that a column has in a sample of the rows, labels aside.
     pub most_values: usize,
 }
 
@@ -41,10 +42,7 @@ impl EqualRows {
         let mut candidates: Vec<(u64, u32)> = (0..data.rows() as u32).map(|row| (0, row)).collect();
         let mut compared = Vec::new();
         for (at, &column) in columns.iter().enumerate() {
-            let is_first_text = column.column_type() == ColumnType::Text
-                && at > 0
-                && columns[at - 1].column_type() != ColumnType::Text;
-            if is_first_text || (at > 1 && at.is_power_of_two()) {
+            if at.is_power_of_two() || column.column_type() == ColumnType::Text {
                 drop_unique(&mut candidates);
             }
             if candidates.is_empty() {
@@ -56,32 +54,39 @@ impl EqualRows {
                 for (hash, row) in &mut candidates {
                     *hash = mix(*hash, key(read(*row as usize)));
                 }
-                let is_category = role.map_or(column.column_type() == ColumnType::Text, |role| {
-                    role == Role::Category
-                });
-                compared.push((column, is_category));
+                compared.push((column, role));
             }
         }
         drop_unique(&mut candidates);
-        if candidates.is_empty() {
-            return Ok(None);
-        }
 
         let mut first_rows: Vec<u32> = (0..data.rows() as u32).collect();
         let mut firsts = HashMap::default();
-        for (hash, row) in candidates {
+        for &(hash, row) in &candidates {
             first_rows[row as usize] = *firsts.entry(hash).or_insert(row);
+        }
+        if firsts.len() == candidates.len() {
+            return Ok(None);
         }
         let mut found = Self { first_rows, chance: 1.0, most_values: 0 };
         let sample = sample(data.rows());
-        for (column, is_category) in compared {
+        for &(column, role) in &compared {
             let (values, chance) = variety(column, &sample);
             found.chance *= chance;
-            if !is_category {
+            if !holds_labels(column, role, compared.len() == 1) {
                 found.most_values = found.most_values.max(values);
             }
         }
         Ok(Some(found))
+    }
+}
+
+/// Whether the cells of `column` are labels, which new rows repeat however many there are.
+fn holds_labels(column: &Column, role: Option<Role>, is_alone: bool) -> bool {
+    match (role, column.column_type()) {
+        (Some(Role::Category), _) | (None, ColumnType::Text) => true,
+        // Whole numbers with nothing beside them are likely the codes of a lookup table.
+        (_, ColumnType::Integer) => is_alone || names_an_id(column.name()),
+        _ => false,
     }
 }
 
@@ -99,12 +104,21 @@ fn key(cell: Value<'_>) -> u64 {
     }
 }
 
+/// Drops most of the rows whose hash no other has. Bit sets fit the cache where a map would not.
 fn drop_unique(candidates: &mut Vec<(u64, u32)>) {
-    let mut is_shared = HashMap::default();
+    let words = (candidates.len() / 4).next_power_of_two();
+    let place = |hash: u64| ((hash >> 6) as usize & (words - 1), 1_u64 << (hash & 63));
+    let mut seen = vec![0; words];
+    let mut shared = vec![0; words];
     for &(hash, _) in candidates.iter() {
-        is_shared.entry(hash).and_modify(|is_shared| *is_shared = true).or_insert(false);
+        let (word, bit) = place(hash);
+        shared[word] |= seen[word] & bit;
+        seen[word] |= bit;
     }
-    candidates.retain(|(hash, _)| is_shared[hash]);
+    candidates.retain(|&(hash, _)| {
+        let (word, bit) = place(hash);
+        shared[word] & bit != 0
+    });
 }
 
 /// About [`SAMPLE_ROWS`] of `rows` rows. They are random, since a table may be sorted.

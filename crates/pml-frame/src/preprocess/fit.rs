@@ -1,7 +1,7 @@
 //! Fitting a preprocessor.
 
 use super::batch::{Mode, Source, emit_all};
-use super::recipe::{choose_role, transformers};
+use super::recipe::{choose_role, names_an_id, transformers};
 use super::schema::Step;
 use super::{Field, FitOptions, Precision, Preprocessor, Role};
 use crate::dataset::copies;
@@ -112,7 +112,8 @@ fn fit(
     let (weights, groups) = (data.weights(), data.groups().or(copies(data)));
     let supervision =
         Supervision { target, weights, groups, seed: options.seed, order: OnceLock::new() };
-    let fitter = Fitter { options, nulls: &data.nulls, supervision: &supervision };
+    let distinct_rows = data.first_copies().map(|(first_rows, _)| first_rows);
+    let fitter = Fitter { options, nulls: &data.nulls, supervision: &supervision, distinct_rows };
     let columns = map(frame.is_large(), frame.columns().iter().enumerate(), |(at, column)| {
         let fitted = fitter.fit_column(
             column,
@@ -179,7 +180,8 @@ pub(super) fn expected_role(
     }
     let supervision =
         Supervision { target, weights: None, groups: None, seed: 0, order: OnceLock::new() };
-    let fitter = Fitter { options, nulls: &data.nulls, supervision: &supervision };
+    let fitter =
+        Fitter { options, nulls: &data.nulls, supervision: &supervision, distinct_rows: None };
     if fitter.trained_type(column, None).is_time() {
         return Some(Role::Date);
     }
@@ -197,9 +199,28 @@ struct Fitter<'a> {
     options: &'a FitOptions,
     nulls: &'a NullRule,
     supervision: &'a Supervision<'a>,
+    /// The first copy of each row, if rows are repeated.
+    distinct_rows: Option<Vec<usize>>,
 }
 
 impl Fitter<'_> {
+    /// Chooses on the rows taken once, since copies would make ids and free text seem categories.
+    fn choose_role(
+        &self,
+        input: &FitInput<'_>,
+        field: &Field,
+    ) -> Result<(Role, Option<&'static str>)> {
+        let column = input.column();
+        let may_differ = column.column_type() == ColumnType::Text || names_an_id(column.name());
+        match &self.distinct_rows {
+            Some(rows) if may_differ => {
+                let once = column.take(rows)?;
+                choose_role(&FitInput::new(&once, field.converter(self.nulls), self.supervision))
+            }
+            _ => choose_role(input),
+        }
+    }
+
     /// The type as which a column is read from now on.
     fn trained_type(&self, column: &Column, role: Option<Role>) -> ColumnType {
         let is_date =
@@ -261,7 +282,7 @@ impl Fitter<'_> {
             Some(role) => (role, None),
             None if is_unknown => (Role::Category, None),
             None if field.column_type.is_time() => (Role::Date, None),
-            None => choose_role(&input)?,
+            None => self.choose_role(&input, &field)?,
         };
         let chosen = custom.map_or_else(
             || transformers(self.options.recipe, role, &input),

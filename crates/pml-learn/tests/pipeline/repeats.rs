@@ -1,6 +1,10 @@
 //! Copies of a row must not be scored by a model that has seen the row.
 
 use crate::{noise, table, trainer};
+use pml::frame::Role;
+use pml::frame::transform::{
+    Chain, FitInput, FittedTransformer, Imputer, TargetEncoder, Transformer,
+};
 use pml::model::metrics::Metric;
 use pml::{Dataset, Pipeline};
 
@@ -69,28 +73,53 @@ fn an_oversampled_class_is_spread_over_the_folds() {
     assert!((0..5).all(|fold| fold_of[200..].iter().filter(|&&of| of == fold).count() == 40));
 }
 
-#[test]
-fn copies_stay_out_of_each_others_target_means() {
-    // Each shop has one distinct row, so its mean could only come from that row's copies.
-    let data = table("shop,a,y", 900, |row| {
-        let source = row % 300;
-        format!("s{source},{},{}", noise(source, 0), noise(source, 1))
-    });
-    let pipeline = trainer(r#""preset": "plain", "rounds": 30"#).fit(&data).unwrap();
-    // A model that had learnt to trust the means would now read every target off them.
-    let r2 = pipeline.evaluate(&data).unwrap().score(Metric::R2).unwrap();
-    assert!(r2 < 0.5, "{r2}");
+/// Fails a fit in which a row's target mean differs from that of its copy, 300 rows on.
+#[derive(Debug)]
+struct Inspector;
+
+impl Transformer for Inspector {
+    fn fit(&self, input: &mut FitInput<'_>) -> pml::Result<Box<dyn FittedTransformer>> {
+        let means: Vec<u64> = input.numbers()?.iter().map(|mean| mean.to_bits()).collect();
+        assert_eq!(means[..600], means[300..]);
+        Imputer::mean().fit(input)
+    }
 }
 
 #[test]
-fn many_copies_are_no_leak() {
-    let data = table("a,b,y", 3600, |row| {
-        let [a, b, y] = [0, 1, 2].map(|column| noise(row % 120, column));
-        format!("{a},{b},{y}")
+fn copies_stay_out_of_each_others_target_means() {
+    let data = table("shop,a,b,c,y", 900, |row| format!("s{},{}", row % 100, noisy_row(row % 300)));
+    for encoder in [TargetEncoder::ordered(), TargetEncoder::out_of_fold(4)] {
+        trainer(BRIEF).with_transformer("shop", Chain::new(encoder, Inspector)).fit(&data).unwrap();
+    }
+}
+
+#[test]
+fn an_id_that_is_copied_with_its_row_is_still_an_id() {
+    let data = table("id,name,a,b,c,y", 900, |row| {
+        format!("{0},n{0},{1}", row % 300, noisy_row(row % 300))
     });
-    let pipeline = trainer(BRIEF).fit(&data).unwrap();
-    assert!(note(&pipeline).unwrap().starts_with("3480 of 3600"));
-    assert_eq!(pipeline.summary().warnings(), [""; 0]);
+    let pipeline = trainer(r#""rounds": 1"#).fit(&data).unwrap();
+    let roles: Vec<Role> = pipeline.schema().iter().map(|field| field.role()).collect();
+    assert_eq!(roles[..3], [Role::Ignored, Role::Ignored, Role::Number]);
+}
+
+#[test]
+fn copies_are_neither_a_leak_nor_a_trend() {
+    let oversampled = table("a,y", 1100, |row| match row {
+        ..800 => format!("{},0", noise(row, 0)),
+        _ => format!("{},1", noise(800 + row % 3, 0)),
+    });
+    let dated =
+        table("day,y", 900, |row| format!("{}-01-01,{}", 1800 + row % 300, noise(row % 300, 0)));
+    for data in [oversampled, dated] {
+        assert_eq!(trainer(BRIEF).fit(&data).unwrap().summary().warnings(), [""; 0]);
+    }
+}
+
+#[test]
+fn a_lookup_table_has_no_copies() {
+    let data = table("code,y", 2000, |row| format!("{},{}", row % 200, noise(row % 200, 0)));
+    assert_eq!(note(&trainer(BRIEF).fit(&data).unwrap()), None);
 }
 
 #[test]
