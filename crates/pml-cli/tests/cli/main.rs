@@ -10,5 +10,6 @@ mod ordinary_input;
 #[cfg(target_os = "linux")]
 mod process;
 mod report;
+mod row_numbers;
 mod silent_faults;
 mod support;

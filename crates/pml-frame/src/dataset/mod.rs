@@ -1,11 +1,13 @@
 //! A table to learn from or to score.
 
 mod classes;
+mod copies;
 mod split;
 mod target;
 mod tensors;
 
 pub use classes::{Classes, look_alike_warning};
+pub use copies::{copies, with_copies};
 pub(crate) use split::fold_of_each;
 pub use split::{Split, SplitBy};
 pub use target::labelled_rows;
@@ -34,10 +36,14 @@ pub struct Dataset {
     label: Option<String>,
     weights: Option<Arc<[f64]>>,
     groups: Option<Arc<[u32]>>,
+    /// A number that the copies of a repeated row share. Only training sets it.
+    copies: Option<Arc<[u32]>>,
     pub(crate) nulls: NullRule,
     /// That of the times without an offset.
     pub(crate) time_zone: Option<Zone>,
     origins: Vec<Origin>,
+    /// Once rows have been taken, the index of each among the rows of `origins`.
+    source_rows: Option<Arc<[usize]>>,
     report: Arc<ReadReport>,
 }
 
@@ -73,9 +79,11 @@ impl Dataset {
             label: None,
             weights: None,
             groups: None,
+            copies: None,
             nulls,
             time_zone: options.time_zone.as_deref().and_then(|name| time_zone::by_name(name).ok()),
             origins,
+            source_rows: None,
             report,
         }
     }
@@ -149,9 +157,14 @@ impl Dataset {
         numbers.map(std::borrow::Cow::into_owned).map_err(|error| self.locate(error))
     }
 
-    /// Turns the row of an error about this table into a file and the row in that file. Rows that
-    /// were taken or shuffled no longer know theirs.
+    /// Turns the row of an error about this table into a file and the row in that file, also after
+    /// rows were taken or shuffled.
     pub fn locate(&self, error: Error) -> Error {
+        let source_row = |row: u64| self.source_rows.as_ref()?.get(row.checked_sub(1)? as usize);
+        let error = match error.row().and_then(source_row) {
+            Some(&row) if error.file().is_none() => error.at_row(row as u64 + 1),
+            _ => error,
+        };
         match (error.row(), self.origins.as_slice()) {
             _ if error.file().is_some() => error,
             (None, [only]) => error.in_file(&only.file),
@@ -234,13 +247,17 @@ impl Dataset {
         }
         let (frame, kept) = (self.frame.take(rows)?, self.kept.take(rows)?);
         let (weights, groups) = (pick(&self.weights, rows), pick(&self.groups, rows));
+        let source_rows = pick(&self.source_rows, rows)
+            .or_else(|| (!self.origins.is_empty()).then(|| rows.into()));
+        let copies = pick(&self.copies, rows);
         Ok(Self {
             frame,
             kept,
             tensors: None,
             weights,
             groups,
-            origins: Vec::new(),
+            copies,
+            source_rows,
             ..self.clone()
         })
     }
@@ -265,12 +282,17 @@ impl Dataset {
             (from < to).then(|| Origin { file: origin.file.clone(), rows_before, rows: to - from })
         };
         Self {
-            origins: self.origins.iter().filter_map(overlap).collect(),
+            origins: match self.source_rows {
+                Some(_) => self.origins.clone(),
+                None => self.origins.iter().filter_map(overlap).collect(),
+            },
+            source_rows: self.source_rows.as_ref().map(|sources| sources[rows.clone()].into()),
             frame: self.frame.slice(rows.clone()),
             kept: self.kept.slice(rows.clone()),
             tensors: self.tensors.as_ref().and_then(|tensors| tensors.slice(rows.clone()).ok()),
             weights: self.weights.as_ref().map(|weights| weights[rows.clone()].into()),
             groups: self.groups.as_ref().map(|groups| groups[rows.clone()].into()),
+            copies: self.copies.as_ref().map(|copies| copies[rows.clone()].into()),
             label: self.label.clone(),
             nulls: self.nulls.clone(),
             time_zone: self.time_zone.clone(),
@@ -293,4 +315,14 @@ impl Dataset {
 pub fn without_cells(data: &Dataset) -> Result<Dataset> {
     let none = data.frame.select(&[] as &[&str])?;
     Ok(Dataset { frame: none.clone(), kept: none, tensors: None, label: None, ..data.clone() })
+}
+
+/// The same table. If it has no file, the errors about rows taken from it name its own rows. Those
+/// must pass through [`Dataset::locate`] only once, since no file marks them as located.
+pub fn with_row_numbers(data: &Dataset) -> Dataset {
+    let mut data = data.clone();
+    if data.origins.is_empty() && data.source_rows.is_none() {
+        data.source_rows = Some((0..data.rows()).collect());
+    }
+    data
 }

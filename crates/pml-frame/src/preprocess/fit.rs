@@ -8,6 +8,7 @@ use super::schema::Step;
 use super::text_types::{holds_dates, holds_numbers};
 use super::tolerated::Mismatch;
 use super::{Field, FitOptions, Precision, Preprocessor, Role};
+use crate::dataset::copies;
 use crate::parse::NullRule;
 use crate::parse::number::EXACT_INTEGERS;
 use crate::transform::{FitInput, Reads, Supervision, Transformer};
@@ -114,13 +115,14 @@ fn fit(
     }
     let roles = by_position("role", &options.roles, &frame.names())?;
     let custom = by_position("transformer", &options.transformers, &frame.names())?;
-    let (weights, groups) = (data.weights(), data.groups());
+    let (weights, groups) = (data.weights(), data.groups().or(copies(data)));
     let supervision =
         Supervision { target, weights, groups, seed: options.seed, order: OnceLock::new() };
+    let distinct_rows = data.first_copies().map(|(first_rows, _)| first_rows);
     let stated_zone = options.time_zone.as_deref().map(time_zone::by_name).transpose()?;
     let time_zone = stated_zone.or_else(|| data.time_zone.clone());
     let zones = Zones { model: time_zone.as_ref(), table: data.time_zone.as_ref() };
-    let fitter = Fitter { options, nulls: &data.nulls, zones, supervision: &supervision };
+    let fitter = Fitter { options, nulls: &data.nulls, zones, supervision: &supervision, distinct_rows };
     let columns = map(frame.is_large(), frame.columns().iter().enumerate(), |(at, column)| {
         let fitted = fitter.fit_column(
             column,
@@ -179,6 +181,41 @@ fn learn_values(field: &mut Field, column: &Column, found: &Emitted) {
     }
 }
 
+/// The role that fitting would give `column` of `data`, or `None` if that is for the user's
+/// transformer to decide or if the column has a fault.
+pub(super) fn expected_role(
+    data: &Dataset,
+    column: &Column,
+    target: &Target,
+    options: &FitOptions,
+) -> Option<Role> {
+    let is_named =
+        |name: &String| data.frame().column(name).is_ok_and(|named| named.name() == column.name());
+    if let Some((_, &role)) = options.roles.iter().find(|(name, _)| is_named(name)) {
+        return Some(role);
+    }
+    if options.transformers.keys().any(is_named) {
+        return None;
+    }
+    let supervision =
+        Supervision { target, weights: None, groups: None, seed: 0, order: OnceLock::new() };
+    let zones = Zones { model: None, table: None };
+    let fitter =
+        Fitter { options, nulls: &data.nulls, zones, supervision: &supervision, distinct_rows: None };
+    if is_row_index(column) {
+        return Some(Role::Ignored);
+    }
+    let field = fitter.field(column, None, false);
+    if field.column_type.is_time() {
+        return Some(Role::Date);
+    }
+    if field.allows_words() {
+        return Some(Role::Number);
+    }
+    let input = FitInput::new(column, column.converter(&data.nulls), &supervision);
+    choose_role(&input).ok().map(|(role, _)| role)
+}
+
 fn loses_digits(column: &Column) -> bool {
     let inexact = |n: i64| n.unsigned_abs() > EXACT_INTEGERS && n as f64 as i128 != i128::from(n);
     column.column_type() == ColumnType::Integer
@@ -190,9 +227,28 @@ struct Fitter<'a> {
     nulls: &'a NullRule,
     zones: Zones<'a>,
     supervision: &'a Supervision<'a>,
+    /// The first copy of each row, if rows are repeated.
+    distinct_rows: Option<Vec<usize>>,
 }
 
 impl Fitter<'_> {
+    /// Chooses on the rows taken once, since copies would make ids and free text seem categories.
+    fn choose_role(
+        &self,
+        input: &FitInput<'_>,
+        field: &Field,
+    ) -> Result<(Role, Option<&'static str>)> {
+        let column = input.column();
+        let may_differ = column.column_type() == ColumnType::Text || names::names_an_id(column.name());
+        match &self.distinct_rows {
+            Some(rows) if may_differ => {
+                let once = column.take(rows)?;
+                choose_role(&FitInput::new(&once, field.converter(self.nulls), self.supervision))
+            }
+            _ => choose_role(input),
+        }
+    }
+
     /// A field with no role yet, which says how `column` is read from now on.
     fn field(&self, column: &Column, role: Option<Role>, has_transformers: bool) -> Field {
         let is_empty = column.is_all_missing();
@@ -292,7 +348,7 @@ impl Fitter<'_> {
             Some(role) => (role, None),
             None if is_empty && custom.is_none() => (Role::Category, None),
             None if field.column_type.is_time() => (Role::Date, None),
-            None => choose_role(&input)?,
+            None => self.choose_role(&input, &field)?,
         };
         let note = why.filter(|_| custom.is_none()).map(|why| role_note(role, why));
         if role == Role::Ignored && custom.is_none() {

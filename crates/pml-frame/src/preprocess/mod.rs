@@ -2,6 +2,7 @@
 
 mod batch;
 mod conform;
+mod equal_rows;
 mod fit;
 mod import;
 mod narrow;
@@ -15,6 +16,7 @@ mod survey;
 mod text_types;
 mod tolerated;
 
+pub use equal_rows::EqualRows;
 pub use fit::Fitted;
 pub use import::ImportedColumn;
 pub use narrow::narrowed;

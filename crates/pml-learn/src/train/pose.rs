@@ -4,13 +4,15 @@ use super::problem::{Problem, Rows};
 use super::{PipelineTrainer, task};
 use crate::pipeline::{Labels, Margins};
 use pml_frame::Dataset;
+use pml_frame::internal::with_row_numbers;
 use pml_model::{Error, ErrorKind, Result};
 
 impl PipelineTrainer {
     pub(super) fn labelled(&self, data: &Dataset) -> Result<Dataset> {
+        let data = with_row_numbers(data);
         match self.settings.drop_missing_target() {
             Some(true) => data.drop_missing_target(&self.target),
-            _ => Ok(data.clone()),
+            _ => Ok(data),
         }
     }
 
@@ -90,7 +92,11 @@ impl PipelineTrainer {
             .flatten()
             .fold(options, |options, (name, role)| options.with_role(name, role));
         let problem = Problem { target, labels, margins, settings, columns, options };
-        let rows = problem.rows(&data)?;
+        let mut rows = problem.rows(&data)?;
+        // Training on from a model holds no rows out and fits no encoder.
+        if self.start.is_none() {
+            rows = problem.mark_copies(rows)?;
+        }
         Ok((problem, rows, reason))
     }
 }
