@@ -132,10 +132,13 @@ final class Pipeline
         return new Dataset(Native::make('PmlDataset', 'pml_pipeline_explain', $this->handle, $rows->handle));
     }
 
-    /** @return array<string, int|float> `rows`, and each score that has a meaning, such as `rmse`. */
+    /**
+     * @return array<string, int|float|list<string>> `rows`, and each score that has a meaning, such as
+     *     `rmse`. If there are any, as for a model that does not beat a constant guess, also `warnings`.
+     */
     public function evaluate(Dataset $data): array
     {
-        /** @var array<string, int|float> */
+        /** @var array<string, int|float|list<string>> */
         return Native::json('pml_pipeline_evaluate', $this->handle, $data->handle);
     }
 

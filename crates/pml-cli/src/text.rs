@@ -1,5 +1,7 @@
 //! Numbers, names and tables as a person wants to read them.
 
+use pml::{Metric, RegressionLoss};
+
 /// About four significant digits.
 pub(crate) fn number(value: f64) -> String {
     match value.abs() {
@@ -9,6 +11,21 @@ pub(crate) fn number(value: f64) -> String {
         }
         _ => format!("{value:.3e}"),
     }
+}
+
+/// A score. An R² that is all but zero, as a constant guess's is, shows as 0.
+pub(crate) fn score(metric: Metric, value: f64) -> String {
+    number(if metric == Metric::R2 && value.abs() < 1e-4 { 0.0 } else { value })
+}
+
+/// An objective with its parameter, unless it is the default.
+pub(crate) fn objective(loss: Option<RegressionLoss>) -> Option<String> {
+    let loss = loss.filter(|&loss| loss != RegressionLoss::Squared)?;
+    Some(match (loss, loss.parameter()) {
+        (RegressionLoss::Quantile(quantile), _) => format!("quantile {quantile}"),
+        (_, Some((name, value))) => format!("{} with {name} {}", loss.name(), number(value)),
+        (_, None) => loss.name().into(),
+    })
 }
 
 /// Control characters in a file's text must not reach the terminal.

@@ -41,4 +41,5 @@ pub mod internal {
     pub use crate::forest::{blend, with_history};
     pub use crate::import::levels::{are_text, classes_are_text};
     pub use crate::import::notes::choices;
+    pub use crate::settings::regression_loss;
 }

@@ -1,6 +1,6 @@
 //! What a user can choose about boosting.
 
-use pml_model::metrics::Metric;
+use pml_model::metrics::{Metric, RegressionLoss};
 use pml_model::{Error, ErrorKind, Result};
 use serde::{Deserialize, Serialize};
 
@@ -28,45 +28,46 @@ pub enum RegressionObjective {
 pml_model::settings! {
     /// Settings for boosting. Those left out take their defaults when training starts.
     ///
-    /// Each has one name: its `with_*` method, its key in JSON and its command-line flag.
+    /// Each has one name: its `with_*` method, its key in JSON and its command-line flag. Where a
+    /// pipeline's presets differ, `auto` is its default, and this crate's trainer is like `plain`.
     pub struct GbdtSettings {
-        /// The most rounds; a round adds one tree, or one for each of many classes [default: 100]
+        /// The most rounds; a round adds one tree, or one for each of many classes [auto: up to 2500, stopping early; plain: 100]
         rounds, with_rounds: usize,
-        /// The share of each tree's correction that is kept [default: 0.1]
+        /// The share of each tree's correction that is kept [auto: by booster and table size; plain: 0.1]
         learning_rate, with_learning_rate: f64,
-        /// The most leaves in a tree, from 2 to 65536 [default: 31]
+        /// The most leaves in a tree, from 2 to 65536 [auto: by booster and table size; plain: 31]
         leaves, with_leaves: usize,
-        /// The most splits from the root to a leaf, from 1 to 1024 [default: 1024]
+        /// The most splits from the root to a leaf, from 1 to 1024 [auto: by booster; plain: 1024]
         max_depth, with_max_depth: usize,
         /// The most bins for a feature's values, from 2 to 255 [default: 255]
         bins, with_bins: usize,
         /// L1 penalty on leaf values [default: 0]
         l1, with_l1: f64,
-        /// L2 penalty on leaf values [default: 1]
+        /// L2 penalty on leaf values [auto: 3; plain: 1]
         l2, with_l2: f64,
         /// The gain that a split must exceed [default: 0]
         min_gain, with_min_gain: f64,
-        /// The fewest rows in a leaf [default: 20, or a twentieth of a smaller table]
+        /// The fewest rows in a leaf [auto: by booster; plain: 20, or a twentieth of a smaller table]
         min_leaf_rows, with_min_leaf_rows: usize,
         /// The least sum of hessians in a leaf [default: 0.001]
         min_leaf_hessian, with_min_leaf_hessian: f64,
         /// The largest leaf value before the learning rate applies [default: no limit]
         max_step, with_max_step: f64,
-        /// The share of the rows that each round sees [default: 1]
+        /// The share of the rows that each round sees [auto: 0.8; plain: 1]
         row_sample, with_row_sample: f64,
         /// The share of the features that each tree sees [default: 1]
         column_sample, with_column_sample: f64,
-        /// The share of a tree's features that each split chooses among [default: 1]
+        /// The share of a tree's features that each split chooses among [auto: by booster; plain: 1]
         node_column_sample, with_node_column_sample: f64,
-        /// Try one random threshold of each feature instead of all, for a smoother model [default: false]
+        /// Try one random threshold of each feature instead of all, for a smoother model [auto: by booster; plain: false]
         random_thresholds, with_random_thresholds: bool,
-        /// Split all leaves of a level by one shared rule, down to max_depth (6 if left out), which resists noise [default: false]
+        /// Split all leaves of a level by one shared rule, down to max_depth (6 if left out), which resists noise [auto: by booster; plain: false]
         symmetric, with_symmetric: bool,
-        /// Features with up to this many categories split one from the rest; others split into any two groups [default: 4]
+        /// Features with up to this many categories split one from the rest; others split into any two groups [auto: 32; plain: 4]
         one_hot_categories, with_one_hot_categories: usize,
-        /// Stop after this many rounds without a better validation score [default: 50]
+        /// Stop after this many rounds without a better validation score [auto: 40; plain: 50]
         patience, with_patience: usize,
-        /// What early stopping watches: rmse, mae, r2, log_loss, accuracy, auc or average_precision [default: the objective's loss]
+        /// What early stopping watches: rmse, mae, r2, poisson_deviance, gamma_deviance, log_loss, accuracy, auc or average_precision [default: the objective's loss]
         metric, with_metric: Metric,
         /// Stop after this many seconds and keep the trees so far [default: no limit]
         time_budget, with_time_budget: f64,
@@ -152,6 +153,19 @@ impl GbdtSettings {
         }
         Ok(())
     }
+}
+
+/// The objective that `settings` name, unless they lack it or its parameter.
+pub fn regression_loss(settings: &GbdtSettings) -> Option<RegressionLoss> {
+    Some(match settings.objective? {
+        RegressionObjective::Squared => RegressionLoss::Squared,
+        RegressionObjective::Absolute => RegressionLoss::Absolute,
+        RegressionObjective::Huber => RegressionLoss::Huber(settings.huber_delta?),
+        RegressionObjective::Quantile => RegressionLoss::Quantile(settings.quantile?),
+        RegressionObjective::Poisson => RegressionLoss::Poisson,
+        RegressionObjective::Gamma => RegressionLoss::Gamma,
+        RegressionObjective::Tweedie => RegressionLoss::Tweedie(settings.tweedie_power?),
+    })
 }
 
 /// The settings that shape training, with the defaults filled in.

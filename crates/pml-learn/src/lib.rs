@@ -45,7 +45,7 @@ pub use estimator::{Estimator, Learner};
 #[cfg(feature = "gbdt")]
 pub use pml_gbdt::{GbdtSettings, import::ImportOptions};
 pub use pml_model::internal::through_pml::Stateful;
-pub use pml_model::metrics::Metric;
+pub use pml_model::metrics::{Metric, RegressionLoss};
 pub use pml_model::{Control, Monitor, Registry, StateReader, StateWriter};
 pub use pml_tensor::{Error, ErrorKind, Result, Tensor, threads};
 #[cfg(all(feature = "frame", feature = "nn"))]

@@ -3,7 +3,7 @@
 use super::scores;
 use super::truth::Truth;
 use crate::console::{print, warn};
-use crate::text::{Table, number};
+use crate::text::{Table, number, objective};
 use pml::Result;
 use serde_json::Value;
 use std::time::Instant;
@@ -28,6 +28,8 @@ impl Eval {
         let seconds = start.elapsed().as_secs_f64();
         warn(predictions.tolerated());
         let evaluation = predictions.evaluate(&data, &target)?;
+        let warning = pipeline.baseline_warning(&evaluation, &pipeline.constant_guess(&data)?);
+        warn(&warning);
         let rises =
             if self.importance { pipeline.permutation_importance(&data, 0)? } else { Vec::new() };
         let mut rises: Vec<_> = pipeline
@@ -39,7 +41,8 @@ impl Eval {
         rises.sort_by(|a, b| b.1.total_cmp(&a.1));
 
         if self.json {
-            let mut object = scores::to_json(&evaluation, pipeline.classes().is_some());
+            let mut object = scores::to_json(&evaluation, &pipeline);
+            object.insert("warnings".into(), Value::from_iter(warning));
             object.insert("predict_seconds".into(), seconds.into());
             object.extend(
                 pipeline.positive().map(|label| ("positive".into(), serde_json::json!(label))),
@@ -52,9 +55,8 @@ impl Eval {
         let mut table = Table::default();
         table.pair("rows", evaluation.rows());
         pipeline.positive().into_iter().for_each(|label| table.pair("positive", label));
-        scores::figures(&evaluation)
-            .iter()
-            .for_each(|(name, figure)| table.pair(name, scores::shown(figure)));
+        objective(pipeline.objective()).into_iter().for_each(|name| table.pair("objective", name));
+        scores::list(&evaluation, &mut table);
         if self.importance {
             table.row([""]);
             table.pair("column", "rise in loss when shuffled");

@@ -30,6 +30,7 @@ impl Report {
             let (pipeline, data, target) = self.truth.load()?;
             let study = Study::new(&pipeline, &data, &target)?;
             warn(study.predictions().tolerated());
+            warn(study.baseline_warning());
             let tables = some_of(tables.iter().map(|path| last_part(path)));
             study.page(&last_part(model), &tables, model_facts(&pipeline).rows())
         })?;

@@ -1,45 +1,47 @@
 //! An evaluation as named figures.
 
-use crate::text::number;
-use pml::Evaluation;
+use crate::text::{Table, number, score};
+use pml::Metric::{Accuracy, Auc, AveragePrecision, LogLoss, Mae, R2, Rmse};
+use pml::{Evaluation, Pipeline};
 use serde_json::{Map, Value};
 
-/// The scores, and for two classes the precision, recall and confusion counts.
-pub(super) fn figures(evaluation: &Evaluation) -> Vec<(&'static str, Value)> {
-    let mut figures: Vec<_> =
-        evaluation.scores().map(|(metric, score)| (metric.name(), score.into())).collect();
-    if let Some(counts) = evaluation.confusion() {
-        figures.extend([
-            ("precision", counts.precision().into()),
-            ("recall", counts.recall().into()),
-            ("true_positives", counts.true_positives().into()),
-            ("false_positives", counts.false_positives().into()),
-            ("false_negatives", counts.false_negatives().into()),
-            ("true_negatives", counts.true_negatives().into()),
-        ]);
-    }
-    figures
+/// For two classes, the precision, recall and confusion counts.
+fn confusion(evaluation: &Evaluation) -> Vec<(&'static str, Value)> {
+    let Some(counts) = evaluation.confusion() else { return Vec::new() };
+    vec![
+        ("precision", counts.precision().into()),
+        ("recall", counts.recall().into()),
+        ("true_positives", counts.true_positives().into()),
+        ("false_positives", counts.false_positives().into()),
+        ("false_negatives", counts.false_negatives().into()),
+        ("true_negatives", counts.true_negatives().into()),
+    ]
 }
 
-/// The figures with `rows`. A score of the task that has no meaning on these rows is null.
-pub(super) fn to_json(evaluation: &Evaluation, is_classifier: bool) -> Map<String, Value> {
-    let always: &[&str] = if is_classifier {
-        &["log_loss", "accuracy", "auc", "average_precision"]
-    } else {
-        &["rmse", "mae", "r2"]
+/// The figures with `rows`. A score of the model that has no meaning on these rows is null.
+pub(super) fn to_json(evaluation: &Evaluation, pipeline: &Pipeline) -> Map<String, Value> {
+    let of_task = match pipeline.classes() {
+        Some(_) => &[LogLoss, Accuracy, Auc, AveragePrecision][..],
+        None => &[Rmse, Mae, R2],
     };
-    let all = always
-        .iter()
-        .map(|&name| (name, Value::Null))
-        .chain(figures(evaluation))
-        .chain([("rows", evaluation.rows().into())]);
+    let of_objective = pipeline.objective().map_or(&[][..], |loss| loss.metrics());
+    let metrics = of_objective.iter().chain(of_task);
+    let scores = metrics.map(|&metric| (metric.name(), evaluation.score(metric).into()));
+    let all = scores.chain(confusion(evaluation)).chain([("rows", evaluation.rows().into())]);
     all.map(|(name, value)| (name.into(), value)).collect()
 }
 
-pub(super) fn shown(figure: &Value) -> String {
-    match figure.as_f64() {
-        Some(score) if figure.is_f64() => number(score),
-        Some(_) => figure.to_string(),
-        None => "undefined".into(),
+/// Adds a line for each figure.
+pub(super) fn list(evaluation: &Evaluation, table: &mut Table) {
+    for (metric, value) in evaluation.scores() {
+        table.pair(metric.name(), score(metric, value));
+    }
+    for (name, figure) in confusion(evaluation) {
+        let shown = match figure.as_f64() {
+            Some(share) if figure.is_f64() => number(share),
+            Some(_) => figure.to_string(),
+            None => "undefined".into(),
+        };
+        table.pair(name, shown);
     }
 }

@@ -1,9 +1,9 @@
 //! What `pml train` prints.
 
 use super::scores;
-use crate::text::{Table, number, some_of};
+use crate::text::{Table, number, objective, score, some_of};
 use pml::frame::Role;
-use pml::{CrossValidation, Pipeline};
+use pml::{CrossValidation, Metric, Pipeline};
 use serde_json::{Value, json};
 use std::path::Path;
 
@@ -20,13 +20,10 @@ impl Training<'_> {
         object["read_seconds"] = self.read_seconds.into();
         object["fit_seconds"] = self.fit_seconds.into();
         if let Some(folds) = self.folds {
-            let each = folds
-                .folds()
-                .iter()
-                .map(|fold| scores::to_json(fold, self.pipeline.classes().is_some()));
+            let each = folds.folds().iter().map(|fold| scores::to_json(fold, self.pipeline));
             object["cv"] = json!({ "folds": each.collect::<Vec<_>>() });
-            for (name, mean, deviation) in spreads(folds) {
-                object["cv"][name] = json!({ "mean": mean, "std": deviation });
+            for (metric, mean, deviation) in spreads(folds) {
+                object["cv"][metric.name()] = json!({ "mean": mean, "std": deviation });
             }
         }
         object
@@ -37,8 +34,8 @@ impl Training<'_> {
         if let Some(folds) = self.folds {
             table
                 .pair("Folds", format!("mean and standard deviation over {}", folds.folds().len()));
-            for (name, mean, deviation) in spreads(folds) {
-                table.pair("", format!("{name} {} ± {}", number(mean), number(deviation)));
+            for (metric, mean, deviation) in spreads(folds) {
+                table.pair("", format!("{metric} {} ± {}", score(metric, mean), number(deviation)));
             }
         }
         table.pair(
@@ -49,16 +46,14 @@ impl Training<'_> {
     }
 }
 
-fn spreads(folds: &CrossValidation) -> impl Iterator<Item = (&'static str, f64, f64)> {
+fn spreads(folds: &CrossValidation) -> impl Iterator<Item = (Metric, f64, f64)> {
     let metrics = folds
         .folds()
         .iter()
         .max_by_key(|fold| fold.scores().count())
         .into_iter()
         .flat_map(|fold| fold.scores());
-    metrics.filter_map(|(metric, _)| {
-        Some((metric.name(), folds.mean(metric)?, folds.deviation(metric)?))
-    })
+    metrics.filter_map(|(metric, _)| Some((metric, folds.mean(metric)?, folds.deviation(metric)?)))
 }
 
 fn task(pipeline: &Pipeline) -> &'static str {
@@ -67,13 +62,12 @@ fn task(pipeline: &Pipeline) -> &'static str {
 
 /// What `train` and `inspect` both say of a model.
 pub(super) fn model_json(pipeline: &Pipeline) -> Value {
-    let (summary, is_classifier) = (pipeline.summary(), pipeline.classes().is_some());
+    let summary = pipeline.summary();
     let validation = summary.validation().map(|validation| {
-        let mut object = Value::from(scores::to_json(validation.scores(), is_classifier));
+        let mut object = Value::from(scores::to_json(validation.scores(), pipeline));
         object["source"] = validation.source().into();
         object["before_refit"] = validation.is_before_refit().into();
-        object["constant_guess"] =
-            scores::to_json(validation.constant_guess(), is_classifier).into();
+        object["constant_guess"] = scores::to_json(validation.constant_guess(), pipeline).into();
         object
     });
     let columns = pipeline.schema().iter().map(|field| {
@@ -101,6 +95,9 @@ pub(super) fn model_facts(pipeline: &Pipeline) -> Table {
     let (summary, mut table) = (pipeline.summary(), Table::default());
     let of_target = pipeline.target().map_or_else(String::new, |target| format!(" of {target}"));
     table.pair("Task", format!("{}{of_target} ({})", task(pipeline), summary.task_reason()));
+    if let Some(objective) = objective(pipeline.objective()) {
+        table.pair("Objective", objective);
+    }
     if let Some(classes) = pipeline.classes() {
         let positive =
             pipeline.positive().map_or_else(String::new, |label| format!("; {label} is positive"));
@@ -149,12 +146,16 @@ pub(super) fn model_facts(pipeline: &Pipeline) -> Table {
 pub(super) fn model_text(pipeline: &Pipeline) -> Table {
     let mut table = model_facts(pipeline);
     if let Some(validation) = pipeline.summary().validation() {
-        for (metric, score) in validation.scores().scores() {
-            let guess =
-                validation.constant_guess().score(metric).map_or("undefined".into(), number);
+        for (metric, value) in validation.scores().scores() {
+            let guess = validation.constant_guess().score(metric);
+            let guess = guess.map_or("undefined".into(), |guess| score(metric, guess));
             table.pair(
                 "",
-                format!("{:17} {:>9}   constant guess {guess}", metric.name(), number(score)),
+                format!(
+                    "{:17} {:>9}   constant guess {guess}",
+                    metric.name(),
+                    score(metric, value)
+                ),
             );
         }
     }

@@ -55,18 +55,15 @@ fn confusion(study: &Study<'_>) -> String {
     }
 
     let mut caption = String::from("Rows counted, and shaded by their share of the actual class.");
-    if let Some(positive) = study.positive() {
-        let (hits, other) = (counts[positive][positive], 1 - positive);
-        let share = |misses: usize| match hits + misses {
-            0 => "undefined".into(),
-            all => number(hits as f64 / all as f64),
-        };
+    if let Some((positive, confusion)) = study.positive().zip(study.scores.confusion()) {
+        let shown = |share: Option<f64>| share.map_or("undefined".into(), number);
         caption += &format!(
-            " For {}, from a probability of {}: precision {}, recall {}.",
+            " For {}, from a probability of {}: precision {}, recall {}{}.",
             names[positive],
             study.pipeline.threshold().unwrap_or(0.5),
-            share(counts[other][positive]),
-            share(counts[positive][other]),
+            shown(confusion.precision()),
+            shown(confusion.recall()),
+            if study.data.weights().is_some() { ", both weighted" } else { "" },
         );
     }
     card("Confusion matrix", &(table + "</table></div>"), &caption)

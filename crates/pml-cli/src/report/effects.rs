@@ -12,7 +12,11 @@ use std::collections::BTreeMap;
 const MOST_COLUMNS: usize = 6;
 const MOST_ROWS: usize = 400;
 const QUANTILES: usize = 24;
-const MOST_LEVELS: usize = 8;
+/// A line through more points than this does not mark them.
+const MOST_KNOTS: usize = 8;
+/// Of the commonest levels this many are tried, and those with the strongest effect are drawn.
+const TRIED_LEVELS: usize = 50;
+const DRAWN_LEVELS: usize = 12;
 
 /// The values that one column is set to, and each drawn output's mean prediction at each of them.
 struct Effect<'a> {
@@ -130,7 +134,7 @@ impl<'a> Effect<'a> {
         if !found.is_empty() {
             let shown =
                 |level: Option<String>| level.map_or("<em>missing</em>".into(), |l| name(&l));
-            let first = found.into_iter().take(MOST_LEVELS);
+            let first = found.into_iter().take(TRIED_LEVELS);
             (levels, sources) = first.map(|(level, row)| (shown(level), row)).unzip();
         }
         let frame = pool.frame().head(rows);
@@ -161,15 +165,31 @@ impl<'a> Effect<'a> {
             let points: Vec<Point> =
                 positions().zip(self.means.iter().map(|means| means[output])).collect();
             plot.line(output, &points);
-            if points.len() <= MOST_LEVELS {
+            if points.len() <= MOST_KNOTS {
                 plot.knots(output, &points);
             }
         }
         card(&name(self.field.name()), &plot.finish("Mean prediction by value"), "")
     }
 
+    /// The levels to draw: those furthest from the average level, in any output.
+    fn strongest_levels(&self) -> Vec<usize> {
+        let average = |output: usize| {
+            self.means.iter().map(|means| means[output]).sum::<f64>() / self.means.len() as f64
+        };
+        let averages: Vec<f64> = (0..self.means[0].len()).map(average).collect();
+        let strength = |level: usize| {
+            let gaps = self.means[level].iter().zip(&averages).map(|(a, b)| (a - b).abs());
+            gaps.fold(0.0, f64::max)
+        };
+        let mut levels: Vec<usize> = (0..self.levels.len()).collect();
+        levels.sort_by(|&a, &b| strength(b).total_cmp(&strength(a)));
+        levels.truncate(DRAWN_LEVELS);
+        levels
+    }
+
     fn card_of_levels(&self, scale: &Axis) -> String {
-        let mut order: Vec<usize> = (0..self.levels.len()).collect();
+        let mut order = self.strongest_levels();
         order.sort_by(|&a, &b| self.means[b][0].total_cmp(&self.means[a][0]));
         let row = |at: usize| {
             let dot = |(colour, &mean): (usize, &f64)| {
@@ -194,8 +214,13 @@ impl<'a> Effect<'a> {
                 .collect::<String>()
         );
         let caption = match self.all_levels {
-            ..=MOST_LEVELS => String::new(),
-            _ => format!("The {MOST_LEVELS} commonest levels."),
+            ..=DRAWN_LEVELS => String::new(),
+            all if all <= TRIED_LEVELS => {
+                format!("The {DRAWN_LEVELS} of {all} levels with the strongest effect.")
+            }
+            _ => format!(
+                "Of the {TRIED_LEVELS} commonest levels, the {DRAWN_LEVELS} with the strongest effect."
+            ),
         };
         card(&name(self.field.name()), &body, &caption)
     }

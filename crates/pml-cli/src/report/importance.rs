@@ -2,6 +2,7 @@
 
 use super::Study;
 use super::html::{card, count, name};
+use super::overview::title;
 use crate::text::number;
 use pml::Result;
 use pml::frame::Field;
@@ -32,9 +33,9 @@ impl<'a> Ranking<'a> {
         } else {
             let rows = study.sample((SHUFFLED_CELLS / used).max(LEAST_SHUFFLED_ROWS));
             let method = format!(
-                "How much the {} rises when a column is shuffled, on {}. Columns that say the \
+                "{}: how much it rises when a column is shuffled, on {}. Columns that say the \
                  same share their importance.",
-                if pipeline.classes().is_some() { "log loss" } else { "root mean squared error" },
+                study.scores.scores().next().map_or("Loss", |(metric, _)| title(metric)),
                 study.sample_in_words(rows.len())
             );
             (pipeline.permutation_importance(&study.data.take(rows)?, 0)?, method)

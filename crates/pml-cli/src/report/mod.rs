@@ -12,7 +12,7 @@ mod regression;
 
 use html::{Text, section};
 use pml::tensor::Rng;
-use pml::{Dataset, Pipeline, Predictions, Result};
+use pml::{Dataset, Evaluation, Pipeline, Predictions, RegressionLoss, Result};
 
 /// What is drawn row by row, or predicted again and again, takes at most this many rows.
 const SAMPLE_ROWS: usize = 5000;
@@ -25,6 +25,8 @@ pub(crate) struct Study<'a> {
     data: &'a Dataset,
     target: &'a str,
     predictions: Predictions,
+    scores: Evaluation,
+    constant_guess: Evaluation,
     /// Each row's number, or the index of its class.
     truth: Vec<f64>,
     /// Rows that have weight, in a fixed random order.
@@ -57,11 +59,28 @@ impl<'a> Study<'a> {
         }
         Rng::new(0).shuffle(&mut sample);
         sample.truncate(SAMPLE_ROWS);
-        Ok(Self { pipeline, data, target, predictions, truth, sample, class_names, commonest })
+        let scores = predictions.evaluate(data, target)?;
+        let constant_guess = pipeline.constant_guess(data)?;
+        Ok(Self {
+            pipeline,
+            data,
+            target,
+            predictions,
+            scores,
+            constant_guess,
+            truth,
+            sample,
+            class_names,
+            commonest,
+        })
     }
 
     pub(crate) fn predictions(&self) -> &Predictions {
         &self.predictions
+    }
+
+    pub(crate) fn baseline_warning(&self) -> Option<String> {
+        self.pipeline.baseline_warning(&self.scores, &self.constant_guess)
     }
 
     /// The whole page. `model` and `table` name what it is about, and `facts` describe the model.
@@ -74,7 +93,7 @@ impl<'a> Study<'a> {
         let body = [
             overview::header(self, model, table),
             overview::cautions(self),
-            overview::scores(self)?,
+            overview::scores(self),
             section("Predictions against the truth", "", "thirds", &fit),
             section("What it learnt", "", "halves", &(ranking.card() + &learning::card(self))),
             effects::section(self, ranking.fields())?,
@@ -91,6 +110,14 @@ impl<'a> Study<'a> {
             include_str!("style.css"),
             body.concat()
         ))
+    }
+
+    /// The quantile that the model predicts, if that is its objective.
+    fn quantile(&self) -> Option<f64> {
+        match self.pipeline.objective()? {
+            RegressionLoss::Quantile(quantile) => Some(quantile),
+            _ => None,
+        }
     }
 
     fn weight(&self, row: usize) -> f64 {

@@ -2,18 +2,24 @@
 
 use super::Study;
 use super::html::{Text, count, name, section};
-use crate::text::number;
-use pml::{Evaluation, Metric, Result};
+use crate::text::{objective, score};
+use pml::{Evaluation, Metric, RegressionLoss, Result};
 
 pub(super) fn header(study: &Study<'_>, model: &str, table: &str) -> String {
     let task = match study.class_names.len() {
-        0 => "Regression".into(),
+        0 => objective(study.pipeline.objective())
+            .map_or("Regression".into(), |objective| format!("Regression ({objective})")),
         classes => format!("Classification into {} classes", count(classes)),
     };
     let kind = if study.pipeline.forest().is_some() { "boosted trees" } else { "neural networks" };
     let weighted = if study.data.weights().is_some() { " weighted" } else { "" };
+    let aim = match study.pipeline.objective() {
+        Some(RegressionLoss::Quantile(quantile)) => format!(" the {quantile} quantile of"),
+        Some(RegressionLoss::Absolute) => " the median of".into(),
+        _ => String::new(),
+    };
     format!(
-        "<header><p class=\"kicker\">Model report</p><h1><span>Predicting</span> {}</h1>\
+        "<header><p class=\"kicker\">Model report</p><h1><span>Predicting{aim}</span> {}</h1>\
          <p>{task} with {kind}: the model {} on {}{weighted} rows of {}</p></header>\n",
         name(study.target),
         name(model),
@@ -25,7 +31,7 @@ pub(super) fn header(study: &Study<'_>, model: &str, table: &str) -> String {
 /// What should make a reader doubt the figures.
 pub(super) fn cautions(study: &Study<'_>) -> String {
     let summary = study.pipeline.summary();
-    let mut cautions = Vec::new();
+    let mut cautions = Vec::from_iter(study.baseline_warning());
     if summary.rows() == study.data.rows() {
         let caution = "This table has as many rows as the model was trained on. If they are the \
                        same rows, this page flatters the model.";
@@ -50,7 +56,7 @@ pub(super) fn cautions(study: &Study<'_>) -> String {
     format!("<aside><ul>{}</ul>{rest}</aside>\n", items(first))
 }
 
-fn title(metric: Metric) -> &'static str {
+pub(super) fn title(metric: Metric) -> &'static str {
     match metric {
         Metric::Rmse => "Root mean squared error",
         Metric::Mae => "Mean absolute error",
@@ -59,44 +65,53 @@ fn title(metric: Metric) -> &'static str {
         Metric::Accuracy => "Accuracy",
         Metric::Auc => "Area under ROC",
         Metric::AveragePrecision => "Average precision",
+        Metric::PinballLoss => "Pinball loss",
+        Metric::Coverage => "Coverage",
+        Metric::HuberLoss => "Huber loss",
+        Metric::PoissonDeviance => "Poisson deviance",
+        Metric::GammaDeviance => "Gamma deviance",
+        Metric::TweedieDeviance => "Tweedie deviance",
         other => other.name(),
     }
 }
 
-pub(super) fn scores(study: &Study<'_>) -> Result<String> {
-    let (pipeline, data) = (study.pipeline, study.data);
-    let (found, guess) =
-        (study.predictions.evaluate(data, study.target)?, pipeline.constant_guess(data)?);
+pub(super) fn scores(study: &Study<'_>) -> String {
+    let (pipeline, guess) = (study.pipeline, &study.constant_guess);
     let validation = pipeline.summary().validation().map(|validation| validation.scores());
-    let tile = |(metric, score): (Metric, f64)| {
-        // What rounding leaves of a zero, such as the constant guess's R².
-        let shown = |score: f64| {
-            number(if metric == Metric::R2 && score.abs() < 1e-9 { 0.0 } else { score })
-        };
+    let tile = |(metric, value): (Metric, f64)| {
         let beside = |words: &str, other: Option<&Evaluation>| {
-            let figure = other.and_then(|other| other.score(metric)).map(shown);
+            let figure = other.and_then(|other| other.score(metric)).map(|x| score(metric, x));
             figure.map_or(String::new(), |figure| format!("<dt>{words}</dt><dd>{figure}</dd>"))
         };
-        let (better, sign) =
-            if metric.higher_is_better() { ("higher", 1.0) } else { ("lower", -1.0) };
-        let is_beaten = guess.score(metric).is_some_and(|guess| sign * score <= sign * guess);
+        let guessed = guess.score(metric);
+        let (aim, is_beaten) = match study.quantile() {
+            Some(quantile) if metric == Metric::Coverage => {
+                (format!("should be near {quantile}"), false)
+            }
+            _ if metric.higher_is_better() => {
+                ("higher is better".into(), guessed.is_some_and(|guessed| value <= guessed))
+            }
+            _ => ("lower is better".into(), guessed.is_some_and(|guessed| value >= guessed)),
+        };
         format!(
             "<figure class=\"score\"><h3>{}</h3>\
-             <p><strong>{}</strong><small>{better} is better</small>{}</p><dl>{}{}</dl></figure>\n",
+             <p><strong>{}</strong><small>{aim}</small>{}</p><dl>{}{}</dl></figure>\n",
             title(metric),
-            shown(score),
+            score(metric, value),
             if is_beaten { "<mark>no better than guessing</mark>" } else { "" },
-            beside("Constant guess", Some(&guess)),
+            beside("Constant guess", Some(guess)),
             beside("Validation in training", validation),
         )
     };
-    let lead = match pipeline.classes() {
-        Some(_) => {
-            "The constant guess always answers with the shares of the classes in this table."
-        }
-        None => "The constant guess always answers with the mean of this table.",
+    let constant = match pipeline.objective() {
+        _ if pipeline.classes().is_some() => "the class shares and the commonest class".into(),
+        Some(RegressionLoss::Quantile(quantile)) => format!("the {quantile} quantile"),
+        Some(RegressionLoss::Absolute) => "the median".into(),
+        Some(RegressionLoss::Huber(_)) => "the Huber estimate".into(),
+        _ => "the mean".into(),
     };
-    Ok(section("Scores", lead, "tiles", &found.scores().map(tile).collect::<String>()))
+    let lead = format!("The constant guess always answers with {constant} of this table.");
+    section("Scores", &lead, "tiles", &study.scores.scores().map(tile).collect::<String>())
 }
 
 pub(super) fn facts(study: &Study<'_>, facts: &[Vec<String>]) -> Result<String> {

@@ -34,12 +34,30 @@ pub(super) fn cards(study: &Study<'_>) -> String {
         |x: &[f64], y: &[f64]| -> Vec<Point> { rows.iter().map(|&row| (x[row], y[row])).collect() };
     let dots = study.sample_in_words(rows.len());
 
+    // A quantile is meant to miss: this share of the predictions should be the higher.
+    let share = study.quantile().map(|quantile| format!("{}%", (100.0 * quantile) as f32));
+    let [scatter_hint, residual_hint, histogram_hint] = match share {
+        Some(share) => [
+            format!("About {share} should lie above the dashes."),
+            format!(
+                "About {share} should lie above the dashes, for low and high predictions alike."
+            ),
+            format!("About {share} should lie right of the dashes."),
+        ],
+        None => [
+            "On the dashes, the model is right.",
+            "A bend shows bias, and a funnel shows errors that grow.",
+            "Right of the dashes, the prediction is too high.",
+        ]
+        .map(String::from),
+    };
+
     let points = pairs(&study.truth, &predicted);
     let axis = axis_of_most("Actual", points.iter().flat_map(|&(x, y)| [x, y]));
     let mut plot = Plot::new(SQUARE, axis.clone(), axis.titled("Predicted"));
     let missed = outside(plot.cloud(&points));
     plot.diagonal();
-    let caption = format!("A dot for each of {dots}. On the dashes, the model is right.{missed}");
+    let caption = format!("A dot for each of {dots}. {scatter_hint}{missed}");
     let scatter = card("Predicted against actual", &plot.finish("Scatter plot"), &caption);
 
     let points = pairs(&predicted, &errors);
@@ -49,13 +67,13 @@ pub(super) fn cards(study: &Study<'_>) -> String {
     let mut plot = Plot::new(SQUARE, across, up.clone());
     let missed = outside(plot.cloud(&points));
     plot.guide((low, 0.0), (high, 0.0));
-    let caption = format!("A bend shows bias, and a funnel shows errors that grow.{missed}");
+    let caption = format!("{residual_hint}{missed}");
     let residuals = card("Error by prediction", &plot.finish("Scatter plot of errors"), &caption);
 
-    [scatter, residuals, histogram(&errors, &up)].concat()
+    [scatter, residuals, histogram(&errors, &up, &histogram_hint)].concat()
 }
 
-fn histogram(errors: &[f64], range: &Axis) -> String {
+fn histogram(errors: &[f64], range: &Axis, hint: &str) -> String {
     let [low, high] = range.ends();
     let bars = (2.0 * (errors.len() as f64).sqrt()).clamp(6.0, MOST_BARS);
     let step = round_step(high - low, bars);
@@ -76,6 +94,6 @@ fn histogram(errors: &[f64], range: &Axis) -> String {
         plot.guide((0.0, 0.0), (0.0, tallest));
     }
     let missed = outside(errors.len() - counts.iter().sum::<usize>());
-    let caption = format!("All rows. Right of the dashes, the prediction is too high.{missed}");
+    let caption = format!("All rows. {hint}{missed}");
     card("Spread of the errors", &plot.finish("Histogram of errors"), &caption)
 }

@@ -10,7 +10,12 @@ use pml::gbdt::Importance;
 use serde_json::{Map, Value, json};
 
 fn scores(evaluation: &Evaluation) -> Map<String, Value> {
-    let scores = evaluation.scores().map(|(metric, score)| (metric.name().into(), score.into()));
+    let mut scores: Vec<_> = evaluation.scores().map(|(metric, x)| (metric.name(), x)).collect();
+    if let Some(confusion) = evaluation.confusion() {
+        scores.extend(confusion.precision().map(|precision| ("precision", precision)));
+        scores.extend(confusion.recall().map(|recall| ("recall", recall)));
+    }
+    let scores = scores.into_iter().map(|(name, score)| (name.into(), score.into()));
     scores.chain([("rows".into(), evaluation.rows().into())]).collect()
 }
 
@@ -88,7 +93,8 @@ pub extern "C" fn pml_pipeline_fingerprint(
 }
 
 /// Scores `dataset` against its column of the target's name. JSON: `rows`, and each score that has
-/// a meaning, such as `rmse` or `log_loss`.
+/// a meaning, such as `rmse`, `pinball_loss` or `recall`. If there are any, as for a model that does
+/// not beat a constant guess, it also has a list of `warnings`.
 #[unsafe(no_mangle)]
 pub extern "C" fn pml_pipeline_evaluate(
     pipeline: Option<&PmlPipeline>,
@@ -98,11 +104,15 @@ pub extern "C" fn pml_pipeline_evaluate(
     give(out, || {
         let (pipeline, data) = (pipeline_of(pipeline)?, dataset_of(dataset)?);
         // A label that the table was given for its tensors must not stand in for the target.
-        let evaluation = match pipeline.target() {
-            Some(target) => pipeline.predict(data)?.evaluate(data, target)?,
-            None => pipeline.evaluate(data)?,
+        let data = match pipeline.target() {
+            Some(target) => data.clone().with_label(target)?,
+            None => data.clone(),
         };
-        PmlBuffer::json(&scores(&evaluation))
+        let evaluation = pipeline.evaluate(&data)?;
+        let warning = pipeline.baseline_warning(&evaluation, &pipeline.constant_guess(&data)?);
+        let mut object = scores(&evaluation);
+        object.extend(warning.map(|warning| ("warnings".into(), json!([warning]))));
+        PmlBuffer::json(&object)
     })
 }
 

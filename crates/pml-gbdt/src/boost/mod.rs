@@ -5,6 +5,7 @@ mod custom;
 mod gradients;
 mod leaves;
 mod loss;
+mod memory;
 mod rounds;
 mod scores;
 mod statistics;

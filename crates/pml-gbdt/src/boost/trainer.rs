@@ -2,6 +2,7 @@
 
 use super::Objective;
 use super::loss::Loss;
+use super::memory::check_fits;
 use super::rounds::Booster;
 use super::scores::Scores;
 use super::warnings::{no_split_warning, pooling_warnings};
@@ -121,7 +122,8 @@ impl GbdtTrainer {
         threads::install(train)
     }
 
-    /// Fails where [`fit`](Self::fit) would before its first round: on a setting, or on the target.
+    /// Fails where [`fit`](Self::fit) would before its first round: on a setting, on the target, or
+    /// for lack of memory.
     pub fn check(&self, data: &TrainingData) -> Result<()> {
         self.prepare(data).map(drop)
     }
@@ -131,6 +133,7 @@ impl GbdtTrainer {
         self.settings.check()?;
         let loss = Loss::choose(&self.settings, self.objective.as_ref(), data)?;
         self.check_data(data, &loss)?;
+        check_fits(data, self.validation.as_ref(), loss.outputs())?;
         let forest = self.starting_forest(data, &loss)?;
         Ok((loss, forest))
     }

@@ -3,7 +3,7 @@
 use crate::GbdtSettings;
 use pml_model::{Result, StateReader, StateWriter, Stateful};
 
-/// The record of the last training run. It is empty for an imported model.
+/// The record of the last training run. An imported model has only its objective, in the settings.
 #[derive(Clone, Debug, Default)]
 pub struct History {
     metric: String,

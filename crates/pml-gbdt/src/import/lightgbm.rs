@@ -2,6 +2,7 @@
 
 use super::lightgbm_levels::{Column, assign};
 use super::nodes::{Node, assemble};
+use super::objective::{noted, of_lightgbm};
 use super::{ImportOptions, Imported, damaged, unsupported};
 use crate::bins::NEAR_ZERO;
 use crate::forest::{Forest, Link, Rule, Tree};
@@ -54,8 +55,8 @@ pub(super) fn parse(text: &str, options: &ImportOptions) -> Result<Imported> {
     {
         return Err(damaged(format!("its {} trees do not match its header", blocks.len())));
     }
-    let (is_classifier, link, mut scale) =
-        objective(header.text("objective").unwrap_or("custom"), outputs)?;
+    let objective_line = header.text("objective").unwrap_or("custom");
+    let (is_classifier, link, mut scale) = objective(objective_line, outputs)?;
     if header.text("average_output").is_ok() {
         scale /= (blocks.len() / outputs) as f64;
     }
@@ -67,6 +68,7 @@ pub(super) fn parse(text: &str, options: &ImportOptions) -> Result<Imported> {
     let trees: Vec<Tree> = trees.collect::<Result<_>>()?;
     let fractional = fractional_features(&trees);
     let forest = Forest::new(features, is_classifier, link, vec![0.0; outputs], trees)?;
+    let forest = noted(forest, of_lightgbm(objective_line, tail));
 
     let names = options.names_for(features, header.list("feature_names", features)?)?;
     let infos: Vec<String> = header.list("feature_infos", features)?;

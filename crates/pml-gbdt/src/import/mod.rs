@@ -9,6 +9,7 @@ mod lightgbm;
 mod lightgbm_levels;
 mod nodes;
 pub(crate) mod notes;
+mod objective;
 mod scikit_learn;
 mod sparse;
 mod xgboost;

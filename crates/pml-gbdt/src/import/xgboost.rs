@@ -2,6 +2,7 @@
 
 use super::levels::{Levels, level_text};
 use super::nodes::{Node, assemble};
+use super::objective::{noted, of_xgboost};
 use super::scikit_learn::Estimator;
 use super::{ImportOptions, Imported, damaged, sparse, unsupported};
 use crate::forest::{Forest, Link, Rule, Tree};
@@ -96,6 +97,7 @@ pub(super) fn parse(document: &Value, options: &ImportOptions) -> Result<Importe
         objective(learner["objective"]["name"].as_str().unwrap_or_default())?;
     let forest =
         Forest::new(features, is_classifier, link, base(parameters, link, outputs)?, trees)?;
+    let forest = noted(forest, of_xgboost(&learner["objective"]));
     let names = array(learner, "feature_names").iter().map(level_text).collect::<Result<_>>()?;
     let names = options.names_for(features, names)?;
     let version = [0, 1].map(|at| document["version"][at].as_u64().unwrap_or(0));

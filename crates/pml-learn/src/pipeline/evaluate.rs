@@ -1,6 +1,6 @@
 //! Scoring a pipeline against the truth.
 
-use super::{Labels, Pipeline, Predictions};
+use super::{Confusion, Labels, Pipeline, Predictions};
 use pml_frame::Dataset;
 use pml_model::metrics::Metric;
 use pml_model::{Error, ErrorKind, Result, Samples, Target};
@@ -18,52 +18,6 @@ pub struct Evaluation {
     pub(super) confusion: Option<Confusion>,
 }
 
-/// The rows of two classes, counted by truth and prediction. Weights play no part.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Confusion {
-    pub(super) true_positives: usize,
-    pub(super) false_positives: usize,
-    pub(super) false_negatives: usize,
-    pub(super) true_negatives: usize,
-}
-
-impl Confusion {
-    /// Positive rows that were predicted positive.
-    pub fn true_positives(&self) -> usize {
-        self.true_positives
-    }
-
-    /// Negative rows that were predicted positive.
-    pub fn false_positives(&self) -> usize {
-        self.false_positives
-    }
-
-    /// Positive rows that were predicted negative.
-    pub fn false_negatives(&self) -> usize {
-        self.false_negatives
-    }
-
-    /// Negative rows that were predicted negative.
-    pub fn true_negatives(&self) -> usize {
-        self.true_negatives
-    }
-
-    /// The share of the positive predictions that are right, if there are any.
-    pub fn precision(&self) -> Option<f64> {
-        self.hits_among(self.false_positives)
-    }
-
-    /// The share of the positive rows that were found, if there are any.
-    pub fn recall(&self) -> Option<f64> {
-        self.hits_among(self.false_negatives)
-    }
-
-    fn hits_among(&self, misses: usize) -> Option<f64> {
-        let hits = self.true_positives as f64;
-        Some(hits / (hits + misses as f64)).filter(|share| !share.is_nan())
-    }
-}
-
 impl Evaluation {
     /// Both `truth` and `predicted` are in the estimator's order of classes.
     pub(crate) fn new(
@@ -72,41 +26,21 @@ impl Evaluation {
         predicted: &[f64],
         weights: Option<&[f64]>,
     ) -> Result<Self> {
-        use Metric::{Accuracy, Auc, AveragePrecision, LogLoss, Mae, R2, Rmse};
-        let (mut decided, mut confusion) = (predicted.to_vec(), None);
-        if labels.width() == 2 {
-            let mut counts = Confusion {
-                true_positives: 0,
-                false_positives: 0,
-                false_negatives: 0,
-                true_negatives: 0,
-            };
-            labels.reorder(&mut decided);
-            for (row, &truth) in decided.chunks_exact_mut(2).zip(truth.values()) {
-                let is_positive = labels.choose(row) == labels.positive();
-                row.copy_from_slice(&[f64::from(!is_positive), f64::from(is_positive)]);
-                *match (truth > 0.0, is_positive) {
-                    (true, true) => &mut counts.true_positives,
-                    (false, true) => &mut counts.false_positives,
-                    (true, false) => &mut counts.false_negatives,
-                    (false, false) => &mut counts.true_negatives,
-                } += 1;
-            }
-            confusion = Some(counts);
-        }
-        let metrics = match labels.classes {
-            Some(_) => &[LogLoss, Accuracy, Auc, AveragePrecision][..],
-            None => &[Rmse, Mae, R2],
-        };
+        let decisions = (labels.width() == 2).then(|| positive_rows(labels, predicted));
         let mut scores = Vec::new();
-        for &metric in metrics {
-            let score = metric.score(
-                truth,
-                if metric == Accuracy { &decided } else { predicted },
-                weights,
-            )?;
+        for metric in labels.metrics() {
+            let score = match &decisions {
+                // Accuracy goes by the threshold, not by the likelier class.
+                Some(decisions) if metric == Metric::Accuracy => {
+                    let sure = |&is_positive: &bool| [!is_positive, is_positive].map(f64::from);
+                    let decided: Vec<f64> = decisions.iter().flat_map(sure).collect();
+                    metric.score(truth, &decided, weights)?
+                }
+                _ => labels.loss().score(metric, truth, predicted, weights)?,
+            };
             scores.extend(score.filter(|score| score.is_finite()).map(|score| (metric, score)));
         }
+        let confusion = decisions.map(|decisions| Confusion::new(truth, &decisions, weights));
         Ok(Self { rows: truth.values().len(), scores, confusion })
     }
 
@@ -120,7 +54,7 @@ impl Evaluation {
         self.scores.iter().find(|(found, _)| *found == metric).map(|&(_, score)| score)
     }
 
-    /// Every score that has a meaning, the loss first.
+    /// Every score that has a meaning, the model's own loss first.
     pub fn scores(&self) -> impl Iterator<Item = (Metric, f64)> {
         self.scores.iter().copied()
     }
@@ -141,25 +75,14 @@ impl fmt::Display for Evaluation {
     }
 }
 
-/// Each class's total weight; empty for regression.
-pub(crate) fn class_totals(target: &Target, weights: Option<&[f64]>) -> Vec<f64> {
-    let Some(classes) = target.class_count() else { return Vec::new() };
-    let mut totals = vec![0.0; classes];
-    for (row, &class) in target.values().iter().enumerate() {
-        totals[class as usize] += weights.map_or(1.0, |weights| weights[row]);
-    }
-    totals
-}
-
-/// The weighted mean of a regression target, or each class's share.
-pub(crate) fn mean_answer(target: &Target, weights: Option<&[f64]>) -> Vec<f64> {
-    let weight = |row: usize| weights.map_or(1.0, |weights| weights[row]);
-    let rows = target.values().iter().enumerate();
-    let total: f64 = (0..rows.len()).map(weight).sum();
-    match target.class_count() {
-        Some(_) => class_totals(target, weights).iter().map(|class| class / total).collect(),
-        None => vec![rows.map(|(row, value)| value * (weight(row) / total)).sum()],
-    }
+/// Whether each row of two probabilities is predicted to be of the positive class.
+fn positive_rows(labels: &Labels, predicted: &[f64]) -> Vec<bool> {
+    let is_positive = |row: &[f64]| {
+        let mut row = [row[0], row[1]];
+        labels.reorder(&mut row);
+        labels.choose(&row) == labels.positive()
+    };
+    predicted.chunks_exact(2).map(is_positive).collect()
 }
 
 impl Predictions {
@@ -182,26 +105,23 @@ impl Pipeline {
         self.predict(data)?.evaluate(data, self.target_in(data)?)
     }
 
-    /// The scores on `data` of always answering with its own mean or class shares: what a model has
-    /// to beat. The target is found as in [`evaluate`](Self::evaluate).
-    pub fn constant_guess(&self, data: &Dataset) -> Result<Evaluation> {
-        let truth = self.labels.encode(data, self.target_in(data)?)?;
-        let guess = mean_answer(&truth, data.weights()).repeat(data.rows());
-        Evaluation::new(&self.labels, &truth, &guess, data.weights())
-    }
-
-    /// For each column of the [`schema`](Self::schema), how much the loss (RMSE or log loss) on
-    /// `data` rises when that column is shuffled. Use rows that the model was not trained on.
+    /// For each column of the [`schema`](Self::schema), how much the loss (the first of the
+    /// [`scores`](Evaluation::scores)) on `data` rises when that column is shuffled. Use rows that
+    /// the model was not trained on.
     pub fn permutation_importance(&self, data: &Dataset, seed: u64) -> Result<Vec<f64>> {
         let (truth, margins) =
             (self.labels.encode(data, self.target_in(data)?)?, self.margins_of(data)?);
-        let metric = if self.classes().is_some() { Metric::LogLoss } else { Metric::Rmse };
-        let loss = |samples: &Samples| -> Result<f64> {
-            let predicted = self.estimate(samples, margins.as_deref())?.to_vec()?;
-            Ok(metric.score(&truth, &predicted, data.weights())?.unwrap_or(f64::NAN))
-        };
+        let predict = |samples: &Samples| self.estimate(samples, margins.as_deref())?.to_vec();
         let samples = self.preprocessor.transform(data)?.samples().clone();
-        let (intact, mut rises) = (loss(&samples)?, vec![0.0; self.schema().len()]);
+        let scores = Evaluation::new(&self.labels, &truth, &predict(&samples)?, data.weights())?;
+        let (metric, intact) =
+            scores.scores().next().unwrap_or((self.labels.metrics()[0], f64::NAN));
+        let loss = |samples: &Samples| -> Result<f64> {
+            let score =
+                self.labels.loss().score(metric, &truth, &predict(samples)?, data.weights());
+            Ok(score?.unwrap_or(f64::NAN))
+        };
+        let mut rises = vec![0.0; self.schema().len()];
         for shuffle in 0..SHUFFLES {
             let mut order: Vec<usize> = (0..samples.rows()).collect();
             Rng::new(seed).fork(shuffle).shuffle(&mut order);
@@ -224,7 +144,7 @@ impl Pipeline {
         Ok(rises)
     }
 
-    fn target_in<'a>(&'a self, data: &'a Dataset) -> Result<&'a str> {
+    pub(super) fn target_in<'a>(&'a self, data: &'a Dataset) -> Result<&'a str> {
         data.label().or(self.target()).ok_or_else(|| {
             Error::new(
                 ErrorKind::Setting,

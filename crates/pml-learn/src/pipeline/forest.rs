@@ -3,7 +3,9 @@
 use super::Pipeline;
 use crate::Estimator;
 use pml_frame::{Column, DataFrame, Dataset};
+use pml_gbdt::internal::regression_loss;
 use pml_gbdt::{Forest, GbdtClassifier, GbdtRegressor, Importance};
+use pml_model::metrics::RegressionLoss;
 use pml_model::{Error, ErrorKind, Result, Samples};
 use pml_tensor::Tensor;
 use std::any::Any;
@@ -13,6 +15,11 @@ pub(crate) fn boxed(forest: Forest) -> Result<Box<dyn Estimator>> {
         Some(_) => Box::new(GbdtClassifier::try_from(forest)?),
         None => Box::new(GbdtRegressor::try_from(forest)?),
     })
+}
+
+pub(super) fn objective_of(estimator: &dyn Estimator) -> Option<RegressionLoss> {
+    let regressor: &GbdtRegressor = (estimator as &dyn Any).downcast_ref()?;
+    regression_loss(regressor.forest().history().settings())
 }
 
 impl Pipeline {

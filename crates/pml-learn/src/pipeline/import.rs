@@ -2,6 +2,7 @@
 
 use super::{Labels, Pipeline, boxed};
 use crate::Summary;
+use crate::train::fields;
 use pml_frame::{Classes, Column, ColumnType, ImportedColumn, Precision, Preprocessor};
 use pml_gbdt::import::{ImportOptions, Imported};
 use pml_gbdt::internal::{are_text, choices, classes_are_text};
@@ -29,6 +30,7 @@ impl Pipeline {
         let preprocessor = Preprocessor::imported(&columns.collect::<Vec<_>>())?;
         let mut summary = Summary::imported(imported.source(), imported.warnings());
         summary.choices = choices(imported);
+        summary.settings = fields(imported.forest().history().settings());
         summary.warnings.extend(empty_level_warnings(imported));
         let labels =
             Labels { classes: classes(imported, &mut summary.warnings)?, ..Labels::default() };

@@ -1,7 +1,10 @@
 //! What a pipeline predicts.
 
+#[cfg(feature = "gbdt")]
+use super::forest::objective_of;
+use crate::Estimator;
 use pml_frame::{Classes, Dataset};
-use pml_model::metrics::likeliest;
+use pml_model::metrics::{Metric, RegressionLoss, likeliest};
 use pml_model::{Error, ErrorKind, Result, Target};
 
 /// Users see classes in sorted order. An estimator of two classes always has the positive one
@@ -13,9 +16,32 @@ pub(crate) struct Labels {
     /// Whether the first of two classes is the positive one.
     pub(crate) is_swapped: bool,
     pub(crate) threshold: Option<f64>,
+    /// It is saved with the estimator, and copied from there.
+    pub(crate) objective: Option<RegressionLoss>,
 }
 
 impl Labels {
+    /// The same labels, for the predictions of `estimator`.
+    pub(crate) fn predicted_by(self, estimator: &dyn Estimator) -> Self {
+        Self { objective: objective_of(estimator), ..self }
+    }
+
+    /// What a regressor is scored by.
+    pub(crate) fn loss(&self) -> RegressionLoss {
+        self.objective.unwrap_or(RegressionLoss::Squared)
+    }
+
+    /// The metrics that suit the predictions, the loss first.
+    pub(crate) fn metrics(&self) -> Vec<Metric> {
+        use Metric::{Accuracy, Auc, AveragePrecision, LogLoss, Mae, R2, Rmse};
+        if self.classes.is_some() {
+            return vec![LogLoss, Accuracy, Auc, AveragePrecision];
+        }
+        let own = self.loss().metrics();
+        let general = [Rmse, Mae, R2].into_iter().filter(|metric| !own.contains(metric));
+        own.iter().copied().chain(general).collect()
+    }
+
     pub(crate) fn width(&self) -> usize {
         self.classes.as_ref().map_or(1, Classes::count)
     }
@@ -67,4 +93,9 @@ impl Labels {
             None => likeliest(probabilities),
         }
     }
+}
+
+#[cfg(not(feature = "gbdt"))]
+fn objective_of(_: &dyn Estimator) -> Option<RegressionLoss> {
+    None
 }

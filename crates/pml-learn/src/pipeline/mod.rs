@@ -1,5 +1,7 @@
 //! The fitted pipeline, and everything that reads one.
 
+mod baseline;
+mod confusion;
 mod evaluate;
 #[cfg(feature = "store")]
 mod files;
@@ -14,8 +16,9 @@ mod saved_summary;
 mod scorer;
 mod state;
 
-pub use evaluate::{Confusion, Evaluation};
-pub(crate) use evaluate::{class_totals, mean_answer};
+pub(crate) use baseline::{best_constant, class_totals};
+pub use confusion::Confusion;
+pub use evaluate::Evaluation;
 #[cfg(feature = "gbdt")]
 pub(crate) use forest::boxed;
 pub(crate) use labels::Labels;
@@ -26,6 +29,7 @@ pub use scorer::Scorer;
 use crate::estimator::check_shape;
 use crate::{Estimator, PipelineTrainer, Summary};
 use pml_frame::{Classes, Dataset, Field, Preprocessor, ReadOptions, Value};
+use pml_model::metrics::RegressionLoss;
 use pml_model::{Error, ErrorKind, Result, Samples};
 use pml_tensor::Tensor;
 use std::sync::Arc;
@@ -68,8 +72,8 @@ impl Pipeline {
         }
         Ok(Self {
             preprocessor: preprocessor.into(),
+            labels: labels.predicted_by(&*estimator).into(),
             estimator: estimator.into(),
-            labels: labels.into(),
             margins: margins.map(Arc::new),
             summary: summary.into(),
         })
@@ -162,6 +166,12 @@ impl Pipeline {
     /// The probability from which the positive class is predicted, if one was set.
     pub fn threshold(&self) -> Option<f64> {
         self.labels.threshold
+    }
+
+    /// The built-in objective of a regressor's trees, by which it is scored. Regressors without one
+    /// are scored by squared error.
+    pub fn objective(&self) -> Option<RegressionLoss> {
+        self.labels.objective
     }
 
     /// What training chose and found.

@@ -37,6 +37,9 @@ struct SavedConfusion {
     false_positives: usize,
     false_negatives: usize,
     true_negatives: usize,
+    /// Precision and recall under weights.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    weighted: Option<(Option<f64>, Option<f64>)>,
 }
 
 /// Gives both types the method `converted`, which makes the other. The `plain` fields are the same
@@ -66,7 +69,8 @@ convert!(Validation, SavedValidation,
     plain: [source before_refit], nested: [scores constant_guess], optional: []);
 convert!(Evaluation, SavedEvaluation, plain: [rows scores], nested: [], optional: [confusion]);
 convert!(Confusion, SavedConfusion,
-    plain: [true_positives false_positives false_negatives true_negatives], nested: [], optional: []);
+    plain: [true_positives false_positives false_negatives true_negatives weighted],
+    nested: [], optional: []);
 
 pub(super) fn save(summary: &Summary, state: &mut StateWriter) -> Result<()> {
     state.setting("summary", &summary.clone().converted())

@@ -40,6 +40,7 @@ impl Stateful for Pipeline {
             classes: state.contains("labels").then(|| state.child("labels")).transpose()?,
             is_swapped: state.setting("positive_is_first")?,
             threshold: state.setting("threshold")?,
+            objective: None,
         };
         labels.check().map_err(|error| state.invalid(error))?;
         let margins = state.setting::<Option<_>>("margin")?.map(Margins::new).transpose();

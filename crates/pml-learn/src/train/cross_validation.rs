@@ -73,6 +73,7 @@ impl PipelineTrainer {
         }
         let (problem, rows, _) = self.pose(data)?;
         let (mut scores, mut found, mut tolerated) = (Vec::new(), Vec::new(), Vec::new());
+        let mut labels = Arc::default();
         for (fold, split) in
             rows.data.folds(&problem.split_by(), folds, problem.seed())?.iter().enumerate()
         {
@@ -87,8 +88,9 @@ impl PipelineTrainer {
             let predicted = pipeline
                 .estimate(transformed.samples(), pipeline.margins_of(&held_out.data)?.as_deref())?;
             let predicted = predicted.to_vec::<f64>()?;
+            labels = Arc::clone(&pipeline.labels);
             scores.push(Evaluation::new(
-                &problem.labels,
+                &labels,
                 &held_out.target,
                 &predicted,
                 held_out.data.weights(),
@@ -107,7 +109,7 @@ impl PipelineTrainer {
             folds: scores,
             rows: found.iter().map(|&(row, ..)| original[row]).collect(),
             fold_of_rows: found.iter().map(|&(_, fold, _)| fold).collect(),
-            predictions: Predictions::new(Arc::new(problem.labels), values, tolerated)?,
+            predictions: Predictions::new(labels, values, tolerated)?,
         })
     }
 }

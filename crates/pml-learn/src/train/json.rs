@@ -69,7 +69,7 @@ fn one<T: DeserializeOwned>(name: &str, value: Value) -> Result<T> {
 }
 
 /// The fields of a settings struct.
-pub(super) fn fields(settings: &impl Serialize) -> Map<String, Value> {
+pub(crate) fn fields(settings: &impl Serialize) -> Map<String, Value> {
     match serde_json::to_value(settings) {
         Ok(Value::Object(fields)) => fields,
         _ => Map::new(),

@@ -10,6 +10,8 @@ mod leaks;
 mod model_choice;
 #[cfg(feature = "nn")]
 mod network;
+#[cfg(any(feature = "gbdt", feature = "nn"))]
+mod notes;
 mod pose;
 mod problem;
 mod settings;
@@ -20,6 +22,8 @@ mod trained;
 mod trainer;
 
 pub use cross_validation::CrossValidation;
+#[cfg(feature = "gbdt")]
+pub(crate) use json::fields;
 pub use json::setting_help;
 #[cfg(feature = "nn")]
 pub use network::{Mlp, MlpSettings};

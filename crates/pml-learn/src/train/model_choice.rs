@@ -30,7 +30,7 @@ impl PipelineTrainer {
         }
     }
 
-    fn given_for_trees(&self) -> Vec<String> {
+    pub(super) fn given_for_trees(&self) -> Vec<String> {
         let mut names = Vec::new();
         #[cfg(feature = "gbdt")]
         {

@@ -44,7 +44,8 @@ impl PipelineTrainer {
         }
         summary.rows = rows.data.rows();
         summary.warnings.extend(problem.class_warnings(rows));
-        summary.validation = held_out.map(|held_out| score(problem, rows, held_out)).transpose()?;
+        summary.validation =
+            held_out.map(|held| score(problem, rows, &*estimator, held)).transpose()?;
         Pipeline::assemble(
             preprocessor,
             estimator,

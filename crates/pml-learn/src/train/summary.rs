@@ -80,7 +80,7 @@ impl Validation {
         &self.scores
     }
 
-    /// The scores of always answering with the training rows' mean or class shares.
+    /// The scores of the constant that has the least loss on the training rows.
     pub fn constant_guess(&self) -> &Evaluation {
         &self.constant_guess
     }

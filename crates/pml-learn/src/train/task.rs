@@ -7,6 +7,11 @@ use pml_model::{Error, ErrorKind, Result, Target};
 
 /// Whole numbers with up to this many values are taken for class labels.
 const FEW_VALUES: usize = 10;
+/// Text with up to this many values is taken for class labels, however small the table.
+const FEW_LABELS: usize = 20;
+/// More values than this need [`MIN_ROWS_PER_LABEL`] on average, or they are likelier ids.
+const MANY_LABELS: usize = 100;
+const MIN_ROWS_PER_LABEL: usize = 5;
 
 /// The labels of the column `target`, with why it has that task.
 pub(super) fn choose_labels(
@@ -87,15 +92,15 @@ fn guess(data: &Dataset, target: &str) -> Result<(Task, String)> {
                 .find(|text| !is_number(text))
                 .filter(|_| texts().filter(is_number).count() * 10 > data.rows() * 9);
             match (distinct(), odd) {
-                (values @ 21.., Some(odd)) => {
+                (values, Some(odd)) if values > FEW_LABELS => {
                     return refuse(format!(
                         "the target is mostly numbers, but cells such as {odd:?} make it text with \
                          {values} classes; fix those cells, or set task to classification"
                     ));
                 }
-                (values @ 21.., _) if values * 2 > data.rows() => {
+                (values, _) if looks_like_ids(values, data.rows()) => {
                     return refuse(format!(
-                        "the target is text with {values} different values in {} rows; \
+                        "the target is text with {values} different values in {} rows, like an id; \
                          if these really are classes, set task to classification",
                         data.rows()
                     ));
@@ -109,4 +114,10 @@ fn guess(data: &Dataset, target: &str) -> Result<(Task, String)> {
             ));
         }
     })
+}
+
+/// Every class costs a tree a round and a score a row, and a few rows cannot teach it.
+fn looks_like_ids(values: usize, rows: usize) -> bool {
+    (values > FEW_LABELS && values * 2 > rows)
+        || (values > MANY_LABELS && values * MIN_ROWS_PER_LABEL > rows)
 }

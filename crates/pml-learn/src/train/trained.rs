@@ -2,7 +2,7 @@
 
 use super::problem::{Prepared, Problem, Rows};
 use super::{Summary, Validation, leaks};
-use crate::pipeline::mean_answer;
+use crate::pipeline::best_constant;
 use crate::{Estimator, Evaluation};
 use pml_frame::Preprocessor;
 use pml_model::{Result, Target};
@@ -49,7 +49,12 @@ impl Prepared {
     }
 }
 
-pub(super) fn score(problem: &Problem, training: &Rows, held_out: HeldOut) -> Result<Validation> {
+pub(super) fn score(
+    problem: &Problem,
+    training: &Rows,
+    estimator: &dyn Estimator,
+    held_out: HeldOut,
+) -> Result<Validation> {
     let HeldOut { rows, predicted, source, before_refit } = held_out;
     let truth = rows.iter().flat_map(|part| part.target.values()).copied();
     let truth = match training.target.class_count() {
@@ -63,9 +68,12 @@ pub(super) fn score(problem: &Problem, training: &Rows, held_out: HeldOut) -> Re
         .map(|part| part.data.weights())
         .collect::<Option<Vec<_>>>()
         .map(|parts| parts.concat());
-    let guess = mean_answer(&training.target, training.data.weights());
-    let evaluate =
-        |predicted: &[f64]| Evaluation::new(&problem.labels, &truth, predicted, weights.as_deref());
-    let constant_guess = evaluate(&guess.repeat(truth.values().len()))?;
-    Ok(Validation { source, before_refit, scores: evaluate(&predicted)?, constant_guess })
+    let (labels, weights) = (problem.labels.clone().predicted_by(estimator), weights.as_deref());
+    let constant = best_constant(&labels, &training.target, training.data.weights())?;
+    Ok(Validation {
+        source,
+        before_refit,
+        scores: Evaluation::new(&labels, &truth, &predicted, weights)?,
+        constant_guess: Evaluation::of_constant(&labels, &truth, &constant, weights)?,
+    })
 }

@@ -124,7 +124,13 @@ impl PipelineTrainer {
         let left_out = data.rows() - rows.data.rows();
         drop(data);
         let mut pipeline = self.solve(&problem, rows)?;
+        let warning = pipeline.summary.validation().and_then(|validation| {
+            pipeline.baseline_warning(validation.scores(), validation.constant_guess())
+        });
         let summary = Arc::make_mut(&mut pipeline.summary);
+        summary.warnings.extend(warning);
+        #[cfg(any(feature = "gbdt", feature = "nn"))]
+        self.add_notes(summary);
         summary.task_reason = task_reason;
         if left_out > 0 {
             summary.choices.insert(0, format!("left out {left_out} rows that have no target"));

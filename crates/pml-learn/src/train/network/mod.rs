@@ -53,6 +53,13 @@ impl PipelineTrainer {
             rows,
         };
 
+        if let Some(value) = training.scale.constant().filter(|_| problem.labels.classes.is_none())
+        {
+            summary.warnings.push(format!(
+                "the target is {value} in every row, so the networks predict that constant"
+            ));
+        }
+
         let (by, refit) = (problem.split_by(), self.settings.refit());
         let takes_turns =
             refit.is_none() && !matches!(by, SplitBy::Time(_)) && recipe.members() >= LEAST_FOLDS;

@@ -35,7 +35,10 @@ impl TargetScale {
         let mean_of = |term: &dyn Fn(f64) -> f64| -> f64 {
             values.iter().enumerate().map(|(row, &value)| term(value) * (weight(row) / total)).sum()
         };
-        let mean = mean_of(&|value| value);
+        let mut counted = (0..values.len()).filter(|&row| weight(row) > 0.0).map(|row| values[row]);
+        // The mean of a constant would be off by its rounding, which the networks would then learn.
+        let constant = counted.next().filter(|&first| counted.all(|value| value == first));
+        let mean = constant.unwrap_or_else(|| mean_of(&|value| value));
         let reach =
             values.iter().fold(f64::MIN_POSITIVE, |reach, value| reach.max((value - mean).abs()));
         let deviation = reach * mean_of(&|value| ((value - mean) / reach).powi(2)).sqrt();
@@ -46,6 +49,11 @@ impl TargetScale {
             ));
         }
         Ok(Self { mean, deviation })
+    }
+
+    /// The target's one value, if it has no other.
+    pub(super) fn constant(self) -> Option<f64> {
+        (self.deviation == 0.0).then_some(self.mean)
     }
 
     /// `data` as a network learns it.

@@ -12,19 +12,19 @@ pml_model::settings! {
     ///
     /// Each has one name: its `with_*` method, its key in JSON and its command-line flag.
     pub struct MlpSettings {
-        /// The widths of the hidden layers [plain: 256,128]
+        /// The widths of the hidden layers [auto: 128,128,128; plain: 256,128]
         hidden, with_hidden: Vec<usize>,
-        /// The most passes over the rows [plain: 20]
+        /// The most passes over the rows [auto: by table size; plain: 20]
         epochs, with_epochs: usize,
-        /// The rows in a batch [plain: 256]
+        /// The rows in a batch [auto: by table size; plain: 256]
         batch_size, with_batch_size: usize,
-        /// Adam's rate; under auto its peak, which each layer divides by the root of its inputs [plain: 0.001]
+        /// Adam's rate; under auto its peak, which each layer divides by the root of its inputs [auto: 0.1, or 0.04 for classes; plain: 0.001]
         learning_rate, with_learning_rate: f64,
-        /// The share of the hidden values that each training step drops [plain: 0]
+        /// The share of the hidden values that each training step drops [auto: 0.1; plain: 0]
         dropout, with_dropout: f64,
-        /// Each step shrinks the weights by this times the learning rate [plain: 0]
+        /// Each step shrinks the weights by this times the learning rate [auto: 0.02; plain: 0]
         weight_decay, with_weight_decay: f64,
-        /// How many networks to average [plain: 1]
+        /// How many networks to average [auto: 6, or 4 above 20000 rows; plain: 1]
         members, with_members: usize,
         /// Stop after this many epochs without a better validation score
         patience, with_patience: usize,

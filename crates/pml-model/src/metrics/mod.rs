@@ -1,13 +1,20 @@
 //! Scores of predictions against the truth.
 
+mod regression_loss;
+
+pub use regression_loss::RegressionLoss;
+
 use crate::{Error, ErrorKind, Result, Target};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
 /// Probabilities are held above this in the log loss, so that one sure miss stays finite.
-const LEAST_PROBABILITY: f64 = 1e-15;
+/// scikit-learn clips at the same value.
+const LEAST_PROBABILITY: f64 = f64::EPSILON;
 
 /// A way to score predictions.
+///
+/// Those that have a parameter take it from a [`RegressionLoss`], and are scored through it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -27,6 +34,19 @@ pub enum Metric {
     /// Area under the precision-recall steps of class 1. With more than two classes, the mean of
     /// each against the rest.
     AveragePrecision,
+    /// The mean pinball loss of a quantile.
+    PinballLoss,
+    /// The share of the targets that are at or below a predicted quantile. It should be neither
+    /// high nor low, but near that quantile.
+    Coverage,
+    /// The mean Huber loss: half the squared error up to a delta, and linear beyond.
+    HuberLoss,
+    /// The mean Poisson deviance.
+    PoissonDeviance,
+    /// The mean gamma deviance.
+    GammaDeviance,
+    /// The mean Tweedie deviance of a variance power between 1 and 2.
+    TweedieDeviance,
 }
 
 impl Metric {
@@ -40,25 +60,42 @@ impl Metric {
             Self::Accuracy => "accuracy",
             Self::Auc => "auc",
             Self::AveragePrecision => "average_precision",
+            Self::PinballLoss => "pinball_loss",
+            Self::Coverage => "coverage",
+            Self::HuberLoss => "huber_loss",
+            Self::PoissonDeviance => "poisson_deviance",
+            Self::GammaDeviance => "gamma_deviance",
+            Self::TweedieDeviance => "tweedie_deviance",
         }
     }
 
     /// Whether a higher score is a better one.
     pub fn higher_is_better(self) -> bool {
-        !matches!(self, Self::Rmse | Self::Mae | Self::LogLoss)
+        matches!(self, Self::R2 | Self::Accuracy | Self::Auc | Self::AveragePrecision)
     }
 
     /// Whether it scores class probabilities rather than numbers.
     pub fn is_for_classes(self) -> bool {
-        !matches!(self, Self::Rmse | Self::Mae | Self::R2)
+        matches!(self, Self::LogLoss | Self::Accuracy | Self::Auc | Self::AveragePrecision)
     }
 
     /// Scores `predicted`: a number for each row, or row-major probabilities of every class.
     ///
-    /// Gives `None` where the score has no meaning: without rows, R² of a constant target, or a
-    /// ranking of one class. Fails if the lengths or the kind of target do not fit.
+    /// Gives `None` where the score has no meaning: without rows, R² of a constant target, a
+    /// ranking of one class, or a deviance of numbers outside its range. Fails if the lengths or
+    /// the kind of target do not fit, or if the metric needs a [`RegressionLoss`].
     pub fn score(
         self,
+        truth: &Target,
+        predicted: &[f64],
+        weights: Option<&[f64]>,
+    ) -> Result<Option<f64>> {
+        self.score_under(RegressionLoss::Squared, truth, predicted, weights)
+    }
+
+    fn score_under(
+        self,
+        loss: RegressionLoss,
         truth: &Target,
         predicted: &[f64],
         weights: Option<&[f64]>,
@@ -88,6 +125,17 @@ impl Metric {
             }
             Self::Auc => rows.mean_over_classes(roc_area),
             Self::AveragePrecision => rows.mean_over_classes(precision_area),
+            Self::PoissonDeviance => rows.mean_loss(RegressionLoss::Poisson),
+            Self::GammaDeviance => rows.mean_loss(RegressionLoss::Gamma),
+            _ if !loss.metrics().contains(&self) => {
+                let message = format!(
+                    "the metric {self} takes its parameter from an objective, and cannot be chosen \
+                     alone; leave metric out to go by the objective's own loss"
+                );
+                return Err(Error::new(ErrorKind::Setting, message));
+            }
+            Self::Coverage => rows.mean(|row| f64::from(error(row) >= 0.0)),
+            Self::PinballLoss | Self::HuberLoss | Self::TweedieDeviance => rows.mean_loss(loss),
         };
         Ok(Some(score).filter(|score| !score.is_nan()))
     }
@@ -146,10 +194,16 @@ impl<'a> Rows<'a> {
     }
 
     fn mean(&self, value: impl Fn(usize) -> f64) -> f64 {
-        let (sum, total) = (0..self.truth.len()).fold((0.0, 0.0), |(sum, total), row| {
+        // A row without weight plays no part, even if it has no score.
+        let counted = (0..self.truth.len()).filter(|&row| self.weight(row) != 0.0);
+        let (sum, total) = counted.fold((0.0, 0.0), |(sum, total), row| {
             (sum + self.weight(row) * value(row), total + self.weight(row))
         });
         sum / total
+    }
+
+    fn mean_loss(&self, loss: RegressionLoss) -> f64 {
+        self.mean(|row| loss.of_row(self.truth[row], self.predicted[row]))
     }
 
     fn mean_over_classes(&self, area: fn(&[Tie]) -> f64) -> f64 {
@@ -225,6 +279,12 @@ mod tests {
         close(Metric::Accuracy, &truth, &chances, 0.75);
         close(Metric::Auc, &truth, &chances, 3.5 / 4.0);
         close(Metric::AveragePrecision, &truth, &chances, (1.0 + 2.0 / 3.0) / 2.0);
+    }
+
+    #[test]
+    fn a_sure_miss_costs_what_it_does_in_scikit_learn() {
+        let truth = Target::classes(&[1], 2).unwrap();
+        close(Metric::LogLoss, &truth, &[1.0, 0.0], 36.043_653_389_117_15);
     }
 
     #[test]

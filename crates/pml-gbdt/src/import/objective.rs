@@ -1,0 +1,52 @@
+//! Noting an imported regressor's objective, so that it is named, scored and trained on by it.
+
+use crate::RegressionObjective::{Absolute, Gamma, Huber, Poisson, Quantile, Tweedie};
+use crate::forest::with_history;
+use crate::{Forest, GbdtSettings, History};
+use serde_json::Value;
+
+/// From the header's `objective`, and the lines such as `[alpha: 0.9]` that follow the trees.
+pub(super) fn of_lightgbm(objective: &str, tail: &str) -> Option<GbdtSettings> {
+    let parameter = |name: &str| -> Option<f64> {
+        let (_, rest) = tail.split_once(&format!("\n[{name}: "))?;
+        rest.split_once(']')?.0.parse().ok()
+    };
+    let named = |objective| GbdtSettings::new().with_objective(objective);
+    // With `sqrt` after its name, the loss is that of the target's root, which PML does not have.
+    Some(match objective {
+        "regression_l1" => named(Absolute),
+        "huber" => named(Huber).with_huber_delta(parameter("alpha")?),
+        "quantile" => named(Quantile).with_quantile(parameter("alpha")?),
+        "poisson" => named(Poisson),
+        "gamma" => named(Gamma),
+        "tweedie" => named(Tweedie).with_tweedie_power(parameter("tweedie_variance_power")?),
+        _ => return None,
+    })
+}
+
+/// From the learner's `objective`.
+pub(super) fn of_xgboost(objective: &Value) -> Option<GbdtSettings> {
+    let parameter = |group: &str, name: &str| -> Option<f64> {
+        let text = objective[group][name].as_str()?.trim_matches(['[', ']', '(', ')', ',']);
+        // The shortest decimal of an `f32` is what the user wrote: 0.9, not 0.899999976.
+        text.parse::<f32>().ok()?.to_string().parse().ok()
+    };
+    let named = |objective| GbdtSettings::new().with_objective(objective);
+    Some(match objective["name"].as_str()? {
+        "reg:absoluteerror" => named(Absolute),
+        "reg:quantileerror" => {
+            named(Quantile).with_quantile(parameter("quantile_loss_param", "quantile_alpha")?)
+        }
+        "count:poisson" => named(Poisson),
+        "reg:gamma" => named(Gamma),
+        "reg:tweedie" => named(Tweedie)
+            .with_tweedie_power(parameter("tweedie_regression_param", "tweedie_variance_power")?),
+        _ => return None,
+    })
+}
+
+/// `forest` with `objective` in its history, unless the parameter is outside PML's range.
+pub(super) fn noted(forest: Forest, objective: Option<GbdtSettings>) -> Forest {
+    let settings = objective.filter(|settings| settings.check().is_ok()).unwrap_or_default();
+    with_history(forest, History::default().with_run(settings, Vec::new()))
+}
