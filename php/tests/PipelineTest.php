@@ -131,6 +131,24 @@ final class PipelineTest extends Support\TestCase
         self::assertFails('data', 'row 2, column "sex"', static fn () => $pipeline->explain($rows));
     }
 
+    public function testAModelIsScoredByItsObjectiveAndAgainstAConstant(): void
+    {
+        $line = static fn (int $slope): Dataset => Dataset::fromRows(
+            array_map(static fn (int $x): array => ['x' => $x, 'y' => $slope * $x + $x % 7], range(0, 199)),
+        );
+        $settings = ['preset' => 'plain', 'objective' => 'quantile', 'quantile' => 0.9];
+        $pipeline = Pipeline::fit($line(1), 'y', $settings);
+        $scores = $pipeline->evaluate($line(1));
+        self::assertArrayHasKey('pinball_loss', $scores);
+        self::assertEqualsWithDelta(0.9, $scores['coverage'], 0.1);
+        self::assertArrayNotHasKey('warnings', $scores);
+
+        $warning = 'no better than a constant guess';
+        self::assertStringContainsString($warning, (string) json_encode($pipeline->evaluate($line(-1))['warnings']));
+        $misled = Pipeline::fit($line(1), 'y', $settings, $line(-1));
+        self::assertStringContainsString('a constant guess', (string) json_encode($misled->describe()['warnings']));
+    }
+
     public function testAnImportedModelAgreesWithItsSource(): void
     {
         $file = __DIR__ . '/../../crates/pml-gbdt/tests/fixtures/lightgbm-regression.txt';

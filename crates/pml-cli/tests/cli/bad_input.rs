@@ -87,6 +87,23 @@ fn a_target_outside_the_objectives_range_is_placed_in_its_file() {
 }
 
 #[test]
+fn an_id_that_repeats_is_no_target_unless_the_task_says_so() {
+    let desk = Desk::new();
+    let write = |classes: usize, rows: usize| {
+        desk.table("t.csv", "x,id", rows, |row| format!("{},u{}", noise(row, 0), row % classes));
+    };
+    let train = "train t.csv --target id --preset plain --rounds 1 --out model";
+    write(300, 900);
+    desk.fails(train, 1, "300 different values in 900 rows, like an id");
+    desk.run(&format!("{train} --task classification"));
+    // Many classes with ten rows each, or a few dozen with three, are classes.
+    for (classes, rows) in [(150, 1500), (30, 90)] {
+        write(classes, rows);
+        desk.run(train);
+    }
+}
+
+#[test]
 fn a_folder_of_other_files_is_not_overwritten() {
     let desk = Desk::new();
     std::fs::create_dir(desk.path("thesis")).unwrap();

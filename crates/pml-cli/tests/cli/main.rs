@@ -1,13 +1,16 @@
 //! The `pml` binary, run as a user runs it.
 
 mod bad_input;
+mod baseline;
 mod boosting;
 mod files;
 mod import;
 mod main_job;
 mod network;
+mod presets;
 #[cfg(target_os = "linux")]
 mod process;
 mod report;
+mod scores;
 mod silent_faults;
 mod support;

@@ -175,6 +175,18 @@ fn running_out_of_memory_is_an_error_wherever_it_happens() {
 }
 
 #[test]
+fn more_classes_than_fit_in_memory_are_refused_with_the_size() {
+    let desk = Desk::new();
+    desk.table("t.csv", "x,y", 30_000, |row| format!("{},u{}", noise(row, 0), row % 10_000));
+    for preset in ["auto", "plain"] {
+        let train = format!("train t.csv --target y --task classification --preset {preset}");
+        let output = limited(&desk, "-d 1000000", &format!("{train} --out model"));
+        assert_eq!(output.status.code(), Some(1));
+        assert_has(&stderr(&output), "boosting on 30000 rows of 10000 classes needs about");
+    }
+}
+
+#[test]
 fn a_bad_thread_variable_is_refused_like_a_bad_flag() {
     let desk = trained();
     let run = |value: &str, flags: &str| {

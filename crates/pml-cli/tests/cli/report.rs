@@ -122,6 +122,20 @@ fn a_binary_page_follows_the_positive_class_its_threshold_and_weights() {
 }
 
 #[test]
+fn a_rare_level_with_a_strong_effect_is_drawn() {
+    let desk = Desk::new();
+    desk.table("t.csv", "shop,y", 2000, |row| match row % 80 {
+        0 => format!("rare,{}", 5.0 + noise(row, 0)),
+        _ => format!("s{},{}", row % 19, noise(row, 0)),
+    });
+    desk.run("train t.csv --target y --out model --preset plain");
+    let page = desk.page("model t.csv");
+    let shop = card(&page, "shop</bdi>");
+    assert_eq!(between(shop, "<bdi title=\"", "\"")[0], "rare");
+    assert_has(shop, "The 12 of 20 levels with the strongest effect");
+}
+
+#[test]
 fn networks_and_imported_models_get_pages() {
     let desk = Desk::new();
     let network = "--model mlp --hidden 8 --epochs 5 --members 2 --drop-missing-target --out model";

@@ -107,6 +107,13 @@ pub(crate) fn assert_has(text: &str, expected: &str) {
     assert!(text.contains(expected), "{expected:?} is not in: {text}");
 }
 
+/// Checks a figure of JSON output against one that the test worked out.
+#[track_caller]
+pub(crate) fn assert_figure(found: &Value, expected: f64) {
+    let is_close = found.as_f64().is_some_and(|found| (found - expected).abs() < 1e-9);
+    assert!(is_close, "{found} is not {expected}");
+}
+
 /// A repeatable number from 0 to 1.
 pub(crate) fn noise(row: usize, column: u64) -> f64 {
     pml::tensor::Rng::new(column).fork(row as u64).uniform()
