@@ -316,7 +316,8 @@ PmlStatus pml_pipeline_class_name(const PmlPipeline *pipeline, size_t index, Pml
 PmlStatus pml_pipeline_fingerprint(const PmlPipeline *pipeline, PmlBuffer **out);
 
 // Scores `dataset` against its column of the target's name. JSON: `rows`, and each score that has
-// a meaning, such as `rmse` or `log_loss`.
+// a meaning, such as `rmse`, `pinball_loss` or `recall`. If there are any, as for a model that does
+// not beat a constant guess, it also has a list of `warnings`.
 PmlStatus pml_pipeline_evaluate(const PmlPipeline *pipeline,
                                 const PmlDataset *dataset,
                                 PmlBuffer **out);
