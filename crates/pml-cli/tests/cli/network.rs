@@ -92,6 +92,7 @@ fn bad_settings_and_a_run_that_blows_up_save_no_model() {
         ("--model mlp --margin year", 2, "margin is a setting of the model gbdt"),
         ("--model mlp --hidden 8,0", 2, "widths from 1"),
         ("--model mlp --hidden wide", 2, "such as 256,128"),
+        ("--model mlp --metric gamma_deviance", 2, "must be rmse, mae, r2 or a metric for classes"),
         ("--model mlp --resume", 2, "resume needs checkpoint"),
         ("--model mlp --preset plain --patience 3", 2, "need validation rows"),
         (

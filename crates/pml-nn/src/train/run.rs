@@ -5,6 +5,7 @@ use super::update::Updater;
 use super::{Checkpoint, Decision, Fitted, History, Shard, Trainer};
 use crate::table::Table;
 use crate::{Network, Sequential, check};
+use pml_model::metrics::Metric;
 use pml_model::{Error, ErrorKind, Progress, Result, TrainingData};
 use pml_tensor::Rng;
 use pml_tensor::internal::{check_memory, for_each_chunk, mix};
@@ -238,9 +239,12 @@ impl<'a> Run<'a> {
         }
         for metric in &self.history.metrics {
             let Some(score) = metric.score(data.target(), &predictions, data.weights())? else {
-                let message = format!(
-                    "the metric {metric} has no meaning for a target of one value; choose another"
-                );
+                let cause = match metric {
+                    Metric::PoissonDeviance | Metric::GammaDeviance => "numbers outside its range",
+                    _ => "a target of one value",
+                };
+                let message =
+                    format!("the metric {metric} has no meaning for {cause}; choose another");
                 return Err(in_validation(Error::new(ErrorKind::Data, message)));
             };
             self.history.scores.push(score);

@@ -1,6 +1,6 @@
 //! What a user can choose about a pipeline's network.
 
-use pml_model::metrics::Metric;
+use pml_model::metrics::Metric::{self, Mae, R2, Rmse};
 use pml_model::{Error, ErrorKind, Result};
 
 const MOST_LAYERS: usize = 64;
@@ -76,6 +76,13 @@ impl MlpSettings {
             self.weight_decay,
             |decay| (0.0..f64::INFINITY).contains(decay),
             "finite and 0 or more",
+        )?;
+        // The networks learn a standardised target, on which a deviance has no meaning.
+        require(
+            "metric",
+            self.metric,
+            |metric| metric.is_for_classes() || [Rmse, Mae, R2].contains(metric),
+            "rmse, mae, r2 or a metric for classes when the model is mlp",
         )?;
         if self.resume == Some(true) && self.checkpoint.is_none() {
             return Err(Error::new(
