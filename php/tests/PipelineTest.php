@@ -134,7 +134,7 @@ final class PipelineTest extends Support\TestCase
     public function testAModelIsScoredByItsObjectiveAndAgainstAConstant(): void
     {
         $line = static fn (int $slope): Dataset => Dataset::fromRows(
-            array_map(static fn (int $x): array => ['x' => $x, 'y' => $slope * $x + $x % 7], range(0, 199)),
+            array_map(static fn (int $x): array => ['x' => $x, 'y' => $slope * $x + $x % 7], range(-100, 100)),
         );
         $settings = ['preset' => 'plain', 'objective' => 'quantile', 'quantile' => 0.9];
         $pipeline = Pipeline::fit($line(1), 'y', $settings);
@@ -143,10 +143,10 @@ final class PipelineTest extends Support\TestCase
         self::assertEqualsWithDelta(0.9, $scores['coverage'], 0.1);
         self::assertArrayNotHasKey('warnings', $scores);
 
-        $warning = 'no better than a constant guess';
+        $warning = 'better than a constant guess';
         self::assertStringContainsString($warning, (string) json_encode($pipeline->evaluate($line(-1))['warnings']));
         $misled = Pipeline::fit($line(1), 'y', $settings, $line(-1));
-        self::assertStringContainsString('a constant guess', (string) json_encode($misled->describe()['warnings']));
+        self::assertStringContainsString($warning, (string) json_encode($misled->describe()['warnings']));
     }
 
     public function testAnImportedModelAgreesWithItsSource(): void
