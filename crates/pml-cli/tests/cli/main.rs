@@ -1,15 +1,18 @@
 //! The `pml` binary, run as a user runs it.
 
 mod bad_input;
+mod baseline;
 mod boosting;
 mod files;
 mod import;
 mod main_job;
 mod network;
 mod ordinary_input;
+mod presets;
 #[cfg(target_os = "linux")]
 mod process;
 mod report;
 mod row_numbers;
+mod scores;
 mod silent_faults;
 mod support;

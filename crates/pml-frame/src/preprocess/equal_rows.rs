@@ -1,8 +1,8 @@
 //! Finding the rows that a model cannot tell apart.
 
 use super::fit::expected_role;
-use super::recipe::names_an_id;
 use super::{FitOptions, Precision, Role};
+use crate::names::names_an_id;
 use crate::{Column, ColumnType, Dataset, Result, Value};
 use foldhash::HashMap;
 use foldhash::quality::FixedState;

@@ -122,7 +122,8 @@ fn fit(
     let stated_zone = options.time_zone.as_deref().map(time_zone::by_name).transpose()?;
     let time_zone = stated_zone.or_else(|| data.time_zone.clone());
     let zones = Zones { model: time_zone.as_ref(), table: data.time_zone.as_ref() };
-    let fitter = Fitter { options, nulls: &data.nulls, zones, supervision: &supervision, distinct_rows };
+    let fitter =
+        Fitter { options, nulls: &data.nulls, zones, supervision: &supervision, distinct_rows };
     let columns = map(frame.is_large(), frame.columns().iter().enumerate(), |(at, column)| {
         let fitted = fitter.fit_column(
             column,
@@ -200,8 +201,13 @@ pub(super) fn expected_role(
     let supervision =
         Supervision { target, weights: None, groups: None, seed: 0, order: OnceLock::new() };
     let zones = Zones { model: None, table: None };
-    let fitter =
-        Fitter { options, nulls: &data.nulls, zones, supervision: &supervision, distinct_rows: None };
+    let fitter = Fitter {
+        options,
+        nulls: &data.nulls,
+        zones,
+        supervision: &supervision,
+        distinct_rows: None,
+    };
     if is_row_index(column) {
         return Some(Role::Ignored);
     }
@@ -239,7 +245,8 @@ impl Fitter<'_> {
         field: &Field,
     ) -> Result<(Role, Option<&'static str>)> {
         let column = input.column();
-        let may_differ = column.column_type() == ColumnType::Text || names::names_an_id(column.name());
+        let may_differ =
+            column.column_type() == ColumnType::Text || names::names_an_id(column.name());
         match &self.distinct_rows {
             Some(rows) if may_differ => {
                 let once = column.take(rows)?;
