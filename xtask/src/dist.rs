@@ -16,7 +16,8 @@ pub(crate) fn dist() -> Result {
     run(&mut cargo("build --release --locked"))?;
     let name = format!("pml-{}-{ARCH}-{OS}", env!("CARGO_PKG_VERSION"));
     let dist = target().join("dist");
-    let (folder, archive) = (dist.join(&name), dist.join(format!("{name}.tar.gz")));
+    let folder = dist.join(&name);
+    let archive = dist.join(format!("{name}.tar.gz"));
     clear(&folder)?;
     gather(&folder)?;
     run(Command::new("tar").arg("-czf").arg(&archive).arg("-C").arg(&dist).arg(&name))?;

@@ -36,8 +36,8 @@ pub(crate) fn check() -> Result {
         let strays = direct
             .iter()
             .filter(|other| other.starts_with("pml-") && !allowed.contains(&other.as_str()));
-        let (all, forbidden) =
-            (dependencies(&name, "--depth 99")?, rule(FORBIDDEN, &name).unwrap_or_default());
+        let all = dependencies(&name, "--depth 99")?;
+        let forbidden = rule(FORBIDDEN, &name).unwrap_or_default();
         if let Some(other) =
             strays.chain(all.iter().filter(|other| forbidden.contains(&other.as_str()))).next()
         {

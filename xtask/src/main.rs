@@ -1,10 +1,12 @@
 //! `cargo xtask`: the workspace's tests, lints and benchmarks.
 
 mod bench;
+mod circles;
 mod dist;
 mod edges;
 mod features;
 mod header;
+mod imports;
 mod php;
 mod python;
 mod semver;
@@ -14,7 +16,7 @@ use shell::{Result, cargo, output, run};
 use std::process::{Command, ExitCode};
 
 const USAGE: &str = "\
-cargo xtask test [--interop]   unit, property and doc tests, and the crate edges; needs only Rust
+cargo xtask test [--interop]   unit, property and doc tests, crate edges and module circles; needs only Rust
                                --interop adds the checks against other libraries, and from C and PHP
 cargo xtask lint               rustfmt, clippy, ruff, mypy, PHP_CodeSniffer and Mago
 cargo xtask features           tests each crate alone, and with no feature and each one; slow
@@ -44,6 +46,7 @@ fn main() -> ExitCode {
 
 fn test() -> Result {
     edges::check()?;
+    circles::check()?;
     run(&mut cargo("test --workspace"))
 }
 
@@ -57,8 +60,8 @@ fn lint() -> Result {
     run(&mut cargo("fmt --all --check"))?;
     run(&mut cargo("clippy --workspace --all-targets -- -D warnings"))?;
     run(&mut cargo("clippy --workspace --test interop -- -D warnings"))?;
-    let (python, files) =
-        (python::with_linters()?, output(Command::new("git").args(["ls-files", "*.py"]))?);
+    let python = python::with_linters()?;
+    let files = output(Command::new("git").args(["ls-files", "*.py"]))?;
     let tool = |words: &str| {
         let mut command = Command::new(&python);
         command.arg("-m").args(words.split(' '));

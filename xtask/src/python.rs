@@ -33,7 +33,8 @@ fn named(variable: &str) -> Option<PathBuf> {
 
 fn venv(name: &str, requirements: &str) -> Result<PathBuf> {
     let folder = target().join("python").join(name);
-    let (python, installed) = (folder.join("bin/python"), folder.join("requirements.txt"));
+    let python = folder.join("bin/python");
+    let installed = folder.join("requirements.txt");
     let wanted = std::fs::read(root().join(requirements))
         .map_err(|cause| format!("{requirements}: {cause}"))?;
     if std::fs::read(&installed).ok().as_ref() != Some(&wanted) {

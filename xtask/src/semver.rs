@@ -33,7 +33,8 @@ fn lost(old: &str, new: &str) -> Vec<String> {
 /// Each macro, function, whole struct and enumerator, without comments and line breaks.
 fn declarations(header: &str) -> BTreeSet<String> {
     let lines = header.lines().map(str::trim).filter(|line| !line.starts_with("//"));
-    let (mut all, mut open) = (BTreeSet::new(), String::new());
+    let mut all = BTreeSet::new();
+    let mut open = String::new();
     for line in lines.filter(|line| !line.is_empty()) {
         // An enumeration may gain values, so each of them counts by itself.
         if line.starts_with('#') || line.contains(" = ") {

@@ -109,8 +109,8 @@ fn publish(draft: Option<Draft>, name: &Path) -> Result<()> {
 fn create(path: Option<&Path>, inputs: &[PathBuf]) -> Result<(Sink, Option<Draft>)> {
     let Some(path) = path else { return Ok((Box::new(std::io::stdout()), None)) };
     let failed = |cause| Error::io("write", path, cause);
-    let (earlier, place) =
-        (std::fs::metadata(path).ok(), path.canonicalize().unwrap_or(path.into()));
+    let earlier = std::fs::metadata(path).ok();
+    let place = path.canonicalize().unwrap_or(path.into());
     if earlier.as_ref().is_some_and(|found| !found.is_file()) {
         // A pipe or a device cannot be replaced, only written to.
         return Ok((Box::new(File::create(path).map_err(failed)?), None));

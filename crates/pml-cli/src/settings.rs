@@ -1,8 +1,8 @@
 //! A flag for every setting, made from the library's own list so that the two cannot differ.
 
 use clap::{Arg, ArgAction, ArgMatches, Command};
-use pml::internal::setting_help;
-use pml::model::internal::Declared;
+use pml::internal::setting_groups;
+use pml::model::internal::{SettingKind, SettingSpec};
 use pml::{Error, ErrorKind};
 use serde_json::{Map, Value};
 
@@ -28,63 +28,73 @@ impl SettingFlags {
 }
 
 /// `--time-zone` is among the flags for reading, which every command has.
-fn has_own_flag((name, ..): &(&str, &str, &str)) -> bool {
-    *name != "time_zone"
+fn has_own_flag(spec: &SettingSpec) -> bool {
+    spec.name != "time_zone"
 }
 
-fn flag(name: &'static str, rust_type: &str, help: &str) -> Arg {
-    let arg = Arg::new(name).long(name.replace('_', "-")).help(help.trim().to_owned());
-    let numeric = |arg: Arg| arg.allow_negative_numbers(true);
-    match rust_type {
-        "usize" | "u64" => {
-            numeric(arg).value_name("N").value_parser(|text: &str| match text.parse::<u64>() {
-                Ok(count) => Ok(Value::from(count)),
-                Err(_) => Err("give a whole number, 0 or more"),
-            })
+fn flag(spec: &SettingSpec) -> Arg {
+    let arg = Arg::new(spec.name).long(spec.name.replace('_', "-"));
+    match spec.kind {
+        SettingKind::Count => arg.value_name("N").allow_negative_numbers(true).value_parser(count),
+        SettingKind::Counts => arg.value_name("N,N").value_parser(counts),
+        SettingKind::Number => {
+            arg.value_name("X").allow_negative_numbers(true).value_parser(finite)
         }
-        "f64" => numeric(arg).value_name("X").value_parser(finite),
-        "bool" => arg
+        SettingKind::Switch => arg
             .value_name("BOOL")
             .num_args(0..=1)
             .require_equals(true)
             .default_missing_value("true")
             .value_parser(|text: &str| text.parse::<bool>().map(Value::from)),
-        "Vec<String>" => arg
+        SettingKind::Name => arg.value_name("NAME").allow_negative_numbers(true).value_parser(name),
+        SettingKind::Folder => arg.value_name("DIR").value_parser(name),
+        SettingKind::Columns => arg
             .value_name("COL")
             .action(ArgAction::Append)
-            .value_parser(|text: &str| Ok::<_, String>(Value::from([text]))),
-        "Vec<usize>" => arg.value_name("N,N").value_parser(|text: &str| {
-            let counts = text.split(',').map(|count| count.trim().parse::<u64>());
-            counts.collect::<Result<Value, _>>().map_err(|_| "give whole numbers, such as 256,128")
-        }),
-        _ if name == "checkpoint" => {
-            arg.value_name("DIR").value_parser(|text: &str| Ok::<_, String>(Value::from(text)))
-        }
-        "ClassWeights" => arg
-            .value_name("LABEL=X")
-            .allow_hyphen_values(true)
-            .action(ArgAction::Append)
-            .value_parser(|text: &str| match text {
-                "balanced" => Ok(Value::from(text)),
-                _ => pair(text)
-                    .and_then(|(label, weight)| Ok(Value::from_iter([(label, finite(&weight)?)]))),
-            }),
-        _ if rust_type.starts_with("BTreeMap") => arg
+            .value_parser(|text: &str| name(text).map(|name| Value::from([name]))),
+        SettingKind::NameByColumn => arg
             .value_name("COL=VALUE")
             .action(ArgAction::Append)
             .value_parser(|text: &str| pair(text).map(|entry| Value::from_iter([entry]))),
-        _ => numeric(arg)
-            .value_name("NAME")
-            .value_parser(|text: &str| Ok::<_, String>(Value::from(text))),
+        SettingKind::JsonByColumn => {
+            arg.value_name("COL=VALUE").action(ArgAction::Append).value_parser(json_by_column)
+        }
+        SettingKind::NumberByLabel => arg
+            .value_name("LABEL=X")
+            .allow_hyphen_values(true)
+            .action(ArgAction::Append)
+            .value_parser(number_by_label),
     }
 }
 
-/// `help`, followed by what the setting means for networks if that is something else.
-fn for_both_models(name: &str, help: &str) -> String {
-    match pml::MlpSettings::HELP.iter().find(|other| other.0 == name && other.2 != help) {
-        Some((.., for_networks)) => format!("{help}. With --model mlp:{for_networks}"),
-        None => help.into(),
+fn name(text: &str) -> Result<Value, String> {
+    Ok(text.into())
+}
+
+fn count(text: &str) -> Result<Value, String> {
+    text.parse::<u64>().map(Value::from).map_err(|_| "give a whole number, 0 or more".into())
+}
+
+fn counts(text: &str) -> Result<Value, String> {
+    let counts: Result<Value, _> = text.split(',').map(|part| count(part.trim())).collect();
+    counts.map_err(|_| "give whole numbers, such as 256,128".into())
+}
+
+fn json_by_column(text: &str) -> Result<Value, String> {
+    let (column, value) = pair(text)?;
+    let value = match value.starts_with(['{', '[']) {
+        true => value.parse().map_err(|cause| format!("the value is not JSON: {cause}"))?,
+        false => Value::from(value),
+    };
+    Ok(Value::from_iter([(column, value)]))
+}
+
+fn number_by_label(text: &str) -> Result<Value, String> {
+    if text == "balanced" {
+        return name(text);
     }
+    let (label, weight) = pair(text)?;
+    Ok(Value::from_iter([(label, finite(&weight)?)]))
 }
 
 fn finite(text: &str) -> Result<Value, String> {
@@ -97,10 +107,11 @@ fn finite(text: &str) -> Result<Value, String> {
 
 impl clap::Args for SettingFlags {
     fn augment_args(mut command: Command) -> Command {
-        for (heading, group) in setting_help() {
-            for (name, rust_type, help) in group.into_iter().filter(has_own_flag) {
-                command = command
-                    .arg(flag(name, rust_type, &for_both_models(name, help)).help_heading(heading));
+        for group in setting_groups() {
+            let heading = group.heading;
+            for (spec, help) in group.settings.into_iter().filter(|(spec, _)| has_own_flag(spec)) {
+                let name = spec.name;
+                command = command.arg(flag(&spec).help(help).help_heading(heading));
                 if name == "refit" {
                     let help = "Keep the model that was scored on the held-out rows; the same as --refit=false";
                     let no_refit =
@@ -125,9 +136,9 @@ impl clap::FromArgMatches for SettingFlags {
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
-        for (name, ..) in
-            setting_help().into_iter().flat_map(|(_, group)| group).filter(has_own_flag)
-        {
+        let specs =
+            setting_groups().into_iter().flat_map(|group| group.settings).map(|(spec, _)| spec);
+        for SettingSpec { name, .. } in specs.filter(has_own_flag) {
             for value in matches.get_many::<Value>(name).into_iter().flatten().cloned() {
                 match (self.0.entry(name).or_insert(Value::Null), value) {
                     (Value::Array(all), Value::Array(more)) => all.extend(more),

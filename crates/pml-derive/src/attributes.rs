@@ -31,7 +31,10 @@ pub(crate) struct Field<'a> {
 
 impl Container {
     pub(crate) fn parse(input: &DeriveInput) -> Result<Self> {
-        let (mut kind, mut version, mut check, mut library) = (None, None, None, None);
+        let mut kind = None;
+        let mut version = None;
+        let mut check = None;
+        let mut library = None;
         for_each_option(&input.attrs, |name, option| match name {
             "kind" => set(&mut kind, option.value()?.parse::<LitStr>()?, option),
             "version" => set(&mut version, option.value()?.parse()?, option),
@@ -50,7 +53,9 @@ impl Container {
 
 impl<'a> Field<'a> {
     pub(crate) fn parse(field: &'a syn::Field, member: Member) -> Result<Self> {
-        let (mut key, mut role, mut default) = (None, None, None);
+        let mut key = None;
+        let mut role = None;
+        let mut default = None;
         for_each_option(&field.attrs, |name, option| match name {
             "key" => set(&mut key, option.value()?.parse::<LitStr>()?.value(), option),
             "default" => set(&mut default, (), option),

@@ -15,7 +15,9 @@ pub(crate) fn expand(input: &DeriveInput, library: Path) -> Result<TokenStream> 
         return Err(Error::new_spanned(&input.ident, advice));
     };
     let Container { kind, version, check, library: chosen } = Container::parse(input)?;
-    let (mut keys, mut saves, mut loads) = (Vec::new(), Vec::new(), Vec::new());
+    let mut keys = Vec::new();
+    let mut saves = Vec::new();
+    let mut loads = Vec::new();
     for (declared, member) in data.fields.iter().zip(data.fields.members()) {
         let Field { member, ty, key, role, has_default } = Field::parse(declared, member)?;
         let default = quote_spanned!(ty.span()=> ::core::default::Default::default());
@@ -34,7 +36,8 @@ pub(crate) fn expand(input: &DeriveInput, library: Path) -> Result<TokenStream> 
         loads.push(quote!(#member: { let key = #key; #load }));
         keys.push(key);
     }
-    let (name, library) = (&input.ident, chosen.unwrap_or(library));
+    let name = &input.ident;
+    let library = chosen.unwrap_or(library);
     let (impl_generics, type_generics, where_clause) = input.generics.split_for_impl();
     let version = version.map(|version| quote!(const VERSION: u32 = #version;));
     let check = check.map(|check| quote!(#check(&mut loaded).map_err(|why| state.invalid(why))?;));

@@ -128,7 +128,8 @@ pub extern "C" fn pml_gbdt_save(gbdt: Option<&PmlGbdt>, folder: Text) -> PmlStat
 #[unsafe(no_mangle)]
 pub extern "C" fn pml_gbdt_load(folder: Text, out: Option<&mut *mut PmlGbdt>) -> PmlStatus {
     give(out, || {
-        let (saved, registry) = (SavedModel::read(folder.path("folder")?)?, Registry::new());
+        let saved = SavedModel::read(folder.path("folder")?)?;
+        let registry = Registry::new();
         Ok(PmlGbdt(match saved.root().kind() == GbdtClassifier::KIND {
             true => Model::Classifier(saved.load(&registry)?),
             false => Model::Regressor(saved.load(&registry)?),

@@ -60,7 +60,8 @@ pub extern "C" fn pml_training_data_new(
 ) -> PmlStatus {
     give(out, || {
         let Options { classes, category_counts } = settings(&options, "options")?;
-        let (mut samples, values) = (samples_of(samples)?, numbers(target, "target")?);
+        let mut samples = samples_of(samples)?;
+        let values = numbers(target, "target")?;
         if let Some(counts) = category_counts {
             samples = samples.with_category_counts(counts)?;
         }

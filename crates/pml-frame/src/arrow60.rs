@@ -17,7 +17,7 @@ use crate::{Column, DataFrame, Result};
 use arrow_array::ffi_stream::RecordBatchStreamReader;
 use arrow_array::{RecordBatchIterator, RecordBatchOptions, RecordBatchReader};
 use arrow_schema::{Field, Schema};
-use pml_tensor::internal::map;
+use pml_tensor::internal::parallel;
 use std::sync::Arc;
 
 pub use arrow_array::ffi_stream::FFI_ArrowArrayStream;
@@ -44,10 +44,11 @@ pub fn from_batch(batch: &RecordBatch) -> Result<DataFrame> {
 pub(crate) fn from_batches(batches: &[RecordBatch]) -> Result<DataFrame> {
     let rows = batches.iter().map(RecordBatch::num_rows).sum::<usize>();
     let fields = batches[0].schema_ref().fields();
-    let columns = map(rows * fields.len() > 1 << 16, fields.iter().enumerate(), |(at, field)| {
-        let arrays: Vec<&ArrayRef> = batches.iter().map(|batch| batch.column(at)).collect();
-        Column::from_arrays(field.name(), &arrays)
-    });
+    let columns =
+        parallel::map(rows * fields.len() > 1 << 16, fields.iter().enumerate(), |(at, field)| {
+            let arrays: Vec<&ArrayRef> = batches.iter().map(|batch| batch.column(at)).collect();
+            Column::from_arrays(field.name(), &arrays)
+        });
     DataFrame::with_rows(rows, columns.into_iter().collect::<Result<_>>()?)
 }
 

@@ -19,6 +19,7 @@
 //! # Ok::<(), pml_frame::Error>(())
 //! ```
 
+mod arena;
 pub mod arrow60;
 mod column;
 mod csv;
@@ -31,7 +32,6 @@ mod preprocess;
 mod read;
 mod record;
 mod report;
-mod slab;
 mod time_zone;
 pub mod transform;
 mod value;

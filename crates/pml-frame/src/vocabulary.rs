@@ -22,7 +22,8 @@ pub(crate) struct Vocabulary {
 
 impl Default for Vocabulary {
     fn default() -> Self {
-        let (text, table) = (String::new(), HashTable::new());
+        let text = String::new();
+        let table = HashTable::new();
         Self {
             text,
             bounds: vec![0],
@@ -137,7 +138,8 @@ impl Vocabulary {
         let damaged = || state.invalid(format!("the list {key:?} is damaged"));
         let text =
             String::from_utf8(state.values(&format!("{key}_text"))?).map_err(|_| damaged())?;
-        let (mut words, mut start) = (Self::default(), 0);
+        let mut words = Self::default();
+        let mut start = 0;
         for (code, end) in state.values::<i64>(&format!("{key}_ends"))?.into_iter().enumerate() {
             let end = usize::try_from(end).map_err(|_| damaged())?;
             if words.add(text.get(start..end).ok_or_else(damaged)?) as usize != code {

@@ -12,9 +12,9 @@
 //! # Ok::<(), pml_gbdt::Error>(())
 //! ```
 
+mod bands;
 mod bins;
 mod boost;
-mod buffer;
 mod forest;
 pub mod import;
 mod math;

@@ -51,7 +51,9 @@ pub(crate) fn ln(x: f64) -> f64 {
 }
 
 const INVERSE_FACTORIALS: [f64; 14] = {
-    let (mut table, mut factorial, mut n) = ([1.0; 14], 1.0, 1);
+    let mut table = [1.0; 14];
+    let mut factorial = 1.0;
+    let mut n = 1;
     while n < table.len() {
         factorial *= n as f64;
         table[n] = 1.0 / factorial;

@@ -2,7 +2,7 @@
 //! were made. Split `i` moves some rows of one leaf to the new leaf `i + 1`.
 
 use fearless_simd::{mask8x64, prelude::*, u8x64};
-use pml_tensor::internal::prefetch;
+use pml_tensor::internal::simd::prefetch;
 
 /// Rows that are replayed together.
 pub(crate) const BLOCK: usize = 256;
@@ -47,7 +47,8 @@ impl BinTest {
             Self::Range { first, span } => (bins - *first).simd_le(*span),
             Self::Set([low, high]) => {
                 const BITS: [u8; 16] = [1, 2, 4, 8, 16, 32, 64, 128, 1, 2, 4, 8, 16, 32, 64, 128];
-                let (low, high) = (look_up(simd, low, bins & 15), look_up(simd, high, bins & 15));
+                let low = look_up(simd, low, bins & 15);
+                let high = look_up(simd, high, bins & 15);
                 let bytes = bins.simd_lt(128).select(low, high);
                 (bytes & look_up(simd, &BITS, bins >> 4)).simd_ne(0)
             }
@@ -155,7 +156,8 @@ mod tests {
             let mut rng = pml_tensor::Rng::new(seed);
             let bins: Vec<u8> = (0..3 * BLOCK).map(|_| rng.below(256) as u8).collect();
             let steps: Vec<Step> = (0..splits).map(|split| {
-                let (first, key) = (rng.below(256) as u8, rng.next_u64());
+                let first = rng.below(256) as u8;
+                let key = rng.next_u64();
                 let right = match rng.below(2) {
                     0 => BinTest::range(first, first.max(rng.below(256) as u8)),
                     _ => BinTest::all_but((0..=255).filter(|bin| key >> (bin % 61) & 1 == 1)),
@@ -167,7 +169,7 @@ mod tests {
                 let bin = |at: usize| bins[steps[at].column as usize * BLOCK + row];
                 descend(&children, |at| steps[at].right.contains(bin(at))) as u8
             });
-            for (_, level) in pml_tensor::internal::levels() {
+            for (_, level) in pml_tensor::internal::simd::levels() {
                 let mut leaves = [0; BLOCK];
                 fearless_simd::dispatch!(level, simd => replay(simd, &steps, &bins, BLOCK, &mut leaves));
                 prop_assert_eq!(leaves, expected);

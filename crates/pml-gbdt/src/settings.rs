@@ -1,5 +1,6 @@
 //! What a user can choose about boosting.
 
+use pml_model::internal::Range;
 use pml_model::metrics::{Metric, RegressionLoss};
 use pml_model::{Error, ErrorKind, Result};
 use serde::{Deserialize, Serialize};
@@ -31,107 +32,97 @@ pml_model::settings! {
     /// Each has one name: its `with_*` method, its key in JSON and its command-line flag. Where a
     /// pipeline's presets differ, `auto` is its default, and this crate's trainer is like `plain`.
     pub struct GbdtSettings {
-        /// The most rounds; a round adds one tree, or one for each of many classes [auto: up to 2500, stopping early; plain: 100]
-        rounds, with_rounds: usize,
-        /// The share of each tree's correction that is kept [auto: by booster and table size; plain: 0.1]
-        learning_rate, with_learning_rate: f64,
-        /// The most leaves in a tree, from 2 to 65536 [auto: by booster and table size; plain: 31]
-        leaves, with_leaves: usize,
-        /// The most splits from the root to a leaf, from 1 to 1024 [auto: by booster; plain: 1024]
-        max_depth, with_max_depth: usize,
-        /// The most bins for a feature's values, from 2 to 255 [default: 255]
-        bins, with_bins: usize,
-        /// L1 penalty on leaf values [default: 0]
-        l1, with_l1: f64,
-        /// L2 penalty on leaf values [auto: 3; plain: 1]
-        l2, with_l2: f64,
-        /// The gain that a split must exceed [default: 0]
-        min_gain, with_min_gain: f64,
-        /// The fewest rows in a leaf [auto: by booster; plain: 20, or a twentieth of a smaller table]
-        min_leaf_rows, with_min_leaf_rows: usize,
-        /// The least sum of hessians in a leaf [default: 0.001]
-        min_leaf_hessian, with_min_leaf_hessian: f64,
-        /// The largest leaf value before the learning rate applies [default: no limit]
-        max_step, with_max_step: f64,
-        /// The share of the rows that each round sees [auto: 0.8; plain: 1]
-        row_sample, with_row_sample: f64,
-        /// The share of the features that each tree sees [default: 1]
-        column_sample, with_column_sample: f64,
-        /// The share of a tree's features that each split chooses among [auto: by booster; plain: 1]
-        node_column_sample, with_node_column_sample: f64,
-        /// Try one random threshold of each feature instead of all, for a smoother model [auto: by booster; plain: false]
-        random_thresholds, with_random_thresholds: bool,
-        /// Split all leaves of a level by one shared rule, down to max_depth (6 if left out), which resists noise [auto: by booster; plain: false]
-        symmetric, with_symmetric: bool,
-        /// Features with up to this many categories split one from the rest; others split into any two groups [auto: 32; plain: 4]
-        one_hot_categories, with_one_hot_categories: usize,
-        /// Stop after this many rounds without a better validation score [auto: 40; plain: 50]
-        patience, with_patience: usize,
-        /// What early stopping watches: rmse, mae, r2, poisson_deviance, gamma_deviance, log_loss, accuracy, auc or average_precision [default: the objective's loss]
-        metric, with_metric: Metric,
-        /// Stop after this many seconds and keep the trees so far [default: no limit]
-        time_budget, with_time_budget: f64,
-        /// The regression loss: squared, absolute, huber, quantile, poisson, gamma or tweedie [default: squared]
-        objective, with_objective: RegressionObjective,
-        /// The quantile that the quantile objective predicts, between 0 and 1 [default: 0.5]
-        quantile, with_quantile: f64,
-        /// Where the Huber loss turns from squared to absolute [default: the target's median absolute deviation]
-        huber_delta, with_huber_delta: f64,
-        /// The Tweedie variance power, between 1 and 2 [default: 1.5]
-        tweedie_power, with_tweedie_power: f64,
-        /// The seed of all sampling [default: 0]
-        seed, with_seed: u64,
+        /// The most rounds; a round adds one tree, or one for each of many classes
+        rounds: usize {
+            default: 100,
+            auto: "up to 2500, stopping early",
+            range: Range::Counts(1, 1_000_000),
+        },
+        /// The share of each tree's correction that is kept
+        learning_rate: f64 {
+            default: 0.1,
+            auto: "by booster and table size",
+            range: Range::Share,
+        },
+        /// The most leaves in a tree
+        leaves: usize {
+            default: 31,
+            auto: "by booster and table size",
+            range: Range::Counts(2, MAX_LEAVES),
+        },
+        /// The most splits from the root to a leaf
+        max_depth: usize {
+            default: 1024,
+            auto: "by booster",
+            range: Range::Counts(1, MAX_DEPTH),
+        },
+        /// The most bins for a feature's values
+        bins: usize { default: 255, range: Range::Counts(2, 255), },
+        /// L1 penalty on leaf values
+        l1: f64 { default: 0.0, range: Range::NonNegative, },
+        /// L2 penalty on leaf values
+        l2: f64 { default: 1.0, auto: "3", range: Range::NonNegative, },
+        /// The gain that a split must exceed
+        min_gain: f64 { default: 0.0, range: Range::NonNegative, },
+        /// The fewest rows in a leaf
+        min_leaf_rows: usize {
+            otherwise: "20, or a twentieth of a smaller table",
+            auto: "by booster",
+            range: Range::Counts(1, 1_000_000_000),
+        },
+        /// The least sum of hessians in a leaf
+        min_leaf_hessian: f64 { default: 0.001, range: Range::NonNegative, },
+        /// The largest leaf value before the learning rate applies
+        max_step: f64 { otherwise: "no limit", range: Range::Positive, },
+        /// The share of the rows that each round sees
+        row_sample: f64 { default: 1.0, auto: "0.8", range: Range::Share, },
+        /// The share of the features that each tree sees
+        column_sample: f64 { default: 1.0, range: Range::Share, },
+        /// The share of a tree's features that each split chooses among
+        node_column_sample: f64 { default: 1.0, auto: "by booster", range: Range::Share, },
+        /// Try one random threshold of each feature instead of all, for a smoother model
+        random_thresholds: bool { default: false, auto: "by booster", },
+        /// Split all leaves of a level by one shared rule, down to max_depth (6 if left out), which resists noise
+        symmetric: bool { default: false, auto: "by booster", },
+        /// Features with up to this many categories split one from the rest; others split into any two groups
+        one_hot_categories: usize { default: 4, auto: "32", range: Range::Counts(0, 255), },
+        /// Stop after this many rounds without a better validation score
+        patience: usize { default: 50, auto: "40", range: Range::Counts(1, 1_000_000), },
+        /// What early stopping watches: rmse, mae, r2, poisson_deviance, gamma_deviance, log_loss, accuracy, auc or average_precision
+        metric: Metric { otherwise: "the objective's loss", },
+        /// Stop after this many seconds and keep the trees so far
+        time_budget: f64 { otherwise: "no limit", range: Range::Positive, },
+        /// The regression loss: squared, absolute, huber, quantile, poisson, gamma or tweedie
+        objective: RegressionObjective {
+            default: RegressionObjective::Squared,
+            otherwise: "squared",
+        },
+        /// The quantile that the quantile objective predicts
+        quantile: f64 { default: 0.5, range: Range::Between(0.0, 1.0), },
+        /// Where the Huber loss turns from squared to absolute
+        huber_delta: f64 {
+            otherwise: "the target's median absolute deviation",
+            range: Range::Positive,
+        },
+        /// The Tweedie variance power
+        tweedie_power: f64 { default: 1.5, range: Range::Between(1.0, 2.0), },
+        /// The seed of all sampling
+        seed: u64 { default: 0, },
     }
 }
 
 pub(crate) const MAX_LEAVES: usize = 1 << 16;
 pub(crate) const MAX_DEPTH: usize = 1024;
+const SYMMETRIC_DEPTH: usize = 6;
 
 impl GbdtSettings {
     /// Fails on a setting that is out of range or would have no effect. Training checks too.
     pub fn check(&self) -> Result<()> {
-        let count = |name, value: Option<usize>, least: usize, most: usize| match value {
-            Some(value) if !(least..=most).contains(&value) => {
-                Err(Error::setting(name, value, &format!("from {least} to {most}")))
-            }
-            _ => Ok(()),
-        };
-        count("rounds", self.rounds, 1, 1_000_000)?;
-        count("leaves", self.leaves, 2, MAX_LEAVES)?;
-        count("max_depth", self.max_depth, 1, MAX_DEPTH)?;
-        count("bins", self.bins, 2, 255)?;
-        count("min_leaf_rows", self.min_leaf_rows, 1, 1_000_000_000)?;
-        count("one_hot_categories", self.one_hot_categories, 0, 255)?;
-        count("patience", self.patience, 1, 1_000_000)?;
-
-        type Range = (fn(f64) -> bool, &'static str);
-        let share: Range = (|x| x > 0.0 && x <= 1.0, "above 0 and at most 1");
-        let positive: Range = (|x| x > 0.0 && x.is_finite(), "finite and above 0");
-        let not_negative: Range = (|x| x >= 0.0 && x.is_finite(), "finite and 0 or more");
-        let numbers = [
-            ("learning_rate", self.learning_rate, share),
-            ("l1", self.l1, not_negative),
-            ("l2", self.l2, not_negative),
-            ("min_gain", self.min_gain, not_negative),
-            ("min_leaf_hessian", self.min_leaf_hessian, not_negative),
-            ("max_step", self.max_step, positive),
-            ("row_sample", self.row_sample, share),
-            ("column_sample", self.column_sample, share),
-            ("node_column_sample", self.node_column_sample, share),
-            ("time_budget", self.time_budget, positive),
-            ("quantile", self.quantile, (|x| x > 0.0 && x < 1.0, "between 0 and 1")),
-            ("huber_delta", self.huber_delta, positive),
-            ("tweedie_power", self.tweedie_power, (|x| x > 1.0 && x < 2.0, "between 1 and 2")),
-        ];
-        for (name, value, (allowed, must_be)) in numbers {
-            if let Some(value) = value.filter(|&value| !allowed(value)) {
-                return Err(Error::setting(name, value, must_be));
-            }
-        }
-
+        self.check_ranges()?;
         if self.symmetric == Some(true) {
-            count("max_depth of a symmetric tree", self.max_depth, 1, 12)?;
-            let full = 1 << self.max_depth.unwrap_or(6);
+            let depth = self.max_depth.unwrap_or(SYMMETRIC_DEPTH);
+            Range::Counts(1, 12).check("max_depth of a symmetric tree", depth as f64, depth)?;
+            let full = 1 << depth;
             if self.leaves.is_some_and(|leaves| leaves != full)
                 || self.random_thresholds == Some(true)
             {
@@ -193,27 +184,31 @@ pub(crate) struct Resolved {
 
 impl Resolved {
     pub(crate) fn new(given: &GbdtSettings, rows: usize) -> Self {
-        let symmetric = given.symmetric.unwrap_or(false);
-        let max_depth = given.max_depth.unwrap_or(if symmetric { 6 } else { MAX_DEPTH });
+        let symmetric = given.symmetric_or_default();
+        let max_depth = if symmetric {
+            given.max_depth.unwrap_or(SYMMETRIC_DEPTH)
+        } else {
+            given.max_depth_or_default()
+        };
         Self {
-            rounds: given.rounds.unwrap_or(100),
-            learning_rate: given.learning_rate.unwrap_or(0.1),
-            leaves: given.leaves.unwrap_or_else(|| if symmetric { 1 << max_depth } else { 31 }),
+            rounds: given.rounds_or_default(),
+            learning_rate: given.learning_rate_or_default(),
+            leaves: if symmetric { 1 << max_depth } else { given.leaves_or_default() },
             max_depth,
-            bins: given.bins.unwrap_or(255),
-            l1: given.l1.unwrap_or(0.0),
-            l2: given.l2.unwrap_or(1.0),
-            min_gain: given.min_gain.unwrap_or(0.0),
+            bins: given.bins_or_default(),
+            l1: given.l1_or_default(),
+            l2: given.l2_or_default(),
+            min_gain: given.min_gain_or_default(),
             min_leaf_rows: given.min_leaf_rows.unwrap_or((rows / 20).clamp(1, 20)),
-            min_leaf_hessian: given.min_leaf_hessian.unwrap_or(1e-3),
+            min_leaf_hessian: given.min_leaf_hessian_or_default(),
             max_step: given.max_step,
-            row_sample: given.row_sample.unwrap_or(1.0),
-            column_sample: given.column_sample.unwrap_or(1.0),
-            node_column_sample: given.node_column_sample.unwrap_or(1.0),
-            random_thresholds: given.random_thresholds.unwrap_or(false),
+            row_sample: given.row_sample_or_default(),
+            column_sample: given.column_sample_or_default(),
+            node_column_sample: given.node_column_sample_or_default(),
+            random_thresholds: given.random_thresholds_or_default(),
             symmetric,
-            one_hot_categories: given.one_hot_categories.unwrap_or(4),
-            seed: given.seed.unwrap_or(0),
+            one_hot_categories: given.one_hot_categories_or_default(),
+            seed: given.seed_or_default(),
         }
     }
 

@@ -40,7 +40,8 @@ pub(crate) fn random_forest(seed: u64, features: usize, most_splits: usize) -> F
                     },
                     _ => Rule::AtMost { threshold: 4.0 * rng.normal(), zero_is_missing: false },
                 };
-                let (leaf, feature) = (rng.below(at + 1) as u32, rng.below(features) as u32);
+                let leaf = rng.below(at + 1) as u32;
+                let feature = rng.below(features) as u32;
                 let missing_goes_left = rng.below(2) == 0;
                 let missing_value = [0.0, 3.0, -2.0].get(rng.below(12)).copied();
                 Split { leaf, feature, rule, missing_goes_left, missing_value, gain: 1.0 }

@@ -10,10 +10,12 @@ const REPEATS: usize = 3;
 
 fn table(rows: usize) -> String {
     let names: String = (0..16).map(|column| format!("x{column},")).collect();
-    let (mut text, mut rng) = (format!("{names}kind,town,y\n"), Rng::new(1));
+    let mut text = format!("{names}kind,town,y\n");
+    let mut rng = Rng::new(1);
     for _ in 0..rows {
         let x: [f64; 16] = std::array::from_fn(|_| rng.normal());
-        let (kind, town) = (rng.below(6), rng.below(2000));
+        let kind = rng.below(6);
+        let town = rng.below(2000);
         let score = x[0] * x[1] + x[2].sin() + (kind % 2 + town % 3) as f64 - 1.5 + rng.normal();
         x.iter().for_each(|x| write!(text, "{x:.4},").expect("a string grows"));
         writeln!(text, "kind {kind},town {town},{}", score > 0.0).expect("a string grows");
@@ -40,7 +42,8 @@ fn stage<R>(name: &str, mut work: impl FnMut() -> pml::Result<R>) -> pml::Result
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let rows = std::env::args().find_map(|word| word.parse().ok()).unwrap_or(300_000);
     let scratch = tempfile::tempdir()?;
-    let (file, folder) = (scratch.path().join("table.csv"), scratch.path().join("model"));
+    let file = scratch.path().join("table.csv");
+    let folder = scratch.path().join("model");
     std::fs::write(&file, table(rows))?;
     println!(
         "{rows} rows, {} threads, best of {REPEATS}; fit includes transform",

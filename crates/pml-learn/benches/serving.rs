@@ -30,7 +30,8 @@ fn main() -> std::result::Result<(), Box<dyn std::error::Error>> {
         data.frame().columns().iter().map(|column| (column.name(), column.get(row))).collect()
     };
     let rows: Vec<BTreeMap<_, _>> = (0..SINGLE_ROWS).map(row).collect();
-    let (mut scorer, few) = (pipeline.scorer(), data.slice(0..explained.parse()?));
+    let mut scorer = pipeline.scorer();
+    let few = data.slice(0..explained.parse()?);
 
     let load = best_seconds(30, || {
         let loaded = Pipeline::load(folder)?;

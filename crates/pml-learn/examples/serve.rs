@@ -54,7 +54,8 @@ async fn predict(
     let found = scorer
         .predict(&penguin)
         .map_err(|error| (StatusCode::UNPROCESSABLE_ENTITY, error.to_string()))?;
-    let (species, probabilities) = (found.value().to_string(), found.probabilities().into());
+    let species = found.value().to_string();
+    let probabilities = found.probabilities().into();
     Ok(Json(Answer { species, probabilities, model: fingerprint.to_string() }))
 }
 
@@ -107,9 +108,10 @@ fn every_answer_during_a_swap_is_the_old_models_or_the_new() {
         )
     });
 
-    let (scratch, listener) =
-        (tempfile::tempdir().unwrap(), TcpListener::bind("127.0.0.1:0").unwrap());
-    let (folder, address) = (scratch.path().join("model"), listener.local_addr().unwrap());
+    let scratch = tempfile::tempdir().unwrap();
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let folder = scratch.path().join("model");
+    let address = listener.local_addr().unwrap();
     models[0].save(&folder).unwrap();
     let served = folder.clone();
     std::thread::spawn(move || serve(served, listener));

@@ -64,5 +64,5 @@ pub use {
 #[doc(hidden)]
 #[cfg(feature = "frame")]
 pub mod internal {
-    pub use crate::train::setting_help;
+    pub use crate::train::{SettingGroup, setting_groups};
 }

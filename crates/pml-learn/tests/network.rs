@@ -35,8 +35,8 @@ fn a_row_scores_alone_as_in_its_table_and_allocates_nothing() {
 fn a_cancelled_run_resumes_to_the_same_bytes() {
     // With a refit, the later breaks fall into it.
     for (json, epochs) in [("{}", 9), (r#"{"refit": true}"#, 9), (r#"{"refit": true}"#, 26)] {
-        let (trainer, scratch) =
-            (small("species").with_json(json).unwrap(), tempfile::tempdir().unwrap());
+        let trainer = small("species").with_json(json).unwrap();
+        let scratch = tempfile::tempdir().unwrap();
         let saving =
             MlpSettings::new().with_checkpoint(scratch.path().join("run").display().to_string());
         let seen = AtomicUsize::new(0);

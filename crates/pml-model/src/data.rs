@@ -1,7 +1,7 @@
 //! What a model learns from.
 
 use crate::samples::{check_rows, pick};
-use crate::{Error, ErrorKind, Result, Samples};
+use crate::{Error, ErrorKind, OutputKind, Result, Samples};
 use pml_tensor::Tensor;
 use std::sync::Arc;
 
@@ -9,7 +9,7 @@ use std::sync::Arc;
 #[derive(Clone, Debug)]
 pub struct Target {
     values: Arc<Vec<f64>>,
-    class_count: Option<usize>,
+    kind: OutputKind,
 }
 
 impl Target {
@@ -26,7 +26,7 @@ impl Target {
             );
             return Err(Error::new(ErrorKind::Data, message).at_row(first as u64 + 1));
         }
-        Ok(Self { values: Arc::new(values), class_count: None })
+        Ok(Self { values: Arc::new(values), kind: OutputKind::Number })
     }
 
     /// A classification target: for each row, an index below `count`.
@@ -43,7 +43,7 @@ impl Target {
             return Err(Error::new(ErrorKind::Data, message).at_row(first as u64 + 1));
         }
         let values = indices.iter().map(|&index| f64::from(index)).collect();
-        Ok(Self { values: Arc::new(values), class_count: Some(count) })
+        Ok(Self { values: Arc::new(values), kind: OutputKind::Classes(count) })
     }
 
     /// Each row's number or class index.
@@ -51,15 +51,20 @@ impl Target {
         &self.values
     }
 
+    /// What a model of this target gives.
+    pub fn output_kind(&self) -> OutputKind {
+        self.kind
+    }
+
     /// The number of classes, or `None` for regression.
     pub fn class_count(&self) -> Option<usize> {
-        self.class_count
+        self.kind.class_count()
     }
 
     /// A copy of the given rows, in the given order.
     pub fn take(&self, rows: &[usize]) -> Result<Self> {
         check_rows(rows, self.values.len())?;
-        Ok(Self { values: Arc::new(pick(&self.values, 1, rows)), class_count: self.class_count })
+        Ok(Self { values: Arc::new(pick(&self.values, 1, rows)), kind: self.kind })
     }
 }
 
@@ -100,9 +105,10 @@ impl TrainingData {
 
     /// Starts each row from a raw score (row-major, one for each output) instead of a constant.
     pub fn with_margins(mut self, margins: Vec<f64>) -> Result<Self> {
-        let outputs = self.target.class_count().filter(|&count| count > 2).unwrap_or(1);
+        let outputs = self.target.kind.raw_scores();
         if margins.len() != outputs * self.rows() {
-            let (found, rows) = (margins.len(), self.rows());
+            let found = margins.len();
+            let rows = self.rows();
             let message = format!("{found} margins for {rows} rows of {outputs} outputs");
             return Err(Error::new(ErrorKind::Shape, message));
         }
@@ -112,6 +118,21 @@ impl TrainingData {
         }
         self.margins = Some(Arc::new(margins));
         Ok(self)
+    }
+
+    /// A copy of the given rows, in the given order, with their weights and margins.
+    ///
+    /// # Errors
+    /// If a row is out of range, or none of them has any weight.
+    pub fn take(&self, rows: &[usize]) -> Result<Self> {
+        let mut taken = Self::new(self.samples.take(rows)?, self.target.take(rows)?)?;
+        if let Some(weights) = self.weights() {
+            taken = taken.with_weights(pick(weights, 1, rows))?;
+        }
+        if let Some(margins) = self.margins() {
+            taken = taken.with_margins(pick(margins, self.target.kind.raw_scores(), rows))?;
+        }
+        Ok(taken)
     }
 
     /// The number of rows.

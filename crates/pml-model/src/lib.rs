@@ -2,17 +2,18 @@
 //! and progress and cancelling through a [`Monitor`].
 
 mod data;
-mod declare_settings;
 pub mod metrics;
+mod output;
 mod persistable;
 mod progress;
-mod registry;
 mod samples;
-mod setting;
+mod settings;
 mod state;
+mod statistics;
 mod suggest;
 
 pub use data::{Target, TrainingData};
+pub use output::OutputKind;
 pub use persistable::{BlobReader, BlobWriter, Persistable};
 /// Implements [`Stateful`](trait@Stateful) for a struct.
 ///
@@ -62,18 +63,19 @@ pub use persistable::{BlobReader, BlobWriter, Persistable};
 pub use pml_derive::Stateful;
 pub use pml_tensor::{Error, ErrorKind, Result};
 pub use progress::{Control, Monitor, Progress};
-pub use registry::Registry;
 pub use samples::Samples;
-pub use state::{DynStateful, StateReader, StateWriter, Stateful};
+pub use state::{DynStateful, Registry, StateReader, StateWriter, Stateful};
 
 /// Shared with the other PML crates. Unstable: anything here may change in any release.
 #[doc(hidden)]
 pub mod internal {
     pub use crate::data::without_values;
-    pub use crate::declare_settings::{Declared, Help};
     pub use crate::samples::{ColumnView, column_view, standing_for_f32, stands_for_f32};
+    pub use crate::settings::{Declared, Range, SettingKind, SettingSpec};
     pub use crate::state::{State, set_version};
+    pub use crate::statistics::{Weights, weighted_mean};
     pub use crate::suggest::did_you_mean;
+    pub use pastey::paste;
 
     /// The trait with a derive whose code names `::pml`, for `pml-learn` to export. It must export
     /// `StateReader`, `StateWriter` and `Result` beside them.

@@ -1,7 +1,8 @@
 //! The numbers that a model reads.
 
 use crate::{Error, ErrorKind, Result};
-use pml_tensor::internal::{map, strided};
+use pml_tensor::internal::bytes::strided;
+use pml_tensor::internal::parallel;
 use pml_tensor::{DType, Element, Tensor};
 
 /// N rows of D features, held as columns of `f32` or `f64` that may be views of one matrix.
@@ -82,10 +83,11 @@ impl Samples {
     pub fn take(&self, rows: &[usize]) -> Result<Self> {
         check_rows(rows, self.rows)?;
         let large = rows.len() * self.features() > 1 << 18;
-        let columns = map(large, 0..self.features(), |feature| match column_view(self, feature) {
-            ColumnView::F32 { values, stride } => Tensor::from(pick(values, stride, rows)),
-            ColumnView::F64 { values, stride } => Tensor::from(pick(values, stride, rows)),
-        });
+        let columns =
+            parallel::map(large, 0..self.features(), |feature| match column_view(self, feature) {
+                ColumnView::F32 { values, stride } => Tensor::from(pick(values, stride, rows)),
+                ColumnView::F64 { values, stride } => Tensor::from(pick(values, stride, rows)),
+            });
         Ok(Self {
             rows: rows.len(),
             columns,

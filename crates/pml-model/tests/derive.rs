@@ -84,7 +84,8 @@ fn registry() -> Registry {
 
 #[test]
 fn each_field_is_saved_in_its_place_and_comes_back() {
-    let (network, state) = (Network::new(), Network::new().to_state().unwrap());
+    let network = Network::new();
+    let state = Network::new().to_state().unwrap();
     assert_eq!((state.kind.as_str(), state.version), ("test.network", 3));
     assert!(state.tensors.keys().eq(["aliased", "biases.1", "edges.0", "edges.1", "weight"]));
     assert!(state.children.keys().eq(["head", "layers.0", "layers.1"]));

@@ -20,7 +20,8 @@ fn main() -> Result<()> {
         .build(0)?;
     let mut rng = Rng::new(0);
     let rows: Vec<f32> = (0..ROWS * 28).map(|_| rng.normal() as f32).collect();
-    let (mut context, mut best) = (Context::new(), f64::INFINITY);
+    let mut context = Context::new();
+    let mut best = f64::INFINITY;
     for _ in 0..REPEATS {
         let began = Instant::now();
         for row in rows.chunks(28) {

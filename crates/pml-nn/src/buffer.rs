@@ -1,22 +1,20 @@
-//! Floats that start on a cache line, since a vector load across two lines costs double.
+//! Room for floats, which grows and is used again.
 
+use pml_tensor::internal::memory::AlignedBuffer;
 use std::ops::{Deref, DerefMut};
 
 /// The floats in a cache line.
 pub(crate) const LINE: usize = 16;
 
-#[derive(Debug, Default)]
 pub(crate) struct Buffer {
-    storage: Vec<f32>,
-    start: usize,
+    storage: AlignedBuffer<f32>,
     len: usize,
 }
 
 impl Buffer {
+    /// Like a `Vec`, it cannot report a lack of memory. Training checks its needs beforehand.
     pub(crate) fn zeros(len: usize) -> Self {
-        let storage = vec![0.0f32; len + LINE];
-        let start = storage.as_ptr().addr().wrapping_neg() / size_of::<f32>() % LINE;
-        Self { storage, start, len }
+        Self { storage: AlignedBuffer::zeroed(len).unwrap_or_else(|error| panic!("{error}")), len }
     }
 
     pub(crate) fn copy_of(values: &[f32]) -> Self {
@@ -27,11 +25,23 @@ impl Buffer {
 
     /// Sets the length. The values are kept unless it has to grow beyond its storage.
     pub(crate) fn sized(&mut self, len: usize) -> &mut [f32] {
-        if self.start + len > self.storage.len() {
+        if len > self.storage.len() {
             *self = Self::zeros(len);
         }
         self.len = len;
         self
+    }
+}
+
+impl Default for Buffer {
+    fn default() -> Self {
+        Self::zeros(0)
+    }
+}
+
+impl std::fmt::Debug for Buffer {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self[..].fmt(f)
     }
 }
 
@@ -45,12 +55,12 @@ impl Deref for Buffer {
     type Target = [f32];
 
     fn deref(&self) -> &[f32] {
-        &self.storage[self.start..][..self.len]
+        &self.storage[..self.len]
     }
 }
 
 impl DerefMut for Buffer {
     fn deref_mut(&mut self) -> &mut [f32] {
-        &mut self.storage[self.start..][..self.len]
+        &mut self.storage[..self.len]
     }
 }

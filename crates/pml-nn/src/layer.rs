@@ -1,7 +1,7 @@
 //! What a layer has to do, and what it is given.
 
 use crate::Parameter;
-use crate::stack::Memory;
+use crate::context::Memory;
 use pml_model::{DynStateful, Result};
 use std::fmt::Debug;
 use std::ops::Range;

@@ -23,7 +23,7 @@
 /// fused multiply-add.
 macro_rules! vectorized {
     (|$fused:pat_param| $body:expr) => {
-        pml_tensor::internal::vectorize(
+        pml_tensor::internal::simd::vectorize(
             #[inline(always)]
             move |$fused| $body,
         )
@@ -32,6 +32,7 @@ macro_rules! vectorized {
 
 mod buffer;
 mod check;
+mod context;
 mod layer;
 pub mod layers;
 mod loss;
@@ -40,10 +41,12 @@ mod optimizer;
 mod parameter;
 mod product;
 mod sequential;
+mod shard;
 mod stack;
 mod table;
 mod train;
 
+pub use context::Context;
 pub use layer::{Backward, Gradients, Layer, Pass};
 pub use loss::{AbsoluteError, BinaryCrossEntropy, Huber, Loss, SoftmaxCrossEntropy, SquaredError};
 pub use network::{NamedTensors, Network};
@@ -53,7 +56,6 @@ pub use pml_model::metrics::Metric;
 pub use pml_model::{Control, Error, ErrorKind, Monitor, Result, Samples, Target, TrainingData};
 pub use pml_tensor::Tensor;
 pub use sequential::Sequential;
-pub use stack::Context;
 pub use train::{Checkpoint, Decision, Epoch, Fitted, History, Schedule, Trainer};
 
 /// Shared with the other PML crates. Unstable: anything here may change in any release.

@@ -2,7 +2,7 @@
 
 use crate::check;
 use pml_model::{Error, ErrorKind, Result};
-use pml_tensor::internal::lane;
+use pml_tensor::internal::simd::lane;
 use std::fmt::Debug;
 
 /// How wrong the outputs for a row are. The trainer applies the row and class weights, and averages.
@@ -197,13 +197,15 @@ impl Loss for SoftmaxCrossEntropy {
         gradients: &mut [f32],
     ) {
         let classes = outputs.len() / targets.len();
-        let (kept, spread) = (1.0 - self.smoothing as f32, self.smoothing as f32 / classes as f32);
+        let kept = 1.0 - self.smoothing as f32;
+        let spread = self.smoothing as f32 / classes as f32;
         exponentials(outputs, classes, gradients);
         let rows = outputs.chunks_exact(classes).zip(gradients.chunks_exact_mut(classes));
         vectorized!(|fused| {
             for ((logits, gradient), (&class, loss)) in rows.zip(targets.iter().zip(losses)) {
-                let (class, top, total) =
-                    (class as usize, largest(logits), gradient.iter().sum::<f32>());
+                let class = class as usize;
+                let top = largest(logits);
+                let total = gradient.iter().sum::<f32>();
                 let gaps: f32 = logits.iter().map(|logit| top - logit).sum();
                 *loss = lane::log(total, fused) + kept * (top - logits[class]) + spread * gaps;
                 gradient.iter_mut().for_each(|share| *share = *share / total - spread);
@@ -213,7 +215,8 @@ impl Loss for SoftmaxCrossEntropy {
     }
 
     fn predict(&self, outputs: &[f32], predictions: &mut Vec<f64>) {
-        let (first, top) = (predictions.len(), f64::from(largest(outputs)));
+        let first = predictions.len();
+        let top = f64::from(largest(outputs));
         predictions.extend(outputs.iter().map(|&logit| libm::exp(f64::from(logit) - top)));
         let total: f64 = predictions[first..].iter().sum();
         predictions[first..].iter_mut().for_each(|share| *share /= total);

@@ -1,12 +1,14 @@
 //! Layers with their weights.
 
 use crate::buffer::Buffer;
+use crate::context::Memory;
 use crate::parameter::Layout;
 use crate::product::transpose;
-use crate::stack::{Memory, Stack};
+use crate::stack::Stack;
 use crate::{Context, Pass, check, table};
 use pml_model::{Error, ErrorKind, Result, Samples, StateReader, StateWriter, Stateful};
-use pml_tensor::internal::{check_memory, map};
+use pml_tensor::internal::memory::check_memory;
+use pml_tensor::internal::parallel;
 use pml_tensor::{DType, Rng, Tensor};
 use std::collections::BTreeMap;
 
@@ -32,8 +34,8 @@ pub struct Network {
 impl Network {
     /// It has no values yet.
     fn unfilled(stack: Stack) -> Result<Self> {
-        let (outputs, inputs) =
-            (check::size(stack.output_shape()?)?, check::size(stack.input_shape())?);
+        let outputs = check::size(stack.output_shape()?)?;
+        let inputs = check::size(stack.input_shape())?;
         let layout = Layout::new(stack.parameters())?;
         Ok(Self { stack, layout, values: Buffer::default(), inputs, outputs })
     }
@@ -63,8 +65,9 @@ impl Network {
         let mut network = Self::unfilled(stack)?;
         // Every shape is checked before anything is allocated for it.
         let tensors = network.layout.parameters.iter().map(|parameter| {
-            let (name, shape, found) =
-                (&parameter.name, &parameter.shape, tensor(&parameter.name)?);
+            let name = &parameter.name;
+            let shape = &parameter.shape;
+            let found = tensor(&parameter.name)?;
             if found.shape() != shape {
                 return Err(check::shape_error(format!(
                     "{name} must have shape {shape:?}, not {:?}",
@@ -76,7 +79,8 @@ impl Network {
         let tensors = tensors.collect::<Result<Vec<_>>>()?;
         let values = network.values.sized(network.layout.len);
         for ((parameter, range), tensor) in network.layout.iter().zip(tensors) {
-            let (given, values) = (tensor.cast(DType::F32)?.to_vec::<f32>()?, &mut values[range]);
+            let given = tensor.cast(DType::F32)?.to_vec::<f32>()?;
+            let values = &mut values[range];
             if let Some(at) = check::first_not_finite(&given) {
                 return Err(Error::new(
                     ErrorKind::Model,
@@ -150,14 +154,14 @@ impl Network {
         let count = rows.len() / self.inputs;
         let mut outputs = vec![0.0; count * self.outputs];
         let tasks = outputs.chunks_mut(BLOCKS_IN_A_TASK * BLOCK_ROWS * self.outputs).enumerate();
-        let results =
-            map(count.saturating_mul(self.layout.len) > 1 << 22, tasks, |(task, outputs)| {
+        let results = parallel::map(
+            count.saturating_mul(self.layout.len) > 1 << 22,
+            tasks,
+            |(task, outputs)| {
                 let mut memory = Memory::default();
                 for (block, outputs) in outputs.chunks_mut(BLOCK_ROWS * self.outputs).enumerate() {
-                    let (first, count) = (
-                        (task * BLOCKS_IN_A_TASK + block) * BLOCK_ROWS,
-                        outputs.len() / self.outputs,
-                    );
+                    let first = (task * BLOCKS_IN_A_TASK + block) * BLOCK_ROWS;
+                    let count = outputs.len() / self.outputs;
                     let input = &rows[first * self.inputs..][..count * self.inputs];
                     let found = self.stack.forward(self.pass(count, None, &mut memory), input);
                     outputs.copy_from_slice(
@@ -165,7 +169,8 @@ impl Network {
                     );
                 }
                 Ok(())
-            });
+            },
+        );
         results.into_iter().collect::<Result<()>>()?;
         Ok(outputs)
     }

@@ -61,7 +61,8 @@ impl Parameter {
     }
 
     pub(crate) fn initialise(&self, values: &mut [f32], rng: &mut Rng) {
-        let (fan_out, fan_in) = (self.shape[0] as f64, self.shape[self.shape.len() - 1] as f64);
+        let fan_out = self.shape[0] as f64;
+        let fan_in = self.shape[self.shape.len() - 1] as f64;
         values.fill_with(|| match self.init {
             Init::He => rng.normal() * (2.0 / fan_in).sqrt(),
             Init::Xavier => (2.0 * rng.uniform() - 1.0) * (6.0 / (fan_in + fan_out)).sqrt(),
@@ -84,7 +85,8 @@ pub(crate) struct Layout {
 
 impl Layout {
     pub(crate) fn new(parameters: Vec<Parameter>) -> Result<Self> {
-        let (mut ranges, mut len) = (Vec::new(), 0);
+        let mut ranges = Vec::new();
+        let mut len = 0;
         let mut names = std::collections::BTreeSet::new();
         for Parameter { name, shape, .. } in &parameters {
             if !names.insert(name) {

@@ -4,8 +4,9 @@
 //! alone and in a batch. A general library does not promise that. Nothing is packed: the right
 //! factor is read along its rows, which is why dense layers keep their weights as `[in, out]`.
 
-use fearless_simd::{dispatch, f32x16, prelude::*};
-use pml_tensor::internal::level;
+use fearless_simd::{dispatch, f32x16, prelude::*, u32x16};
+use pml_tensor::internal::simd::level;
+use pml_tensor::internal::simd::transpose_square;
 
 const LANES: usize = 16;
 
@@ -149,17 +150,18 @@ fn load<S: Simd, const VECTORS: usize, const FEW: bool>(
 
 /// Writes `[rows, columns]` values as `[columns, rows]`.
 pub(crate) fn transpose(values: &[f32], rows: usize, columns: usize, out: &mut [f32]) {
-    let (whole_rows, whole_columns) = (rows / LANES * LANES, columns / LANES * LANES);
+    let whole_rows = rows / LANES * LANES;
+    let whole_columns = columns / LANES * LANES;
     dispatch!(level(), simd => {
         for row in (0..whole_rows).step_by(LANES) {
             for column in (0..whole_columns).step_by(LANES) {
-                let mut block = [f32x16::splat(simd, 0.0); LANES];
+                let mut block = [u32x16::splat(simd, 0); LANES];
                 for (down, line) in block.iter_mut().enumerate() {
                     let first = (row + down) * columns + column;
-                    *line = f32x16::from_slice(simd, &values[first..][..LANES]);
+                    *line = f32x16::from_slice(simd, &values[first..][..LANES]).bitcast();
                 }
-                let block = shuffle(shuffle(shuffle(shuffle(block))));
-                for (down, line) in block.iter().enumerate() {
+                for (down, line) in transpose_square(block).into_iter().enumerate() {
+                    let line: f32x16<_> = line.bitcast();
                     line.store_slice(&mut out[(column + down) * rows + row..][..LANES]);
                 }
             }
@@ -170,17 +172,6 @@ pub(crate) fn transpose(values: &[f32], rows: usize, columns: usize, out: &mut [
             out[column * rows + row] = values[row * columns + column];
         }
     }
-}
-
-/// A perfect shuffle rotates the eight bits of a value's position by one, so four transpose.
-#[inline(always)]
-fn shuffle<S: Simd>(block: [f32x16<S>; LANES]) -> [f32x16<S>; LANES] {
-    let mut shuffled = block;
-    for at in 0..LANES / 2 {
-        shuffled[2 * at] = block[at].zip_low(block[at + LANES / 2]);
-        shuffled[2 * at + 1] = block[at].zip_high(block[at + LANES / 2]);
-    }
-    shuffled
 }
 
 #[cfg(test)]
@@ -204,7 +195,8 @@ mod tests {
             let expected: Vec<f32> = (0..rows * columns).map(plain).collect();
             let product =
                 Product { left: &left, right: &right, bias: Some(&bias), rows, depth, columns };
-            let (mut found, mut turned) = (vec![f32::NAN; expected.len()], left.clone());
+            let mut found = vec![f32::NAN; expected.len()];
+            let mut turned = left.clone();
             product.write::<false>(&mut found);
             assert_eq!(found, expected);
             found.fill(f32::NAN);

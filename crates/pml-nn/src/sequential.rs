@@ -1,8 +1,8 @@
 //! What is to be trained.
 
+use crate::shard::Shard;
 use crate::stack::Stack;
 use crate::table::Table;
-use crate::train::Shard;
 use crate::{Layer, Loss, NamedTensors, Network, Optimizer, check};
 use pml_model::{Error, ErrorKind, Result, TrainingData};
 use std::sync::Arc;
@@ -128,7 +128,8 @@ impl Sequential {
 
     fn backpropagate(&self, data: &TrainingData, seed: u64) -> Result<(Network, Shard)> {
         let network = self.build(seed)?;
-        let (table, mut shard) = (self.table(&network, data)?, Shard::new(&network));
+        let table = self.table(&network, data)?;
+        let mut shard = Shard::new(&network);
         let rows: Vec<usize> = (0..table.rows()).collect();
         shard.run(&network, &*self.loss, &table, &rows, rows.len(), seed)?;
         Ok((network, shard))

@@ -1,34 +1,12 @@
 //! Layers in a row: their shapes, and the passes forward and backward through them.
 
 use crate::buffer::Buffer;
+use crate::context::Memory;
 use crate::{Backward, Gradients, Layer, Parameter, Pass, check};
 use pml_model::{Error, ErrorKind, Result, Stateful};
-use pml_tensor::internal::mix;
+use pml_tensor::internal::hash::mix;
 use std::ops::Range;
 use std::sync::Arc;
-
-/// Room for activations. It fits any network, and allocates nothing once it is warm.
-#[derive(Debug, Default)]
-pub struct Context {
-    pub(crate) memory: Memory,
-}
-
-impl Context {
-    /// An empty context.
-    pub fn new() -> Self {
-        Self::default()
-    }
-}
-
-/// What one layer keeps between the passes. All but `scratch` is for the layers inside it.
-#[derive(Debug, Default)]
-pub(crate) struct Memory {
-    pub(crate) scratch: Buffer,
-    inner: Vec<Memory>,
-    outputs: Vec<Buffer>,
-    /// The gradients on both sides of a layer, which swap roles so that they stay in cache.
-    gradients: [Buffer; 2],
-}
 
 #[derive(Clone, Debug, Stateful)]
 #[stateful(kind = "nn.layers", check = Self::restore)]
@@ -123,7 +101,8 @@ impl Stack {
         let mut input = input;
         for (index, (output, place)) in outputs.iter_mut().zip(&self.places).enumerate() {
             let output = output.sized(rows * place.width);
-            let (seed, ranges) = (seed_of(seed, index), &ranges[place.parameters.clone()]);
+            let seed = seed_of(seed, index);
+            let ranges = &ranges[place.parameters.clone()];
             let mut pass = Pass { rows, seed, values, ranges, memory: &mut inner[index] };
             self.layers[index].forward(&mut pass, input, output)?;
             input = output;
@@ -140,7 +119,9 @@ impl Stack {
         for (index, place) in self.places.iter().enumerate().rev() {
             let is_needed = flow.input_gradient.is_some() || place.parameters.start > 0;
             let input = if index == 0 { flow.input } else { &outputs[index - 1] };
-            let (rows, values, seed) = (pass.rows, pass.values, seed_of(pass.seed, index));
+            let rows = pass.rows;
+            let values = pass.values;
+            let seed = seed_of(pass.seed, index);
             let ranges = &pass.ranges[place.parameters.clone()];
             let is_last = index + 1 == self.layers.len();
             let own = Backward {

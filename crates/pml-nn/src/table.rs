@@ -3,7 +3,8 @@
 use crate::check;
 use pml_model::internal::{ColumnView, column_view};
 use pml_model::{Error, ErrorKind, Result, Samples, TrainingData};
-use pml_tensor::internal::{for_each_chunk, mix};
+use pml_tensor::internal::hash::mix;
+use pml_tensor::internal::parallel::for_each_chunk;
 use pml_tensor::{DType, Tensor};
 use std::sync::atomic::{AtomicUsize, Ordering};
 

@@ -20,7 +20,9 @@ fn resident_megabytes() -> Option<f64> {
 
 /// The best seconds to open the file and get every tensor, and the most resident memory it added.
 fn measure(open: impl Fn() -> Result<TensorFile>) -> Result<(f64, Option<f64>)> {
-    let (mut best, mut added, before) = (f64::INFINITY, None::<f64>, resident_megabytes());
+    let mut best = f64::INFINITY;
+    let mut added = None::<f64>;
+    let before = resident_megabytes();
     for _ in 0..REPEATS {
         let start = Instant::now();
         let file = open()?;
@@ -36,7 +38,8 @@ fn measure(open: impl Fn() -> Result<TensorFile>) -> Result<(f64, Option<f64>)> 
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let scratch = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
-    let (path, tensor) = (scratch.path().join("large.safetensors"), Tensor::full(&SHAPE, 1.5f32)?);
+    let path = scratch.path().join("large.safetensors");
+    let tensor = Tensor::full(&SHAPE, 1.5f32)?;
     let add = |writer: TensorWriter, at| writer.with_tensor(format!("{at}.weight"), &tensor);
     (0..TENSORS).fold(TensorWriter::new(), add).save(&path)?;
 

@@ -1,10 +1,8 @@
 //! Checksums of files, and the fingerprint of a model.
 
-use pml_model::Result;
 use std::fmt;
 use std::hash::Hasher;
 use std::io::{self, Write};
-use std::path::Path;
 use twox_hash::XxHash3_64;
 
 /// Identifies a saved model by its content, and displays as 16 hexadecimal digits.
@@ -14,12 +12,6 @@ use twox_hash::XxHash3_64;
 pub struct Fingerprint(u64);
 
 impl Fingerprint {
-    /// The fingerprint of the model in `folder`, from its `config.json` alone: a cheap way to
-    /// notice that it was replaced.
-    pub fn of_folder(folder: impl AsRef<Path>) -> Result<Self> {
-        crate::read::fingerprint(folder.as_ref())
-    }
-
     pub(crate) fn of(bytes: &[u8]) -> Self {
         Self(XxHash3_64::oneshot(bytes))
     }

@@ -5,7 +5,7 @@ use crate::header::Header;
 use crate::{Fingerprint, TensorFile};
 use pml_model::internal::State;
 use pml_model::{Error, Result};
-use pml_tensor::internal::SharedBytes;
+use pml_tensor::internal::bytes::SharedBytes;
 use pml_tensor::{DType, Tensor};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;

@@ -1,8 +1,13 @@
 //! The file operations that a save is made of.
 
+use pml_model::{Error, ErrorKind};
 use std::fs::{self, File, Metadata};
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
+
+pub(crate) fn refusal(path: &Path, why: &str) -> Error {
+    Error::new(ErrorKind::Io, format!("cannot save: {why}")).in_file(path)
+}
 
 pub(crate) fn create_durably(folder: &Path) -> io::Result<()> {
     let missing: Vec<_> = folder.ancestors().take_while(|path| !path.exists()).collect();

@@ -151,10 +151,12 @@ pub(crate) fn encode<'a>(
     for (name, dtype, shape) in tensors {
         let stored = NATIVE.iter().find(|(native, _)| *native == dtype);
         let stored = stored.expect("safetensors has every dtype").1;
-        let (start, len) = (end, shape.iter().product::<usize>() * dtype.size());
+        let start = end;
+        let len = shape.iter().product::<usize>() * dtype.size();
         end = (start.checked_add(len).filter(|&end| end < usize::MAX / 8))
             .ok_or_else(|| too_large("the tensors are too large"))?;
-        let (name, shape) = (json!(name), json!(shape));
+        let name = json!(name);
+        let shape = json!(shape);
         entries.push(format!(
             r#"{name}:{{"dtype":"{stored}","shape":{shape},"data_offsets":[{start},{end}]}}"#
         ));

@@ -42,6 +42,7 @@ mod header;
 mod mutate;
 mod place;
 mod read;
+mod regular_file;
 mod replace;
 mod saved;
 mod tensor_file;

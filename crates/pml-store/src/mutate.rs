@@ -4,7 +4,7 @@ use crate::config::{self, CONFIG, FileEntry, RootConfig, invalid};
 use crate::header::Header;
 use crate::{TensorFile, TensorWriter};
 use pml_model::{Error, Result};
-use pml_tensor::internal::{from_bytes, write_bytes};
+use pml_tensor::internal::bytes::{from_bytes, write_bytes};
 use pml_tensor::{DType, Rng, Tensor};
 use serde_json::{Value, json};
 use std::fs;
@@ -60,9 +60,11 @@ fn mutate_element(path: &Path, rng: &mut Rng) -> Result<Option<String>> {
     }
     let info = pick(rng, &tensors);
     let dtype = info.dtype().unwrap_or(DType::U8);
-    let (size, data) = (dtype.size(), &mut bytes[info.range()]);
+    let size = dtype.size();
+    let data = &mut bytes[info.range()];
     let count = data.len() / size;
-    let (index, other) = (rng.below(count), rng.below(count));
+    let index = rng.below(count);
+    let other = rng.below(count);
     let near = [index, other, count, rng.below(300)].map(|number| number as i64);
     let edge = [0, 1, -1, -2, 255, 65_536, i32::MAX.into(), i32::MIN.into(), i64::MAX, i64::MIN];
     let float = pick(rng, &[f64::NAN, f64::INFINITY, f64::NEG_INFINITY, 0.0, -1.0, 1e38, 1e-44]);
@@ -85,7 +87,8 @@ fn mutate_element(path: &Path, rng: &mut Rng) -> Result<Option<String>> {
 fn mutate_shape(path: &Path, rng: &mut Rng) -> Result<Option<String>> {
     let file = TensorFile::from_bytes(read(path)?)?;
     let victim = rng.below(file.tensors().len());
-    let (mut writer, mut change) = (TensorWriter::new(), None);
+    let mut writer = TensorWriter::new();
+    let mut change = None;
     for (index, info) in file.tensors().enumerate() {
         let mut tensor = file.tensor(info.name())?;
         if index == victim {
@@ -100,7 +103,8 @@ fn mutate_shape(path: &Path, rng: &mut Rng) -> Result<Option<String>> {
 
 /// The same bytes, repeated as needed, under another shape or dtype.
 fn deform(tensor: &Tensor, rng: &mut Rng) -> Result<Tensor> {
-    let (mut dtype, mut shape) = (tensor.dtype(), tensor.shape().to_vec());
+    let mut dtype = tensor.dtype();
+    let mut shape = tensor.shape().to_vec();
     let axis = rng.below(shape.len());
     match (rng.below(6), shape.get_mut(axis)) {
         (0, _) => dtype = pick(rng, &[DType::F32, DType::F64, DType::I32, DType::U8, DType::F16]),

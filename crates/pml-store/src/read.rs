@@ -5,12 +5,12 @@ use crate::config::{self, CONFIG, FileEntry, MAX_CONFIG_BYTES, RootConfig, inval
 use crate::decode::{Files, wrong_length};
 use crate::disk::same_entry;
 use crate::place::Place;
-use crate::tensor_writer::buffer;
+use crate::regular_file::{open, read};
 use pml_model::{Error, ErrorKind, Result};
-use pml_tensor::internal::SharedBytes;
+use pml_tensor::internal::bytes::SharedBytes;
 use std::collections::BTreeMap;
 use std::fs::{self, File};
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -58,7 +58,15 @@ fn locate(path: &Path) -> Result<PathBuf> {
     }
 }
 
-pub(crate) fn fingerprint(path: &Path) -> Result<Fingerprint> {
+impl Fingerprint {
+    /// The fingerprint of the model in `folder`, from its `config.json` alone: a cheap way to
+    /// notice that it was replaced.
+    pub fn of_folder(folder: impl AsRef<Path>) -> Result<Self> {
+        fingerprint(folder.as_ref())
+    }
+}
+
+fn fingerprint(path: &Path) -> Result<Fingerprint> {
     steadily(path, |folder| Ok(root(folder)?.1))
 }
 
@@ -114,23 +122,4 @@ fn text_of(file: &File, len: u64, path: &Path) -> Result<Vec<u8>> {
     let mut text = read(file, len, path)?;
     config::strip_carriage_returns(&mut text);
     Ok(text)
-}
-
-/// A regular file and its length. Opening a pipe could block for ever.
-pub(crate) fn open(path: &Path) -> Result<(File, u64)> {
-    let failed = |cause| Error::io("read", path, cause);
-    if !fs::metadata(path).map_err(failed)?.is_file() {
-        return Err(Error::new(ErrorKind::Io, "cannot read: not a regular file").in_file(path));
-    }
-    let file = File::open(path).map_err(failed)?;
-    let len = file.metadata().map_err(failed)?.len();
-    Ok((file, len))
-}
-
-/// The next `len` bytes, or fewer where the file ends.
-pub(crate) fn read(file: &File, len: u64, path: &Path) -> Result<Vec<u8>> {
-    let room = usize::try_from(len).unwrap_or(usize::MAX);
-    let mut bytes = buffer(room).map_err(|error| error.in_file(path))?;
-    file.take(len).read_to_end(&mut bytes).map_err(|cause| Error::io("read", path, cause))?;
-    Ok(bytes)
 }

@@ -1,12 +1,12 @@
 //! The atomic save: lock, write beside the target, sync, swap.
 
 use crate::config::{CONFIG, RootConfig};
-use crate::disk;
+use crate::disk::{self, refusal};
 use crate::encode::{Content, Encoded};
 use crate::place::Place;
 use crate::{Fingerprint, read, user_files};
 use pml_model::internal::State;
-use pml_model::{DynStateful, Error, ErrorKind, Result};
+use pml_model::{DynStateful, Error, Result};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Component, Path, PathBuf};
 use std::{fs, io};
@@ -138,7 +138,8 @@ fn stage(
     place: &Place,
     old_files: Option<&BTreeSet<PathBuf>>,
 ) -> Result<()> {
-    let (target, staged) = (place.target(), place.staged());
+    let target = place.target();
+    let staged = place.staged();
     let failed = |cause| Error::io("write", target, cause);
     fs::create_dir(&staged).map_err(failed)?;
     if let Ok(old) = fs::metadata(target) {
@@ -160,7 +161,8 @@ fn stage(
 }
 
 fn commit(place: &Place, old_files: Option<&BTreeSet<PathBuf>>, swap: Swap) -> Result<()> {
-    let (target, staged) = (place.target(), place.staged());
+    let target = place.target();
+    let staged = place.staged();
     let failed = |cause: io::Error| match cause.kind() {
         io::ErrorKind::ResourceBusy | io::ErrorKind::CrossesDevices => immovable(target),
         _ => Error::io("replace", target, cause),
@@ -186,8 +188,4 @@ fn immovable(target: &Path) -> Error {
     let why = "the folder cannot be replaced, since it is a mount point or lies in a lower layer of \
                a container image; save to a sub-folder of it, or elsewhere";
     refusal(target, why)
-}
-
-pub(crate) fn refusal(path: &Path, why: &str) -> Error {
-    Error::new(ErrorKind::Io, format!("cannot save: {why}")).in_file(path)
 }

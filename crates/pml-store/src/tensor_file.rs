@@ -1,9 +1,9 @@
 //! Reading any safetensors file.
 
 use crate::header::{Header, PROBE_BYTES, TensorInfo};
-use crate::{disk, read};
+use crate::{disk, regular_file};
 use pml_model::{Error, ErrorKind, Result};
-use pml_tensor::internal::{SharedBytes, from_bytes, share_bytes};
+use pml_tensor::internal::bytes::{SharedBytes, from_bytes, share_bytes};
 use pml_tensor::{DType, Tensor};
 use safetensors::Dtype;
 use std::collections::BTreeMap;
@@ -40,11 +40,11 @@ impl TensorFile {
     /// Opens a file whose tensors are copied when they are asked for.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let (mut file, len) = read::open(path)?;
-        let json_len = Header::json_len(&read::read(&file, PROBE_BYTES, path)?, len);
+        let (mut file, len) = regular_file::open(path)?;
+        let json_len = Header::json_len(&regular_file::read(&file, PROBE_BYTES, path)?, len);
         let json_len = json_len.map_err(|error| error.in_file(path))?;
         file.seek(SeekFrom::Start(8)).map_err(|cause| Error::io("read", path, cause))?;
-        let header = Header::parse(&read::read(&file, json_len as u64, path)?, len);
+        let header = Header::parse(&regular_file::read(&file, json_len as u64, path)?, len);
         let header = header.map_err(|error| error.in_file(path))?;
         Ok(Self { header, data: Data::OnDisk(file), path: Some(path.into()) })
     }
@@ -59,7 +59,7 @@ impl TensorFile {
     #[allow(unsafe_code)]
     pub unsafe fn map(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let (file, _) = read::open(path)?;
+        let (file, _) = regular_file::open(path)?;
         // SAFETY: the caller promises that the file stays as it is.
         let bytes = unsafe { map_file(&file) }.map_err(|cause| Error::io("map", path, cause))?;
         Self::over(bytes, true, Some(path.into()))

@@ -6,7 +6,7 @@ use crate::header::{self, METADATA};
 use crate::place::Place;
 use pml_model::{Error, ErrorKind, Result};
 use pml_tensor::Tensor;
-use pml_tensor::internal::write_bytes;
+use pml_tensor::internal::bytes::write_bytes;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -47,7 +47,8 @@ impl TensorWriter {
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         let prepared = self.prepare()?;
         let place = Place::create(path.as_ref())?;
-        let (target, staged) = (place.target(), place.staged());
+        let target = place.target();
+        let staged = place.staged();
         if fs::metadata(target).is_ok_and(|found| !found.is_file()) {
             let message = "cannot replace something that is not a regular file";
             return Err(Error::new(ErrorKind::Io, message).in_file(target));

@@ -1,7 +1,6 @@
 //! Carrying the files that PML did not write from a model's old folder into its new one.
 
-use crate::disk;
-use crate::replace::refusal;
+use crate::disk::{self, refusal};
 use pml_model::{Error, Result};
 use std::collections::BTreeSet;
 use std::fs::{self, File, Metadata};
@@ -26,9 +25,11 @@ impl Linker<'_> {
         let unreadable = |cause| Error::io("read", self.old.join(folder), cause);
         for entry in fs::read_dir(self.old.join(folder)).map_err(unreadable)? {
             let entry = entry.map_err(unreadable)?;
-            let (name, found) = (folder.join(entry.file_name()), entry.metadata());
-            let (from, to, found) =
-                (entry.path(), self.new.join(&name), found.map_err(unreadable)?);
+            let name = folder.join(entry.file_name());
+            let found = entry.metadata();
+            let from = entry.path();
+            let to = self.new.join(&name);
+            let found = found.map_err(unreadable)?;
             let failed = |cause| not_kept(&from, cause);
             if found.is_dir() {
                 if !disk::same_device(&found, &self.top) {
@@ -107,7 +108,8 @@ mod tests {
     #[test]
     fn a_file_that_appears_after_the_linking_is_moved_over() {
         let [old, new] = [(); 2].map(|()| tempfile::tempdir().unwrap());
-        let (old, new) = (old.path(), new.path());
+        let old = old.path();
+        let new = new.path();
         let model_files = BTreeSet::from([PathBuf::from("config.json")]);
         fs::write(old.join("config.json"), "old").unwrap();
         link(old, new, &model_files).unwrap();

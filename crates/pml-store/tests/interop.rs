@@ -30,7 +30,8 @@ fn exchange(variable: &str, library: &str, dtypes: &[(&str, DType)]) -> Result<(
     let python = std::env::var_os(variable)
         .unwrap_or_else(|| panic!("set {variable} to a Python with {library} and safetensors"));
     let scratch = tempfile::tempdir().unwrap();
-    let (folder, table) = (scratch.path(), Tensor::arange(0, 6, 1)?.view(&[3, 2])?);
+    let folder = scratch.path();
+    let table = Tensor::arange(0, 6, 1)?.view(&[3, 2])?;
     let mut writer = TensorWriter::new()
         .with_metadata("writer", "pml")
         .with_tensor("scalar", &Tensor::scalar(2.5f32))

@@ -65,8 +65,10 @@ fn input(shape: &[usize], salt: usize) -> pml_tensor::Result<Tensor> {
 }
 
 fn operation(case: &Case) -> Result<impl Fn() -> pml_tensor::Result<Tensor>> {
-    let (first, last) = (&case.shapes[0], &case.shapes[case.shapes.len() - 1]);
-    let (mut a, mut b) = (input(first, 0)?, input(last, 1)?);
+    let first = &case.shapes[0];
+    let last = &case.shapes[case.shapes.len() - 1];
+    let mut a = input(first, 0)?;
+    let mut b = input(last, 1)?;
     match case.op {
         "matmul_ta" | "transposed_copy" => a = a.transpose(0, 1)?,
         "matmul_tb" => b = b.transpose(0, 1)?,
@@ -93,7 +95,9 @@ fn operation(case: &Case) -> Result<impl Fn() -> pml_tensor::Result<Tensor>> {
 
 /// Seconds a call, timed as the peer does.
 fn turn(call: &impl Fn() -> pml_tensor::Result<Tensor>) -> f64 {
-    let (begin, mut calls, mut best) = (Instant::now(), 1, f64::INFINITY);
+    let begin = Instant::now();
+    let mut calls = 1;
+    let mut best = f64::INFINITY;
     while begin.elapsed() < TURN || best.is_infinite() {
         let start = Instant::now();
         (0..calls).for_each(|_| drop(black_box(call())));
@@ -169,7 +173,9 @@ fn best_turns(cases: &[Case], peer: &mut Peer, repeats: usize) -> Result<Vec<[f6
 }
 
 fn main() -> Result<()> {
-    let (mut as_json, mut repeats, mut filters) = (false, 5, Vec::new());
+    let mut as_json = false;
+    let mut repeats = 5;
+    let mut filters = Vec::new();
     let mut arguments = std::env::args().skip(1);
     while let Some(argument) = arguments.next() {
         match argument.as_str() {
@@ -186,7 +192,9 @@ fn main() -> Result<()> {
         return Err("there is nothing to time: no case has such a name, or no repeats".into());
     }
     threads::set_count(THREADS)?;
-    let (mut peer, mut matmuls, mut others) = (Peer::start()?, Vec::new(), Vec::new());
+    let mut peer = Peer::start()?;
+    let mut matmuls = Vec::new();
+    let mut others = Vec::new();
     let best = best_turns(&cases, &mut peer, repeats)?;
     if !as_json {
         println!(

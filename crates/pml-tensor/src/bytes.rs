@@ -2,18 +2,13 @@
 #![allow(unsafe_code)]
 
 use crate::layout::{Layout, shape_error};
-use crate::storage::Storage;
-use crate::walk::Walk;
+use crate::storage::{SharedBytes, Storage};
 use crate::{DType, Result, Tensor};
 use std::io::{self, Write};
 use std::ops::Range;
-use std::sync::Arc;
 
 /// The elements of a strided tensor that are written at a time.
 const BLOCK: usize = 4096;
-
-/// Bytes that several tensors can keep alive.
-pub type SharedBytes = Arc<dyn AsRef<[u8]> + Send + Sync>;
 
 /// A tensor whose bytes `fill` writes. Any byte but 0 is a true `bool`.
 pub fn from_bytes(
@@ -22,7 +17,8 @@ pub fn from_bytes(
     fill: impl FnOnce(&mut [u8]) -> Result<()>,
 ) -> Result<Tensor> {
     let tensor = Tensor::zeros(shape, dtype)?;
-    let (start, len) = (tensor.storage.start.as_ptr(), tensor.len() * dtype.size());
+    let start = tensor.storage.start.as_ptr();
+    let len = tensor.len() * dtype.size();
     // SAFETY: nothing else refers to the new storage. Any bytes are valid in it, but for `bool`s,
     // which are put right below.
     let bytes = unsafe { std::slice::from_raw_parts_mut(start, len) };
@@ -61,7 +57,8 @@ pub fn write_bytes(tensor: &Tensor, out: &mut dyn Write) -> io::Result<()> {
         let span = tensor.layout.span();
         return out.write_all(&tensor.storage.bytes()[span.start * size..span.end * size]);
     }
-    let (walk, mut buffer) = (Walk::of(tensor), [0u64; BLOCK]);
+    let walk = tensor.walk();
+    let mut buffer = [0u64; BLOCK];
     (0..tensor.len()).step_by(BLOCK).try_for_each(|start| {
         let len = BLOCK.min(tensor.len() - start);
         // SAFETY: at most `BLOCK` existing elements of at most a word each.

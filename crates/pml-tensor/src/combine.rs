@@ -2,9 +2,9 @@
 #![allow(unsafe_code)]
 
 use crate::block::try_vec;
-use crate::elementwise::PARALLEL_WORK;
 use crate::layout::{Layout, mismatch, shape_error};
 use crate::operand::Argument;
+use crate::tasks::PARALLEL_WORK;
 use crate::tasks::for_each_task;
 use crate::walk::{Walk, with_word};
 use crate::{Index, Result, Tensor, TensorMut};
@@ -117,14 +117,15 @@ fn take(tensor: &Tensor, axis: usize, indices: &[usize]) -> Result<Tensor> {
         outer: Walk::reading(&tensor.source(), &tensor.layout.pick(0..axis)),
         row: Layout { offset: 0, ..tensor.layout.pick(axis + 1..ndim) }.coalesced(),
         stride: strides[axis],
-        out: Walk::writing(&TensorMut { storage: &taken.storage, layout: taken.layout }),
+        out: Walk::writing(&taken.storage, &taken.layout),
     };
     let per_task = TASK_LEN.div_ceil(rows.row.len());
     let pieces = indices.len().div_ceil(per_task);
     // Scattered reads wait for the memory, so a second thread pays sooner than it does for sums.
     let large = taken.len() >= PARALLEL_WORK / 2;
     for_each_task(large, rows.outer.layout.len() * pieces, &|task| {
-        let (outer, first) = (task / pieces, task % pieces * per_task);
+        let outer = task / pieces;
+        let first = task % pieces * per_task;
         let chosen = &indices[first..indices.len().min(first + per_task)];
         // SAFETY: the indices were checked, and each task has its own rows of the new tensor.
         unsafe {
@@ -148,12 +149,15 @@ impl Rows<'_> {
     /// `T` must be of the elements' size, the rows must exist, and the output rows from `first` on
     /// be this thread's alone.
     unsafe fn copy<T: Copy>(&self, outer: usize, indices: &[usize], first: usize) {
-        let (len, is_contiguous) = (self.row.len(), self.row.is_contiguous());
-        let (from, to) = (self.outer.address(outer).cast::<T>(), self.out.base.cast::<T>());
+        let len = self.row.len();
+        let is_contiguous = self.row.is_contiguous();
+        let from = self.outer.address(outer).cast::<T>();
+        let to = self.out.base.cast::<T>();
         for (at, &index) in indices.iter().enumerate() {
             // SAFETY: the caller's promise.
             unsafe {
-                let (row, to) = (from.add(index * self.stride), to.add((first + at) * len));
+                let row = from.add(index * self.stride);
+                let to = to.add((first + at) * len);
                 if len == 1 {
                     to.write(row.read());
                 } else if is_contiguous {

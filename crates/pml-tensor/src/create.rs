@@ -70,7 +70,8 @@ impl Tensor {
         let bad_step = || Error::setting("arange: step", format!("{step:?}"), "finite and not 0");
         match (start.to_scalar(), end.to_scalar(), step.to_scalar()) {
             (Scalar::Int(start), Scalar::Int(end), Scalar::Int(step)) => {
-                let (distance, stride) = (i128::from(end) - i128::from(start), i128::from(step));
+                let distance = i128::from(end) - i128::from(start);
+                let stride = i128::from(step);
                 let len = (distance + stride - stride.signum()).checked_div(stride);
                 let len = usize::try_from(len.ok_or_else(bad_step)?.max(0)).unwrap_or(usize::MAX);
                 let value = |at: usize| start.wrapping_add(step.wrapping_mul(at as i64));

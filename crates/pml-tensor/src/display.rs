@@ -53,7 +53,8 @@ impl Printer<'_> {
     }
 
     fn cell(&self, position: usize) -> String {
-        let (storage, dtype) = (&self.tensor.storage, self.tensor.dtype());
+        let storage = &self.tensor.storage;
+        let dtype = self.tensor.dtype();
         let value = with_type!(dtype, T => {
             storage.elements::<T>().expect("the dtype was matched")[position].to_scalar()
         });

@@ -6,10 +6,10 @@
 
 use crate::dtype::Stored;
 use crate::layout::{Layout, shape_error};
-use crate::operand::Source;
 #[cfg(feature = "math")]
 use crate::simd::{look_ahead, vectorized};
-use crate::tasks::for_each_task;
+use crate::storage::Source;
+use crate::tasks::{PARALLEL_WORK, for_each_task};
 use crate::transpose::Transposition;
 use crate::walk::Walk;
 use crate::{DType, Error, Result, Tensor, TensorMut};
@@ -21,11 +21,10 @@ const MAX_INPUTS: usize = 3;
 const BLOCK: usize = 512;
 /// A shorter run costs less to copy than to call a kernel on.
 const MIN_RUN: usize = 48;
-/// In additions: the work of one task, and the least that is worth a second thread.
+/// The work of one task, in additions.
 const TASK_WORK: usize = 1 << 15;
 #[cfg(feature = "math")]
 const LOOK_AHEAD: usize = 512;
-pub(crate) const PARALLEL_WORK: usize = 1 << 17;
 
 /// Writes `len` elements to the first address from as many at each of the others.
 type Kernel<'a> = &'a (dyn Fn(*mut u8, [*const u8; MAX_INPUTS], usize) + Sync);
@@ -86,7 +85,8 @@ impl Job<'_> {
     }
 
     pub(crate) fn copy(self) -> Result<Done> {
-        let (source, dtype) = (&self.sources[0], self.out.dtype());
+        let source = &self.sources[0];
+        let dtype = self.out.dtype();
         let layout = source.layout.broadcast(self.op, &self.out.layout)?;
         if let Some(transposition) = Transposition::of(source, &layout, &self.out) {
             transposition.run();
@@ -117,13 +117,15 @@ impl Job<'_> {
         }
         let own = in_place.then_some(dtype).into_iter();
         assert!(own.chain(sources.iter().map(|source| source.dtype)).eq(inputs.iter().copied()));
-        let mut walks = [Walk::writing(&out); 1 + MAX_INPUTS];
+        let mut walks = [Walk::writing(out.storage, &out.layout); 1 + MAX_INPUTS];
         for (walk, source) in walks[1 + usize::from(in_place)..].iter_mut().zip(sources) {
             *walk = Walk::reading(source, &source.layout.broadcast(op, &out.layout)?);
         }
-        let (len, task_len) = (out.layout.len(), TASK_WORK / cost);
+        let len = out.layout.len();
+        let task_len = TASK_WORK / cost;
         for_each_task(len >= PARALLEL_WORK / cost, len.div_ceil(task_len), &|task| {
-            let (start, end) = (task * task_len, len.min((task + 1) * task_len));
+            let start = task * task_len;
+            let end = len.min((task + 1) * task_len);
             // SAFETY: all walks have the output's shape; tasks are disjoint, and the output is
             // exclusive, so no source overlaps it.
             unsafe { stretch(&walks[..=inputs.len()], in_place, start, end, kernel) }
@@ -160,8 +162,8 @@ impl Job<'_> {
             // SAFETY: `run` checked the dtypes, and passes disjoint stretches of `len` elements.
             let (out, a) = unsafe { (output(out, len), input(a, len)) };
             vectorized!(|fused| {
-                let ((outs, last_out), (groups, last)) =
-                    (out.as_chunks_mut::<64>(), a.as_chunks::<64>());
+                let (outs, last_out) = out.as_chunks_mut::<64>();
+                let (groups, last) = a.as_chunks::<64>();
                 for (out, a) in outs.iter_mut().zip(groups) {
                     look_ahead(a, LOOK_AHEAD);
                     look_ahead(out, LOOK_AHEAD);

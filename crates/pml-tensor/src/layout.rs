@@ -140,7 +140,8 @@ impl Layout {
     }
 
     pub(crate) fn slice(&self, axis: i128, bounds: Bounds, step: usize) -> Result<Self> {
-        let (axis, shape) = (self.axis("slice", axis)?, self.shape());
+        let axis = self.axis("slice", axis)?;
+        let shape = self.shape();
         let range = bounds.within(shape[axis]).ok_or_else(|| {
             shape_error(format!("slice: no {bounds} on axis {axis} of {shape:?}"))
         })?;
@@ -166,7 +167,8 @@ impl Layout {
     }
 
     pub(crate) fn select(&self, axis: i128, at: i128) -> Result<Self> {
-        let (axis, shape) = (self.axis("select", axis)?, self.shape());
+        let axis = self.axis("select", axis)?;
+        let shape = self.shape();
         let at = index::below(at, shape[axis]).ok_or_else(|| {
             shape_error(format!("select: no index {at} on axis {axis} of {shape:?}"))
         })?;
@@ -174,7 +176,8 @@ impl Layout {
     }
 
     pub(crate) fn transpose(&self, first: i128, second: i128) -> Result<Self> {
-        let (first, second) = (self.axis("transpose", first)?, self.axis("transpose", second)?);
+        let first = self.axis("transpose", first)?;
+        let second = self.axis("transpose", second)?;
         let mut swapped = *self;
         swapped.shape.swap(first, second);
         swapped.strides.swap(first, second);
@@ -190,7 +193,8 @@ impl Layout {
     }
 
     pub(crate) fn squeeze(&self, axis: i128) -> Result<Self> {
-        let (axis, shape) = (self.axis("squeeze", axis)?, self.shape());
+        let axis = self.axis("squeeze", axis)?;
+        let shape = self.shape();
         if shape[axis] != 1 {
             return Err(shape_error(format!(
                 "squeeze: axis {axis} of {shape:?} is not of length 1"
@@ -263,7 +267,9 @@ impl Layout {
         }
         // Each evenly spaced run of the old layout has to split into whole new axes.
         let coalesced = self.coalesced();
-        let (mut runs, mut left, mut stride) = (coalesced.axes().rev(), 1, 1);
+        let mut runs = coalesced.axes().rev();
+        let mut left = 1;
+        let mut stride = 1;
         for (axis, &len) in shape.iter().enumerate().rev().filter(|&(_, &len)| len != 1) {
             if left == 1 {
                 (left, stride) = runs.next().expect("both hold as many elements");
@@ -279,7 +285,8 @@ impl Layout {
 
     pub(crate) fn view(&self, shape: &[usize]) -> Result<Self> {
         self.reshaped("view", shape)?.ok_or_else(|| {
-            let (from, strides) = (self.shape(), self.strides());
+            let from = self.shape();
+            let strides = self.strides();
             shape_error(format!(
                 "view: {from:?} with strides {strides:?} needs a copy to become {shape:?}; use reshape"
             ))

@@ -14,7 +14,9 @@
 //! (matrix products and decompositions, through faer).
 
 mod arena;
+mod assign;
 mod block;
+mod buffer;
 mod bytes;
 mod combine;
 mod create;
@@ -60,17 +62,40 @@ pub use view_mut::TensorMut;
 #[doc = include_str!("../../../docs/tensors.md")]
 mod manual {}
 
-/// Shared with the other PML crates. Unstable: anything here may change in any release.
+/// The runtime that the other PML crates share. Unstable: anything here may change in any release.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::bytes::{SharedBytes, from_bytes, share_bytes, write_bytes};
-    pub use crate::fork::ForkSafeMutex;
-    #[cfg(feature = "math")]
-    pub use crate::math::lane;
-    pub use crate::memory::{available_memory, check_memory};
-    pub use crate::parallel::{for_each, join, map};
-    pub use crate::rng::{hash32, mix};
-    pub use crate::simd::{level, levels, prefetch, vectorize};
-    pub use crate::tasks::{for_each_chunk, for_each_task};
-    pub use crate::tensor::strided;
+    /// Tensors over raw memory.
+    pub mod bytes {
+        pub use crate::bytes::{from_bytes, share_bytes, write_bytes};
+        pub use crate::storage::SharedBytes;
+        pub use crate::tensor::strided;
+    }
+
+    /// Random bits that depend on a key alone.
+    pub mod hash {
+        pub use crate::rng::{hash32, mix};
+    }
+
+    /// Large arrays, and whether there is room for them.
+    pub mod memory {
+        pub use crate::buffer::{AlignedBuffer, BufferPart};
+        pub use crate::memory::{available_memory, check_memory};
+    }
+
+    /// Loops on PML's thread pool. `for_each`, `map` and `join` suit jobs of a millisecond or more.
+    /// `for_each_task` and `for_each_chunk` allocate less and never sleep, for shorter kernels.
+    pub mod parallel {
+        pub use crate::fork::ForkSafeMutex;
+        pub use crate::parallel::{for_each, join, map};
+        pub use crate::tasks::{for_each_chunk, for_each_task};
+    }
+
+    /// The instruction set that is chosen at run time, and kernels for it.
+    pub mod simd {
+        #[cfg(feature = "math")]
+        pub use crate::math::lane;
+        pub use crate::simd::{level, levels, prefetch, vectorize};
+        pub use crate::transpose::transpose_square;
+    }
 }

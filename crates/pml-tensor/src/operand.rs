@@ -2,6 +2,7 @@
 
 use crate::dtype::{Scalar, Stored, with_type};
 use crate::layout::{Layout, shape_error};
+use crate::storage::Source;
 use crate::{DType, Element, Result, Tensor, TensorMut};
 
 pub(crate) use sealed::Argument;
@@ -66,20 +67,6 @@ impl sealed::Output for Tensor {
 impl sealed::Output for TensorMut<'_> {
     fn output(&mut self) -> Result<TensorMut<'_>> {
         Ok(self.reborrow())
-    }
-}
-
-/// Valid, aligned elements of `dtype` to read, at the positions of `layout`.
-#[derive(Clone, Copy)]
-pub(crate) struct Source<'a> {
-    pub(crate) bytes: &'a [u8],
-    pub(crate) dtype: DType,
-    pub(crate) layout: &'a Layout,
-}
-
-impl Tensor {
-    pub(crate) fn source(&self) -> Source<'_> {
-        Source { bytes: self.storage.bytes(), dtype: self.dtype(), layout: &self.layout }
     }
 }
 

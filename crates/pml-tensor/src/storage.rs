@@ -2,14 +2,25 @@
 #![allow(unsafe_code)]
 
 use crate::block::{Block, Contents};
-use crate::bytes::SharedBytes;
 use crate::dtype::Stored;
+use crate::layout::Layout;
 use crate::{DType, Element, Result};
 use std::any::Any;
 use std::ops::Range;
 use std::ptr::NonNull;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering, fence};
+
+/// Bytes that several tensors can keep alive.
+pub type SharedBytes = Arc<dyn AsRef<[u8]> + Send + Sync>;
+
+/// Valid, aligned elements of `dtype` to read, at the positions of `layout`.
+#[derive(Clone, Copy)]
+pub(crate) struct Source<'a> {
+    pub(crate) bytes: &'a [u8],
+    pub(crate) dtype: DType,
+    pub(crate) layout: &'a Layout,
+}
 
 /// `len` aligned elements of `dtype`, kept alive by `owner`.
 ///
@@ -65,7 +76,8 @@ impl Storage {
         // Shared first, so that an owner that holds its elements inline no longer moves.
         let owner = Arc::new(owner);
         let values: &[T] = (*owner).as_ref();
-        let (start, len) = (NonNull::from(values).cast(), values.len());
+        let start = NonNull::from(values).cast();
+        let len = values.len();
         Self { start, len, dtype: T::DTYPE, owner: Owner::Lent { _owner: owner } }
     }
 
@@ -77,7 +89,8 @@ impl Storage {
         mapped: bool,
     ) -> Option<Self> {
         let bytes = (**owner).as_ref().get(range)?;
-        let (start, len) = (NonNull::from(bytes).cast::<u8>(), bytes.len() / dtype.size());
+        let start = NonNull::from(bytes).cast::<u8>();
+        let len = bytes.len() / dtype.size();
         let usable = dtype != DType::Bool && start.addr().get().is_multiple_of(dtype.size());
         let owner = Owner::Bytes { _bytes: owner.clone(), mapped };
         usable.then_some(Self { start, len, dtype, owner })

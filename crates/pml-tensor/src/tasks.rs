@@ -6,6 +6,8 @@
 use crate::threads;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+/// The least work that is worth a second thread, in additions.
+pub(crate) const PARALLEL_WORK: usize = 1 << 17;
 /// Further threads double up on the shares.
 const MAX_SHARES: usize = 32;
 /// About as long as it takes to wake a sleeping thread.
@@ -40,7 +42,8 @@ pub fn for_each_task(large: bool, tasks: usize, work: &(dyn Fn(usize) + Sync)) {
     let working = AtomicUsize::new(threads - 1);
     pool.in_place_scope(|scope| {
         for thread in 1..threads {
-            let (take_part, working) = (&take_part, &working);
+            let take_part = &take_part;
+            let working = &working;
             scope.spawn(move |_| {
                 take_part(thread);
                 working.fetch_sub(1, Ordering::Relaxed);
@@ -69,10 +72,12 @@ pub fn for_each_chunk<T: Send>(
     chunk_len: usize,
     work: impl Fn(usize, &mut [T]) + Sync,
 ) {
-    let (len, chunk_len) = (items.len(), chunk_len.max(1));
+    let len = items.len();
+    let chunk_len = chunk_len.max(1);
     let items = std::sync::atomic::AtomicPtr::new(items.as_mut_ptr());
     for_each_task(large, len.div_ceil(chunk_len), &|index| {
-        let (items, start) = (items.load(Ordering::Relaxed), index * chunk_len);
+        let items = items.load(Ordering::Relaxed);
+        let start = index * chunk_len;
         // SAFETY: each index comes once, so the chunks are disjoint parts of the borrowed slice.
         work(index, unsafe {
             std::slice::from_raw_parts_mut(items.add(start), chunk_len.min(len - start))

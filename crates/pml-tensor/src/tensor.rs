@@ -3,7 +3,7 @@
 use crate::block::try_vec;
 use crate::dtype::{Stored, with_type};
 use crate::layout::{Layout, shape_error};
-use crate::storage::{Owner, Storage};
+use crate::storage::{Owner, Source, Storage};
 use crate::walk::Walk;
 use crate::{DType, Element, Error, Result};
 use std::fmt;
@@ -25,6 +25,14 @@ impl Tensor {
         let layout = Layout::row_major(shape)?;
         check_fills(storage.len, &layout)?;
         Ok(Self { storage: Arc::new(storage), layout, is_view: false })
+    }
+
+    pub(crate) fn source(&self) -> Source<'_> {
+        Source { bytes: self.storage.bytes(), dtype: self.dtype(), layout: &self.layout }
+    }
+
+    pub(crate) fn walk(&self) -> Walk<'_> {
+        Walk::reading(&self.source(), &self.layout)
     }
 
     /// The type of the elements.
@@ -109,7 +117,7 @@ impl Tensor {
         let mut values = try_vec::<T>(self.len())?;
         // SAFETY: the vector has room for every element, they are of type `T`, and all are written.
         unsafe {
-            Walk::of(self).gather(0, self.len(), values.as_mut_ptr().cast());
+            self.walk().gather(0, self.len(), values.as_mut_ptr().cast());
             values.set_len(self.len());
         }
         Ok(values)
@@ -153,7 +161,8 @@ pub(crate) fn wrong_dtype<T: Element>(found: DType) -> Error {
 impl PartialEq for Tensor {
     fn eq(&self, other: &Self) -> bool {
         fn values<T: Stored>(tensor: &Tensor) -> impl Iterator<Item = T> {
-            let (all, layout) = (tensor.storage.elements::<T>(), tensor.layout.coalesced());
+            let all = tensor.storage.elements::<T>();
+            let layout = tensor.layout.coalesced();
             (0..layout.len()).filter_map(move |flat| Some(all?[layout.position(flat)]))
         }
         (self.dtype(), self.shape()) == (other.dtype(), other.shape())

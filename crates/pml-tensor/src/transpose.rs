@@ -2,10 +2,10 @@
 #![allow(unsafe_code)]
 
 use crate::TensorMut;
-use crate::elementwise::PARALLEL_WORK;
 use crate::layout::Layout;
-use crate::operand::Source;
 use crate::simd::level;
+use crate::storage::Source;
+use crate::tasks::PARALLEL_WORK;
 use crate::tasks::for_each_task;
 use crate::walk::{Walk, with_word};
 use fearless_simd::{dispatch, prelude::*, u32x16};
@@ -34,14 +34,15 @@ impl<'a> Transposition<'a> {
             (0..layout.ndim)
                 .find(|&axis| layout.strides[axis] == 1 && layout.shape[axis] >= SIDE / 2)
         };
-        let (row, column) = (dense_axis(layout)?, dense_axis(&out.layout)?);
+        let row = dense_axis(layout)?;
+        let column = dense_axis(&out.layout)?;
         if row == column || source.dtype != out.dtype() {
             return None;
         }
         let batch = || (0..layout.ndim).filter(|&axis| axis != row && axis != column);
         Some(Self {
             from: Walk::reading(source, &layout.pick(batch())),
-            to: Walk::writing(&TensorMut { layout: out.layout.pick(batch()), ..*out }),
+            to: Walk::writing(out.storage, &out.layout.pick(batch())),
             from_stride: layout.strides[column],
             to_stride: out.layout.strides[row],
             rows: layout.shape[row],
@@ -50,30 +51,34 @@ impl<'a> Transposition<'a> {
     }
 
     pub(crate) fn run(&self) {
-        let (down, across) = (self.rows.div_ceil(TASK_ROWS), self.columns.div_ceil(TASK_COLUMNS));
+        let down = self.rows.div_ceil(TASK_ROWS);
+        let across = self.columns.div_ceil(TASK_COLUMNS);
         let matrices = self.to.layout.len();
         let large = matrices * self.rows * self.columns >= PARALLEL_WORK;
         for_each_task(large, matrices * down * across, &|task| {
-            let (matrix, row) = (task / (down * across), task / across % down * TASK_ROWS);
+            let matrix = task / (down * across);
+            let row = task / across % down * TASK_ROWS;
             let column = task % across * TASK_COLUMNS;
             with_word!(self.to.size, T => self.tile::<T>(matrix, row, column));
         });
     }
 
     fn tile<T: Copy>(&self, matrix: usize, first_row: usize, first_column: usize) {
-        let (from, to) =
-            (self.from.address(matrix).cast::<T>(), self.to.address(matrix).cast::<T>());
+        let from = self.from.address(matrix).cast::<T>();
+        let to = self.to.address(matrix).cast::<T>();
         let Self { from_stride, to_stride, .. } = *self;
         for column in (first_column..self.columns.min(first_column + TASK_COLUMNS)).step_by(SIDE) {
             for row in (first_row..self.rows.min(first_row + TASK_ROWS)).step_by(SIDE) {
-                let (rows, columns) = (SIDE.min(self.rows - row), SIDE.min(self.columns - column));
+                let rows = SIDE.min(self.rows - row);
+                let columns = SIDE.min(self.columns - column);
                 // SAFETY: every index is below `rows` and `columns`, so within both matrices; the
                 // destination is exclusive, and no other task has this tile.
                 unsafe {
                     let from = from.add(column * from_stride + row);
                     let to = to.add(row * to_stride + column);
                     if size_of::<T>() == 4 && (rows, columns) == (SIDE, SIDE) {
-                        let (from, to) = (from.cast(), to.cast());
+                        let from = from.cast();
+                        let to = to.cast();
                         dispatch!(level(), simd => square(simd, from, from_stride, to, to_stride));
                         continue;
                     }
@@ -107,11 +112,17 @@ unsafe fn square<S: Simd>(
             from.add(at * from_stride).cast::<[u32; SIDE]>().read()
         });
     }
-    // A perfect shuffle rotates the bits of an element's index by one; four swap row and column.
-    for (at, line) in shuffle(shuffle(shuffle(shuffle(lines)))).into_iter().enumerate() {
+    for (at, line) in transpose_square(lines).into_iter().enumerate() {
         // SAFETY: the caller's promise.
         unsafe { to.add(at * to_stride).cast::<[u32; SIDE]>().write(line.to_array()) };
     }
+}
+
+/// Swaps the rows and columns of 16 vectors.
+#[inline(always)]
+pub fn transpose_square<S: Simd>(lines: [u32x16<S>; SIDE]) -> [u32x16<S>; SIDE] {
+    // A perfect shuffle rotates the bits of an element's index by one; four swap row and column.
+    shuffle(shuffle(shuffle(shuffle(lines))))
 }
 
 #[inline(always)]

@@ -1,10 +1,9 @@
 //! Mutable views.
 
-use crate::elementwise;
 use crate::layout::{Layout, shape_error};
 use crate::storage::Storage;
 use crate::tensor::wrong_dtype;
-use crate::{DType, Element, Index, IndexRange, Operand, Result, Tensor};
+use crate::{DType, Element, Index, IndexRange, Result, Tensor};
 use std::fmt;
 
 /// A borrowed part of a tensor, which is written in place.
@@ -30,11 +29,6 @@ impl Tensor {
             *self = self.copy()?;
         }
         Ok(TensorMut { storage: &self.storage, layout: self.layout })
-    }
-
-    /// Overwrites every element with `values`: one number, or a tensor that broadcasts to this one.
-    pub fn assign(&mut self, values: impl Operand) -> Result<()> {
-        self.view_mut()?.assign(values)
     }
 
     /// Overwrites one element.
@@ -89,12 +83,6 @@ impl<'a> TensorMut<'a> {
         Ok(Self { layout: self.layout.permute(axes)?, ..self })
     }
 
-    /// As [`Tensor::assign`].
-    pub fn assign(&mut self, values: impl Operand) -> Result<()> {
-        let values = values.argument().of_dtype("assign", self.dtype())?;
-        elementwise::into("assign", self.reborrow(), &[values.source()], |job| job.copy())
-    }
-
     /// As [`Tensor::get`].
     pub fn get<T: Element>(&self, index: &[usize]) -> Result<T> {
         let elements = self.storage.elements().ok_or_else(|| wrong_dtype::<T>(self.dtype()))?;
@@ -115,10 +103,12 @@ impl<'a> TensorMut<'a> {
             return Err(wrong_dtype::<T>(self.dtype()));
         }
         if !self.layout.is_contiguous() {
-            let (shape, strides) = (self.shape(), self.layout.strides());
+            let shape = self.shape();
+            let strides = self.layout.strides();
             return Err(shape_error(format!("into_slice: {shape:?} has strides {strides:?}")));
         }
-        let (span, start) = (self.layout.span(), self.storage.start.cast::<T>().as_ptr());
+        let span = self.layout.span();
+        let start = self.storage.start.cast::<T>().as_ptr();
         // SAFETY: the span lies within storage of type `T`, which is this view's alone for `'a`.
         Ok(unsafe { std::slice::from_raw_parts_mut(start.add(span.start), span.len()) })
     }

@@ -2,8 +2,7 @@
 #![allow(unsafe_code)]
 
 use crate::layout::{Layout, MAX_DIMS};
-use crate::operand::Source;
-use crate::{Tensor, TensorMut};
+use crate::storage::{Source, Storage};
 use std::marker::PhantomData;
 
 /// The elements of one operand, known only by their size.
@@ -36,24 +35,16 @@ macro_rules! with_word {
 pub(crate) use with_word;
 
 impl<'a> Walk<'a> {
-    pub(crate) fn of(tensor: &'a Tensor) -> Self {
-        Self::reading(&tensor.source(), &tensor.layout)
-    }
-
     /// `layout` must be derived from that of `source`.
     pub(crate) fn reading(source: &Source<'a>, layout: &Layout) -> Self {
         let base = source.bytes.as_ptr().cast_mut();
         Self { base, size: source.dtype.size(), layout: layout.coalesced(), storage: PhantomData }
     }
 
-    pub(crate) fn writing(out: &TensorMut<'a>) -> Self {
-        let base = out.storage.start.as_ptr();
-        Self {
-            base,
-            size: out.dtype().size(),
-            layout: out.layout.coalesced(),
-            storage: PhantomData,
-        }
+    /// `storage` must be that of a mutable view, and `layout` derived from the view's.
+    pub(crate) fn writing(storage: &'a Storage, layout: &Layout) -> Self {
+        let base = storage.start.as_ptr();
+        Self { base, size: storage.dtype.size(), layout: layout.coalesced(), storage: PhantomData }
     }
 
     /// The length and stride of the last axis.
@@ -77,7 +68,8 @@ impl<'a> Walk<'a> {
         with_word!(self.size, T => self.for_each_run(start, len, |position, done, len| {
             // SAFETY: the run lies within the storage, and `done + len` within the buffer.
             unsafe {
-                let (from, to) = (self.base.cast::<T>().add(position), buffer.cast::<T>().add(done));
+                let from = self.base.cast::<T>().add(position);
+                let to = buffer.cast::<T>().add(done);
                 match stride {
                     0 => {
                         let value = from.read();
@@ -100,7 +92,8 @@ impl<'a> Walk<'a> {
         with_word!(self.size, T => self.for_each_run(start, len, |position, done, len| {
             // SAFETY: the run lies within the storage, and `done + len` within the buffer.
             unsafe {
-                let (to, from) = (self.base.cast::<T>().add(position), buffer.cast::<T>().add(done));
+                let to = self.base.cast::<T>().add(position);
+                let from = buffer.cast::<T>().add(done);
                 (0..len).for_each(|at| to.add(at * stride).write(from.add(at).read()));
             }
         }));
@@ -115,12 +108,16 @@ impl<'a> Walk<'a> {
         } else if *ndim == 1 {
             return visit(offset + start * strides[0], 0, len);
         }
-        let (last, mut index, mut rest, mut row) = (ndim - 1, [0; MAX_DIMS], start, *offset);
+        let last = ndim - 1;
+        let mut index = [0; MAX_DIMS];
+        let mut rest = start;
+        let mut row = *offset;
         for axis in (0..=last).rev() {
             (index[axis], rest) = (rest % shape[axis], rest / shape[axis]);
             row += if axis < last { index[axis] * strides[axis] } else { 0 };
         }
-        let (mut done, mut skipped) = (0, index[last]);
+        let mut done = 0;
+        let mut skipped = index[last];
         while done < len {
             let run = (shape[last] - skipped).min(len - done);
             visit(row + skipped * strides[last], done, run);

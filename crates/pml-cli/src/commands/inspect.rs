@@ -41,21 +41,25 @@ impl Inspect {
     }
 
     fn table(&self) -> Result<(Value, String)> {
-        let (options, began) = (self.reading.options()?, Instant::now());
+        let options = self.reading.options()?;
+        let began = Instant::now();
         let data = read(&self.path, &options)?;
         let seconds = began.elapsed().as_secs_f64();
 
-        let (mut table, mut columns) = (Table::default(), Vec::new());
+        let mut table = Table::default();
+        let mut columns = Vec::new();
         table.row(["column", "type", "nulls", "min", "max"]);
         for column in data.frame().summaries() {
-            let (name, kind, nulls) =
-                (column.name(), column.column_type().name(), column.null_count());
+            let name = column.name();
+            let kind = column.column_type().name();
+            let nulls = column.null_count();
             let [min, max] = [column.min(), column.max()]
                 .map(|value| value.to_string().chars().take(32).collect());
             table.row([name.into(), kind.into(), nulls.to_string(), min, max]);
             columns.push(json!({ "name": name, "type": kind, "nulls": nulls, "min": column.min(), "max": column.max() }));
         }
-        let (report, mut heading) = (data.report(), Table::default());
+        let report = data.report();
+        let mut heading = Table::default();
         heading.row([format!("{} rows, {} columns", data.rows(), columns.len())]);
         report.guesses().iter().for_each(|guess| heading.row([guess]));
         let texts =
@@ -114,8 +118,8 @@ fn columns(pipeline: &Pipeline, object: &mut Value) -> Result<Table> {
         pipeline.schema().iter().for_each(|field| table.row(named(field)));
         return Ok(table);
     }
-    let (gains, splits) =
-        (pipeline.importance(Importance::Gain)?, pipeline.importance(Importance::Splits)?);
+    let gains = pipeline.importance(Importance::Gain)?;
+    let splits = pipeline.importance(Importance::Splits)?;
     let total = gains.iter().sum::<f64>().max(f64::MIN_POSITIVE);
     table.row(["column", "type", "role", "% of gain", "splits"]);
     for (at, field) in pipeline.schema().iter().enumerate() {
@@ -133,11 +137,15 @@ fn list_parts(name: &str, part: Part<'_>, table: &mut Table) {
 }
 
 fn tensors(path: &Path) -> Result<(Value, String)> {
-    let (file, mut table, mut listed) = (TensorFile::open(path)?, Table::default(), Vec::new());
+    let file = TensorFile::open(path)?;
+    let mut table = Table::default();
+    let mut listed = Vec::new();
     table.row(["tensor", "dtype", "shape", "bytes"]);
     for info in file.tensors() {
-        let (name, dtype, shape, bytes) =
-            (info.name(), info.dtype_name(), info.shape(), info.byte_len());
+        let name = info.name();
+        let dtype = info.dtype_name();
+        let shape = info.shape();
+        let bytes = info.byte_len();
         listed.push(json!({ "name": name, "dtype": dtype, "shape": shape, "bytes": bytes }));
         table.row([name.into(), dtype, format!("{shape:?}"), bytes.to_string()]);
     }

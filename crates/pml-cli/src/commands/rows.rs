@@ -50,7 +50,8 @@ impl Stream {
         )?;
         let inputs = inputs(&self.model, &self.data);
         let mut output = Output::open(self.out.as_deref(), self.spreadsheet, &inputs)?;
-        let (mut tolerated, rows) = (Vec::new(), (RESULT_CELLS / cells(&pipeline)).max(1));
+        let mut tolerated = Vec::new();
+        let rows = (RESULT_CELLS / cells(&pipeline)).max(1);
         for batch in batches.by_ref() {
             let batch = batch?;
             for first in (0..batch.rows().max(1)).step_by(rows) {

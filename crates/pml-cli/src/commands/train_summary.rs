@@ -92,7 +92,8 @@ pub(super) fn model_json(pipeline: &Pipeline) -> Value {
 
 /// What a model is and how it was trained, without its scores.
 pub(super) fn model_facts(pipeline: &Pipeline) -> Table {
-    let (summary, mut table) = (pipeline.summary(), Table::default());
+    let summary = pipeline.summary();
+    let mut table = Table::default();
     let of_target = pipeline.target().map_or_else(String::new, |target| format!(" of {target}"));
     table.pair("Task", format!("{}{of_target} ({})", task(pipeline), summary.task_reason()));
     if let Some(objective) = objective(pipeline.objective()) {

@@ -34,7 +34,8 @@ impl Truth {
         let target = target.ok_or_else(|| {
             usage("an imported model does not know its target; name it with --target")
         })?;
-        let (options, weight) = (self.reading.options()?, self.weight.as_deref());
+        let options = self.reading.options()?;
+        let weight = self.weight.as_deref();
         let options = with_truth(&pipeline, &options, &target, weight);
         let mut data = read(&self.data, &options)?.with_label(&target)?;
         if self.drop_missing_target {

@@ -54,7 +54,8 @@ impl Axis {
     pub(super) fn over(title: &'static str, values: impl IntoIterator<Item = f64>) -> Self {
         let (low, high) = extent(values);
         let ticks = |parts| -> Vec<_> {
-            let (step, size) = (round_step(high - low, parts), low.abs().max(high.abs()));
+            let step = round_step(high - low, parts);
+            let size = low.abs().max(high.abs());
             let steps = (low / step - 1e-6).ceil() as i64..=(high / step + 1e-6).floor() as i64;
             steps.map(|at| at as f64 * step).map(|at| (at, label(at, step, size))).collect()
         };
@@ -67,7 +68,8 @@ impl Axis {
     pub(super) fn of_counts(title: &'static str, values: impl IntoIterator<Item = f64>) -> Self {
         let mut axis = Self::over(title, values);
         axis.ticks.retain(|(at, _)| (at - at.round()).abs() < 1e-6);
-        let (step, size) = (round_step(axis.high - axis.low, 6.0).max(1.0), axis.high.abs());
+        let step = round_step(axis.high - axis.low, 6.0).max(1.0);
+        let size = axis.high.abs();
         axis.ticks.iter_mut().for_each(|(at, text)| *text = label(*at, step, size));
         axis
     }

@@ -18,7 +18,8 @@ pub(super) fn cards(study: &Study<'_>) -> String {
 }
 
 fn confusion(study: &Study<'_>) -> String {
-    let (shown, all) = (study.common_classes(MOST_CELLS), study.class_names.len());
+    let shown = study.common_classes(MOST_CELLS);
+    let all = study.class_names.len();
     let mut names: Vec<String> = shown.iter().map(|&at| name(study.class_names[at])).collect();
     names.extend((all > shown.len()).then(|| format!("<em>{} others</em>", all - shown.len())));
     let place = |class: usize| shown.binary_search(&class).unwrap_or(shown.len());
@@ -44,7 +45,8 @@ fn confusion(study: &Study<'_>) -> String {
                 _ => "hit",
             };
             let share = rows as f64 / total;
-            let (percent, rows) = (100.0 * share, count(rows));
+            let percent = 100.0 * share;
+            let rows = count(rows);
             format!(
                 "<td class=\"{kind}\" style=\"--share:{share:.2}\">{rows}\
                  <small>{percent:.0}%</small></td>"
@@ -109,9 +111,13 @@ fn roc_curve(ties: &[Tie]) -> Option<(Vec<Point>, f64)> {
     if hits <= 0.0 || misses <= 0.0 {
         return None;
     }
-    let (mut x, mut y, mut area, mut points) = (0.0, 0.0, 0.0, vec![(0.0, 0.0)]);
+    let mut x = 0.0;
+    let mut y = 0.0;
+    let mut area = 0.0;
+    let mut points = vec![(0.0, 0.0)];
     for tie in ties {
-        let (across, up) = ((tie.weight - tie.hits) / misses, tie.hits / hits);
+        let across = (tie.weight - tie.hits) / misses;
+        let up = tie.hits / hits;
         area += across * (y + up / 2.0);
         (x, y) = (x + across, y + up);
         if points.last().is_some_and(|last| x - last.0 + y - last.1 > RESOLUTION) {
@@ -145,7 +151,8 @@ fn roc(study: &Study<'_>) -> String {
 /// The mean probability and the share of hits in each of about `groups` runs of equal weight.
 fn calibration_curve(ties: &[Tie], groups: usize) -> Vec<Point> {
     let total: f64 = ties.iter().map(|tie| tie.weight).sum();
-    let (mut sums, mut before) = (vec![[0.0; 3]; groups], 0.0);
+    let mut sums = vec![[0.0; 3]; groups];
+    let mut before = 0.0;
     for tie in ties {
         let group = ((before + tie.weight / 2.0) / total * groups as f64) as usize;
         let [weight, probability, hits] = &mut sums[group.min(groups - 1)];

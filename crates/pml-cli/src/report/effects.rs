@@ -34,7 +34,8 @@ pub(super) fn section<'a>(
     study: &Study<'a>,
     ranked: impl Iterator<Item = &'a Field>,
 ) -> Result<String> {
-    let (pool, rows) = (study.data.take(&study.sample)?, study.sample(MOST_ROWS).len());
+    let pool = study.data.take(&study.sample)?;
+    let rows = study.sample(MOST_ROWS).len();
     let fields = ranked.filter(|field| field.role() != Role::Text).take(MOST_COLUMNS);
     let effects = fields.map(|field| Effect::new(study, field, &pool, rows));
     let effects: Vec<Effect<'_>> = effects.collect::<Result<_>>()?;
@@ -112,8 +113,8 @@ fn levels(column: &Column) -> Vec<(Option<String>, usize)> {
 fn mean_prediction(study: &Study<'_>, frame: DataFrame) -> Result<Vec<f64>> {
     let rows = study.sample(frame.rows());
     let values = study.pipeline.predict(&frame.into())?.values().to_vec::<f64>()?;
-    let (width, total) =
-        (values.len() / rows.len(), rows.iter().map(|&row| study.weight(row)).sum::<f64>());
+    let width = values.len() / rows.len();
+    let total = rows.iter().map(|&row| study.weight(row)).sum::<f64>();
     let mean = |output: usize| {
         let parts = rows.iter().zip(values.chunks_exact(width));
         parts.map(|(&row, values)| values[output] * (study.weight(row) / total)).sum()
@@ -130,7 +131,8 @@ impl<'a> Effect<'a> {
         let (positions, mut sources): (Vec<f64>, Vec<usize>) =
             quantities.iter().flat_map(quantiles).unzip();
         let found = if positions.len() < 2 { levels(column) } else { Vec::new() };
-        let (mut levels, all_levels) = (Vec::new(), found.len());
+        let mut levels = Vec::new();
+        let all_levels = found.len();
         if !found.is_empty() {
             let shown =
                 |level: Option<String>| level.map_or("<em>missing</em>".into(), |l| name(&l));
@@ -193,7 +195,8 @@ impl<'a> Effect<'a> {
         order.sort_by(|&a, &b| self.means[b][0].total_cmp(&self.means[a][0]));
         let row = |at: usize| {
             let dot = |(colour, &mean): (usize, &f64)| {
-                let (left, mean) = (100.0 * scale.share(mean), number(mean));
+                let left = 100.0 * scale.share(mean);
+                let mean = number(mean);
                 format!("<i class=\"c{colour}\" style=\"left:{left:.1}%\" title=\"{mean}\"></i>")
             };
             let dots: String = self.means[at].iter().enumerate().map(dot).collect();

@@ -23,7 +23,8 @@ pub(super) struct Ranking<'a> {
 
 impl<'a> Ranking<'a> {
     pub(super) fn new(study: &Study<'a>) -> Result<Self> {
-        let (pipeline, schema) = (study.pipeline, study.pipeline.schema());
+        let pipeline = study.pipeline;
+        let schema = study.pipeline.schema();
         let used = schema.iter().filter(|field| field.feature_count() > 0).count();
         let (figures, method) = if used > MOST_SHUFFLED_COLUMNS && pipeline.forest().is_some() {
             let gains = pipeline.importance(Importance::Gain)?;

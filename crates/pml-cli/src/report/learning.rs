@@ -76,7 +76,8 @@ pub(super) fn card(study: &Study<'_>) -> String {
     let up = Axis::over("", scores().chain((low < high / 4.0).then_some(0.0)));
     let [low, high] = up.ends();
     let across = Axis::of_counts(curves.steps, points().map(|point| point.0).chain([0.0]));
-    let (mut plot, mut entries) = (Plot::new(WIDE, across, up), Vec::new());
+    let mut plot = Plot::new(WIDE, across, up);
+    let mut entries = Vec::new();
     let mut caption = format!("The {}{} as training went on.", Text(&curves.score), curves.part);
     if let Some(best) = curves.best {
         plot.guide((best as f64, low), (best as f64, high));

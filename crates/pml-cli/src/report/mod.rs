@@ -42,7 +42,8 @@ impl<'a> Study<'a> {
             Some(classes) => classes.encode(data, target)?,
             None => data.regression_target(target)?,
         };
-        let (predictions, truth) = (pipeline.predict(data)?, truth.values().to_vec());
+        let predictions = pipeline.predict(data)?;
+        let truth = truth.values().to_vec();
         let class_names = pipeline.classes().map_or(Vec::new(), |all| all.names().collect());
         let mut counts = vec![0usize; class_names.len()];
         if !counts.is_empty() {

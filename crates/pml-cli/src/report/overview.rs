@@ -76,7 +76,8 @@ pub(super) fn title(metric: Metric) -> &'static str {
 }
 
 pub(super) fn scores(study: &Study<'_>) -> String {
-    let (pipeline, guess) = (study.pipeline, &study.constant_guess);
+    let pipeline = study.pipeline;
+    let guess = &study.constant_guess;
     let validation = pipeline.summary().validation().map(|validation| validation.scores());
     let tile = |(metric, value): (Metric, f64)| {
         let beside = |words: &str, other: Option<&Evaluation>| {

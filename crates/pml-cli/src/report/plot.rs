@@ -88,19 +88,22 @@ impl Plot {
 
     /// `description` is for those who cannot see the picture.
     pub(super) fn finish(self, description: &'static str) -> String {
-        let (Self { left, bottom, .. }, (width, height)) = (&self, self.size);
+        let Self { left, bottom, .. } = &self;
+        let (width, height) = self.size;
         let mut svg = format!(
             "<svg viewBox=\"0 0 {width} {height}\" role=\"img\" aria-label=\"{description}\">"
         );
         for (at, label) in &self.y.ticks {
-            let (x, y) = (left - 6.0, self.up(*at));
+            let x = left - 6.0;
+            let y = self.up(*at);
             svg += &format!(
                 "<path class=\"grid\" d=\"M{left:.1} {y:.1}H{width}\"/>\
                  <text class=\"y\" x=\"{x:.1}\" y=\"{y:.1}\">{label}</text>"
             );
         }
         for (at, label) in &self.x.ticks {
-            let (x, y) = (self.across(*at), bottom + 16.0);
+            let x = self.across(*at);
+            let y = bottom + 16.0;
             let middle = x.min(width - DIGIT_WIDTH * label.len() as f64 / 2.0);
             svg += &format!(
                 "<path class=\"grid\" d=\"M{x:.1} 0V{bottom}\"/>\

@@ -13,7 +13,8 @@ fn axis_of_most(title: &'static str, values: impl IntoIterator<Item = f64>) -> A
     let mut values: Vec<f64> = values.into_iter().collect();
     values.sort_by(f64::total_cmp);
     let tail = values.len() / 100;
-    let (low, high) = (values[tail], values[values.len() - 1 - tail]);
+    let low = values[tail];
+    let high = values[values.len() - 1 - tail];
     let reach = if high > low { high - low } else { f64::INFINITY };
     Axis::over(title, values.into_iter().filter(|&x| x >= low - reach && x <= high + reach))
 }

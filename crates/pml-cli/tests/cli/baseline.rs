@@ -8,7 +8,8 @@ const SMALL_NETWORK: &str = "--model mlp --hidden 8 --epochs 10 --members 1";
 /// A table in which `x` has `signal` times the weight of noise, in a number and in a class.
 fn write(desk: &Desk, name: &str, seed: u64, signal: f64) {
     desk.table(name, "x,amount,class", 1000, |row| {
-        let (x, luck) = (noise(row, seed), noise(row, seed + 1));
+        let x = noise(row, seed);
+        let luck = noise(row, seed + 1);
         let amount = signal * (x - 0.5) + luck;
         format!("{x},{},{}", amount + 10.0, amount > 0.8)
     });

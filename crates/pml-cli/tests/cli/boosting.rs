@@ -18,18 +18,17 @@ fn the_positive_label_and_threshold_are_saved_and_used() {
     let desk = frauds();
     desk.run("train t.csv --target y --out model --positive fraud --threshold 0.2 --monotone risk=increasing --metric average_precision");
     let predict = "predict model t.csv --keep y";
-    let (chances, chosen, truth) = (
-        desk.numbers(predict, "p_fraud"),
-        desk.column(predict, "prediction"),
-        desk.column(predict, "y"),
-    );
+    let chances = desk.numbers(predict, "p_fraud");
+    let chosen = desk.column(predict, "prediction");
+    let truth = desk.column(predict, "y");
     assert!(
         chances.iter().zip(&chosen).all(|(&chance, label)| (chance >= 0.2) == (label == "fraud"))
     );
     let count = |is: &str, said: &str| {
         truth.iter().zip(&chosen).filter(|pair| pair.0 == is && pair.1 == said).count() as f64
     };
-    let (hits, scores) = (count("fraud", "fraud"), desk.json("eval model t.csv"));
+    let hits = count("fraud", "fraud");
+    let scores = desk.json("eval model t.csv");
     assert!(hits > 20.0 && scores["true_positives"].as_f64() == Some(hits));
     assert_eq!(scores["precision"], hits / (hits + count("ok", "fraud")));
     assert_eq!(scores["recall"], hits / (hits + count("fraud", "ok")));
@@ -83,8 +82,8 @@ fn margins_and_training_on_start_from_earlier_scores() {
 fn cross_validation_writes_what_it_scores() {
     let desk = Desk::new();
     let trained = desk.json("train penguins.csv --target body_mass_g --drop-missing-target --out model --preset plain --cv 3 --cv-out folds.csv");
-    let (folds, masses) =
-        (desk.read("folds.csv"), column_of(&desk.read("penguins.csv"), "body_mass_g"));
+    let folds = desk.read("folds.csv");
+    let masses = column_of(&desk.read("penguins.csv"), "body_mass_g");
     let [rows, fold_of, predicted] =
         ["row", "fold", "prediction"].map(|name| column_of(&folds, name));
     assert_eq!(rows[2..4], ["3", "5"]);

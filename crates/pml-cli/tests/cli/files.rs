@@ -13,7 +13,8 @@ fn trained() -> Desk {
 #[test]
 fn a_german_export_parquet_and_standard_input_score_alike() {
     let desk = trained();
-    let (csv, expected) = (desk.read("penguins.csv"), desk.run("predict model penguins.csv").0);
+    let csv = desk.read("penguins.csv");
+    let expected = desk.run("predict model penguins.csv").0;
     desk.write(
         "german.csv",
         format!(

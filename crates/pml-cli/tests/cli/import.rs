@@ -14,8 +14,8 @@ fn desk_with(name: &str) -> Desk {
 
 /// The largest difference between the column `found` of what `words` prints and a recorded one.
 fn difference(desk: &Desk, words: &str, found: &str, recorded: &str) -> f64 {
-    let (found, recorded) =
-        (desk.numbers(words, found), column_of(&desk.read("rows.csv"), recorded));
+    let found = desk.numbers(words, found);
+    let recorded = column_of(&desk.read("rows.csv"), recorded);
     assert_eq!(found.len(), recorded.len());
     let pairs = found.iter().zip(recorded);
     pairs.map(|(found, cell)| (found - cell.parse::<f64>().unwrap()).abs()).fold(0.0, f64::max)

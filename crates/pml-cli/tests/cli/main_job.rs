@@ -90,8 +90,10 @@ fn inspect_gives_each_columns_type_nulls_and_range() {
 fn threads_and_simd_levels_save_the_same_bytes() {
     let desk = Desk::new();
     desk.table("big.csv", "a,b,town,kind,y,class", 36_000, |row| {
-        let (a, b, town, kind) =
-            (noise(row, 0), noise(row, 1), (noise(row, 2) * 300.0) as usize, row % 7);
+        let a = noise(row, 0);
+        let b = noise(row, 1);
+        let town = (noise(row, 2) * 300.0) as usize;
+        let kind = row % 7;
         let y = a * b + (town % 5 + kind % 2) as f64 / 5.0 + noise(row, 3);
         format!(
             "{a:.4},{},t{town},k{kind},{y:.3},{}",
@@ -122,7 +124,8 @@ fn threads_and_simd_levels_save_the_same_bytes() {
 fn a_column_that_gives_the_target_away_is_named() {
     let desk = Desk::new();
     desk.table("leaky.csv", "age,refund,tax,churned,price", 400, |row| {
-        let (churned, price) = (noise(row, 0) < 0.3, 100.0 * noise(row, 1));
+        let churned = noise(row, 0) < 0.3;
+        let price = 100.0 * noise(row, 1);
         format!(
             "{:.0},{},{:.2},{churned},{price:.2}",
             noise(row, 2) * 60.0,

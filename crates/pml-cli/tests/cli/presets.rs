@@ -23,12 +23,13 @@ fn stated_default(help: &str, preset: &str) -> Option<Value> {
 fn the_help_gives_the_defaults_that_each_preset_uses() {
     use pml::model::internal::Declared;
     let desk = curve();
-    for (model, settings) in [("gbdt", pml::GbdtSettings::HELP), ("mlp", pml::MlpSettings::HELP)] {
+    for (model, settings) in [("gbdt", pml::GbdtSettings::SPECS), ("mlp", pml::MlpSettings::SPECS)]
+    {
         for preset in ["auto", "plain"] {
             let flags = format!("--model {model} --preset {preset} --valid t.csv");
             let used = &desk.json(&format!("train t.csv --target y {flags} --out m"))["settings"];
-            let stated = settings.iter().filter_map(|&(name, _, help)| {
-                Some((name, stated_default(help, preset)?, used.get(name)?))
+            let stated = settings.iter().filter_map(|spec| {
+                Some((spec.name, stated_default(&spec.help(), preset)?, used.get(spec.name)?))
             });
             let stated: Vec<_> = stated.collect();
             assert!(stated.len() >= 2, "{flags}");
@@ -57,7 +58,8 @@ fn the_summary_says_which_setting_dropped_the_blend() {
         "--time-budget=1000",
     ];
     for flag in single {
-        let (found, name) = (choices(flag), flag[2..].split('=').next().unwrap().replace('-', "_"));
+        let found = choices(flag);
+        let name = flag[2..].split('=').next().unwrap().replace('-', "_");
         assert_has(&found, &format!("no blend, since {name} was given"));
         assert_has(&found, "100% ");
     }

@@ -68,11 +68,13 @@ fn a_regression_page_shows_the_scores_of_eval_and_the_true_effects() {
     let desk = Desk::new();
     let y = |row| 10.0 * noise(row, 0) + [0.0, 3.0][row % 2];
     desk.table("t.csv", "idle,x,shop,day,y", 2000, |row| {
-        let (shop, day) = (["low", "high"][row % 2], 1 + row % 27);
+        let shop = ["low", "high"][row % 2];
+        let day = 1 + row % 27;
         format!("{},{},{shop},2024-03-{day:02},{}", noise(row, 1), noise(row, 0), y(row))
     });
     desk.run("train t.csv --target y --out model --rounds 150");
-    let (page, scores) = (desk.page("model t.csv"), desk.json("eval model t.csv"));
+    let page = desk.page("model t.csv");
+    let scores = desk.json("eval model t.csv");
     for (shown, name) in figures(&page, "<strong>", "<").into_iter().zip(["rmse", "mae", "r2"]) {
         assert_close(shown, scores[name].as_f64().unwrap());
     }
@@ -104,7 +106,8 @@ fn a_binary_page_follows_the_positive_class_its_threshold_and_weights() {
         "train t.csv --target y --drop w --out model --positive fraud --threshold 0.2 --rounds 30",
     );
     for words in ["model t.csv", "model t.csv --weight w"] {
-        let (page, scores) = (desk.page(words), desk.json(&format!("eval {words}")));
+        let page = desk.page(words);
+        let scores = desk.json(&format!("eval {words}"));
         let score = |name: &str| scores[name].as_f64().unwrap();
         let counts = ["true_positives", "false_negatives", "false_positives", "true_negatives"];
         assert_eq!(confusion(&page), counts.map(score));

@@ -133,7 +133,8 @@ fn precision_and_recall_are_weighted_and_the_counts_are_not() {
         (0..ROWS).filter(move |&row| is_fraud(row) == actual && (predicted[row] == "true") == found)
     };
     let weight = |actual, found| rows(actual, found).map(|row| (row % 4) as f64).sum::<f64>();
-    let (scores, hits) = (desk.json("eval m t.csv --weight w"), weight(true, true));
+    let scores = desk.json("eval m t.csv --weight w");
+    let hits = weight(true, true);
     assert_figure(&scores["precision"], hits / (hits + weight(false, true)));
     assert_figure(&scores["recall"], hits / (hits + weight(true, false)));
     assert_eq!(scores["true_positives"], rows(true, true).count());

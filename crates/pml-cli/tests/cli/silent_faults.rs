@@ -5,11 +5,9 @@ use crate::support::*;
 fn trained_on_plans() -> Desk {
     let desk = Desk::new();
     desk.table("plans.csv", "age,income,plan,y", 300, |row| {
-        let (age, income, plan) = (
-            20 + row % 50,
-            300 + (noise(row, 0) * 550.0) as usize,
-            ["pro", "basic", "basic"][row % 3],
-        );
+        let age = 20 + row % 50;
+        let income = 300 + (noise(row, 0) * 550.0) as usize;
+        let plan = ["pro", "basic", "basic"][row % 3];
         format!(
             "{age},{income},{plan},{}",
             age as f64 + f64::from(income > 400) * 100.0 + f64::from(plan == "pro") * 1000.0
@@ -25,10 +23,8 @@ fn columns_bind_by_name_and_categories_by_value() {
     desk.write("batch.csv", "age,income,plan\n30,500,basic\n45,350,pro\n");
     desk.write("alone.csv", "plan,id,income,age\npro,x1,350,45\n");
     desk.write("short.csv", "plan,age\npro,45\n");
-    let (batch, alone) = (
-        desk.numbers("predict model batch.csv", "prediction"),
-        desk.numbers("predict model alone.csv", "prediction"),
-    );
+    let batch = desk.numbers("predict model batch.csv", "prediction");
+    let alone = desk.numbers("predict model alone.csv", "prediction");
     assert!(batch[1] == alone[0] && (alone[0] - 1045.0).abs() < 30.0);
     desk.fails("predict model short.csv", 1, "\"income\"");
 }
@@ -139,7 +135,8 @@ fn two_spellings_of_one_value_cause_a_warning() {
 
 fn noisy(desk: &Desk, name: &str, seed: u64, shift: f64) {
     desk.table(name, "a,b,y", 500, |row| {
-        let (a, b) = (noise(row, seed), noise(row, seed + 1));
+        let a = noise(row, seed);
+        let b = noise(row, seed + 1);
         format!("{a},{b},{}", a + noise(row, seed + 2) + shift)
     });
 }
@@ -208,7 +205,9 @@ fn targets_of_any_size_are_learnt_and_wild_ones_do_not_blur_the_rest() {
     let desk = Desk::new();
     let write = |name: &str, target: &dyn Fn(usize, f64) -> f64| {
         desk.table(name, "a,b,town,y", 1000, |row| {
-            let (a, b, town) = (noise(row, 0), noise(row, 1), (noise(row, 2) * 40.0) as usize);
+            let a = noise(row, 0);
+            let b = noise(row, 1);
+            let town = (noise(row, 2) * 40.0) as usize;
             format!(
                 "{a},{b},t{town},{:e}",
                 target(row, a * 3.0 + b * b + (town % 2) as f64 + noise(row, 3) / 5.0)

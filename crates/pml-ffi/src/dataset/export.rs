@@ -88,9 +88,11 @@ pub extern "C" fn pml_dataset_tensors(
     samples: Option<&mut *mut PmlTensor>,
     labels: Option<&mut *mut PmlTensor>,
 ) -> PmlStatus {
-    let (samples, labels) = (cleared(samples), cleared(labels));
+    let samples = cleared(samples);
+    let labels = cleared(labels);
     call(|| {
-        let (held, label) = (&mut needed(dataset, "dataset")?.0, label.optional("label")?);
+        let held = &mut needed(dataset, "dataset")?.0;
+        let label = label.optional("label")?;
         let samples = needed(samples, "samples")?;
         let labels = label.map(|_| needed(labels, "labels")).transpose()?;
         let mut data = match label {

@@ -166,11 +166,13 @@ pub extern "C" fn pml_dataset_split(
     train: Option<&mut *mut PmlDataset>,
     valid: Option<&mut *mut PmlDataset>,
 ) -> PmlStatus {
-    let (train, valid) = (cleared(train), cleared(valid));
+    let train = cleared(train);
+    let valid = cleared(valid);
     call(|| {
-        let (train, valid) = (needed(train, "train")?, needed(valid, "valid")?);
-        let (data, SplitOptions { by, seed }) =
-            (dataset_of(dataset)?, json::settings(&options, "options")?);
+        let train = needed(train, "train")?;
+        let valid = needed(valid, "valid")?;
+        let data = dataset_of(dataset)?;
+        let SplitOptions { by, seed } = json::settings(&options, "options")?;
         let split =
             data.split(&by.unwrap_or(SplitBy::Random), valid_fraction, seed.unwrap_or(0))?;
         let parts = (data.take(split.train())?, data.take(split.valid())?);

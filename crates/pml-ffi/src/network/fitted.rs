@@ -40,7 +40,8 @@ pub extern "C" fn pml_network_describe(
 ) -> PmlStatus {
     give(out, || {
         let PmlNetwork { network, history } = needed(network, "network")?;
-        let (inputs, outputs) = (network.inputs(), network.outputs());
+        let inputs = network.inputs();
+        let outputs = network.outputs();
         PmlBuffer::json(&json!({ "inputs": inputs, "outputs": outputs, "history": history }))
     })
 }

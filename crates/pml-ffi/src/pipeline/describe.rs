@@ -29,7 +29,8 @@ pub extern "C" fn pml_pipeline_describe(
 ) -> PmlStatus {
     give(out, || {
         let pipeline = pipeline_of(pipeline)?;
-        let (summary, gains) = (pipeline.summary(), pipeline.importance(Importance::Gain).ok());
+        let summary = pipeline.summary();
+        let gains = pipeline.importance(Importance::Gain).ok();
         let columns = pipeline.schema().iter().enumerate().map(|(at, field)| {
             json!({
                 "name": field.name(),
@@ -102,7 +103,8 @@ pub extern "C" fn pml_pipeline_evaluate(
     out: Option<&mut *mut PmlBuffer>,
 ) -> PmlStatus {
     give(out, || {
-        let (pipeline, data) = (pipeline_of(pipeline)?, dataset_of(dataset)?);
+        let pipeline = pipeline_of(pipeline)?;
+        let data = dataset_of(dataset)?;
         // A label that the table was given for its tensors must not stand in for the target.
         let data = match pipeline.target() {
             Some(target) => data.clone().with_label(target)?,

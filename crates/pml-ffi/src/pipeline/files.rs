@@ -8,7 +8,7 @@ use crate::status::{PmlStatus, call, give};
 use pml::gbdt::import::ImportOptions;
 use pml::model::Registry;
 use pml::store::{Fingerprint, SavedModel};
-use pml::tensor::internal::ForkSafeMutex;
+use pml::tensor::internal::parallel::ForkSafeMutex;
 use pml::{Error, Pipeline};
 use serde::Deserialize;
 use serde_json::Value;

@@ -41,7 +41,8 @@ impl PmlPredictions {
     }
 
     fn of_rows(pipeline: &Pipeline, rows: &[impl Serialize]) -> Outcome<Self> {
-        let (mut all, mut scorer) = (Self::with_room(pipeline, rows.len()), pipeline.scorer());
+        let mut all = Self::with_room(pipeline, rows.len());
+        let mut scorer = pipeline.scorer();
         for (row, number) in rows.iter().zip(1..) {
             all.push(scorer.predict(row).map_err(|error| error.at_row(number))?);
         }
@@ -69,7 +70,8 @@ pub extern "C" fn pml_pipeline_read(
     out: Option<&mut *mut PmlDataset>,
 ) -> PmlStatus {
     give(out, || {
-        let (pipeline, options) = (pipeline_of(pipeline)?, settings(&options, "options")?);
+        let pipeline = pipeline_of(pipeline)?;
+        let options = settings(&options, "options")?;
         Ok(PmlDataset(pipeline.read_rows_with(path.path("path")?, &options)?))
     })
 }

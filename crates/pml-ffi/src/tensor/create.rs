@@ -5,7 +5,7 @@ use crate::arguments::{array, needed};
 use crate::status::{Failure, PmlStatus, call, free, give};
 use pml::Tensor;
 use pml::tensor::Arena;
-use pml::tensor::internal::from_bytes;
+use pml::tensor::internal::bytes::from_bytes;
 use std::ffi::{c_int, c_void};
 
 /// A tensor of zeros. `shape` has `ndim` lengths; with none it may be NULL, for a single number.
@@ -53,7 +53,8 @@ pub unsafe extern "C" fn pml_tensor_from_buffer(
 ) -> PmlStatus {
     give_tensor(out, || {
         // SAFETY: C vouches for `ndim` lengths.
-        let (shape, dtype) = (unsafe { shape_of(shape, ndim) }?, dtype_of(dtype)?);
+        let shape = unsafe { shape_of(shape, ndim) }?;
+        let dtype = dtype_of(dtype)?;
         let size = shape.iter().fold(dtype.size(), |size, &len| size.saturating_mul(len));
         if size != byte_size {
             return Err(Failure::argument(format!(

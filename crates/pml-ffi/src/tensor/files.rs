@@ -27,7 +27,8 @@ pub unsafe extern "C" fn pml_tensor_file_save(
         let (names, tensors) = unsafe {
             (array(names.cast::<Text>(), count, "names")?, array(tensors, count, "tensors")?)
         };
-        let (mut writer, mut seen) = (TensorWriter::new(), BTreeSet::new());
+        let mut writer = TensorWriter::new();
+        let mut seen = BTreeSet::new();
         for (name, &tensor) in names.iter().zip(tensors) {
             let name = name.get("one of the names")?;
             if !seen.insert(name) {

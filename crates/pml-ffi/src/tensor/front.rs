@@ -3,7 +3,7 @@
 use crate::arguments::{array, copy_out, needed};
 use crate::status::{Failure, Outcome, PmlStatus, call, cleared, free, give};
 use pml::tensor::DType;
-use pml::tensor::internal::strided;
+use pml::tensor::internal::bytes::strided;
 use pml::{Error, ErrorKind, Tensor};
 use std::ffi::{c_int, c_void};
 use std::mem::MaybeUninit;
@@ -103,7 +103,8 @@ fn front(tensor: &Tensor) -> pml::Result<TensorC> {
     let Some(&(dtype, _)) = DTYPES.iter().find(|(_, dtype)| *dtype == tensor.dtype()) else {
         return Err(Error::new(ErrorKind::Shape, format!("C has no type for {}", tensor.dtype())));
     };
-    let (mut shape, mut stride) = ([0; 8], [0; 8]);
+    let mut shape = [0; 8];
+    let mut stride = [0; 8];
     for (axis, &len) in tensor.shape().iter().enumerate() {
         shape[axis] = c_int::try_from(len).map_err(|_| beyond_int(axis, len))?;
         stride[axis] = tensor.strides()[axis];
@@ -163,7 +164,8 @@ pub(crate) unsafe fn shape_of(shape: *const i64, ndim: usize) -> Outcome<Vec<usi
 }
 
 fn check_dtype(tensor: &Tensor, code: c_int) -> Outcome {
-    let (found, asked) = (tensor.dtype(), dtype_of(code)?);
+    let found = tensor.dtype();
+    let asked = dtype_of(code)?;
     if found != asked {
         let message = format!("the tensor holds {found}, not {asked}; cast it first");
         return Err(Error::new(ErrorKind::Shape, message).into());
@@ -200,7 +202,8 @@ pub extern "C" fn pml_tensor_writable(
     out: Option<&mut *mut c_void>,
 ) -> PmlStatus {
     call(|| {
-        let (out, handle) = (needed(cleared(out), "out")?, needed(tensor, "tensor")?);
+        let out = needed(cleared(out), "out")?;
+        let handle = needed(tensor, "tensor")?;
         check_dtype(&handle.tensor, dtype)?;
         *out = handle.change(|tensor| {
             with_element!(tensor.dtype(), T => Ok(tensor.as_mut_slice::<T>()?.as_mut_ptr().cast()))

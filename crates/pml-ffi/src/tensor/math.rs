@@ -41,7 +41,8 @@ pub extern "C" fn pml_tensor_binary(
     out: Option<&mut *mut PmlTensor>,
 ) -> PmlStatus {
     give_tensor(out, || {
-        let (left, right) = (tensor_of(left, "left")?, tensor_of(right, "right")?);
+        let left = tensor_of(left, "left")?;
+        let right = tensor_of(right, "right")?;
         by_name!(operation, left(right), add sub mul div pow maximum minimum
             equal not_equal less less_equal greater greater_equal and or xor)
     })
@@ -133,7 +134,8 @@ pub unsafe extern "C" fn pml_tensor_matmul_into(
     call(|| {
         // SAFETY: C vouches for the handles. The borrows end below, as `target` may be one of them.
         let (left, right) = unsafe { (left.as_ref(), right.as_ref()) };
-        let (left, right) = (tensor_of(left, "left")?.clone(), tensor_of(right, "right")?.clone());
+        let left = tensor_of(left, "left")?.clone();
+        let right = tensor_of(right, "right")?.clone();
         // SAFETY: C vouches for the handle, and that no other thread is using it.
         let target = needed(unsafe { target.as_mut() }, "target")?;
         target.change(|target| left.matmul_into(&right, target))

@@ -45,8 +45,8 @@ fn the_code_in_the_manual_is_code_that_these_tests_run() {
         ("php", "../../php/examples/penguins.php", "../../php/examples/tour.php"),
     ];
     for (language, example, other) in pages {
-        let (page, tested) =
-            (read(&format!("../../docs/{language}.md")), read(example) + &read(other));
+        let page = read(&format!("../../docs/{language}.md"));
+        let tested = read(example) + &read(other);
         let fence = format!("```{language}\n");
         let blocks: Vec<_> =
             page.split(&fence).skip(1).filter_map(|rest| rest.split("```").next()).collect();

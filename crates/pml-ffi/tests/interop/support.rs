@@ -33,7 +33,8 @@ pub(crate) enum Link {
 }
 
 pub(crate) fn compile(source: &str, link: Link, folder: &Path) -> PathBuf {
-    let (program, mut cc) = (folder.join("program"), Command::new("cc"));
+    let program = folder.join("program");
+    let mut cc = Command::new("cc");
     cc.args("-std=c11 -Wall -Wextra -Werror -g -Iinclude -o".split(' ')).arg(&program).arg(source);
     match link {
         Link::Shared => cc.arg(library()).arg(format!("-Wl,-rpath,{}", build_folder().display())),
@@ -52,8 +53,8 @@ pub(crate) fn php(script: &str) -> Command {
 
 /// Runs `pml train` on the penguins. Only a test of the whole workspace builds that command.
 pub(crate) fn train(settings: &str, folder: &Path) -> PathBuf {
-    let (model, mut pml) =
-        (folder.join("model"), Command::new(build_folder().with_file_name("pml")));
+    let model = folder.join("model");
+    let mut pml = Command::new(build_folder().with_file_name("pml"));
     output(pml.args(["train", PENGUINS]).args(settings.split(' ')).arg("--out").arg(&model));
     model
 }

@@ -166,9 +166,11 @@ impl Column {
             ));
         }
         let array = if of == ColumnType::Text {
-            let (mut levels, mut all) = (Vocabulary::default(), Vec::new());
+            let mut levels = Vocabulary::default();
+            let mut all = Vec::new();
             for piece in pieces {
-                let (Distinct { first_rows, codes }, read) = (piece.distinct(), piece.reader());
+                let Distinct { first_rows, codes } = piece.distinct();
+                let read = piece.reader();
                 let level = |row| read(row).text().map_or(u32::MAX, |text| levels.add(text));
                 let merged: Vec<u32> = first_rows.into_iter().map(level).collect();
                 all.extend(codes.iter().map(|&code| merged[code as usize]));

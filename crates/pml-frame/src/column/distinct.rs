@@ -49,7 +49,8 @@ impl Column {
         // A short slice of a column with many levels is quicker to hash.
         let codes = match keyed.filter(|keyed| keyed.values().len() <= 16 * keyed.len()) {
             Some(keyed) => {
-                let (keys, null) = (keyed.keys(), keyed.values().len());
+                let keys = keyed.keys();
+                let null = keyed.values().len();
                 let mut codes = vec![UNSEEN; null + 1];
                 let code = |(row, &key): (usize, &i32)| {
                     number(&mut codes[if keys.is_null(row) { null } else { key as usize }], row)

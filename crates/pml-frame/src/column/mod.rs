@@ -9,16 +9,16 @@ pub(crate) use build::{dictionary, validity};
 pub(crate) use distinct::Distinct;
 pub(crate) use formatting::{Formatting, offset_array};
 
+use crate::arena::ColumnArena;
 use crate::parse::NullRule;
 use crate::parse::convert::Converter;
-use crate::slab::Slab;
 use crate::{ColumnType, Error, ErrorKind, Result, Value};
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Float32Type, Float64Type, Int64Type};
 use arrow_array::{Array, ArrayRef, UInt64Array};
 use arrow_buffer::ArrowNativeType;
 use bytemuck::Pod;
-use pml_tensor::internal::strided;
+use pml_tensor::internal::bytes::strided;
 use pml_tensor::{DType, Element, Tensor};
 use std::borrow::Cow;
 use std::fmt;
@@ -133,7 +133,8 @@ impl Column {
             Cells::Arrow(array) => return arrow::reader(array.as_ref()),
             Cells::Tensor(values) => values,
         };
-        let (stride, column_type) = (values.strides()[0], self.column_type);
+        let stride = values.strides()[0];
+        let column_type = self.column_type;
         let typed = move |value: f64| match column_type {
             _ if value.is_nan() => Value::Missing,
             ColumnType::Integer => Value::Integer(value as i64),
@@ -257,18 +258,18 @@ impl Column {
     }
 
     pub(crate) fn take_indices(&self, rows: &UInt64Array) -> Result<Self> {
-        // In a slab, because the allocator may keep what a fold's copy of the table frees.
+        // In an arena, because the allocator may keep what a fold's copy of the table frees.
         fn pick<T: Element + Pod + ArrowNativeType>(
             values: &Tensor,
             rows: &[u64],
         ) -> Result<Tensor> {
             let stride = values.strides()[0];
             let values = strided::<T>(values).expect("a column's tensor holds floats");
-            let mut slab = Slab::new(1, rows.len())?;
-            for (slot, &row) in slab.as_mut_slice().iter_mut().zip(rows) {
+            let mut arena = ColumnArena::new(1, rows.len())?;
+            for (slot, &row) in arena.as_mut_slice().iter_mut().zip(rows) {
                 *slot = values[row as usize * stride];
             }
-            Tensor::from_owner(slab.freeze(), &[rows.len()])
+            Tensor::from_owner(arena.freeze(), &[rows.len()])
         }
         let cells = match &self.cells {
             Cells::Arrow(array) => {

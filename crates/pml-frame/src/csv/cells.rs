@@ -8,11 +8,11 @@ use super::fault::{Fault, Problem};
 use super::lines::{is_blank, is_remark};
 use super::records::{Records, Span, Syntax};
 use super::text::Text;
+use crate::arena::split_off;
 use crate::parse::number::{EXACT_INTEGERS, Number, plain};
 use crate::parse::{NullRule, short_number, trim};
-use crate::slab::carve;
 use crate::vocabulary::Vocabulary;
-use pml_tensor::internal::{for_each, map};
+use pml_tensor::internal::parallel;
 
 const BLOCK_CELLS: usize = 4096;
 const MIN_BLOCK_ROWS: usize = 16;
@@ -81,27 +81,28 @@ impl Scanner<'_> {
         self.chunks.iter().map(|chunk| self.capacity_of(chunk)).sum()
     }
 
-    /// Parses the columns `numbers` into `slab`, `capacity` values apart, and collects `texts`.
+    /// Parses the columns `numbers` into `arena`, `capacity` values apart, and collects `texts`.
     pub(super) fn scan(
         &self,
         numbers: &[usize],
-        slab: &mut [f64],
+        arena: &mut [f64],
         texts: &[TextSource],
     ) -> Result<Scan, Fault> {
-        let mut rests: Vec<&mut [f64]> = slab.chunks_mut(self.capacity().max(1)).collect();
+        let mut rests: Vec<&mut [f64]> = arena.chunks_mut(self.capacity().max(1)).collect();
         let slots = self.chunks.iter().map(|chunk| {
-            (chunk, rests.iter_mut().map(|rest| carve(rest, self.capacity_of(chunk))).collect())
+            (chunk, rests.iter_mut().map(|rest| split_off(rest, self.capacity_of(chunk))).collect())
         });
         let large = self.text.len() > 1 << 18;
-        let scans = map(large, slots, |(chunk, slots): (_, Vec<_>)| {
+        let scans = parallel::map(large, slots, |(chunk, slots): (_, Vec<_>)| {
             let scan = self.scan_chunk(chunk, numbers, slots, texts);
             scan.map_err(|fault| fault.shifted(chunk.bytes.start))
         });
         let scans: Vec<Scan> = scans.into_iter().collect::<Result<_, _>>()?;
 
         // Where a chunk had fewer rows than lines, the later ones move up.
-        for_each(large, slab.chunks_mut(self.capacity().max(1)), |column| {
-            let (mut from, mut to) = (0, 0);
+        parallel::for_each(large, arena.chunks_mut(self.capacity().max(1)), |column| {
+            let mut from = 0;
+            let mut to = 0;
             for (chunk, scan) in self.chunks.iter().zip(&scans) {
                 if from != to {
                     column.copy_within(from..from + scan.rows, to);
@@ -126,7 +127,7 @@ impl Scanner<'_> {
         for scan in scans {
             pieces.iter_mut().zip(scan.texts).for_each(|(pieces, piece)| pieces.push(piece));
         }
-        let texts = map(large, pieces, |pieces| merge(pieces, rows));
+        let texts = parallel::map(large, pieces, |pieces| merge(pieces, rows));
         Ok(Scan { rows, numbers, texts, skipped })
     }
 
@@ -151,7 +152,8 @@ impl Scanner<'_> {
         let numeric_nulls = self.nulls.words.iter().any(|word| {
             plain(&word.replace(',', ".")).is_some_and(|number| !number.value().is_missing())
         });
-        let (mut records, mut block) = (Records::new(text.as_bytes(), self.syntax), Vec::new());
+        let mut records = Records::new(text.as_bytes(), self.syntax);
+        let mut block = Vec::new();
         while !records.is_done() {
             self.split_block(text, &mut records, &mut block, &mut scan.skipped)?;
             let rows = scan.rows..scan.rows + block.len() / self.width;
@@ -187,7 +189,8 @@ impl Scanner<'_> {
     ) -> Result<(), Fault> {
         block.clear();
         while block.len() < BLOCK_CELLS.max(MIN_BLOCK_ROWS * self.width) && !records.is_done() {
-            let (at, before) = (records.position(), block.len());
+            let at = records.position();
+            let before = block.len();
             records.read(block)?;
             let found = block.len() - before;
             // In a table of one column, a blank line is the only way to write a gap.

@@ -6,7 +6,7 @@ use super::records::Syntax;
 use super::text::Text;
 use crate::limits::MAX_ROW_BYTES;
 use memchr::{memchr, memmem};
-use pml_tensor::internal::map;
+use pml_tensor::internal::parallel;
 use std::ops::Range;
 
 /// Whole records.
@@ -82,8 +82,9 @@ pub(super) fn divide(
         pieces.push(start..end);
         start = end;
     }
-    let guesses =
-        map(text.len() > 1 << 18, &pieces, |piece| scan_piece(text, piece.clone(), syntax));
+    let guesses = parallel::map(text.len() > 1 << 18, &pieces, |piece| {
+        scan_piece(text, piece.clone(), syntax)
+    });
     let mut chunks = Vec::new();
     let mut start = 0;
     for (piece, guess) in pieces.into_iter().zip(guesses) {

@@ -60,7 +60,8 @@ fn start_with_names(header: &Row<'_>, data: &[Row<'_>], delimiter: u8) -> bool {
 /// Distinct names for the cells of a header.
 pub(super) fn column_names(header: &[Cow<'_, str>], report: &mut ReadReport) -> Vec<String> {
     let given: HashSet<&str> = header.iter().map(|name| trim(name)).collect();
-    let (mut taken, mut names) = (HashMap::<String, usize>::default(), Vec::new());
+    let mut taken = HashMap::<String, usize>::default();
+    let mut names = Vec::new();
     let mut copies = HashMap::<String, usize>::default();
     for (name, position) in header.iter().map(|name| trim(name)).zip(1..) {
         let stem = if name.is_empty() { format!("column_{position}") } else { name.into() };

@@ -115,7 +115,8 @@ impl Inference<'_> {
                 return self.finish(found?);
             }
         }
-        let (nulls, warnings) = (self.nulls, self.near_miss().into_iter().collect());
+        let nulls = self.nulls;
+        let warnings = self.near_miss().into_iter().collect();
         let is_word = |cell: &&str| !nulls.matches_text(cell) && nulls.matches(cell);
         let word = self.cells.levels.iter().find(is_word).map(|word| {
             self.note(format!("{} is kept as text, not taken as missing", cite(word)), "text_nulls")
@@ -139,8 +140,8 @@ impl Inference<'_> {
             cells().map(|cell| is_placeholder(cell) && !self.nulls.matches(cell)).collect();
         if let Some(level) = is_stand_in.iter().position(|&is| is) {
             let count = self.cells.codes.iter().filter(|&&code| is_stand_in[code as usize]).count();
-            let (cell, row) =
-                (cite(self.cells.levels.get(level)), self.row_of(level) + self.rows_before as u64);
+            let cell = cite(self.cells.levels.get(level));
+            let row = self.row_of(level) + self.rows_before as u64;
             let message = match count {
                 1 => format!("1 cell, {cell} in row {row}, was read as missing"),
                 _ => format!("{count} cells such as {cell} in row {row} were read as missing"),
@@ -218,10 +219,14 @@ impl Inference<'_> {
     /// The levels as numbers with this decimal mark, and how they were dressed.
     fn numbers_with(&self, mark: u8) -> (Levels, Option<String>) {
         let guessing = self.request.want == Want::Infer;
-        let (mut unit, mut grouped, mut floats, mut oversized) = (None, false, false, false);
+        let mut unit = None;
+        let mut grouped = false;
+        let mut floats = false;
+        let mut oversized = false;
         // A model that knows the column counts the other currencies.
         let may_mix_units = matches!(self.request.want, Want::Like(_));
-        let (mut trailing_minuses, mut values) = (0, 0);
+        let mut trailing_minuses = 0;
+        let mut values = 0;
         let levels = self.levels(|cell| {
             let Some(found) = formatted(cell, mark) else {
                 return boolean(cell)
@@ -256,7 +261,8 @@ impl Inference<'_> {
             Some(stated) if stated != mark => (Err(0), None),
             _ => self.numbers_with(mark),
         };
-        let ((dot, dot_dress), (comma, comma_dress)) = (with(b'.'), with(b','));
+        let (dot, dot_dress) = with(b'.');
+        let (comma, comma_dress) = with(b',');
         let (levels, mark, dress) = match (dot, comma) {
             (Err(dot), Err(comma)) => return Err(dot.max(comma)),
             (Ok(dot), Err(_)) => (dot, Some(b'.'), dot_dress),
@@ -264,8 +270,8 @@ impl Inference<'_> {
             (Ok(dot), Ok(comma)) => match dot.iter().zip(&comma).position(|(a, b)| a != b) {
                 None => (dot, None, dot_dress),
                 Some(level) => {
-                    let (cell, row) =
-                        (trim(self.cells.levels.get(level)).into(), self.row_of(level));
+                    let cell = trim(self.cells.levels.get(level)).into();
+                    let row = self.row_of(level);
                     let dot_and_comma = Box::new([self.column(&dot), self.column(&comma)]);
                     let reading = Reading::EitherMark { dot_and_comma, cell, row };
                     let guess =
@@ -387,7 +393,8 @@ impl Inference<'_> {
         let cells = cells.filter(|(_, cell)| !self.is_gap(cell));
         let total: usize = cells.clone().map(|(level, _)| counts[level]).sum();
         let misfits = |fits: &dyn Fn(&str) -> bool| {
-            let (mut rows, mut first) = (0, Vec::new());
+            let mut rows = 0;
+            let mut first = Vec::new();
             for (level, _) in cells.clone().filter(|(_, cell)| !fits(cell)) {
                 rows += counts[level];
                 first.extend((first.len() < 3).then_some(level));

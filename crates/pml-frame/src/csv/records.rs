@@ -174,7 +174,8 @@ impl<'a> Records<'a> {
     #[inline]
     pub(super) fn read(&mut self, cells: &mut Vec<Span>) -> Result<(), Fault> {
         let Self { text, syntax, position: record, mut pending, mut block } = *self;
-        let (first, mut start) = (cells.len(), record);
+        let first = cells.len();
+        let mut start = record;
         let end = 'record: loop {
             while pending != 0 {
                 let at = block + pending.trailing_zeros() as usize;

@@ -53,8 +53,11 @@ pub(super) fn is_value(cell: &str) -> bool {
 
 impl<'a> Sample<'a> {
     pub(super) fn new(text: &'a [u8], syntax: Syntax, more_rows: usize) -> Self {
-        let (mut records, mut spans) = (Records::new(text, syntax), Vec::new());
-        let (mut rows, mut fault, mut after_blank) = (Vec::<Row<'a>>::new(), None, false);
+        let mut records = Records::new(text, syntax);
+        let mut spans = Vec::new();
+        let mut rows = Vec::<Row<'a>>::new();
+        let mut fault = None;
+        let mut after_blank = false;
         let enough = |rows: &[Row<'_>]| match rows.len().saturating_sub(more_rows) {
             0..4 => false,
             len => len >= SAMPLE_ROWS || rows[rows.len() - 1].end > SAMPLE_BYTES,
@@ -119,12 +122,14 @@ impl<'a> Sample<'a> {
         if options.skip_lines.is_some() || options.header == Some(false) {
             return 0;
         }
-        let (width, wanted) = (self.usual_width(), options.columns.as_deref().unwrap_or_default());
+        let width = self.usual_width();
+        let wanted = options.columns.as_deref().unwrap_or_default();
         let mut candidates = (0..self.rows.len().min(MAX_TITLE_ROWS))
             .filter(|&at| at == 0 || self.rows[at].cells.len() == width);
         let named = candidates.clone().find(|&at| self.has_names(at, wanted));
         let below_title = |&at: &usize| {
-            let (row, above) = (&self.rows[at], &self.rows[..at]);
+            let row = &self.rows[at];
+            let above = &self.rows[..at];
             let sparse = |title: &Row<'_>| match title.cells.len() == width {
                 true => 2 * title.filled <= row.filled,
                 false => title.filled < row.filled,

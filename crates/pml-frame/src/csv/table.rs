@@ -9,19 +9,19 @@ use super::records::Syntax;
 use super::sniff::Layout;
 use super::text::Text;
 use super::totals::ColumnTotal;
+use crate::arena::ColumnArena;
 use crate::column::validity;
 use crate::limits::MAX_ROWS;
 use crate::parse::NullRule;
 use crate::parse::number::formatted;
 use crate::read::{Numbers, Part};
 use crate::read::{Request, Want};
-use crate::slab::Slab;
 use crate::value::cite;
 use crate::{Column, ColumnType, Error, ErrorKind, Note, ReadOptions, ReadReport, Result};
 use arrow_array::{ArrayRef, Float64Array, Int64Array};
 use arrow_buffer::ScalarBuffer;
 use pml_tensor::Tensor;
-use pml_tensor::internal::{for_each, map};
+use pml_tensor::internal::parallel;
 use std::sync::Arc;
 
 /// A file's layout, and what has been learnt from its rows so far.
@@ -174,9 +174,9 @@ impl Table {
         let (tried, mut texts): (Vec<usize>, Vec<usize>) =
             (0..self.requests.len()).partition(|&at| self.tries_numbers(&self.requests[at]));
         let sources: Vec<usize> = tried.iter().map(|&at| self.requests[at].source).collect();
-        let mut slab = Slab::new(tried.len(), scanner.capacity())?;
+        let mut arena = ColumnArena::new(tried.len(), scanner.capacity())?;
         let mut scan =
-            scanner.scan(&sources, slab.as_mut_slice(), &text_sources(&texts)).map_err(locate)?;
+            scanner.scan(&sources, arena.as_mut_slice(), &text_sources(&texts)).map_err(locate)?;
         self.warn_of_skipped(scan.skipped, window.text, report);
 
         let types: Vec<_> = (tried.iter().zip(&scan.numbers))
@@ -189,7 +189,9 @@ impl Table {
                 .extend(scanner.scan(&[], &mut [], &text_sources(&failed)).map_err(locate)?.texts);
             texts.extend(failed);
         }
-        let (rows, capacity, mark) = (scan.rows, scanner.capacity(), scanner.mark);
+        let rows = scan.rows;
+        let capacity = scanner.capacity();
+        let mark = scanner.mark;
         let has_floats = scan.numbers.iter().any(|found| found.floats && !found.others);
         if let Some(mark) = mark.filter(|_| has_floats) {
             self.marks.record(mark);
@@ -200,19 +202,23 @@ impl Table {
             .map(|((&at, of), found)| Some((self.requests[at].name.as_str(), of?, found.gaps)));
         let slots = Slots { columns: slots.collect(), rows, capacity };
         let parsed = match numbers == Numbers::AsTensors && texts.is_empty() {
-            true => slots.into_tensors(slab)?,
-            false => slots.into_arrays(slab),
+            true => slots.into_tensors(arena)?,
+            false => slots.into_arrays(arena),
         };
         let mut columns = vec![None; self.requests.len()];
         tried.iter().zip(parsed).for_each(|(&at, column)| columns[at] = column);
 
-        let inferred =
-            map(rows * texts.len() > 1 << 16, texts.iter().zip(scan.texts), |(&at, cells)| {
-                let (request, nulls, rows_before) =
-                    (&self.requests[at], &self.nulls, self.rows_before);
+        let inferred = parallel::map(
+            rows * texts.len() > 1 << 16,
+            texts.iter().zip(scan.texts),
+            |(&at, cells)| {
+                let request = &self.requests[at];
+                let nulls = &self.nulls;
+                let rows_before = self.rows_before;
                 Inference { cells, request, nulls, stated_mark: self.marks.stated, rows_before }
                     .run()
-            });
+            },
+        );
         let inferred: Vec<_> = inferred.into_iter().collect::<Result<_>>()?;
         inferred.iter().filter_map(|found| found.mark).for_each(|mark| self.marks.record(mark));
         self.marks.describe(report);
@@ -254,7 +260,7 @@ impl Table {
             }
         }
         let is_large = columns.iter().map(Column::len).sum::<usize>() > 1 << 16;
-        for_each(is_large, self.totals.iter_mut().zip(by_source), |(total, column)| {
+        parallel::for_each(is_large, self.totals.iter_mut().zip(by_source), |(total, column)| {
             column.into_iter().for_each(|column| total.add(column));
         });
     }
@@ -285,7 +291,7 @@ fn number_type(want: Want, found: &Found, rows: usize) -> Option<ColumnType> {
 /// A column's name, type and number of gaps.
 type Slot<'a> = (&'a str, ColumnType, usize);
 
-/// The columns of a slab, with `None` for those that were given up.
+/// The columns of an arena, with `None` for those that were given up.
 struct Slots<'a> {
     columns: Vec<Option<Slot<'a>>>,
     rows: usize,
@@ -293,21 +299,22 @@ struct Slots<'a> {
 }
 
 impl Slots<'_> {
-    /// Tensors over the slab.
-    fn into_tensors(self, slab: Slab<f64>) -> Result<Vec<Option<Column>>> {
+    /// Tensors over the arena.
+    fn into_tensors(self, arena: ColumnArena<f64>) -> Result<Vec<Option<Column>>> {
         let view = |(slot, part): (&Option<Slot<'_>>, ScalarBuffer<f64>)| {
             let values = Tensor::from_owner(part.slice(0, self.rows), &[self.rows])?;
             Ok(slot.map(|(name, of, _)| Column::over_tensor(name, of, values)))
         };
-        self.columns.iter().zip(slab.into_parts(self.columns.len())).map(view).collect()
+        self.columns.iter().zip(arena.into_parts(self.columns.len())).map(view).collect()
     }
 
-    /// Arrow arrays over the slab, with integers converted where they lie.
-    fn into_arrays(self, mut slab: Slab<f64>) -> Vec<Option<Column>> {
+    /// Arrow arrays over the arena, with integers converted where they lie.
+    fn into_arrays(self, mut arena: ColumnArena<f64>) -> Vec<Option<Column>> {
         let Self { columns, rows, capacity } = self;
-        let mut rest = slab.as_mut_slice();
-        let values = columns.iter().map(|slot| (slot, crate::slab::carve(&mut rest, capacity)));
-        let nulls = map(rows * columns.len() > 1 << 16, values, |(slot, values)| {
+        let mut rest = arena.as_mut_slice();
+        let values =
+            columns.iter().map(|slot| (slot, crate::arena::split_off(&mut rest, capacity)));
+        let nulls = parallel::map(rows * columns.len() > 1 << 16, values, |(slot, values)| {
             let &(_, of, gaps) = slot.as_ref()?;
             let nulls = (gaps > 0).then(|| validity(rows, |row| !values[row].is_nan())).flatten();
             if of == ColumnType::Integer {
@@ -315,9 +322,10 @@ impl Slots<'_> {
             }
             nulls
         });
-        let parts = slab.into_parts(columns.len());
+        let parts = arena.into_parts(columns.len());
         let column = |((slot, nulls), part): ((Option<Slot<'_>>, _), ScalarBuffer<f64>)| {
-            let ((name, of, _), values) = (slot?, part.slice(0, rows));
+            let (name, of, _) = slot?;
+            let values = part.slice(0, rows);
             let array: ArrayRef = match of {
                 ColumnType::Integer => Arc::new(Int64Array::new(values.into_inner().into(), nulls)),
                 _ => Arc::new(Float64Array::new(values, nulls)),

@@ -76,7 +76,8 @@ impl Classes {
 
     /// The class of `label`, which may be of any type that spells it: `7`, `7.0` or `"7"`.
     pub fn index_of<'a>(&self, label: impl Into<Value<'a>>) -> Result<usize> {
-        let (label, mut key) = (label.into(), String::new());
+        let label = label.into();
+        let mut key = String::new();
         let converter = Converter { to: self.column_type(), order: None, nulls: &NullRule::none() };
         let found = converter
             .key(label, &mut key)

@@ -70,7 +70,8 @@ impl From<DataFrame> for Dataset {
 
 impl Dataset {
     pub(crate) fn from_part(part: Part, options: &ReadOptions, origins: Vec<Origin>) -> Self {
-        let (Part { frame, kept }, nulls) = (part, options.null_rule());
+        let Part { frame, kept } = part;
+        let nulls = options.null_rule();
         let report = Arc::default();
         Self {
             frame,
@@ -245,8 +246,10 @@ impl Dataset {
         fn pick<T: Copy>(values: &Option<Arc<[T]>>, rows: &[usize]) -> Option<Arc<[T]>> {
             values.as_ref().map(|values| rows.iter().map(|&row| values[row]).collect())
         }
-        let (frame, kept) = (self.frame.take(rows)?, self.kept.take(rows)?);
-        let (weights, groups) = (pick(&self.weights, rows), pick(&self.groups, rows));
+        let frame = self.frame.take(rows)?;
+        let kept = self.kept.take(rows)?;
+        let weights = pick(&self.weights, rows);
+        let groups = pick(&self.groups, rows);
         let source_rows = pick(&self.source_rows, rows)
             .or_else(|| (!self.origins.is_empty()).then(|| rows.into()));
         let copies = pick(&self.copies, rows);
@@ -276,7 +279,8 @@ impl Dataset {
         let rows = rows.start.min(end)..end;
         let mut first = 0;
         let overlap = |origin: &Origin| {
-            let (from, to) = (rows.start.max(first), rows.end.min(first + origin.rows));
+            let from = rows.start.max(first);
+            let to = rows.end.min(first + origin.rows);
             let rows_before = origin.rows_before + from - first;
             first += origin.rows;
             (from < to).then(|| Origin { file: origin.file.clone(), rows_before, rows: to - from })

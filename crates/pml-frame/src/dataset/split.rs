@@ -107,7 +107,8 @@ pub(crate) fn fold_of_each(
     let sizes = sizes(groups);
     let mut order = shuffled(sizes.len(), seed);
     order.sort_by_key(|&group| std::cmp::Reverse(sizes[group as usize]));
-    let (mut filled, mut fold_of) = (vec![0; folds], vec![0; sizes.len()]);
+    let mut filled = vec![0; folds];
+    let mut fold_of = vec![0; sizes.len()];
     for group in order {
         let fold = (0..folds).min_by_key(|&fold| filled[fold]).unwrap_or(0);
         filled[fold] += sizes[group as usize];
@@ -118,7 +119,8 @@ pub(crate) fn fold_of_each(
 
 /// For each row, its rank in a random order of the rows that share its code.
 fn ranks_within(codes: &[u32], seed: u64) -> Vec<usize> {
-    let (mut seen, mut ranks) = (vec![0; sizes(codes).len()], vec![0; codes.len()]);
+    let mut seen = vec![0; sizes(codes).len()];
+    let mut ranks = vec![0; codes.len()];
     for row in shuffled(codes.len(), seed) {
         let seen = &mut seen[codes[row as usize] as usize];
         ranks[row as usize] = *seen;
@@ -135,7 +137,8 @@ fn hold_out_last(
     wanted: f64,
 ) -> Vec<u32> {
     let sizes = sizes(codes);
-    let (mut held, mut rows) = (vec![0; sizes.len()], 0);
+    let mut held = vec![0; sizes.len()];
+    let mut rows = 0;
     for unit in order.rev().filter(|&unit| sizes[unit] > 0) {
         let overshoots = rows > 0 && rows as f64 + sizes[unit] as f64 / 2.0 > wanted;
         if overshoots || rows + sizes[unit] == codes.len() {
@@ -168,7 +171,8 @@ impl Dataset {
             SplitBy::Stratified(name) => {
                 let codes = self.categories(name)?.into_codes();
                 // Rounding the running total keeps many small classes from all rounding down.
-                let (mut seen, mut held) = (0, 0);
+                let mut seen = 0;
+                let mut held = 0;
                 let quota = |size: usize| {
                     seen += size;
                     let due = ((valid_fraction * seen as f64).round() as usize)
@@ -218,8 +222,8 @@ impl Dataset {
             }
             SplitBy::Stratified(name) => {
                 let codes = self.categories(name)?.into_codes();
-                let (starts, ranks) =
-                    (starts(&codes), ranks_within(&codes, seed).into_iter().zip(&codes));
+                let starts = starts(&codes);
+                let ranks = ranks_within(&codes, seed).into_iter().zip(&codes);
                 ranks.map(|(rank, &code)| ((starts[code as usize] + rank) % count) as u32).collect()
             }
             SplitBy::Time(name) => {
@@ -237,7 +241,8 @@ impl Dataset {
 
     /// The column's distinct times, in order.
     fn times(&self, name: &str) -> Result<Categories> {
-        let (column, times) = (self.column(name)?, self.categories(name)?);
+        let column = self.column(name)?;
+        let times = self.categories(name)?;
         let error = |message: &str| Error::new(ErrorKind::Data, message).in_column(name);
         if matches!(column.column_type(), ColumnType::Text | ColumnType::Boolean) {
             return Err(self.locate(error("a split by time needs dates, timestamps or numbers")));

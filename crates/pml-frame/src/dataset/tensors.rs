@@ -1,11 +1,11 @@
 //! A dataset as tensors.
 
 use super::Dataset;
+use crate::arena::ColumnArena;
 use crate::column::Formatting;
 use crate::parse::number::EXACT_INTEGERS;
-use crate::slab::Slab;
 use crate::{Column, ColumnType, DataFrame, Error, ErrorKind, Result, Value};
-use pml_tensor::internal::for_each;
+use pml_tensor::internal::parallel;
 use pml_tensor::{DType, Tensor};
 use std::ops::Range;
 
@@ -57,12 +57,12 @@ fn type_as_floats(column: &Column) -> Result<ColumnType> {
 /// The columns side by side, a row at a time.
 fn row_major(columns: &[&Column], rows: usize) -> Result<Tensor> {
     let width = columns.len().max(1);
-    let (mut slab, block_rows) =
-        (Slab::<f64>::new(columns.len(), rows)?, BLOCK_CELLS.div_ceil(width));
+    let mut arena = ColumnArena::<f64>::new(columns.len(), rows)?;
+    let block_rows = BLOCK_CELLS.div_ceil(width);
     let readers: Vec<_> = columns.iter().map(|column| column.reader()).collect();
-    for_each(
+    parallel::for_each(
         true,
-        slab.as_mut_slice().chunks_mut(block_rows * width).enumerate(),
+        arena.as_mut_slice().chunks_mut(block_rows * width).enumerate(),
         |(block, slots)| {
             for (at, read) in readers.iter().enumerate() {
                 let cells = slots[at..].iter_mut().step_by(width).zip(block * block_rows..);
@@ -70,7 +70,7 @@ fn row_major(columns: &[&Column], rows: usize) -> Result<Tensor> {
             }
         },
     );
-    Tensor::from_owner(slab.freeze(), &[rows, columns.len()])
+    Tensor::from_owner(arena.freeze(), &[rows, columns.len()])
 }
 
 impl Dataset {
@@ -131,7 +131,8 @@ impl Dataset {
         let features: Vec<&Column> = columns.iter().filter(|column| !is_label(column)).collect();
         let samples = row_major(&features, self.rows())?;
         let labels = self.label().map(|name| self.numbers(name).map(Tensor::from)).transpose()?;
-        let (mut views, mut feature) = (Vec::new(), 0);
+        let mut views = Vec::new();
+        let mut feature = 0;
         for (column, of) in columns.iter().zip(types) {
             let label = labels.clone().filter(|_| is_label(column));
             let values = label.map_or_else(|| samples.select(1, feature), Ok)?;

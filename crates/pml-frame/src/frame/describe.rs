@@ -3,7 +3,7 @@
 use super::DataFrame;
 use crate::transform::Moments;
 use crate::{Column, ColumnType, Value};
-use pml_tensor::internal::map;
+use pml_tensor::internal::parallel;
 use pml_tensor::{DType, Tensor};
 
 /// The type, gaps and range of a column.
@@ -27,7 +27,8 @@ fn is_less(a: Value<'_>, b: Value<'_>) -> bool {
 
 impl<'a> ColumnSummary<'a> {
     fn of(column: &'a Column) -> Self {
-        let (mut min, mut max) = (Value::Missing, Value::Missing);
+        let mut min = Value::Missing;
+        let mut max = Value::Missing;
         // A column of numbers in a tensor is scanned directly: a table may have millions of cells.
         if let Some(numbers) =
             column.shared_tensor(DType::F64).as_ref().and_then(Tensor::as_slice::<f64>)
@@ -83,19 +84,23 @@ impl<'a> ColumnSummary<'a> {
 impl DataFrame {
     /// The type, gaps and range of each column.
     pub fn summaries(&self) -> Vec<ColumnSummary<'_>> {
-        map(self.is_large(), &self.columns, ColumnSummary::of)
+        parallel::map(self.is_large(), &self.columns, ColumnSummary::of)
     }
 
     /// A frame with a row for each column: `column`, `type`, `nulls`, `distinct`, `min`, `max`,
     /// and for numbers the `mean` and sample `std` of the finite values.
     pub fn describe(&self) -> Self {
         let all = self.summaries();
-        let (distinct, moments): (Vec<_>, Vec<_>) = map(self.is_large(), &self.columns, |column| {
-            let numbers = column.column_type().is_number().then(|| column.to_numbers().ok());
-            (column.distinct_count() as i64, Moments::of(&numbers.flatten().unwrap_or_default()))
-        })
-        .into_iter()
-        .unzip();
+        let (distinct, moments): (Vec<_>, Vec<_>) =
+            parallel::map(self.is_large(), &self.columns, |column| {
+                let numbers = column.column_type().is_number().then(|| column.to_numbers().ok());
+                (
+                    column.distinct_count() as i64,
+                    Moments::of(&numbers.flatten().unwrap_or_default()),
+                )
+            })
+            .into_iter()
+            .unzip();
         let sample_std = |m: &Moments| m.std * (m.count as f64 / (m.count as f64 - 1.0)).sqrt();
         let columns = vec![
             Column::texts("column", all.iter().map(|s| Some(s.name()))),

@@ -52,7 +52,8 @@ impl DataFrame {
     /// A frame from structs or maps. Columns come in the order that they first appear, and a key
     /// that a row lacks is a gap. Strings stay text, and a column that mixes kinds becomes text.
     pub fn from_rows(rows: impl IntoIterator<Item: Serialize>) -> Result<Self> {
-        let (mut all, mut text) = (Collector::default(), String::new());
+        let mut all = Collector::default();
+        let mut text = String::new();
         for row in rows {
             visit(&row, &mut all, &mut text).map_err(|error| error.at_row(all.row as u64 + 1))?;
             all.row += 1;

@@ -11,7 +11,7 @@ pub use reshape::SortKey;
 use crate::column::indices;
 use crate::limits::MAX_COLUMNS;
 use crate::{Column, Error, ErrorKind, Result, names};
-use pml_tensor::internal::map;
+use pml_tensor::internal::parallel;
 use std::ops::Range;
 
 /// Named columns of equal length, held in Arrow arrays. Cloning copies no cells, and every
@@ -122,7 +122,8 @@ impl DataFrame {
     }
 
     fn replace(&self, name: &str, change: impl FnOnce(&Column) -> Result<Column>) -> Result<Self> {
-        let (at, mut columns) = (self.position(name)?, self.columns.clone());
+        let at = self.position(name)?;
+        let mut columns = self.columns.clone();
         columns[at] = change(&columns[at])?;
         Self::with_rows(self.rows, columns)
     }
@@ -155,7 +156,7 @@ impl DataFrame {
     pub fn take(&self, rows: &[usize]) -> Result<Self> {
         let rows = indices(rows, self.rows)?;
         let large = rows.len() * self.columns.len() > 1 << 16;
-        let columns = map(large, &self.columns, |column| column.take_indices(&rows));
+        let columns = parallel::map(large, &self.columns, |column| column.take_indices(&rows));
         Ok(Self { rows: rows.len(), columns: columns.into_iter().collect::<Result<_>>()? })
     }
 }

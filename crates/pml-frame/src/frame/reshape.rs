@@ -5,7 +5,7 @@ use crate::column::arrow_error;
 use crate::{Column, ColumnType, Error, ErrorKind, Result, Value, names};
 use arrow_array::{BooleanArray, Scalar};
 use arrow_schema::SortOptions;
-use pml_tensor::internal::map;
+use pml_tensor::internal::parallel;
 use std::cmp::Ordering;
 
 /// A column to sort by, and the direction. Missing cells come last either way.
@@ -63,11 +63,13 @@ impl DataFrame {
     pub fn fill_nulls<'a>(&self, name: &str, value: impl Into<Value<'a>>) -> Result<Self> {
         self.replace(name, |column| {
             column.check_usable()?;
-            let (name, of) = (column.name(), column.column_type());
+            let name = column.name();
+            let of = column.column_type();
             let fill = Column::from_values(name, of, [value.into()])
                 .map_err(|error| Error::new(ErrorKind::Setting, error.message()).in_column(name))?;
             let gaps: Vec<bool> = column.values().map(Value::is_missing).collect();
-            let (gaps, fill) = (BooleanArray::from(gaps), Scalar::new(fill.to_plain_array()));
+            let gaps = BooleanArray::from(gaps);
+            let fill = Scalar::new(fill.to_plain_array());
             let filled = arrow_select::zip::zip(&gaps, &fill, &column.to_plain_array());
             Ok(Column::over_array(name, of, filled.map_err(arrow_error)?))
         })
@@ -123,7 +125,8 @@ impl DataFrame {
             for ((pieces, widest), position) in pieces.iter_mut().zip(&mut widest).zip(positions) {
                 let piece = &frame.columns[position];
                 let common = widest.common_type(piece).ok_or_else(|| {
-                    let (here, before) = (piece.column_type(), widest.column_type());
+                    let here = piece.column_type();
+                    let before = widest.column_type();
                     let message = format!(
                         "it is {here} here, but {before} before; give it one type with the option types"
                     );
@@ -136,10 +139,11 @@ impl DataFrame {
             }
         }
         let rows = frames.iter().map(Self::rows).sum();
-        let columns =
-            map(rows * pieces.len() > 1 << 16, pieces.iter().zip(widest), |(all, widest)| {
-                Column::concat(all, widest.column_type())
-            });
+        let columns = parallel::map(
+            rows * pieces.len() > 1 << 16,
+            pieces.iter().zip(widest),
+            |(all, widest)| Column::concat(all, widest.column_type()),
+        );
         Self::with_rows(rows, columns.into_iter().collect::<Result<_>>()?)
     }
 

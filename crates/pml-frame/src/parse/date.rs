@@ -214,8 +214,10 @@ impl<'a> Cursor<'a> {
         use Part::{Digits, Month};
         self.skip_weekday();
         let is_gap = |byte: &u8| b"-/., ".contains(byte);
-        let (first, gap) = (self.part()?, self.take_while(is_gap));
-        let (second, other_gap) = (self.part()?, self.take_while(is_gap));
+        let first = self.part()?;
+        let gap = self.take_while(is_gap);
+        let second = self.part()?;
+        let other_gap = self.take_while(is_gap);
         let third = self.part()?;
         let even_gaps = gap == other_gap && matches!(gap, b"-" | b"/" | b"." | b". ");
         // Two-digit years follow POSIX: 69 is 1969, and 68 is 2068.

@@ -96,7 +96,8 @@ mod tests {
             cell in "-?[0-9]{0,9}[.]?[0-9]{0,9}|[0-9./:eé -]{0,8}",
         ) {
             let text = format!("{before}{cell},");
-            let (start, end) = (before.len(), text.len() - 1);
+            let start = before.len();
+            let end = text.len() - 1;
             let expected = cell.parse::<f64>().ok().map(f64::to_bits);
             let body = cell.strip_prefix('-').unwrap_or(&cell);
             let digits = body.bytes().filter(u8::is_ascii_digit).count();

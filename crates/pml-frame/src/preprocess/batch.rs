@@ -5,11 +5,11 @@ use super::schema::Step;
 use super::survey::{Survey, higher};
 use super::tolerated::{Mismatch, Tally};
 use super::{Field, Precision};
+use crate::arena::{ColumnArena, split_off};
 use crate::parse::NullRule;
-use crate::slab::{Slab, carve};
 use crate::transform::{Categories, Outcome, RUN, Reads};
 use crate::{Column, Result, Value};
-use pml_tensor::internal::map;
+use pml_tensor::internal::parallel;
 use pml_tensor::{DType, Tensor};
 
 /// A transformer is applied once a level while its results for all levels number at most this.
@@ -110,16 +110,17 @@ pub(super) fn emit_all(
 ) -> Result<Vec<Emitted>> {
     let used = || fields.iter().filter(|field| field.is_used());
     let features: usize = used().map(Field::feature_count).sum();
-    let mut slab = Slab::<f32>::new(features, rows)?;
-    let mut rest = slab.as_mut_slice();
+    let mut arena = ColumnArena::<f32>::new(features, rows)?;
+    let mut rest = arena.as_mut_slice();
     let jobs = used().zip(sources).map(|(field, source)| {
-        (field, source, (0..field.feature_count()).map(|_| carve(&mut rest, rows)).collect())
+        (field, source, (0..field.feature_count()).map(|_| split_off(&mut rest, rows)).collect())
     });
-    let results = map(rows * features > 1 << 16, jobs, |(field, source, slots)| {
+    let results = parallel::map(rows * features > 1 << 16, jobs, |(field, source, slots)| {
         emit(field, source, slots, nulls, mode)
     });
-    let narrow = Tensor::from_owner(slab.freeze(), &[features, rows])?;
-    let (mut all, mut position) = (Vec::new(), 0);
+    let narrow = Tensor::from_owner(arena.freeze(), &[features, rows])?;
+    let mut all = Vec::new();
+    let mut position = 0;
     for result in results {
         let (mut emitted, elsewhere) = result?;
         for tensor in elsewhere {
@@ -139,7 +140,8 @@ fn emit(
     nulls: &NullRule,
     mode: Mode,
 ) -> Result<(Emitted, Vec<Option<Tensor>>)> {
-    let (column, converter) = (&source.column, field.converter(nulls));
+    let column = &source.column;
+    let converter = field.converter(nulls);
     let is_number = column.column_type().is_number() && field.is_unchanged();
     if let Some(tensor) = column.shared_tensor(DType::F32).filter(|_| is_number)
         && let Some(survey) = tensor.as_slice::<f32>().map(Survey::of)
@@ -217,7 +219,7 @@ impl Cells<'_> {
     ) -> Vec<Outcome> {
         let mut outcomes = vec![Outcome::Known; rows];
         for (at, step) in steps.iter().enumerate() {
-            let sinks = carve(&mut sinks, step.width);
+            let sinks = split_off(&mut sinks, step.width);
             let categories = self.categories.filter(|_| step.transformer.reads() == Reads::Text);
             match (training_outputs.get(at).and_then(Option::as_ref), categories) {
                 (Some(outputs), _) => {

@@ -116,7 +116,8 @@ impl Conformer<'_> {
 
     /// A whole column, which is copied only if a cell changes.
     pub(super) fn column(&self, column: &Column, tally: &mut Tally) -> Result<Column> {
-        let (read_as, given) = (self.field.column_type, column.column_type());
+        let read_as = self.field.column_type;
+        let given = column.column_type();
         if read_as == ColumnType::Timestamp
             && self.field.profile.is_none()
             && self.zones.table.is_some()

@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use foldhash::quality::FixedState;
 use pml_model::Target;
 use pml_tensor::Rng;
-use pml_tensor::internal::mix;
+use pml_tensor::internal::hash::mix;
 use std::hash::BuildHasher;
 
 /// The number of rows from which the variety of a column is estimated.

@@ -15,7 +15,7 @@ use crate::transform::{FitInput, Reads, Supervision, Transformer};
 use crate::value::cite;
 use crate::{Column, ColumnType, Dataset, Error, ErrorKind, Note, Result, Value, names, time_zone};
 use pml_model::{Samples, Target};
-use pml_tensor::internal::map;
+use pml_tensor::internal::parallel;
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
@@ -115,7 +115,8 @@ fn fit(
     }
     let roles = by_position("role", &options.roles, &frame.names())?;
     let custom = by_position("transformer", &options.transformers, &frame.names())?;
-    let (weights, groups) = (data.weights(), data.groups().or(copies(data)));
+    let weights = data.weights();
+    let groups = data.groups().or(copies(data));
     let supervision =
         Supervision { target, weights, groups, seed: options.seed, order: OnceLock::new() };
     let distinct_rows = data.first_copies().map(|(first_rows, _)| first_rows);
@@ -124,17 +125,20 @@ fn fit(
     let zones = Zones { model: time_zone.as_ref(), table: data.time_zone.as_ref() };
     let fitter =
         Fitter { options, nulls: &data.nulls, zones, supervision: &supervision, distinct_rows };
-    let columns = map(frame.is_large(), frame.columns().iter().enumerate(), |(at, column)| {
-        let fitted = fitter.fit_column(
-            column,
-            roles.get(&at).map(|role| **role),
-            custom.get(&at).map(|c| &c[..]),
-        );
-        fitted.map_err(|error| error.in_column(column.name()))
-    });
+    let columns =
+        parallel::map(frame.is_large(), frame.columns().iter().enumerate(), |(at, column)| {
+            let fitted = fitter.fit_column(
+                column,
+                roles.get(&at).map(|role| **role),
+                custom.get(&at).map(|c| &c[..]),
+            );
+            fitted.map_err(|error| error.in_column(column.name()))
+        });
 
-    let (mut fields, mut sources, mut notes, mut warnings) =
-        (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    let mut fields = Vec::new();
+    let mut sources = Vec::new();
+    let mut notes = Vec::new();
+    let mut warnings = Vec::new();
     for fitted in columns {
         let FittedColumn { field, source, note, warnings: found } = fitted?;
         notes.extend(note);

@@ -35,8 +35,9 @@ impl ImportedColumn {
                     (levels.column_type(), Role::Category, encoder)
                 }
             };
-        let (name, steps, precisions) =
-            (self.name.clone(), vec![transformer.into()], vec![self.precision]);
+        let name = self.name.clone();
+        let steps = vec![transformer.into()];
+        let precisions = vec![self.precision];
         // Whether training had gaps is not known, so none is reported as new.
         Ok(Field {
             name,

@@ -33,7 +33,7 @@ use batch::{Emitted, Mode, Source, emit_all};
 use conform::{Conformer, Zones};
 use pml_model::Samples;
 use pml_model::internal::standing_for_f32;
-use pml_tensor::internal::map;
+use pml_tensor::internal::parallel;
 use tolerated::Mismatch;
 
 /// A schema with its fitted transformers. It binds columns by name and categories by value, so a
@@ -76,7 +76,8 @@ impl Preprocessor {
         if let Some(name) = names::repeated(fields.iter().map(Field::name)) {
             return Err(Error::new(ErrorKind::Data, "two columns have this name").in_column(name));
         }
-        let (mut features, mut starts) = (Vec::new(), Vec::new());
+        let mut features = Vec::new();
+        let mut starts = Vec::new();
         for (at, field) in fields.iter().enumerate() {
             starts.push(features.len());
             let outputs: Vec<_> =
@@ -147,13 +148,14 @@ impl Preprocessor {
     }
 
     fn transform_in(&self, mode: Mode, data: &Dataset) -> Result<Transformed> {
-        let (frame, locate) = (data.frame(), |error| data.locate(error));
+        let frame = data.frame();
+        let locate = |error| data.locate(error);
         let positions =
             frame.positions(&self.used().map(Field::name).collect::<Vec<_>>()).map_err(locate)?;
         let given: Vec<&Column> = positions.into_iter().map(|at| &frame.columns()[at]).collect();
         let zones = Zones { model: self.time_zone.as_ref(), table: data.time_zone.as_ref() };
         let is_large = frame.is_large() && !data.is_tensor_mode();
-        let sources = map(is_large, self.used().zip(&given), |(field, column)| {
+        let sources = parallel::map(is_large, self.used().zip(&given), |(field, column)| {
             Source::new(&Conformer { field, nulls: &self.nulls, zones }, column)
         });
         let sources: Vec<Source> = sources.into_iter().collect::<Result<_>>().map_err(locate)?;

@@ -1,11 +1,11 @@
 //! Rounding a table's plain numbers ahead of fitting, which halves their memory.
 
 use super::{FitOptions, Precision, Recipe};
+use crate::arena::{ColumnArena, split_off};
 use crate::column::Formatting;
 use crate::names::names_an_id;
-use crate::slab::{Slab, carve};
 use crate::{Column, ColumnType, DataFrame, Dataset, Result};
-use pml_tensor::internal::map;
+use pml_tensor::internal::parallel;
 use pml_tensor::{DType, Tensor};
 
 /// `data` with each column that fitting would round to `f32` anyway rounded now, unless it is
@@ -27,19 +27,20 @@ pub fn narrowed(options: &FitOptions, data: Dataset, spared: &[String]) -> Resul
 /// A column on its way through [`narrow`].
 enum Narrowed {
     Kept(Column),
-    /// The name, type and formatting of one whose cells are now in the slab.
+    /// The name, type and formatting of one whose cells are now in the arena.
     Rounded(String, ColumnType, Formatting),
 }
 
 fn narrow(frame: DataFrame, chosen: &[bool]) -> Result<DataFrame> {
-    let (rows, is_large) = (frame.rows(), frame.is_large());
+    let rows = frame.rows();
+    let is_large = frame.is_large();
     let count = chosen.iter().filter(|&&chosen| chosen).count();
-    let mut slab = Slab::<f32>::new(count, rows)?;
-    let mut rest = slab.as_mut_slice();
+    let mut arena = ColumnArena::<f32>::new(count, rows)?;
+    let mut rest = arena.as_mut_slice();
     let jobs = frame.into_columns().into_iter().zip(chosen);
-    let jobs = jobs.map(|(column, &chosen)| (column, chosen.then(|| carve(&mut rest, rows))));
+    let jobs = jobs.map(|(column, &chosen)| (column, chosen.then(|| split_off(&mut rest, rows))));
     // Each column lets go of its cells once they are copied, so the table is never held twice.
-    let columns = map(is_large, jobs, |(column, slots)| {
+    let columns = parallel::map(is_large, jobs, |(column, slots)| {
         match slots.is_some_and(|slots| round_into(&column.plain_numbers(), slots)) {
             true => {
                 Narrowed::Rounded(column.name().into(), column.column_type(), column.formatting)
@@ -47,7 +48,7 @@ fn narrow(frame: DataFrame, chosen: &[bool]) -> Result<DataFrame> {
             false => Narrowed::Kept(column),
         }
     });
-    let mut parts = slab.into_parts(count).into_iter();
+    let mut parts = arena.into_parts(count).into_iter();
     let columns = columns.into_iter().zip(chosen).map(|(column, &chosen)| {
         let part = chosen.then(|| parts.next()).flatten();
         match column {
@@ -65,7 +66,8 @@ fn narrow(frame: DataFrame, chosen: &[bool]) -> Result<DataFrame> {
 fn round_into(values: &[f64], slots: &mut [f32]) -> bool {
     const STRETCH: usize = 2048;
     // The margins keep a rounded value within the range too.
-    let (least, most) = (2.0 * Precision::NARROW.start, Precision::NARROW.end - 1.0);
+    let least = 2.0 * Precision::NARROW.start;
+    let most = Precision::NARROW.end - 1.0;
     values.chunks(STRETCH).zip(slots.chunks_mut(STRETCH)).all(|(values, slots)| {
         let mut misfits = 0_u64;
         for (slot, &value) in slots.iter_mut().zip(values) {

@@ -116,8 +116,10 @@ impl Profile {
 /// new records likely.
 fn bounds(sorted_sample: &[f64], [least, most]: [f64; 2], least_margin: f64) -> [f64; 2] {
     let in_tail = sorted_sample.len() / 20;
-    let (low, high) = (sorted_sample[in_tail], sorted_sample[sorted_sample.len() - 1 - in_tail]);
-    let (width, bulk) = (most - least, high - low);
+    let low = sorted_sample[in_tail];
+    let high = sorted_sample[sorted_sample.len() - 1 - in_tail];
+    let width = most - least;
+    let bulk = high - low;
     let margin = |tail: f64| {
         // A column that is nearly constant shows too few of its other values.
         let for_tail = if bulk > 0.0 { tail * tail / bulk } else { 20.0 * tail };

@@ -60,7 +60,8 @@ pub(super) fn choose_role(input: &FitInput<'_>) -> Result<(Role, Option<&'static
         _ => return Ok((Role::Number, None)),
     }
     let categories = input.categories()?;
-    let (levels, values) = (categories.len(), column.len() - categories.counts()[categories.len()]);
+    let levels = categories.len();
+    let values = column.len() - categories.counts()[categories.len()];
     let words = |text: &str| {
         text.split_whitespace().count() + text.chars().filter(|&c| is_unspaced(c)).count() / 2
     };
@@ -101,7 +102,8 @@ pub(super) fn transformers(
         Role::Text => vec![Arc::new(TfIdf::new().with_max_words(128).with_min_rows(2))],
         Role::Category => {
             let (most_coded, most_plain) = if network { (1000, 32) } else { (32, 8) };
-            let (levels, mut all) = (input.categories()?.len(), Vec::new());
+            let levels = input.categories()?.len();
+            let mut all = Vec::new();
             if levels <= most_coded {
                 all.push(derived(OrdinalEncoder::new().with_reserved_codes(network), None));
             }

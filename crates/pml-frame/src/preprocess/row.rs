@@ -107,7 +107,10 @@ impl Visitor for RowVisitor<'_> {
         let (conformed, in_spelling) = Conformer { field, nulls, zones }.cell(value, b'.');
         let converter = field.converter(nulls);
         let features = &mut self.features[starts[slot]..][..field.feature_count()];
-        let (mut gap, mut is_far, mut outcome, mut start) = (false, false, Outcome::Known, 0);
+        let mut gap = false;
+        let mut is_far = false;
+        let mut outcome = Outcome::Known;
+        let mut start = 0;
         for step in &field.steps {
             let cell = match step.transformer.reads() {
                 Reads::Numbers => converter.number(conformed)?.into(),

@@ -52,8 +52,9 @@ impl Stateful for Preprocessor {
             let Field { column_type, role, had_gaps, date_order, .. } = *field;
             let wide =
                 (0..field.feature_count()).filter(|&at| field.precisions[at] == Precision::F64);
-            let (name, transformers, f64_features) =
-                (field.name.clone(), steps.len(), wide.collect());
+            let name = field.name.clone();
+            let transformers = steps.len();
+            let f64_features = wide.collect();
             schema.push(SavedField {
                 name,
                 column_type,

@@ -52,7 +52,9 @@ pub(super) fn holds_numbers(column: &Column, nulls: &NullRule) -> bool {
     }
 
     let decimal = decimal_mark(column, levels.iter().map(|(cell, _)| *cell));
-    let (mut amounts, mut distinct, mut units) = (0, 0, BTreeSet::new());
+    let mut amounts = 0;
+    let mut distinct = 0;
+    let mut units = BTreeSet::new();
     for (cell, count) in &levels {
         let Some(found) = formatted(cell, decimal) else { continue };
         if matches!(found.number, Number::Padded(_) | Number::Oversized(_)) || found.trailing_minus

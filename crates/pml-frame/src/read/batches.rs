@@ -16,7 +16,7 @@ use std::path::{Path, PathBuf};
 enum Stream {
     Csv(Box<CsvStream>),
     #[cfg(feature = "parquet")]
-    Parquet(parquet::ParquetStream),
+    Parquet(Box<parquet::ParquetStream>),
 }
 
 /// The rows of one or more files, a [`Dataset`] at a time, in memory that does not grow with them.
@@ -65,9 +65,9 @@ impl Batches {
                         Stream::Csv(Box::new(CsvStream::new(input.into_reader())))
                     }
                     #[cfg(feature = "parquet")]
-                    (input, Format::Parquet) => {
-                        Stream::Parquet(parquet::ParquetStream::new(input, &self.options)?)
-                    }
+                    (input, Format::Parquet) => Stream::Parquet(Box::new(
+                        parquet::ParquetStream::new(input, &self.options)?,
+                    )),
                     #[cfg(not(feature = "parquet"))]
                     (_, Format::Parquet) => return Err(no_parquet()),
                 })

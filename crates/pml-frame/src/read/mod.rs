@@ -110,7 +110,8 @@ impl Dataset {
             let selected = frames.iter().map(|frame| frame.select(selection));
             frame = DataFrame::stack_with(&selected.collect::<Result<Vec<_>>>()?, blame);
         }
-        let (frame, kept) = (frame?, DataFrame::stack_with(&kept, blame)?);
+        let frame = frame?;
+        let kept = DataFrame::stack_with(&kept, blame)?;
         Ok(Self::from_part(Part { frame, kept }, options, origins).with_report(report))
     }
 
@@ -122,7 +123,8 @@ impl Dataset {
     /// Reads the contents of a file that is in memory already.
     pub fn from_bytes(bytes: impl Into<Vec<u8>>, options: &ReadOptions) -> Result<Self> {
         options.check()?;
-        let (input, mut report) = (Input::Memory(bytes.into().into()), ReadReport::default());
+        let input = Input::Memory(bytes.into().into());
+        let mut report = ReadReport::default();
         let part = read_input(input, options, Numbers::AsTensors, &mut report)?;
         Ok(Self::from_part(part, options, Vec::new()).with_report(report))
     }

@@ -94,8 +94,8 @@ pub(super) fn sizes_are_sound(file: &impl ChunkReader, chunk: &ColumnChunkMetaDa
         // Writers disagree a little on what the total covers, and small claims do no harm.
         let most = u64::try_from(chunk.uncompressed_size()).ok()?.max(16 << 20);
         while at < end {
-            let (mut header, mut claims) =
-                (Compact { input: file.get_read(at).ok()?, consumed: 0 }, Claims::default());
+            let mut header = Compact { input: file.get_read(at).ok()?, consumed: 0 };
+            let mut claims = Claims::default();
             header.fields(0, 0, &mut claims)?;
             at = (at + header.consumed)
                 .checked_add(claims.compressed)

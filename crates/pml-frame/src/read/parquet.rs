@@ -15,7 +15,7 @@ use parquet::arrow::arrow_reader::{
 };
 use parquet::basic::{Compression, Type};
 use parquet::file::reader::ChunkReader;
-use pml_tensor::internal::map;
+use pml_tensor::internal::parallel;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
@@ -199,8 +199,8 @@ fn read_whole(file: impl ChunkReader + Clone + 'static, options: &ReadOptions) -
     let width = plan.sources.len().div_ceil(8).min(BLOCK_CELLS / rows.max(1));
     let blocks: Vec<&[usize]> = plan.sources.chunks(width.max(1)).collect();
     let large = plan.inflated_bytes > 1 << 19;
-    let blocks = map(large, blocks, |block| {
-        let pieces = map(large, 0..groups.len().max(1), |group| {
+    let blocks = parallel::map(large, blocks, |block| {
+        let pieces = parallel::map(large, 0..groups.len().max(1), |group| {
             let group = Vec::from_iter((group < groups.len()).then_some(group));
             guarded(|| batches(plan.open(file.clone(), group, block, rows)?))
         });

@@ -52,8 +52,10 @@ impl Categories {
         column.check_usable()?;
         let mut order: Vec<(usize, usize)> = first_rows.into_iter().enumerate().collect();
         arrange(&mut order);
-        let (read, mut key) = (column.reader(), String::new());
-        let (mut levels, mut renumbered) = (Vocabulary::default(), vec![u32::MAX; order.len()]);
+        let read = column.reader();
+        let mut key = String::new();
+        let mut levels = Vocabulary::default();
+        let mut renumbered = vec![u32::MAX; order.len()];
         for (code, row) in order {
             let key =
                 converter.key(read(row), &mut key).map_err(|error| column.locate(error, row))?;

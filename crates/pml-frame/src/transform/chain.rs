@@ -41,7 +41,8 @@ fn training_outputs(
     let mut outputs = vec![Vec::new(); row.len()];
     match fitted.reads() {
         Reads::Numbers => {
-            let (width, numbers) = (outputs.len(), input.numbers()?);
+            let width = outputs.len();
+            let numbers = input.numbers()?;
             outputs.iter_mut().for_each(|output| output.reserve_exact(numbers.len()));
             for run in numbers.chunks(RUN) {
                 row.resize(run.len() * width, 0.0);
@@ -66,7 +67,8 @@ impl Transformer for Chain {
     fn fit(&self, input: &mut FitInput<'_>) -> Result<Box<dyn FittedTransformer>> {
         let first = self.first.fit(input)?;
         let (between, mut held_out) = training_outputs(first.as_ref(), input)?;
-        let (name, nulls) = (input.column().name(), NullRule::none());
+        let name = input.column().name();
+        let nulls = NullRule::none();
         let columns: Vec<Column> =
             between.into_iter().map(|values| Column::floats(name, values)).collect();
         let mut stages = Vec::new();
@@ -137,7 +139,8 @@ impl FittedTransformer for FittedChain {
         // The values between the stages wait at the end of `out`. Each second stage makes at least
         // one feature, so writing from the front never reaches a value that is still to be read.
         let waiting = out.len() - self.seconds.len();
-        let (mut outcome, mut start) = (self.first.transform(cell, &mut out[waiting..]), 0);
+        let mut outcome = self.first.transform(cell, &mut out[waiting..]);
+        let mut start = 0;
         for (at, (second, width)) in self.seconds.iter().enumerate() {
             outcome = outcome
                 .max(second.transform(out[waiting + at].into(), &mut out[start..start + width]));

@@ -26,7 +26,7 @@ impl Supervision<'_> {
             match self.groups {
                 None => Rng::new(self.seed).fork(1).shuffle(&mut order),
                 Some(groups) => order.sort_by_cached_key(|&row| {
-                    pml_tensor::internal::mix(self.seed, groups[row as usize].into())
+                    pml_tensor::internal::hash::mix(self.seed, groups[row as usize].into())
                 }),
             }
             order
@@ -57,7 +57,8 @@ impl<'a> FitInput<'a> {
         converter: Converter<'a>,
         supervision: &'a Supervision<'a>,
     ) -> Self {
-        let (numbers, categories) = (OnceCell::new(), OnceCell::new());
+        let numbers = OnceCell::new();
+        let categories = OnceCell::new();
         Self { column, converter, supervision, numbers, categories, learnt: Learnt::default() }
     }
 

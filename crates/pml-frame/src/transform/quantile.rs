@@ -56,7 +56,8 @@ impl FittedTransformer for Quantiles {
     }
 
     fn transform(&self, cell: Value<'_>, out: &mut [f64]) -> Outcome {
-        let (edges, last) = (&self.0, self.0.len() - 1);
+        let edges = &self.0;
+        let last = self.0.len() - 1;
         let value = cell.number().unwrap_or(f64::NAN);
         let below = edges.partition_point(|&edge| edge < value);
         let up_to = edges.partition_point(|&edge| edge <= value);
@@ -67,7 +68,8 @@ impl FittedTransformer for Quantiles {
             // A value that several quantiles share gets the middle one.
             _ if below < up_to => (below + up_to - 1) as f64 / 2.0 / last as f64,
             _ => {
-                let (low, high) = (edges[below - 1] / 2.0, edges[below] / 2.0);
+                let low = edges[below - 1] / 2.0;
+                let high = edges[below] / 2.0;
                 ((below - 1) as f64 + (value / 2.0 - low) / (high - low)) / last as f64
             }
         };

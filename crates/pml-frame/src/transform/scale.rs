@@ -69,8 +69,8 @@ impl Transformer for MinMaxScaler {
 
 impl Transformer for RobustScaler {
     fn fit(&self, input: &mut FitInput<'_>) -> Result<Box<dyn FittedTransformer>> {
-        let (moments, [low, median, high]) =
-            (Moments::of(input.numbers()?), quartiles(input.numbers()?));
+        let moments = Moments::of(input.numbers()?);
+        let [low, median, high] = quartiles(input.numbers()?);
         let mut spread = high - low;
         if self.smooth_clipping && is_rounding_noise(spread, median) {
             spread = moments.max / 2.0 - moments.min / 2.0;
@@ -148,8 +148,8 @@ impl Stateful for Scale {
     }
 
     fn load_state(state: &StateReader<'_>) -> Result<Self> {
-        let (line, range) =
-            (load_finite(state, "centre_and_spread", 2)?, load_finite(state, "range", 2)?);
+        let line = load_finite(state, "centre_and_spread", 2)?;
+        let range = load_finite(state, "range", 2)?;
         if line[1] <= 0.0 || range[0] > range[1] {
             return Err(state.invalid("the spread must be positive, and the range in order"));
         }

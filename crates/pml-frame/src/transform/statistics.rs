@@ -22,7 +22,8 @@ impl Moments {
         });
         // Measured from the middle in units of the range, nothing overflows or cancels, and a
         // constant column has no variance at all.
-        let (middle, unit) = (min.midpoint(max), max / 2.0 - min / 2.0);
+        let middle = min.midpoint(max);
+        let unit = max / 2.0 - min / 2.0;
         if count == 0 || unit == 0.0 {
             return Self { count, mean: min, std: unit, min, max };
         }
@@ -43,8 +44,10 @@ pub(super) fn sorted_finite(values: &[f64]) -> Vec<f64> {
 /// The value at rank `(len - 1) * part / whole`, interpolated between its neighbours; 0 for none.
 pub(super) fn quantile(sorted: &[f64], part: usize, whole: usize) -> f64 {
     let Some(last) = sorted.len().checked_sub(1) else { return 0.0 };
-    let (below, share) = (last * part / whole, (last * part % whole) as f64 / whole as f64);
-    let (low, high) = (sorted[below], sorted[last.min(below + 1)]);
+    let below = last * part / whole;
+    let share = (last * part % whole) as f64 / whole as f64;
+    let low = sorted[below];
+    let high = sorted[last.min(below + 1)];
     (low + (high / 2.0 - low / 2.0) * share * 2.0).clamp(low, high)
 }
 
@@ -52,7 +55,8 @@ pub(super) fn quantile(sorted: &[f64], part: usize, whole: usize) -> f64 {
 pub(super) fn quartiles(values: &[f64]) -> [f64; 3] {
     let mut finite = Vec::with_capacity(values.len());
     finite.extend(values.iter().filter(|value| value.is_finite()));
-    let (last, mut settled) = (finite.len().saturating_sub(1), 0);
+    let last = finite.len().saturating_sub(1);
+    let mut settled = 0;
     // Only the ranks that `quantile` reads need to be in their sorted places.
     for rank in [1, 2, 3].into_iter().flat_map(|part| [last * part / 4, last * part / 4 + 1]) {
         if (settled..finite.len()).contains(&rank) {

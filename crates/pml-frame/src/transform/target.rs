@@ -124,8 +124,9 @@ impl Transformer for TargetEncoder {
             return Err(Error::setting("folds", folds, "from 2 to 100"));
         }
         let categories = input.categories()?;
-        let (codes, targets, groups) =
-            (categories.codes(), input.target().values(), input.groups());
+        let codes = categories.codes();
+        let targets = input.target().values();
+        let groups = input.groups();
         // Weights count relative to their mean, so their unit does not change the shrinkage.
         let weights = input.weights().map(|all| (all, all.len() as f64 / all.iter().sum::<f64>()));
         let classes = encoded_classes(input.target());
@@ -138,14 +139,16 @@ impl Transformer for TargetEncoder {
         };
 
         let width = classes.len().max(1);
-        let (mut means, mut training) = (vec![0.0; (categories.len() + 2) * width], Vec::new());
+        let mut means = vec![0.0; (categories.len() + 2) * width];
+        let mut training = Vec::new();
         for output in 0..width {
             let class = classes.get(output).map(|&class| f64::from(class));
             let row = |at: usize| -> Row {
                 let target = class.map_or(targets[at], |class| f64::from(targets[at] == class));
                 (codes[at] as usize, target, weights.map_or(1.0, |(all, unit)| all[at] * unit))
             };
-            let (mut sums, mut encoded) = (empty.clone(), vec![0.0; codes.len()]);
+            let mut sums = empty.clone();
+            let mut encoded = vec![0.0; codes.len()];
             if let Some((count, fold_of)) = &folds {
                 for fold in 0..*count as u32 {
                     let mut others = empty.clone();
@@ -221,8 +224,8 @@ impl Stateful for Means {
     }
 
     fn load_state(state: &StateReader<'_>) -> Result<Self> {
-        let (levels, classes) =
-            (Vocabulary::load(state, "levels")?, state.setting::<Vec<u32>>("classes")?);
+        let levels = Vocabulary::load(state, "levels")?;
+        let classes = state.setting::<Vec<u32>>("classes")?;
         let means =
             load_finite(state, "means", (levels.len() + 2).saturating_mul(classes.len().max(1)))?;
         Ok(Self { levels, classes, means })

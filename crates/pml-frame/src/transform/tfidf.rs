@@ -54,7 +54,9 @@ pub(crate) fn is_unspaced(c: char) -> bool {
 
 /// Calls `visit` with each word of `text`, without allocating.
 fn for_each_word(text: &str, mut visit: impl FnMut(&str)) {
-    let (mut word, mut bytes, mut letters) = ([0; MAX_WORD_BYTES], 0, 0);
+    let mut word = [0; MAX_WORD_BYTES];
+    let mut bytes = 0;
+    let mut letters = 0;
     for c in text.chars().chain([' ']) {
         if (c.is_alphanumeric() || c == '_' || is_combining_mark(c)) && !is_unspaced(c) {
             for lower in c.to_lowercase() {
@@ -87,7 +89,8 @@ impl Transformer for TfIdf {
         }
         let texts = input.categories()?;
         // For each word, the rows that have it and the last text in which it was counted.
-        let (mut all, mut found) = (Vocabulary::default(), Vec::<(usize, usize)>::new());
+        let mut all = Vocabulary::default();
+        let mut found = Vec::<(usize, usize)>::new();
         for (at, (text, rows)) in texts.levels().zip(texts.counts()).enumerate() {
             for_each_word(text, |word| match found.get_mut(all.add(word) as usize) {
                 None => found.push((rows, at)),

@@ -6,7 +6,7 @@ use crate::parse::number::formatted;
 use crate::parse::trim;
 use crate::read::options::can_delimit;
 use crate::{Column, DataFrame, Error, Result, Value};
-use pml_tensor::internal::map;
+use pml_tensor::internal::parallel;
 use std::fmt::Write as _;
 use std::io::Write;
 
@@ -68,7 +68,9 @@ impl Style {
 
     /// Appends one row, and returns the number of its formula-like cells.
     fn push_row<'a>(self, cells: impl Iterator<Item = Value<'a>>, text: &mut String) -> u64 {
-        let (start, mut formulas, mut count) = (text.len(), 0, 0);
+        let start = text.len();
+        let mut formulas = 0;
+        let mut count = 0;
         for cell in cells {
             text.extend((count > 0).then_some(self.delimiter));
             count += 1;
@@ -139,7 +141,7 @@ impl<W: Write> CsvWriter<W> {
         let block_rows = BLOCK_CELLS.div_ceil(readers.len().max(1));
         let starts: Vec<usize> = (0..frame.rows()).step_by(block_rows).collect();
         for starts in starts.chunks(BLOCKS_AT_ONCE) {
-            let blocks = map(true, starts, |&start| {
+            let blocks = parallel::map(true, starts, |&start| {
                 let mut text = String::new();
                 let push = |row| style.push_row(readers.iter().map(|read| read(row)), &mut text);
                 let formulas: u64 = (start..frame.rows().min(start + block_rows)).map(push).sum();

@@ -58,7 +58,8 @@ fn values(data: &Dataset, name: &str, rows: &[usize]) -> BTreeSet<String> {
 fn each_kind_of_split_keeps_its_promise() {
     let data = visits();
     let all = |by: SplitBy| -> Vec<Split> {
-        let (one, folds) = (data.split(&by, 0.2, 1).unwrap(), data.folds(&by, 5, 1).unwrap());
+        let one = data.split(&by, 0.2, 1).unwrap();
+        let folds = data.folds(&by, 5, 1).unwrap();
         assert_eq!((one.train().len(), one.valid().len()), (80, 20), "{by}");
         if !matches!(by, SplitBy::Time(_)) {
             let mut held: Vec<usize> = folds.iter().flat_map(Split::valid).copied().collect();

@@ -55,7 +55,8 @@ fn a_delta_table_causes_a_warning() {
 #[cfg(unix)]
 #[test]
 fn a_linked_folder_is_read_once() {
-    let (root, other) = (folder(&[("a.csv", "x\n1\n")]), folder(&[("b.csv", "x\n2\n")]));
+    let root = folder(&[("a.csv", "x\n1\n")]);
+    let other = folder(&[("b.csv", "x\n2\n")]);
     std::os::unix::fs::symlink(other.path(), root.path().join("more")).unwrap();
     std::os::unix::fs::symlink(root.path(), other.path().join("back")).unwrap();
     assert_eq!(show(&Dataset::from_csv(root.path()).unwrap(), "x"), "integer: 1|2");

@@ -152,7 +152,8 @@ fn so_is_the_reverse() {
 
 #[test]
 fn the_hour_and_weekday_are_those_of_local_time() {
-    let (local, plain) = (trained(hours("+02:00")), trained(hours("")));
+    let local = trained(hours("+02:00"));
+    let plain = trained(hours(""));
     let (features, _) = score(&plain, "2024-12-02T00:30:00");
     assert_eq!(score(&local, "2024-12-02T00:30:00+01:00"), (features, Vec::new()));
 }

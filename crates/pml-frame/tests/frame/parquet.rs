@@ -29,7 +29,8 @@ fn reads_what_other_tools_write() {
             assert_mentions(data.unwrap_err(), &["feature `zstd`"]);
             continue;
         }
-        let (data, names) = (data.unwrap(), ["count", "price", "city", "paid", "day", "until"]);
+        let data = data.unwrap();
+        let names = ["count", "price", "city", "paid", "day", "until"];
         let expected = [
             "integer: 1||-3",
             "float: 19.99|0.07|",
@@ -74,7 +75,8 @@ fn a_page_that_claims_two_gigabytes_is_refused_before_they_are_reserved() {
 
 #[test]
 fn damage_is_an_error_and_never_a_panic() {
-    let (intact, mut rng) = (std::fs::read(fixture("duckdb")).unwrap(), Rng::new(1));
+    let intact = std::fs::read(fixture("duckdb")).unwrap();
+    let mut rng = Rng::new(1);
     assert_mentions(
         read_with(&intact[..intact.len() / 2], &ReadOptions::new()).unwrap_err(),
         &["damaged"],

@@ -12,9 +12,12 @@ use pml_tensor::{Rng, threads};
 pub(crate) fn orders(rows: usize) -> String {
     let mut rng = Rng::new(1);
     let row = |row: usize| {
-        let (amount, plan, shop) =
-            (rng.normal() * 50.0, ["basic", "pro", ""][rng.below(3)], rng.below(12));
-        let (post, day, stamp) = (rng.below(rows / 3), 1 + rng.below(28), 1_700_000_000 + row);
+        let amount = rng.normal() * 50.0;
+        let plan = ["basic", "pro", ""][rng.below(3)];
+        let shop = rng.below(12);
+        let post = rng.below(rows / 3);
+        let day = 1 + rng.below(28);
+        let stamp = 1_700_000_000 + row;
         let note = format!("item {} came {} days late", rng.below(500), rng.below(30));
         format!(
             "{row},u{row}x,{amount},{plan},s{shop},P{post},2024-03-{day:02},{stamp},{note},{}\n",

@@ -37,7 +37,8 @@ fn each_row_equals_its_batch_and_allocates_nothing() {
     for recipe in [Recipe::Trees, Recipe::Network] {
         let fitted =
             fit(&data.slice(0..200), &FitOptions::new().with_recipe(recipe)).into_preprocessor();
-        let (batch, mut scratch) = (fitted.transform(&data).unwrap(), RowScratch::new());
+        let batch = fitted.transform(&data).unwrap();
+        let mut scratch = RowScratch::new();
         // The first pass meets the unseen levels, which take room to quote.
         for (step, row) in (0..data.rows()).chain(0..data.rows()).enumerate() {
             let cells = data
@@ -45,7 +46,8 @@ fn each_row_equals_its_batch_and_allocates_nothing() {
                 .columns()
                 .iter()
                 .map(|column| (column.name(), column.get(row).unwrap()));
-            let (cells, before) = (cells.collect::<BTreeMap<&str, Value<'_>>>(), ALLOCATIONS.get());
+            let cells = cells.collect::<BTreeMap<&str, Value<'_>>>();
+            let before = ALLOCATIONS.get();
             let features = fitted.transform_row(&cells, &mut scratch).unwrap();
             let may_allocate = step == 0 || (200..data.rows()).contains(&step);
             assert!(may_allocate || ALLOCATIONS.get() == before);

@@ -29,7 +29,8 @@ fn from_json(table: &Json) -> Dataset {
 #[track_caller]
 fn matches_sklearn(case: &str, column: &str, transformer: impl Transformer + 'static) {
     let fixture: Json = serde_json::from_str(include_str!("../fixtures/sklearn.json")).unwrap();
-    let (train, test) = (from_json(&fixture["train"]), from_json(&fixture["test"]));
+    let train = from_json(&fixture["train"]);
+    let test = from_json(&fixture["test"]);
     let target = match case {
         "class" => Classes::fit(&train, case).unwrap().encode(&train, case),
         _ => train.regression_target("target"),
@@ -147,9 +148,11 @@ fn no_target_reaches_the_encoding_of_its_own_row_or_group() {
                 0,
             )
         };
-        let (before, mut others_moved) = (encoded(None), false);
+        let before = encoded(None);
+        let mut others_moved = false;
         for group in 0..60 / group_size {
-            let (after, own) = (encoded(Some(group)), group * group_size..(group + 1) * group_size);
+            let after = encoded(Some(group));
+            let own = group * group_size..(group + 1) * group_size;
             assert_eq!(after[own.clone()], before[own]);
             others_moved |= after != before;
         }

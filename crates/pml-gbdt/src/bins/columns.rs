@@ -1,18 +1,19 @@
 //! The binned table by column, for routing rows.
 
 use super::FeatureBins;
-use crate::buffer::{Buffer, bands};
+use crate::bands::bands;
 use crate::replay::BLOCK;
 use fearless_simd::Level;
 use pml_model::internal::column_view;
 use pml_model::{Result, Samples};
-use pml_tensor::internal::for_each;
+use pml_tensor::internal::memory::AlignedBuffer;
+use pml_tensor::internal::parallel;
 
 pub(super) const TASK_ROWS: usize = 8 * BLOCK;
 
 /// Column-major bins. Each column is padded to whole blocks.
 pub(crate) struct Columns {
-    pub(crate) bins: Buffer<u8>,
+    pub(crate) bins: AlignedBuffer<u8>,
     pub(crate) stride: usize,
     pub(crate) rows: usize,
 }
@@ -22,11 +23,11 @@ impl Columns {
         let rows = samples.rows();
         // An odd number of cache lines, so that the columns do not compete for the same sets.
         let stride = rows.next_multiple_of(BLOCK) + 64;
-        let mut bins = Buffer::zeroed(stride * features.len())?;
+        let mut bins = AlignedBuffer::zeroed(stride * features.len())?;
         let views: Vec<_> = features.iter().map(|f| column_view(samples, f.feature)).collect();
         let tasks =
             bands(&mut bins, stride, TASK_ROWS).into_iter().zip((0..rows).step_by(TASK_ROWS));
-        for_each(rows * features.len() > 1 << 16, tasks, |(band, first)| {
+        parallel::for_each(rows * features.len() > 1 << 16, tasks, |(band, first)| {
             for (at, (part, feature)) in band.into_iter().zip(features).enumerate() {
                 let views = [views[at], views[(at + 1) % views.len()]];
                 feature.binner.fill(level, views, first, &mut part[..TASK_ROWS.min(rows - first)]);

@@ -5,7 +5,8 @@ use super::{Binner, CategoryMap, Edges};
 use crate::math::{narrow_threshold, widen_threshold};
 use pml_model::internal::{ColumnView, column_view, stands_for_f32};
 use pml_model::{Error, ErrorKind, Result, Samples};
-use pml_tensor::internal::{map, mix};
+use pml_tensor::internal::hash::mix;
+use pml_tensor::internal::parallel;
 use std::collections::BTreeMap;
 
 /// Thresholds come from at most this many rows.
@@ -46,13 +47,14 @@ pub(crate) fn choose_bins(samples: &Samples, most: usize) -> Result<Vec<FeatureB
             (start + mix(0, at) % (end - start)) as usize
         })
         .collect();
-    let bins = map(rows * samples.features() > 1 << 15, 0..samples.features(), |feature| {
-        let column = column_view(samples, feature);
-        match samples.category_counts()[feature] {
-            0 => Ok(number_bins(samples, feature, &sample, most)),
-            count => category_bins(feature, column, rows, count, most),
-        }
-    });
+    let bins =
+        parallel::map(rows * samples.features() > 1 << 15, 0..samples.features(), |feature| {
+            let column = column_view(samples, feature);
+            match samples.category_counts()[feature] {
+                0 => Ok(number_bins(samples, feature, &sample, most)),
+                count => category_bins(feature, column, rows, count, most),
+            }
+        });
     let mut bins: Vec<FeatureBins> =
         bins.into_iter().filter_map(Result::transpose).collect::<Result<_>>()?;
     bins.sort_by_key(|feature| feature.missing_bin().min(128));
@@ -65,8 +67,9 @@ fn number_bins(
     sample: &[usize],
     most: usize,
 ) -> Option<FeatureBins> {
-    let (column, is_narrow, rows) =
-        (column_view(samples, feature), stands_for_f32(samples, feature), samples.rows());
+    let column = column_view(samples, feature);
+    let is_narrow = stands_for_f32(samples, feature);
+    let rows = samples.rows();
     let mut counts = value_counts(column, is_narrow, sample.iter().copied());
     if counts.len() < 2 && sample.len() < rows {
         // What sets a few rows apart may have been left out of the sample.
@@ -118,7 +121,8 @@ fn radix_sorted(mut keys: Vec<i32>) -> Vec<i32> {
     // Whole numbers differ in their high bits only, so the passes start at the lowest that varies.
     for shift in (varying.trailing_zeros()..32 - varying.leading_zeros()).step_by(11) {
         let digit = |key: i32| ((key ^ i32::MIN) as u32 >> shift) as usize % DIGITS;
-        let (mut places, mut next) = ([0u32; DIGITS], 0);
+        let mut places = [0u32; DIGITS];
+        let mut next = 0;
         keys.iter().for_each(|&key| places[digit(key)] += 1);
         places.iter_mut().for_each(|place| next += std::mem::replace(place, next));
         for &key in &keys {
@@ -143,9 +147,11 @@ fn cuts(counts: &[(f64, usize)], most: usize) -> Vec<usize> {
     let mut gaps = wide_gaps(counts, most);
     gaps.retain(|&at| !alone(&counts[at]) && !alone(&counts[at + 1]));
     let mut gaps_left = gaps.as_slice();
-    let (mut cuts, mut held) = (Vec::new(), 0);
+    let mut cuts = Vec::new();
+    let mut held = 0;
     for (at, pair) in counts.windows(2).enumerate() {
-        let (ends_alone, next_rows) = (alone(&pair[0]), pair[1].1);
+        let ends_alone = alone(&pair[0]);
+        let next_rows = pair[1].1;
         if ends_alone {
             alone_left -= 1;
         } else {
@@ -179,7 +185,8 @@ fn category_bins(
     count: usize,
     most: usize,
 ) -> Result<Option<FeatureBins>> {
-    let (mut low, mut high) = (vec![0usize; count.min(1 << 16)], BTreeMap::new());
+    let mut low = vec![0usize; count.min(1 << 16)];
+    let mut high = BTreeMap::new();
     for row in 0..rows {
         let value = column.get(row);
         let code = value as i32;
@@ -201,7 +208,8 @@ fn category_bins(
         return Ok(None);
     }
     let codes: Vec<u32> = seen.iter().take(most).map(|&(code, _)| code).collect();
-    let (missing, pooled) = (codes.len() as u8, seen.len() - codes.len());
+    let missing = codes.len() as u8;
+    let pooled = seen.len() - codes.len();
     let map = CategoryMap::new(codes.iter().copied().zip(0..=255).collect(), 0.0, missing, missing);
     let binner = Binner::Categories(map);
     Ok(Some(FeatureBins { feature, binner, thresholds: Vec::new(), codes, pooled }))

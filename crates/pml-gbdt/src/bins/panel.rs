@@ -5,10 +5,10 @@
 
 use super::columns::TASK_ROWS;
 use super::{Columns, FeatureBins};
-use crate::buffer::Buffer;
 use crate::replay::BLOCK;
 use pml_model::Result;
-use pml_tensor::internal::{for_each, map};
+use pml_tensor::internal::memory::AlignedBuffer;
+use pml_tensor::internal::parallel;
 use std::ops::Range;
 
 /// A row of a panel fills at most one cache line.
@@ -29,7 +29,7 @@ pub(crate) struct Panel {
     pub(crate) bundles: Vec<Bundle>,
     /// The number of bins that each feature's rows use.
     pub(crate) radices: Vec<usize>,
-    pub(crate) bins: Buffer<u8>,
+    pub(crate) bins: AlignedBuffer<u8>,
     /// Bytes from one row to the next: a power of two, so that no row crosses a cache line.
     pub(crate) stride: usize,
     /// Each feature's first cell, then the end. Features take whole groups of sixteen cells.
@@ -58,12 +58,12 @@ impl Panel {
             }
         }
         let features = first..first + bundles[bundles.len() - 1].features.end;
-        let (radices, stride) =
-            (radices[features.clone()].to_vec(), bundles.len().next_power_of_two());
+        let radices = radices[features.clone()].to_vec();
+        let stride = bundles.len().next_power_of_two();
 
-        let mut bins = Buffer::zeroed(stride * columns.rows)?;
+        let mut bins = AlignedBuffer::zeroed(stride * columns.rows)?;
         let tasks = bins.chunks_mut(TASK_ROWS * stride).zip((0..).step_by(TASK_ROWS));
-        for_each(columns.rows * stride > 1 << 17, tasks, |(task, first_row)| {
+        parallel::for_each(columns.rows * stride > 1 << 17, tasks, |(task, first_row)| {
             for (block, row) in task.chunks_mut(BLOCK * stride).zip((first_row..).step_by(BLOCK)) {
                 for (byte, bundle) in bundles.iter().enumerate() {
                     let mut joint = [0u8; BLOCK];
@@ -99,10 +99,12 @@ impl Panel {
 }
 
 pub(crate) fn panels(columns: &Columns, features: &[FeatureBins]) -> Result<Vec<Panel>> {
-    let radices = map(columns.rows * features.len() > 1 << 20, 0..features.len(), |column| {
-        1 + usize::from(columns.column(column).iter().fold(1, |highest, &bin| highest.max(bin)))
-    });
-    let (mut panels, mut first) = (Vec::new(), 0);
+    let radices =
+        parallel::map(columns.rows * features.len() > 1 << 20, 0..features.len(), |column| {
+            1 + usize::from(columns.column(column).iter().fold(1, |highest, &bin| highest.max(bin)))
+        });
+    let mut panels = Vec::new();
+    let mut first = 0;
     while first < features.len() {
         let panel = Panel::new(columns, features, &radices, first)?;
         first = panel.features.end;

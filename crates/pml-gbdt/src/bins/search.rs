@@ -4,7 +4,7 @@ use super::CategoryMap;
 use crate::math::{narrow_threshold, widen_threshold};
 use fearless_simd::{Level, dispatch, f32x8, f32x16, f64x8, i32x16, prelude::*};
 use pml_model::internal::ColumnView;
-use pml_tensor::internal::prefetch;
+use pml_tensor::internal::simd::prefetch;
 
 /// LightGBM counts a value this close to zero as zero.
 pub(crate) const NEAR_ZERO: f64 = 1e-35f32 as f64;
@@ -142,7 +142,8 @@ impl Edges {
             (0..bins.len()).step_by(32).for_each(|offset| upcoming.fetch(offset));
             return search(avx512, tree, self.missing, values, bins);
         }
-        let (values, mut counts) = (&values[..bins.len().next_multiple_of(32)], [0; STRETCH]);
+        let values = &values[..bins.len().next_multiple_of(32)];
+        let mut counts = [0; STRETCH];
         if self.count <= FEW_THRESHOLDS {
             count_each(simd, thresholds.iter().copied(), values, upcoming, &mut counts);
         } else {
@@ -269,7 +270,7 @@ mod tests {
                     value => thresholds.iter().filter(|&&t| t < value).count() as u8,
                 };
                 let expected: Vec<u8> = (1..wide.len() / stride).map(plain).collect();
-                for (_, level) in pml_tensor::internal::levels() {
+                for (_, level) in pml_tensor::internal::simd::levels() {
                     let mut bins = vec![0; expected.len()];
                     binner.fill(level, [column; 2], 1, &mut bins);
                     prop_assert_eq!(&bins, &expected);

@@ -35,15 +35,14 @@ fearless_simd::kernel!(
 
         let nodes: [__m512; 16] =
             std::array::from_fn(|group| f32x16::load_array_ref(avx512, &tree.nodes[group]).into());
-        let (one, mut found) = (_mm512_set1_epi32(1), [0; STRETCH]);
+        let one = _mm512_set1_epi32(1);
+        let mut found = [0; STRETCH];
         let groups = values.as_chunks::<16>().0.iter().zip(found.as_chunks_mut::<16>().0);
         for (values, found) in groups.take(bins.len().div_ceil(16)) {
             let values: __m512 = f32x16::load_array_ref(avx512, values).into();
             let descend = |at, thresholds| {
-                let (left, is_above) = (
-                    _mm512_add_epi32(at, at),
-                    _mm512_cmp_ps_mask::<_CMP_LT_OQ>(thresholds, values),
-                );
+                let left = _mm512_add_epi32(at, at);
+                let is_above = _mm512_cmp_ps_mask::<_CMP_LT_OQ>(thresholds, values);
                 _mm512_mask_add_epi32(left, is_above, left, one)
             };
             let of_two =

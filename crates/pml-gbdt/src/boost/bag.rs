@@ -3,7 +3,8 @@
 use super::CHUNK_ROWS;
 use crate::math::power_of_two_above;
 use fearless_simd::{Level, dispatch, prelude::*};
-use pml_tensor::internal::{hash32, map};
+use pml_tensor::internal::hash::hash32;
+use pml_tensor::internal::parallel;
 
 /// Weights are alike if the largest is at most this many times the least above zero.
 const ALIKE_RATIO: f32 = 4096.0;
@@ -56,9 +57,10 @@ impl Bag {
         if self.drawn.is_empty() {
             return;
         }
-        let (given, limit) = (self.given.as_deref(), (self.share * f64::from(u32::MAX)) as u32);
+        let given = self.given.as_deref();
+        let limit = (self.share * f64::from(u32::MAX)) as u32;
         let tasks = self.drawn.chunks_mut(CHUNK_ROWS).zip((0..).step_by(CHUNK_ROWS));
-        let parts = map(true, tasks, |(drawn, first)| {
+        let parts = parallel::map(true, tasks, |(drawn, first)| {
             match given {
                 Some(given) => drawn.copy_from_slice(&given[first..first + drawn.len()]),
                 None => drawn.fill(1.0),
@@ -101,7 +103,8 @@ fn draw_part<S: Simd>(_: S, weights: &mut [f32], first: u32, seed: u32, limit: u
     for (at, weight) in weights.iter_mut().enumerate() {
         *weight = if hash32(seed, first + at as u32) <= limit { *weight } else { 0.0 };
     }
-    let (mut ids, mut kept) = (vec![0; weights.len()], 0);
+    let mut ids = vec![0; weights.len()];
+    let mut kept = 0;
     for (at, &weight) in weights.iter().enumerate() {
         ids[kept] = first + at as u32;
         kept += usize::from(weight > 0.0);

@@ -4,17 +4,18 @@ use super::CHUNK_ROWS;
 use super::bag::Bag;
 use super::loss::{Loss, POISSON_CAUTION};
 use super::scores::Scores;
-use crate::buffer::{Buffer, bands};
+use crate::bands::bands;
 use crate::math::{exp, power_of_two_above, rough_exp};
 use crate::tree::{Gradients, Magnitudes, Units};
 use fearless_simd::{Level, dispatch};
 use pml_model::{Error, ErrorKind, Result};
-use pml_tensor::internal::map;
+use pml_tensor::internal::memory::AlignedBuffer;
+use pml_tensor::internal::parallel;
 
 /// Gradients and hessians, output by output.
 pub(super) struct GradientTable {
-    gradients: Buffer<f32>,
-    hessians: Buffer<f32>,
+    gradients: AlignedBuffer<f32>,
+    hessians: AlignedBuffer<f32>,
     rows: usize,
     /// Keeps the loss's own gradients within `f32`, whatever the size of the target.
     loss_units: Units,
@@ -45,10 +46,11 @@ impl GradientTable {
             Loss::Tweedie(power) => [unit(libm::pow(largest(targets), 2.0 - power)); 2].into(),
             _ => (1.0, 1.0),
         };
-        let (rows, cells) = (targets.len(), targets.len().saturating_mul(loss.outputs()));
+        let rows = targets.len();
+        let cells = targets.len().saturating_mul(loss.outputs());
         Ok(Self {
-            gradients: Buffer::zeroed(cells)?,
-            hessians: Buffer::zeroed(cells)?,
+            gradients: AlignedBuffer::zeroed(cells)?,
+            hessians: AlignedBuffer::zeroed(cells)?,
             rows,
             loss_units: Units { gradient, hessian },
             weight_unit: 1.0,
@@ -62,7 +64,8 @@ impl GradientTable {
         let Units { gradient, hessian } = self.loss_units;
         let units =
             Units { gradient: gradient * self.weight_unit, hessian: hessian * self.weight_unit };
-        let (gradients, hessians) = (&self.gradients[rows.clone()], &self.hessians[rows]);
+        let gradients = &self.gradients[rows.clone()];
+        let hessians = &self.hessians[rows];
         let may_be_heavy = self.may_be_heavy;
         (Gradients { gradients, hessians, units, may_be_heavy }, self.magnitudes[output])
     }
@@ -76,10 +79,11 @@ impl GradientTable {
         scores: &Scores,
         bag: &Bag,
     ) -> Result<()> {
-        let (units, outputs) = (self.loss_units, loss.outputs());
+        let units = self.loss_units;
+        let outputs = loss.outputs();
         let gradients = bands(&mut self.gradients, self.rows, CHUNK_ROWS);
         let tasks = gradients.into_iter().zip(bands(&mut self.hessians, self.rows, CHUNK_ROWS));
-        let parts = map(true, tasks.enumerate(), |(index, (gradients, hessians))| {
+        let parts = parallel::map(true, tasks.enumerate(), |(index, (gradients, hessians))| {
             let rows = index * CHUNK_ROWS..targets.len().min((index + 1) * CHUNK_ROWS);
             let scores = (0..outputs).map(|output| &scores.output(output)[rows.clone()]).collect();
             let mut chunk = Chunk { targets: &targets[rows.clone()], scores, gradients, hessians };
@@ -121,7 +125,8 @@ impl Chunk<'_> {
     fn differentiate(&mut self, loss: &Loss, units: Units) {
         macro_rules! each_row {
             (|$target:ident, $score:ident| $derivatives:expr) => {{
-                let (gradient_scale, hessian_scale) = (1.0 / units.gradient, 1.0 / units.hessian);
+                let gradient_scale = 1.0 / units.gradient;
+                let hessian_scale = 1.0 / units.hessian;
                 let outputs = self.gradients[0].iter_mut().zip(self.hessians[0].iter_mut());
                 for ((&$target, &$score), out) in
                     self.targets.iter().zip(self.scores[0]).zip(outputs)
@@ -156,7 +161,8 @@ impl Chunk<'_> {
                 (1.0 - ratio, 0.5 * (1.0 + ratio))
             }),
             Loss::Tweedie(power) => each_row!(|target, score| {
-                let (low, high) = (target * exp((1.0 - power) * score), exp((2.0 - power) * score));
+                let low = target * exp((1.0 - power) * score);
+                let high = exp((2.0 - power) * score);
                 (high - low, (2.0 - power) * high - (1.0 - power) * low)
             }),
             Loss::Custom(ref custom) => each_row!(|target, score| {
@@ -189,7 +195,8 @@ impl Chunk<'_> {
         let widening = classes as f32 / (classes - 1) as f32;
         for (targets, first) in self.targets.chunks(ROWS).zip((0..).step_by(ROWS)) {
             let rows = first..first + targets.len();
-            let (mut highest, mut totals) = ([f64::NEG_INFINITY; ROWS], [0.0f32; ROWS]);
+            let mut highest = [f64::NEG_INFINITY; ROWS];
+            let mut totals = [0.0f32; ROWS];
             for scores in &self.scores {
                 for (highest, &score) in highest.iter_mut().zip(&scores[rows.clone()]) {
                     *highest = if score > *highest { score } else { *highest };

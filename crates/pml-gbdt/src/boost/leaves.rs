@@ -9,7 +9,7 @@ use crate::forest::{Rule, Split, Tree};
 use crate::replay::{BinTest, Step};
 use crate::settings::Resolved;
 use crate::tree::{Gradients, GrownTree, leaf_value};
-use pml_tensor::internal::map;
+use pml_tensor::internal::parallel;
 
 /// Writes each row's leaf, and gives each leaf its Newton step.
 pub(super) fn route_and_step(
@@ -19,17 +19,18 @@ pub(super) fn route_and_step(
     settings: &Resolved,
     leaves: &mut [u16],
 ) -> Vec<f64> {
-    let parts = map(true, leaves.chunks_mut(CHUNK_ROWS).enumerate(), |(index, leaves)| {
-        let first = index * CHUNK_ROWS;
-        router.route(first, leaves);
-        let mut sums = vec![[0.0f64; 2]; tree.leaves.len()];
-        let rows = gradients.gradients[first..].iter().zip(&gradients.hessians[first..]);
-        for (&leaf, (&gradient, &hessian)) in leaves.iter().zip(rows) {
-            let sums = &mut sums[usize::from(leaf)];
-            *sums = [sums[0] + f64::from(gradient), sums[1] + f64::from(hessian)];
-        }
-        sums
-    });
+    let parts =
+        parallel::map(true, leaves.chunks_mut(CHUNK_ROWS).enumerate(), |(index, leaves)| {
+            let first = index * CHUNK_ROWS;
+            router.route(first, leaves);
+            let mut sums = vec![[0.0f64; 2]; tree.leaves.len()];
+            let rows = gradients.gradients[first..].iter().zip(&gradients.hessians[first..]);
+            for (&leaf, (&gradient, &hessian)) in leaves.iter().zip(rows) {
+                let sums = &mut sums[usize::from(leaf)];
+                *sums = [sums[0] + f64::from(gradient), sums[1] + f64::from(hessian)];
+            }
+            sums
+        });
     let step = |(leaf, &(_, bounds)): (usize, _)| {
         let total = |at: usize| parts.iter().map(|part| part[leaf][at]).sum::<f64>();
         let units = gradients.units;
@@ -54,7 +55,7 @@ pub(super) fn centre(
             residuals[usize::from(leaf)].push((residual(row), weight));
         }
     }
-    map(
+    parallel::map(
         leaves.len() > CHUNK_ROWS,
         residuals.into_iter().zip(&tree.leaves),
         |(mut rows, (_, bounds))| {

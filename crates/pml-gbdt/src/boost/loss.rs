@@ -6,7 +6,8 @@ use crate::math::{exp, ln};
 use crate::{GbdtSettings, Link, RegressionObjective};
 use fearless_simd::dispatch;
 use pml_model::{Error, ErrorKind, Result, TrainingData};
-use pml_tensor::internal::{level, map};
+use pml_tensor::internal::parallel;
+use pml_tensor::internal::simd::level;
 use std::sync::Arc;
 
 /// Squares of larger targets would overflow when summed.
@@ -115,7 +116,8 @@ impl Loss {
         };
         let is_outside = |target: &f64| !(least..=LARGEST_TARGET).contains(target);
         let Some(first) = targets.iter().position(is_outside) else { return Ok(()) };
-        let (count, value) = (targets.iter().filter(|t| is_outside(t)).count(), targets[first]);
+        let count = targets.iter().filter(|t| is_outside(t)).count();
+        let value = targets[first];
         let message = format!("{need}, but {count} are not; the first is {value:?}");
         Err(Error::new(ErrorKind::Data, message).at_row(first as u64 + 1))
     }
@@ -221,8 +223,9 @@ impl Loss {
         every: usize,
         raw: impl Fn(usize, usize) -> f64 + Sync,
     ) -> f64 {
-        let (targets, span) = (data.target().values(), CHUNK_ROWS / 4 * every);
-        let parts = map(true, (0..data.rows()).step_by(span), |first| {
+        let targets = data.target().values();
+        let span = CHUNK_ROWS / 4 * every;
+        let parts = parallel::map(true, (0..data.rows()).step_by(span), |first| {
             let rows = || (first..data.rows().min(first + span)).step_by(every);
             let mut losses: Vec<f64> = rows().map(|row| targets[row]).collect();
             // Against the true class's score, softmax needs nothing but sums over the outputs.
@@ -266,7 +269,8 @@ impl Loss {
             Self::Gamma => each_row!(first, |target, score| 2.0
                 * (score - ln(target) + target * exp(-score) - 1.0)),
             Self::Tweedie(power) => each_row!(first, |target, score| {
-                let (one, two) = (1.0 - power, 2.0 - power);
+                let one = 1.0 - power;
+                let two = 2.0 - power;
                 let own = target * exp(one * ln(target.max(1e-300))) / (one * two);
                 2.0 * (own - target * exp(one * score) / one + exp(two * score) / two)
             }),

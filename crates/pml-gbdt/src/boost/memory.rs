@@ -1,7 +1,7 @@
 //! Refusing a run that cannot fit in memory, before it starts.
 
 use pml_model::{Result, TrainingData};
-use pml_tensor::internal::check_memory;
+use pml_tensor::internal::memory::check_memory;
 
 /// For each row and output: the raw score.
 const SCORE_BYTES: u64 = size_of::<f64>() as u64;
@@ -14,7 +14,8 @@ pub(super) fn check_fits(
     validation: Option<&TrainingData>,
     outputs: usize,
 ) -> Result<()> {
-    let (rows, features) = (training.rows() as u64, training.samples().features() as u64);
+    let rows = training.rows() as u64;
+    let features = training.samples().features() as u64;
     let all_rows = rows + validation.map_or(0, TrainingData::rows) as u64;
     let per_output = all_rows * SCORE_BYTES + rows * GRADIENT_BYTES;
     let what = match outputs {

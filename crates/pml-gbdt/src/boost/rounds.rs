@@ -7,11 +7,12 @@ use super::scores::{Router, Scores, add_values};
 use super::{CHUNK_ROWS, leaves};
 use crate::Forest;
 use crate::bins::Columns;
-use crate::buffer::Buffer;
 use crate::forest::Tree;
 use crate::tree::{Grower, Workspace, grow};
 use pml_model::{Result, TrainingData};
-use pml_tensor::internal::{for_each, map, mix};
+use pml_tensor::internal::hash::mix;
+use pml_tensor::internal::memory::AlignedBuffer;
+use pml_tensor::internal::parallel;
 use pml_tensor::threads;
 use std::sync::{Mutex, PoisonError};
 
@@ -39,7 +40,7 @@ pub(super) struct Booster<'a> {
 
 struct Bench {
     workspace: Workspace,
-    leaves: Buffer<u16>,
+    leaves: AlignedBuffer<u16>,
 }
 
 /// What one output's tree changes.
@@ -70,13 +71,15 @@ impl<'a> Booster<'a> {
         scores: Scores,
         validation: Option<&'a TrainingData>,
     ) -> Result<Self> {
-        let (rows, targets) = (data.rows(), data.target().values());
+        let rows = data.rows();
+        let targets = data.target().values();
         let validation = validation.map(|data| -> Result<_> {
             let columns = Columns::new(grower.level, data.samples(), grower.features)?;
             Ok(Validation { data, scores: Scores::new(start, data)?, columns })
         });
-        let bench =
-            |_| Ok(Bench { workspace: Workspace::new(rows)?, leaves: Buffer::zeroed(rows)? });
+        let bench = |_| {
+            Ok(Bench { workspace: Workspace::new(rows)?, leaves: AlignedBuffer::zeroed(rows)? })
+        };
         Ok(Self {
             validation: validation.transpose()?,
             grower,
@@ -98,7 +101,8 @@ impl<'a> Booster<'a> {
 
         let (validation_columns, mut validation_scores) =
             self.validation.as_mut().map(|held| (&held.columns, held.scores.outputs_mut())).unzip();
-        let (bag, gradients) = (&self.bag, &self.gradients);
+        let bag = &self.bag;
+        let gradients = &self.gradients;
         let round = Round { grower, loss, targets, bag, gradients, validation_columns, key };
         let jobs = self.scores.outputs_mut().zip(&mut self.bars).enumerate().map(
             |(output, (scores, bar))| {
@@ -109,7 +113,7 @@ impl<'a> Booster<'a> {
         // Benches take jobs as they come free, which bounds memory by threads, not by classes.
         let jobs = Mutex::new(jobs);
         let next_job = || jobs.lock().unwrap_or_else(PoisonError::into_inner).next();
-        let trees = map(true, &mut self.benches, |bench| {
+        let trees = parallel::map(true, &mut self.benches, |bench| {
             std::iter::from_fn(next_job).map(|job| round.tree(job, bench)).collect::<Vec<_>>()
         });
         let mut trees: Vec<Tree> = trees.into_iter().flatten().collect();
@@ -122,7 +126,8 @@ impl Round<'_> {
     fn tree(&self, job: Job<'_>, bench: &mut Bench) -> Tree {
         let Grower { level, settings, features, columns, .. } = *self.grower;
         let (gradients, magnitudes) = self.gradients.output(job.output);
-        let (ids, key) = (self.bag.ids(), mix(self.key, job.output as u64));
+        let ids = self.bag.ids();
+        let key = mix(self.key, job.output as u64);
         let tree =
             grow(self.grower, gradients, magnitudes, ids, key, *job.bar, &mut bench.workspace);
         *job.bar = tree.next_bar(settings.leaves);
@@ -139,7 +144,7 @@ impl Round<'_> {
         }
 
         let tasks = job.scores.chunks_mut(CHUNK_ROWS).zip(bench.leaves.chunks(CHUNK_ROWS));
-        for_each(true, tasks, |(scores, leaves)| add_values(scores, leaves, &values));
+        parallel::for_each(true, tasks, |(scores, leaves)| add_values(scores, leaves, &values));
         if let Some((columns, scores)) = self.validation_columns.zip(job.validation_scores) {
             Router::new(level, &tree.steps, columns).add_to(scores, &values);
         }

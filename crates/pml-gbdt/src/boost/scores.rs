@@ -3,23 +3,25 @@
 use super::CHUNK_ROWS;
 use crate::Forest;
 use crate::bins::Columns;
-use crate::buffer::Buffer;
 use crate::replay::{BLOCK, MOST_LEAVES, Step, children, descend, replay};
 use fearless_simd::{Level, dispatch};
 use pml_model::{Result, TrainingData};
-use pml_tensor::internal::for_each;
+use pml_tensor::internal::memory::AlignedBuffer;
+use pml_tensor::internal::parallel;
 
 /// Raw scores, output by output.
 pub(super) struct Scores {
-    values: Buffer<f64>,
+    values: AlignedBuffer<f64>,
     rows: usize,
 }
 
 impl Scores {
     /// What `forest` gives the rows of `data`, on top of their margins.
     pub(super) fn new(forest: &Forest, data: &TrainingData) -> Result<Self> {
-        let (rows, outputs) = (data.rows(), forest.outputs());
-        let mut scores = Self { values: Buffer::zeroed(rows.saturating_mul(outputs))?, rows };
+        let rows = data.rows();
+        let outputs = forest.outputs();
+        let mut scores =
+            Self { values: AlignedBuffer::zeroed(rows.saturating_mul(outputs))?, rows };
         let raw = (forest.trees() > 0).then(|| forest.raw_scores(data.samples())).transpose()?;
         let raw = raw.as_ref().and_then(|raw| raw.as_slice::<f64>());
         for (output, scores) in scores.outputs_mut().enumerate() {
@@ -57,7 +59,8 @@ impl<'a> Router<'a> {
 
     /// Writes the leaves of the rows from `first` on, which is a multiple of [`BLOCK`].
     pub(super) fn route(&self, first: usize, leaves: &mut [u16]) {
-        let (steps, stride) = (self.steps, self.columns.stride);
+        let steps = self.steps;
+        let stride = self.columns.stride;
         let bins = self.columns.bins.get(first..).unwrap_or_default();
         if !self.children.is_empty() {
             for (row, leaf) in leaves.iter_mut().enumerate() {
@@ -77,7 +80,7 @@ impl<'a> Router<'a> {
 
     /// Adds each row's leaf value to its score.
     pub(super) fn add_to(&self, scores: &mut [f64], values: &[f64]) {
-        for_each(true, scores.chunks_mut(CHUNK_ROWS).enumerate(), |(index, scores)| {
+        parallel::for_each(true, scores.chunks_mut(CHUNK_ROWS).enumerate(), |(index, scores)| {
             let mut leaves = vec![0; scores.len()];
             self.route(index * CHUNK_ROWS, &mut leaves);
             add_values(scores, &leaves, values);

@@ -1,15 +1,14 @@
 //! Weighted means and quantiles.
 
+use pml_model::internal::weighted_mean;
+
 /// A value and its weight.
 pub(super) type Weighted = (f64, f64);
 
 pub(super) fn mean(values: impl Iterator<Item = Weighted> + Clone) -> f64 {
     // Measured from one of the values, so that a large offset costs no precision.
     let origin = values.clone().next().map_or(0.0, |(value, _)| value);
-    let add =
-        |(sum, total), (value, weight): Weighted| (sum + (value - origin) * weight, total + weight);
-    let (sum, total) = values.fold((0.0, 0.0), add);
-    origin + sum / total
+    origin + weighted_mean(values.map(|(value, weight)| (value - origin, weight)))
 }
 
 /// The value with `share` of the weight below it, interpolated. Reorders `values`, which must not

@@ -13,7 +13,8 @@ use crate::tree::Grower;
 use crate::{Forest, GbdtClassifier, GbdtRegressor, GbdtSettings, Link};
 use pml_model::internal::without_values;
 use pml_model::{Error, ErrorKind, Monitor, Progress, Result, TrainingData};
-use pml_tensor::internal::{level, mix};
+use pml_tensor::internal::hash::mix;
+use pml_tensor::internal::simd::level;
 use pml_tensor::threads;
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
@@ -50,7 +51,8 @@ pub struct GbdtTrainer {
 impl GbdtTrainer {
     /// A trainer with these settings.
     pub fn new(settings: GbdtSettings) -> Self {
-        let (monitor, monotone) = (Monitor::default(), Vec::new());
+        let monitor = Monitor::default();
+        let monotone = Vec::new();
         Self { settings, validation: None, monitor, objective: None, start: None, monotone }
     }
 
@@ -162,7 +164,8 @@ impl GbdtTrainer {
         let shares = [settings.row_sample, settings.column_sample, settings.node_column_sample];
         let is_random = settings.random_thresholds || shares.iter().any(|&share| share < 1.0);
         let earlier_rounds = forest.trees() / forest.outputs();
-        let (mut trees, mut rounds) = (Vec::new(), 0);
+        let mut trees = Vec::new();
+        let mut rounds = 0;
         while rounds < settings.rounds {
             let grown = booster.round(mix(settings.seed, (earlier_rounds + rounds) as u64))?;
             if !is_random && grown.iter().all(|tree| tree.splits.is_empty()) {
@@ -241,8 +244,10 @@ impl GbdtTrainer {
     }
 
     fn starting_forest(&self, data: &TrainingData, loss: &Loss) -> Result<Forest> {
-        let (features, classes) = (data.samples().features(), data.target().class_count());
-        let (link, mut base) = (loss.link(classes.is_some()), loss.start(data)?);
+        let features = data.samples().features();
+        let classes = data.target().class_count();
+        let link = loss.link(classes.is_some());
+        let mut base = loss.start(data)?;
         if link == Link::Softmax && classes.is_none() {
             return Err(Error::new(ErrorKind::Setting, "a regressor cannot have the softmax link"));
         }
@@ -277,7 +282,8 @@ pub fn with_shared_objective(
 /// to which its margins are added.
 pub fn mean_loss(trainer: &GbdtTrainer, data: &TrainingData, raw_scores: &[f64]) -> Result<f64> {
     let loss = Loss::choose(&trainer.settings, trainer.objective.as_ref(), data)?;
-    let (rows, outputs) = (data.rows(), loss.outputs());
+    let rows = data.rows();
+    let outputs = loss.outputs();
     if raw_scores.len() != rows * outputs {
         let message = format!("{} raw scores for {rows} rows of {outputs}", raw_scores.len());
         return Err(Error::new(ErrorKind::Shape, message));

@@ -8,7 +8,8 @@ use crate::pool::Pool;
 use fearless_simd::{Level, dispatch, prelude::*};
 use pml_model::Samples;
 use pml_model::internal::column_view;
-use pml_tensor::internal::{for_each, level};
+use pml_tensor::internal::parallel;
+use pml_tensor::internal::simd::level;
 
 /// Fewer rows than this are quicker walked one by one than padded to a block.
 const FEW_ROWS: usize = 16;
@@ -23,32 +24,44 @@ impl Forest {
         margins: Option<&[f64]>,
         linked: bool,
     ) -> Vec<f64> {
-        let (outputs, width) = (self.outputs(), if linked { self.width() } else { self.outputs() });
+        let outputs = self.outputs();
+        let width = if linked { self.width() } else { self.outputs() };
         let mut all = vec![0.0; samples.rows() * width];
         let large = samples.rows() * (self.leaves() + 8 * self.features) > 1 << 22;
         let suits_sets = samples.rows() >= FEW_ROWS && self.leaves() <= MANY_LEAVES * self.trees();
-        let (lanes, rooms) = (suits_sets.then(|| self.lanes()), Pool::new());
-        for_each(large, all.chunks_mut(ROWS * width).zip((0..).step_by(ROWS)), |(rows, first)| {
-            match lanes {
-                Some(lanes) => {
-                    let mut room = rooms.take().unwrap_or_else(|| Room::new(lanes));
-                    lanes.fill_sets(level(), samples, first, rows.len() / width, &mut room.sets);
-                    lanes.score(level(), &self.base, &mut room, rows, width);
-                    rooms.give(room);
+        let lanes = suits_sets.then(|| self.lanes());
+        let rooms = Pool::new();
+        parallel::for_each(
+            large,
+            all.chunks_mut(ROWS * width).zip((0..).step_by(ROWS)),
+            |(rows, first)| {
+                match lanes {
+                    Some(lanes) => {
+                        let mut room = rooms.take().unwrap_or_else(|| Room::new(lanes));
+                        lanes.fill_sets(
+                            level(),
+                            samples,
+                            first,
+                            rows.len() / width,
+                            &mut room.sets,
+                        );
+                        lanes.score(level(), &self.base, &mut room, rows, width);
+                        rooms.give(room);
+                    }
+                    None => self.walk_rows(samples, first, rows, width),
                 }
-                None => self.walk_rows(samples, first, rows, width),
-            }
-            if let Some(margins) = margins {
-                for (row, margins) in
-                    rows.chunks_exact_mut(width).zip(margins[first * outputs..].chunks(outputs))
-                {
-                    row.iter_mut().zip(margins).for_each(|(score, margin)| *score += margin);
+                if let Some(margins) = margins {
+                    for (row, margins) in
+                        rows.chunks_exact_mut(width).zip(margins[first * outputs..].chunks(outputs))
+                    {
+                        row.iter_mut().zip(margins).for_each(|(score, margin)| *score += margin);
+                    }
                 }
-            }
-            if linked {
-                dispatch!(level(), _ => self.activate_rows(rows, width));
-            }
-        });
+                if linked {
+                    dispatch!(level(), _ => self.activate_rows(rows, width));
+                }
+            },
+        );
         all
     }
 
@@ -159,7 +172,8 @@ impl Lanes {
     }
 
     fn add_tree(&self, level: Level, tree: &LaneTree, room: &mut Room, sums: &mut [f64]) {
-        let (mut lows, mut highs) = ([0; ROWS], [0; ROWS]);
+        let mut lows = [0; ROWS];
+        let mut highs = [0; ROWS];
         dispatch!(level, simd => {
             let runs = positions(simd, self.route(simd, tree, room), &mut lows);
             positions(simd, runs, &mut highs);
@@ -172,11 +186,13 @@ impl Lanes {
     /// The rows of each of the tree's leaves.
     #[inline(always)]
     fn route<'r, S: Simd>(&self, simd: S, tree: &LaneTree, room: &'r mut Room) -> &'r mut [RowSet] {
-        let (steps, sets) = (&self.steps[tree.steps.clone()], &room.sets[..]);
+        let steps = &self.steps[tree.steps.clone()];
+        let sets = &room.sets[..];
         let leaves = &mut room.leaves[..=steps.len()];
         leaves[0] = RowSet::ALL;
         for (at, step) in steps.iter().enumerate() {
-            let (high, leaf) = (step.high as usize, step.leaf as usize);
+            let high = step.high as usize;
+            let leaf = step.leaf as usize;
             let passing = sets[high + 1].load(simd)
                 | sets[high].load(simd) & sets[step.low as usize].load(simd);
             let rows = leaves[leaf].load(simd);
@@ -211,7 +227,8 @@ mod tests {
                 }
             }
             values.truncate(values.len() / 3 * 3);
-            let (samples, outputs) = (Samples::from_rows(&values, 3).unwrap(), forest.outputs());
+            let samples = Samples::from_rows(&values, 3).unwrap();
+            let outputs = forest.outputs();
             let mut expected = Vec::new();
             for row in values.chunks(3) {
                 let mut plain = forest.base.clone();
@@ -224,8 +241,9 @@ mod tests {
                 prop_assert_eq!(&walked, &plain);
                 expected.extend(plain);
             }
-            for (_, level) in pml_tensor::internal::levels() {
-                let (mut scores, lanes) = (vec![0.0; expected.len()], forest.lanes());
+            for (_, level) in pml_tensor::internal::simd::levels() {
+                let mut scores = vec![0.0; expected.len()];
+                let lanes = forest.lanes();
                 let mut room = Room::new(lanes);
                 for (rows, first) in scores.chunks_mut(ROWS * outputs).zip((0..).step_by(ROWS)) {
                     lanes.fill_sets(level, &samples, first, rows.len() / outputs, &mut room.sets);

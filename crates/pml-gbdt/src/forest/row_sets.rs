@@ -30,7 +30,8 @@ impl RowSet {
 fn transpose<S: Simd>(mut vectors: [u64x8<S>; 8]) -> [u64x8<S>; 8] {
     macro_rules! exchange {
         ($distance:literal, $low_bits:literal, $($at:literal)*) => {$(
-            let (first, second) = (vectors[$at], vectors[$at + $distance]);
+            let first = vectors[$at];
+            let second = vectors[$at + $distance];
             let differing = (first >> $distance ^ second) & u64::from_ne_bytes([$low_bits; 8]);
             vectors[$at] = first ^ differing << $distance;
             vectors[$at + $distance] = second ^ differing;
@@ -87,7 +88,8 @@ impl Ladder {
 /// For each of `sets`, the rows whose four `bits` make a number that reaches its position.
 #[inline(always)]
 fn reaching<S: Simd>(simd: S, bits: [u64x8<S>; 4], sets: &mut [RowSet]) {
-    let (all, none) = (RowSet::ALL.load(simd), u64x8::splat(simd, 0));
+    let all = RowSet::ALL.load(simd);
+    let none = u64x8::splat(simd, 0);
     let lower = [all, bits[0] | bits[1], bits[1], bits[0] & bits[1]];
     let upper = [all, bits[2] | bits[3], bits[3], bits[2] & bits[3], none, none];
     for (sets, upper) in sets.chunks_mut(4).zip(upper.windows(2)) {
@@ -117,7 +119,8 @@ pub(super) fn positions<'a, S: Simd>(
 ) -> &'a mut [RowSet] {
     let mut bits = [u64x8::splat(simd, 0); 8];
     for bit in &mut bits {
-        let (count, mut odd_ones) = (sets.len(), *bit);
+        let count = sets.len();
+        let mut odd_ones = *bit;
         for pair in 0..count / 2 {
             let odd = sets[2 * pair + 1].load(simd);
             odd_ones |= odd;

@@ -11,7 +11,8 @@ use fearless_simd::{dispatch, f64x8, prelude::*};
 use pml_model::internal::column_view;
 use pml_model::{Error, ErrorKind, Result, Samples};
 use pml_tensor::Tensor;
-use pml_tensor::internal::{for_each, level};
+use pml_tensor::internal::parallel;
+use pml_tensor::internal::simd::level;
 use std::array::from_fn;
 use std::collections::BTreeMap;
 
@@ -27,9 +28,10 @@ impl Forest {
     /// contributions it adds up to the row's raw score. These are exact path-dependent SHAP values.
     pub fn explain(&self, samples: &Samples) -> Result<Tensor> {
         self.check_features(samples.features())?;
-        let (features, shape) =
-            (self.features, [samples.rows(), self.outputs(), self.features + 1]);
-        let (width, mut all) = (shape[1] * shape[2], Vec::new());
+        let features = self.features;
+        let shape = [samples.rows(), self.outputs(), self.features + 1];
+        let width = shape[1] * shape[2];
+        let mut all = Vec::new();
         all.try_reserve_exact(shape[0].saturating_mul(width)).map_err(|_| {
             Error::new(
                 ErrorKind::Limit,
@@ -39,13 +41,14 @@ impl Forest {
         all.resize(shape[0] * width, 0.0);
 
         let shapes: Vec<Shape<'_>> = self.trees.iter().map(Shape::new).collect();
-        let (mut means, mut rules) = (self.base.clone(), BTreeMap::new());
+        let mut means = self.base.clone();
+        let mut rules = BTreeMap::new();
         for shape in &shapes {
             means[shape.tree.output] += shape.mean;
             rules.entry(shape.groups).or_insert_with(|| quadrature(shape.groups));
         }
         let large = samples.rows() * self.leaves() > 1 << 16;
-        for_each(large, all.chunks_mut(TASK_ROWS * width).enumerate(), |(task, out)| {
+        parallel::for_each(large, all.chunks_mut(TASK_ROWS * width).enumerate(), |(task, out)| {
             let rows = task * TASK_ROWS..task * TASK_ROWS + out.len() / width;
             let views: Vec<_> =
                 (0..features).map(|feature| column_view(samples, feature)).collect();
@@ -94,10 +97,12 @@ struct Shape<'a> {
 
 impl<'a> Shape<'a> {
     fn new(tree: &'a Tree) -> Self {
-        let (children, count) = (tree.children(), tree.splits.len());
+        let children = tree.children();
+        let count = tree.splits.len();
         let mut edges = vec![Edge::default(); 2 * count];
-        let (mut covers, mut means, mut entries) =
-            (vec![0.0; count], vec![0.0; count], vec![None; count]);
+        let mut covers = vec![0.0; count];
+        let mut means = vec![0.0; count];
+        let mut entries = vec![None; count];
         for split in (0..count).rev() {
             let sides = children[split].map(|child| match usize::try_from(child) {
                 Ok(child) => (covers[child], means[child]),
@@ -105,10 +110,8 @@ impl<'a> Shape<'a> {
             });
             covers[split] = sides[0].0 + sides[1].0;
             for (side, (cover, mean)) in sides.into_iter().enumerate() {
-                let (child, share) = (
-                    children[split][side],
-                    if covers[split] > 0.0 { cover / covers[split] } else { 0.5 },
-                );
+                let child = children[split][side];
+                let share = if covers[split] > 0.0 { cover / covers[split] } else { 0.5 };
                 edges[2 * split + side] = Edge { child, share, ..Edge::default() };
                 means[split] += share * mean;
                 if child >= 0 {
@@ -150,8 +153,8 @@ struct Pass<'a> {
 impl<'a> Pass<'a> {
     fn new(shape: &'a Shape<'a>, t: &Points, weights: &Points) -> Self {
         let factors = shape.edges.iter().map(|edge| {
-            let (now, before) =
-                (edge.passed, edge.previous.map_or(1.0, |above| shape.edges[above].passed));
+            let now = edge.passed;
+            let before = edge.previous.map_or(1.0, |above| shape.edges[above].passed);
             let term = |z: f64, at: usize| z * (1.0 - t[at]) + t[at];
             // What the edge above credited for these leaves is taken back.
             let weight =
@@ -192,7 +195,8 @@ impl<'a> Pass<'a> {
             }
         }
         for (at, split) in tree.splits.iter().enumerate().rev() {
-            let (mut below, mut credit) = (f64x8::splat(simd, 0.0), f64x8::splat(simd, 0.0));
+            let mut below = f64x8::splat(simd, 0.0);
+            let mut credit = f64x8::splat(simd, 0.0);
             for edge in [2 * at, 2 * at + 1] {
                 let value = tree.values.get(!edges[edge].child as usize).copied().unwrap_or(1.0);
                 let sum = f64x8::load_array_ref(simd, &self.sums[edge]) * value;

@@ -27,8 +27,10 @@ impl Forest {
         state.values("leaf_cover", &of_leaves(|tree| &tree.covers))?;
 
         let splits = || self.trees.iter().flat_map(|tree| &tree.splits);
-        let (mut thresholds, mut flags, mut set_sizes, mut set_codes) =
-            (vec![], vec![], vec![], vec![]);
+        let mut thresholds = vec![];
+        let mut flags = vec![];
+        let mut set_sizes = vec![];
+        let mut set_codes = vec![];
         for split in splits() {
             let (threshold, kind) = match &split.rule {
                 Rule::AtMost { threshold, zero_is_missing } => {
@@ -61,17 +63,17 @@ impl Forest {
     }
 
     pub(crate) fn load(state: &StateReader<'_>, is_classifier: bool) -> Result<Self> {
-        let (mut outputs, mut sizes) =
-            (Cursor::<i32>::new(state, "tree_output")?, Cursor::<i32>::new(state, "tree_splits")?);
-        let (mut values, mut covers) =
-            (Cursor::new(state, "leaf_value")?, Cursor::new(state, "leaf_cover")?);
-        let (mut leaves, mut features) =
-            (Cursor::<i32>::new(state, "split_leaf")?, Cursor::<i32>::new(state, "split_feature")?);
-        let (mut gains, mut thresholds) =
-            (Cursor::new(state, "split_gain")?, Cursor::new(state, "split_threshold")?);
+        let mut outputs = Cursor::<i32>::new(state, "tree_output")?;
+        let mut sizes = Cursor::<i32>::new(state, "tree_splits")?;
+        let mut values = Cursor::new(state, "leaf_value")?;
+        let mut covers = Cursor::new(state, "leaf_cover")?;
+        let mut leaves = Cursor::<i32>::new(state, "split_leaf")?;
+        let mut features = Cursor::<i32>::new(state, "split_feature")?;
+        let mut gains = Cursor::new(state, "split_gain")?;
+        let mut thresholds = Cursor::new(state, "split_threshold")?;
         let mut flags = Cursor::<u8>::new(state, "split_flags")?;
-        let (mut set_sizes, mut set_codes) =
-            (Cursor::<i32>::new(state, "set_size")?, Cursor::<i32>::new(state, "set_code")?);
+        let mut set_sizes = Cursor::<i32>::new(state, "set_size")?;
+        let mut set_codes = Cursor::<i32>::new(state, "set_code")?;
 
         let mut missing_values = Cursor::<f32>::if_present(state, "missing_value")?;
 
@@ -79,9 +81,11 @@ impl Forest {
         while !sizes.is_spent() {
             // A negative count turns into one that no tensor can fill.
             let count = sizes.take(1)?[0] as u32 as usize;
-            let (leaves, features, gains) =
-                (leaves.take(count)?, features.take(count)?, gains.take(count)?);
-            let (thresholds, flags) = (thresholds.take(count)?, flags.take(count)?);
+            let leaves = leaves.take(count)?;
+            let features = features.take(count)?;
+            let gains = gains.take(count)?;
+            let thresholds = thresholds.take(count)?;
+            let flags = flags.take(count)?;
             let mut splits = Vec::with_capacity(count);
             for (at, &flags) in flags.iter().enumerate() {
                 let rule = match flags & !(MISSING_GOES_LEFT | HAS_MISSING_VALUE) {
@@ -99,7 +103,8 @@ impl Forest {
                         return Err(state.invalid(format!("a split has the unknown flags {flags}")));
                     }
                 };
-                let (leaf, feature) = (leaves[at] as u32, features[at] as u32);
+                let leaf = leaves[at] as u32;
+                let feature = features[at] as u32;
                 let missing_goes_left = flags & MISSING_GOES_LEFT != 0;
                 let missing_value = match flags & HAS_MISSING_VALUE {
                     0 => None,
@@ -108,8 +113,8 @@ impl Forest {
                 let gain = gains[at];
                 splits.push(Split { leaf, feature, rule, missing_goes_left, missing_value, gain });
             }
-            let (values, covers) =
-                (values.take(count + 1)?.to_vec(), covers.take(count + 1)?.to_vec());
+            let values = values.take(count + 1)?.to_vec();
+            let covers = covers.take(count + 1)?.to_vec();
             trees.push(Tree::new(outputs.take(1)?[0] as usize, splits, values, covers));
         }
         let trees_are_spent = outputs.is_spent() && values.is_spent() && leaves.is_spent();

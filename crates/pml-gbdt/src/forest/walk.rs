@@ -30,7 +30,9 @@ impl Walker {
         let count = trees.iter().map(|tree| 1 + 2 * tree.splits.len()).sum::<usize>();
         let leaf = |left| Node { threshold: f64::INFINITY, feature: 0, left };
         let mut nodes: Vec<Node> = (0..count as u32).map(leaf).collect();
-        let (mut values, mut roots, mut next) = (vec![0.0; count], Vec::new(), 0);
+        let mut values = vec![0.0; count];
+        let mut roots = Vec::new();
+        let mut next = 0;
         for tree in trees {
             roots.push(next);
             let mut places = Vec::with_capacity(tree.values.len());

@@ -67,7 +67,8 @@ impl Forest {
     }
 
     pub(crate) fn extend(&mut self, more: Vec<Tree>, history: History) -> Result<()> {
-        let (base, mut trees) = (self.base.clone(), std::mem::take(&mut self.trees));
+        let base = self.base.clone();
+        let mut trees = std::mem::take(&mut self.trees);
         trees.extend(more);
         *self = Self::new(self.features, self.is_classifier, self.link, base, trees)?;
         self.history = history;
@@ -80,7 +81,8 @@ impl Forest {
                 forest.classes().map_or("regression".into(), |count| format!("{count} classes"));
             format!("{} features, {task} and the link {:?}", forest.features, forest.link)
         };
-        let (mine, theirs) = (describe(self), describe(other));
+        let mine = describe(self);
+        let theirs = describe(other);
         if mine == theirs {
             return Ok(());
         }
@@ -234,7 +236,8 @@ pub fn blend(parts: &[(f64, &Forest)]) -> Result<Forest> {
     let Some(&(_, first)) = parts.first() else {
         return Err(Error::new(ErrorKind::Setting, "there are no forests to blend"));
     };
-    let (mut base, mut trees) = (vec![0.0; first.outputs()], Vec::new());
+    let mut base = vec![0.0; first.outputs()];
+    let mut trees = Vec::new();
     for &(weight, part) in parts {
         first.check_alike(part)?;
         base.iter_mut().zip(&part.base).for_each(|(sum, base)| *sum += weight * base);

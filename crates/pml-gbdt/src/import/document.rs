@@ -30,7 +30,8 @@ fn too_many_values() -> pml_model::Error {
 }
 
 fn quote_bare_words(mut rest: &[u8]) -> Vec<u8> {
-    let (mut quoted, mut in_string) = (Vec::with_capacity(rest.len()), false);
+    let mut quoted = Vec::with_capacity(rest.len());
+    let mut in_string = false;
     while let Some(&byte) = rest.first() {
         let words: [&[u8]; 3] = [b"NaN", b"Infinity", b"-Infinity"];
         let word = words.into_iter().find(|word| !in_string && rest.starts_with(word));
@@ -115,7 +116,8 @@ impl Ubjson<'_> {
         if shared_marker.is_some_and(|marker| left.is_none() || b"ZTF".contains(&marker)) {
             return Err(damaged("a typed array has no count or no content"));
         }
-        let (mut items, mut fields) = (Vec::new(), Map::new());
+        let mut items = Vec::new();
+        let mut fields = Map::new();
         while left.map_or_else(|| !self.skip(if is_object { b'}' } else { b']' }), |left| left > 0)
         {
             left = left.map(|left| left - 1);

@@ -45,9 +45,10 @@ pub(super) fn parse(text: &str, options: &ImportOptions) -> Result<Imported> {
         let last = blocks.len() - 1;
         blocks[last].0.insert(key, value.trim());
     }
-    let (header, blocks) = (&blocks[0], &blocks[1..]);
-    let (features, outputs) =
-        (header.count("max_feature_idx")? + 1, header.count("num_tree_per_iteration")?);
+    let header = &blocks[0];
+    let blocks = &blocks[1..];
+    let features = header.count("max_feature_idx")? + 1;
+    let outputs = header.count("num_tree_per_iteration")?;
     let listed = header.text("tree_sizes").map(|sizes| sizes.split_ascii_whitespace().count());
     if blocks.is_empty()
         || !blocks.len().is_multiple_of(outputs)
@@ -129,10 +130,10 @@ fn tree(block: &Block<'_>, output: usize, scale: f64, missing_value: Option<f32>
     let values: Vec<f64> = block.list("leaf_value", leaves)?;
     let covers: Vec<f64> =
         if splits == 0 { vec![1.0] } else { block.list("leaf_count", leaves)? };
-    let (features, kinds) =
-        (block.list::<u32>("split_feature", splits)?, block.list::<u8>("decision_type", splits)?);
-    let (thresholds, gains) =
-        (block.list::<f64>("threshold", splits)?, block.list::<f64>("split_gain", splits)?);
+    let features = block.list::<u32>("split_feature", splits)?;
+    let kinds = block.list::<u8>("decision_type", splits)?;
+    let thresholds = block.list::<f64>("threshold", splits)?;
+    let gains = block.list::<f64>("split_gain", splits)?;
     let sides =
         [block.list::<i32>("left_child", splits)?, block.list::<i32>("right_child", splits)?];
     let sets = block.count("num_cat")?;
@@ -151,7 +152,8 @@ fn tree(block: &Block<'_>, output: usize, scale: f64, missing_value: Option<f32>
         if let Some(leaf) = at.checked_sub(splits) {
             return Ok(Node::Leaf { value: values[leaf] * scale, cover: covers[leaf] });
         }
-        let (threshold, default_is_left) = (thresholds[at], kinds[at] & 2 != 0);
+        let threshold = thresholds[at];
+        let default_is_left = kinds[at] & 2 != 0;
         let (rule, missing_goes_left) = match (kinds[at] & 1, kinds[at] >> 2) {
             (1, _) => {
                 (members(&words[bounds[threshold as usize]..bounds[threshold as usize + 1]]), false)

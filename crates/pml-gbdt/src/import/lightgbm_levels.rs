@@ -213,7 +213,8 @@ fn place(
             possible[f * width + l] = can_skip || can_take(&possible, f, l);
         }
     }
-    let (mut places, mut l) = (vec![0; lists.len()], 0);
+    let mut places = vec![0; lists.len()];
+    let mut l = 0;
     for (f, &feature) in features.iter().enumerate() {
         if can_take(&possible, f, l) {
             places[lists[l]] = feature;

@@ -76,7 +76,8 @@ impl ImportOptions {
 
     /// Reads the model file at `path`.
     pub fn read(&self, path: impl AsRef<Path>) -> Result<Imported> {
-        let (path, mut bytes) = (path.as_ref(), Vec::new());
+        let path = path.as_ref();
+        let mut bytes = Vec::new();
         let read = std::fs::File::open(path)
             .and_then(|file| file.take(MOST_BYTES as u64 + 1).read_to_end(&mut bytes));
         read.map_err(|cause| Error::io("read", path, cause))?;

@@ -19,7 +19,8 @@ pub(super) fn assemble(
     read: impl Fn(usize) -> Result<Node>,
 ) -> Result<Tree> {
     let mut tree = Tree::new(output, Vec::new(), vec![0.0], vec![0.0]);
-    let (mut waiting, mut seen) = (BTreeSet::from([(0, 0)]), vec![false; nodes]);
+    let mut waiting = BTreeSet::from([(0, 0)]);
+    let mut seen = vec![false; nodes];
     while let Some((index, leaf)) = waiting.pop_first() {
         if seen.get_mut(index).is_none_or(|seen| std::mem::replace(seen, true)) {
             return Err(damaged("its nodes do not form a tree"));

@@ -47,7 +47,8 @@ pub(super) fn parse(document: &Value, options: &ImportOptions) -> Result<Importe
                        for LightGBM, use save_model and not dump_model";
         Error::new(ErrorKind::Parse, message)
     })?;
-    let (booster, parameters) = (&learner["gradient_booster"], &learner["learner_model_param"]);
+    let booster = &learner["gradient_booster"];
+    let parameters = &learner["learner_model_param"];
     let model = match booster["name"].as_str() {
         Some("gbtree" | "dart") => &booster.get("gbtree").unwrap_or(booster)["model"],
         name => return Err(unsupported(format!("the booster {:?}", name.unwrap_or_default()))),
@@ -55,9 +56,10 @@ pub(super) fn parse(document: &Value, options: &ImportOptions) -> Result<Importe
     if count(parameters, "num_target").is_ok_and(|targets| targets > 1) {
         return Err(unsupported("a model with several targets or quantiles (num_target)"));
     }
-    let (features, outputs) =
-        (count(parameters, "num_feature")?, count(parameters, "num_class")?.max(1));
-    let (mut trees, mut warnings) = (array(model, "trees"), Vec::new());
+    let features = count(parameters, "num_feature")?;
+    let outputs = count(parameters, "num_class")?.max(1);
+    let mut trees = array(model, "trees");
+    let mut warnings = Vec::new();
     if trees.len() != count(&model["gbtree_model_param"], "num_trees")? {
         return Err(damaged("its trees do not match num_trees"));
     }
@@ -178,7 +180,8 @@ fn tree(nodes: &Value, output: usize, weight: f64, missing_value: Option<f32>) -
         return Err(unsupported("a tree with vector leaves (multi_output_tree)"));
     }
     let index = |key: &str, at: usize| as_index(item(nodes, key, at)?);
-    let (mut sets, mut end) = (BTreeMap::new(), 0);
+    let mut sets = BTreeMap::new();
+    let mut end = 0;
     for set in 0..array(nodes, "categories_nodes").len() {
         let start = index("categories_segments", set)?;
         // Sets that overlap could outgrow the file.
@@ -214,8 +217,8 @@ fn tree(nodes: &Value, output: usize, weight: f64, missing_value: Option<f32>) -
                 if condition == f32::NEG_INFINITY { f32::INFINITY } else { condition.next_down() };
             Rule::AtMost { threshold: widen_threshold(last_left), zero_is_missing: false }
         };
-        let (feature, gain) =
-            (index("split_indices", at)? as u32, item(nodes, "loss_changes", at)?);
+        let feature = index("split_indices", at)? as u32;
+        let gain = item(nodes, "loss_changes", at)?;
         Ok(Node::Branch { feature, rule, missing_goes_left, gain, children })
     })
 }

@@ -9,10 +9,11 @@ use super::heavy_rows::TypicalRow;
 use super::node::{Node, TreeWork, draw};
 use super::partition::{RowList, Rows};
 use super::{Bounds, Gradients, Grower, Magnitudes, symmetric};
-use crate::buffer::Buffer;
 use crate::replay::Step;
 use pml_model::Result;
-use pml_tensor::internal::{for_each, join, mix};
+use pml_tensor::internal::hash::mix;
+use pml_tensor::internal::memory::AlignedBuffer;
+use pml_tensor::internal::parallel;
 use std::sync::atomic::{AtomicIsize, Ordering};
 
 /// The bar starts this far above the least gain that the previous tree accepted.
@@ -21,11 +22,11 @@ const CAUTION: f64 = 1.5;
 const BURST_DEPTH: usize = 32;
 
 /// The memory for one tree's rows.
-pub(crate) struct Workspace([Buffer<u32>; 4]);
+pub(crate) struct Workspace([AlignedBuffer<u32>; 4]);
 
 impl Workspace {
     pub(crate) fn new(rows: usize) -> Result<Self> {
-        let buffer = || Buffer::zeroed(rows);
+        let buffer = || AlignedBuffer::zeroed(rows);
         Ok(Self([buffer()?, buffer()?, buffer()?, buffer()?]))
     }
 
@@ -33,12 +34,14 @@ impl Workspace {
         const TASK_ROWS: usize = 1 << 16;
         let rows = bag.map_or(self.0[0].len(), <[u32]>::len);
         let [ids, pairs, spare_ids, spare_pairs] = self.0.each_mut().map(|all| &mut all[..rows]);
-        for_each(true, ids.chunks_mut(TASK_ROWS).zip((0..).step_by(TASK_ROWS)), |(ids, first)| {
-            match bag {
+        parallel::for_each(
+            true,
+            ids.chunks_mut(TASK_ROWS).zip((0..).step_by(TASK_ROWS)),
+            |(ids, first)| match bag {
                 Some(bag) => ids.copy_from_slice(&bag[first..first + ids.len()]),
                 None => ids.iter_mut().enumerate().for_each(|(at, id)| *id = (first + at) as u32),
-            }
-        });
+            },
+        );
         Rows { list: RowList { ids, pairs }, spare: RowList { ids: spare_ids, pairs: spare_pairs } }
     }
 }
@@ -62,7 +65,8 @@ impl GrownTree {
 
     /// If the node at `leaf` has been divided, adds its split and hands over its children.
     pub(super) fn record<'r>(&mut self, leaf: usize, node: &mut Node<'r>) -> Option<[Node<'r>; 2]> {
-        let (split, [left, right]) = (node.split?, *node.children.take()?);
+        let split = node.split?;
+        let [left, right] = *node.children.take()?;
         self.steps.push(Step {
             leaf: leaf as u32,
             column: split.column as u32,
@@ -168,10 +172,10 @@ fn divide_with_runners_up<'r>(
     };
     let burst = Burst { work, bar, allowance };
     let runners_up = queue[first..].iter_mut().rev().map(|candidate| &mut *candidate.node);
-    join(
+    parallel::join(
         true,
         || work.divide(best, true),
-        || for_each(true, runners_up, |node| burst.run(node, 0)),
+        || parallel::for_each(true, runners_up, |node| burst.run(node, 0)),
     );
 }
 
@@ -196,7 +200,7 @@ impl Burst<'_> {
         }
         if let Some([left, right]) = node.children.as_deref_mut() {
             let shared = self.work.grower.is_large(node.sums.rows as usize);
-            join(shared, || self.run(left, depth + 1), || self.run(right, depth + 1));
+            parallel::join(shared, || self.run(left, depth + 1), || self.run(right, depth + 1));
         }
     }
 }

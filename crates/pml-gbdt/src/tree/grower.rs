@@ -6,7 +6,7 @@ use crate::bins::{Columns, FeatureBins, Panel};
 use crate::pool::Pool;
 use crate::settings::Resolved;
 use fearless_simd::Level;
-use pml_tensor::internal::join;
+use pml_tensor::internal::parallel;
 use pml_tensor::threads;
 
 /// Work of at least this many cell updates is worth sharing between threads.
@@ -37,8 +37,10 @@ impl<'a> Grower<'a> {
         directions: Vec<i8>,
     ) -> pml_model::Result<Self> {
         let panels = crate::bins::panels(columns, features)?;
-        let (cells, threads) = (panels.iter().map(Panel::cells).sum(), threads::count());
-        let (histograms, scanners) = (Pool::new(), Pool::new());
+        let cells = panels.iter().map(Panel::cells).sum();
+        let threads = threads::count();
+        let histograms = Pool::new();
+        let scanners = Pool::new();
         Ok(Self {
             level,
             settings,
@@ -66,7 +68,7 @@ impl<'a> Grower<'a> {
     fn histogram(&self, panel: &Panel, ids: &[u32], pairs: &[u32], pieces: usize) -> Histogram {
         if pieces > 1 && ids.len() >= 2 * PIECE_ROWS {
             let half = ids.len() / 2;
-            let (mut first, second) = join(
+            let (mut first, second) = parallel::join(
                 true,
                 || self.histogram(panel, &ids[..half], &pairs[..half], pieces / 2),
                 || self.histogram(panel, &ids[half..], &pairs[half..], pieces / 2),

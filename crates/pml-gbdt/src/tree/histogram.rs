@@ -7,7 +7,7 @@ use super::quantize::{MAX_GRADIENT, MAX_HESSIAN};
 use crate::bins::Panel;
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, i32x16, i64x8, u32x16};
-use pml_tensor::internal::prefetch;
+use pml_tensor::internal::simd::prefetch;
 use std::ops::{Add, Range, Sub};
 
 /// The fields of a packed sum, from the lowest. Only the gradient has a sign.
@@ -44,7 +44,8 @@ impl Add for Sums {
     type Output = Self;
 
     fn add(self, other: Self) -> Self {
-        let (gradient, hessian) = (self.gradient + other.gradient, self.hessian + other.hessian);
+        let gradient = self.gradient + other.gradient;
+        let hessian = self.hessian + other.hessian;
         Self { gradient, hessian, rows: self.rows + other.rows }
     }
 }
@@ -53,7 +54,8 @@ impl Sub for Sums {
     type Output = Self;
 
     fn sub(self, other: Self) -> Self {
-        let (gradient, hessian) = (self.gradient - other.gradient, self.hessian - other.hessian);
+        let gradient = self.gradient - other.gradient;
+        let hessian = self.hessian - other.hessian;
         Self { gradient, hessian, rows: self.rows - other.rows }
     }
 }
@@ -70,13 +72,15 @@ pub(crate) struct Cells {
 /// The cell at `index` of a run of groups.
 #[inline(always)]
 pub(crate) fn cell(groups: &[Cells], index: usize) -> Sums {
-    let (group, at) = (&groups[index / 16], index % 16);
+    let group = &groups[index / 16];
+    let at = index % 16;
     Sums { gradient: group.gradients[at], hessian: group.hessians[at], rows: group.rows[at] }
 }
 
 #[inline(always)]
 pub(crate) fn set_cell(groups: &mut [Cells], index: usize, sums: Sums) {
-    let (group, at) = (&mut groups[index / 16], index % 16);
+    let group = &mut groups[index / 16];
+    let at = index % 16;
     (group.gradients[at], group.hessians[at], group.rows[at]) =
         (sums.gradient, sums.hessian, sums.rows);
 }
@@ -107,7 +111,8 @@ impl Histogram {
             for (mine, theirs) in self.0.iter_mut().zip(other.groups(0..panel.cells())) {
                 let mine = [&mut mine.gradients, &mut mine.hessians, &mut mine.rows];
                 for (mine, theirs) in mine.into_iter().zip([&theirs.gradients, &theirs.hessians, &theirs.rows]) {
-                    let (a, b) = (i32x16::load_array(simd, *mine), load(theirs));
+                    let a = i32x16::load_array(simd, *mine);
+                    let b = load(theirs);
                     (if sign < 0 { a - b } else { a + b }).store_array(mine);
                 }
             }
@@ -246,7 +251,8 @@ fn peel(line: &mut Line, rest: usize, peeled: &mut [i64]) {
 #[inline(always)]
 fn flush<S: Simd>(simd: S, line: &mut Line, groups: &mut [Cells], add: bool) {
     let zero = i64x8::splat(simd, 0);
-    let (mut carry, mut total) = (zero, 0);
+    let mut carry = zero;
+    let mut total = 0;
     // Narrower vectors cannot slide as cheaply as a plain loop adds.
     let slides = S::u32s::LEN == 16;
     if !slides {
@@ -296,7 +302,7 @@ mod tests {
         let values: Vec<f32> = (0..=rows).map(|row| f32::from(row == rows)).collect();
         let samples = pml_model::Samples::from_rows(&values, 1).unwrap();
         let bins = choose_bins(&samples, 255).unwrap();
-        let columns = Columns::new(pml_tensor::internal::level(), &samples, &bins).unwrap();
+        let columns = Columns::new(pml_tensor::internal::simd::level(), &samples, &bins).unwrap();
         let panel = &panels(&columns, &bins).unwrap()[0];
         let ids: Vec<u32> = (0..rows as u32).collect();
         let count = rows as i32;
@@ -304,7 +310,7 @@ mod tests {
             let pairs = vec![(gradient << 16 | MAX_HESSIAN) as u32; rows];
             let expected =
                 Sums { gradient: count * gradient, hessian: count * MAX_HESSIAN, rows: count };
-            for (_, level) in pml_tensor::internal::levels() {
+            for (_, level) in pml_tensor::internal::simd::levels() {
                 let mut histogram = Histogram::new(panel.cells());
                 Scanner::new().build(level, panel, &ids, &pairs, &mut histogram);
                 assert_eq!(cell(histogram.groups(panel.cells_of(0)), 0), expected);
@@ -324,7 +330,7 @@ mod tests {
             let values: Vec<f32> = (0..rows * features).map(value).collect();
             let samples = pml_model::Samples::from_rows(&values, features).unwrap();
             let bins = choose_bins(&samples, 255).unwrap();
-            let columns = Columns::new(pml_tensor::internal::level(), &samples, &bins).unwrap();
+            let columns = Columns::new(pml_tensor::internal::simd::level(), &samples, &bins).unwrap();
             let ids: Vec<u32> = (0..rows as u32).filter(|_| rng.below(4) > 0).collect();
             let steps: Vec<Sums> = ids.iter().map(|_| match extreme {
                 true => Sums { gradient: -MAX_GRADIENT, hessian: MAX_HESSIAN, rows: 1 },
@@ -338,7 +344,7 @@ mod tests {
             let mut scanner = Scanner::new();
             for panel in panels(&columns, &bins).unwrap() {
                 let mut histogram = Histogram::new(panel.cells());
-                for (_, level) in pml_tensor::internal::levels() {
+                for (_, level) in pml_tensor::internal::simd::levels() {
                     scanner.build(level, &panel, &ids, &pairs, &mut histogram);
                     for (at, feature) in panel.features.clone().enumerate() {
                         let mut plain = [Sums::default(); 256];

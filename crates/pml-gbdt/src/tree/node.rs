@@ -8,7 +8,8 @@ use super::split::{Search, Split};
 use super::{Gradients, Grower, Units};
 use crate::bins::Panel;
 use pml_tensor::Rng;
-use pml_tensor::internal::{map, mix};
+use pml_tensor::internal::hash::mix;
+use pml_tensor::internal::parallel;
 
 /// A gain is trusted from this many times what rounding alone would give.
 const NOISE_MARGIN: f64 = 100.0;
@@ -39,7 +40,9 @@ impl<'r> Node<'r> {
         depth: usize,
         key: u64,
     ) -> Self {
-        let (histograms, split, children) = (Vec::new(), None, None);
+        let histograms = Vec::new();
+        let split = None;
+        let children = None;
         Self {
             rows,
             sums,
@@ -147,16 +150,17 @@ impl<'a> TreeWork<'a> {
     pub(crate) fn examine(&self, node: &mut Node<'_>) {
         let Some(search) = self.search(node) else { return };
         let grower = self.grower;
-        let findings = map(grower.is_large(node.rows.list.ids.len()), &grower.panels, |panel| {
-            self.look(Some(&search), panel, grower.scan(panel, &node.rows.list))
-        });
+        let findings =
+            parallel::map(grower.is_large(node.rows.list.ids.len()), &grower.panels, |panel| {
+                self.look(Some(&search), panel, grower.scan(panel, &node.rows.list))
+            });
         self.settle(node, findings.into_iter());
     }
 
     /// Gives the node its two children, and if they may split `further`, finds their best splits.
     pub(crate) fn divide(&self, node: &mut Node<'_>, further: bool) {
-        let (grower, split) =
-            (self.grower, node.split.expect("only a node with a split is divided"));
+        let grower = self.grower;
+        let split = node.split.expect("only a node with a split is divided");
         let sums = [split.left, node.sums - split.left];
         let bounds = self.child_bounds(node, sums, grower.directions[split.column]);
         let mut children = [0, 1].map(|side| {
@@ -165,8 +169,8 @@ impl<'a> TreeWork<'a> {
         });
         let mut inherited = std::mem::take(&mut node.histograms);
         if further && children.iter().any(|child| self.may_split(child)) {
-            let (column, left_rows) =
-                (grower.columns.column(split.column), split.left.rows as usize);
+            let column = grower.columns.column(split.column);
+            let left_rows = split.left.rows as usize;
             let rows = std::mem::take(&mut node.rows);
             [children[0].rows, children[1].rows] =
                 rows.divide(grower.level, column, split.right, left_rows, grower.threads > 1);
@@ -188,15 +192,18 @@ impl<'a> TreeWork<'a> {
         let grower = self.grower;
         let searches = [self.search(small), self.search(large)];
         let tasks = grower.panels.iter().zip(parent);
-        let findings =
-            map(grower.is_large(small.rows.list.ids.len()), tasks, |(panel, mut rest)| {
+        let findings = parallel::map(
+            grower.is_large(small.rows.list.ids.len()),
+            tasks,
+            |(panel, mut rest)| {
                 let scanned = grower.scan(panel, &small.rows.list);
                 rest.combine(grower.level, panel, &scanned, -1);
                 (
                     self.look(searches[0].as_ref(), panel, scanned),
                     self.look(searches[1].as_ref(), panel, rest),
                 )
-            });
+            },
+        );
         let (of_small, of_large): (Vec<_>, Vec<_>) = findings.into_iter().unzip();
         self.settle(small, of_small.into_iter());
         self.settle(large, of_large.into_iter());
@@ -204,7 +211,8 @@ impl<'a> TreeWork<'a> {
 
     /// Which features a split may choose among; empty for all.
     pub(crate) fn allowed(&self, key: u64) -> Vec<bool> {
-        let (share, all) = (self.grower.settings.node_column_sample, self.grower.features.len());
+        let share = self.grower.settings.node_column_sample;
+        let all = self.grower.features.len();
         let mut allowed = Vec::new();
         if share < 1.0 || self.features.len() < all {
             allowed.resize(all, false);
@@ -260,8 +268,8 @@ impl<'a> TreeWork<'a> {
     fn child_bounds(&self, node: &Node<'_>, sums: [Sums; 2], direction: i8) -> [Bounds; 2] {
         let [left, right] = sums.map(|sums| self.sums_of(node).value(sums));
         let middle = left.midpoint(right);
-        let (lower, upper) =
-            (Bounds { high: middle, ..node.bounds }, Bounds { low: middle, ..node.bounds });
+        let lower = Bounds { high: middle, ..node.bounds };
+        let upper = Bounds { low: middle, ..node.bounds };
         match direction {
             0 => [node.bounds; 2],
             1 => [lower, upper],

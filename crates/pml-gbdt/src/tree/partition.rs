@@ -2,7 +2,7 @@
 
 use crate::replay::BinTest;
 use fearless_simd::{Level, dispatch, prelude::*, u8x64};
-use pml_tensor::internal::{for_each, map};
+use pml_tensor::internal::parallel;
 
 const TASK_ROWS: usize = 1 << 14;
 /// What the stores for one word of marks can reach.
@@ -17,7 +17,8 @@ pub(crate) struct RowList<'a> {
 
 impl RowList<'_> {
     fn take_front(&mut self, len: usize) -> Self {
-        let (ids, pairs) = (self.ids.split_off_mut(..len), self.pairs.split_off_mut(..len));
+        let ids = self.ids.split_off_mut(..len);
+        let pairs = self.pairs.split_off_mut(..len);
         let (ids, pairs) = ids.zip(pairs).expect("the histogram counted these rows");
         Self { ids, pairs }
     }
@@ -41,19 +42,21 @@ impl Rows<'_> {
         in_parallel: bool,
     ) -> [Self; 2] {
         let Self { mut list, mut spare } = self;
-        let (front, back) = (spare.take_front(left_rows), spare);
+        let front = spare.take_front(left_rows);
+        let back = spare;
         let mut lefts = RowList { ids: front.ids, pairs: front.pairs };
         let mut rights = RowList { ids: back.ids, pairs: back.pairs };
         if in_parallel && list.ids.len() > 2 * TASK_ROWS {
             // Mark first, so that each task knows where its rows belong.
-            let marks =
-                map(true, list.ids.chunks(TASK_ROWS), |ids| mark(level, column, right, ids));
+            let marks = parallel::map(true, list.ids.chunks(TASK_ROWS), |ids| {
+                mark(level, column, right, ids)
+            });
             let parts = list.ids.chunks(TASK_ROWS).zip(list.pairs.chunks(TASK_ROWS));
             let tasks = parts.zip(&marks).map(|((ids, pairs), marks)| {
                 let count = marks.iter().map(|word| word.count_ones() as usize).sum();
                 (ids, pairs, marks, [lefts.take_front(ids.len() - count), rights.take_front(count)])
             });
-            for_each(true, tasks, |(ids, pairs, marks, mut sides)| {
+            parallel::for_each(true, tasks, |(ids, pairs, marks, mut sides)| {
                 dispatch!(level, simd => distribute(simd, ids, pairs, marks, &mut sides));
             });
         } else {
@@ -72,7 +75,8 @@ type Marks = [u64; TASK_ROWS / 64];
 
 fn mark(level: Level, column: &[u8], right: BinTest, ids: &[u32]) -> Marks {
     const STRETCH: usize = 1024;
-    let (mut marks, mut bins) = ([0; _], [0; STRETCH]);
+    let mut marks = [0; _];
+    let mut bins = [0; STRETCH];
     for (ids, marks) in ids.chunks(STRETCH).zip(marks.chunks_mut(STRETCH / 64)) {
         gather(column, ids, &mut bins);
         dispatch!(level, simd => {
@@ -118,7 +122,8 @@ fn distribute<S: Simd>(
                 && let Some(to_pairs) = side.pairs.first_chunk_mut::<ROOM>()
             {
                 for first in (0..64).step_by(lanes) {
-                    let (bits, room) = (word >> first & ((1 << lanes) - 1), filled % 64);
+                    let bits = word >> first & ((1 << lanes) - 1);
+                    let room = filled % 64;
                     let [ids, pairs] = kept(simd, bits, [&ids[first..], &pairs[first..]]);
                     ids.store_slice(&mut to_ids[room..room + lanes]);
                     pairs.store_slice(&mut to_pairs[room..room + lanes]);
@@ -162,7 +167,8 @@ mod avx2 {
 
     /// For each byte, the positions of its set bits, one to a byte.
     static POSITIONS: [i64; 256] = {
-        let (mut table, mut bits) = ([0; 256], 1_usize);
+        let mut table = [0; 256];
+        let mut bits = 1_usize;
         while bits < 256 {
             table[bits] = table[bits & (bits - 1)] << 8 | bits.trailing_zeros() as i64;
             bits += 1;
@@ -200,9 +206,11 @@ mod tests {
             let column: Vec<u8> = (0..rows).map(|_| rng.below(256) as u8).collect();
             let ids: Vec<u32> = (0..rows as u32).filter(|_| rng.below(3) > 0).collect();
             let (left, right): (Vec<u32>, Vec<u32>) = ids.iter().partition(|&&id| column[id as usize] < first);
-            for (_, level) in pml_tensor::internal::levels() {
-                let (mut own, mut pairs) = (ids.clone(), ids.iter().map(|id| !id).collect::<Vec<_>>());
-                let (mut spare_ids, mut spare_pairs) = (vec![0; ids.len()], vec![0; ids.len()]);
+            for (_, level) in pml_tensor::internal::simd::levels() {
+                let mut own = ids.clone();
+                let mut pairs = ids.iter().map(|id| !id).collect::<Vec<_>>();
+                let mut spare_ids = vec![0; ids.len()];
+                let mut spare_pairs = vec![0; ids.len()];
                 let list = RowList { ids: &mut own, pairs: &mut pairs };
                 let rows = Rows { list, spare: RowList { ids: &mut spare_ids, pairs: &mut spare_pairs } };
                 let sides = rows.divide(level, &column, BinTest::range(first, 255), left.len(), in_parallel);

@@ -3,7 +3,8 @@
 use super::histogram::Sums;
 use crate::math::power_of_two_above;
 use fearless_simd::{Level, dispatch, f32x16, prelude::*};
-use pml_tensor::internal::{hash32, map};
+use pml_tensor::internal::hash::hash32;
+use pml_tensor::internal::parallel;
 
 /// The most steps that a row can have once it is rounded.
 pub(super) const MAX_GRADIENT: i32 = 8191;
@@ -85,8 +86,9 @@ impl Gradients<'_> {
         let pick = |values: &[f32], ids: &[u32]| -> Vec<f32> {
             ids.iter().map(|&id| values[id as usize]).collect()
         };
-        let parts = map(ids.len() > TASK_ROWS, ids.chunks(TASK_ROWS), |ids| {
-            let (gradients, hessians) = (pick(self.gradients, ids), pick(self.hessians, ids));
+        let parts = parallel::map(ids.len() > TASK_ROWS, ids.chunks(TASK_ROWS), |ids| {
+            let gradients = pick(self.gradients, ids);
+            let hessians = pick(self.hessians, ids);
             dispatch!(level, simd => Magnitudes::of(simd, &gradients, &hessians))
         });
         parts.into_iter().fold(Magnitudes::default(), Magnitudes::merged)
@@ -111,7 +113,7 @@ impl Gradients<'_> {
         let gradient_scale = (self.units.gradient / units.gradient) as f32;
         let scales = [gradient_scale, (self.units.hessian / units.hessian) as f32];
         let tasks = ids.chunks(TASK_ROWS).zip(pairs.chunks_mut(TASK_ROWS));
-        let parts = map(
+        let parts = parallel::map(
             ids.len() > TASK_ROWS,
             tasks,
             |(ids, pairs)| dispatch!(level, _ => self.quantize_part(scales, seed, ids, pairs)),
@@ -121,14 +123,16 @@ impl Gradients<'_> {
 
     #[inline(always)]
     fn quantize_part(&self, scales: [f32; 2], seed: u32, ids: &[u32], pairs: &mut [u32]) -> Sums {
-        let (first, last) = (ids[0] as usize, ids[ids.len() - 1] as usize);
+        let first = ids[0] as usize;
+        let last = ids[ids.len() - 1] as usize;
         if last - first + 1 == ids.len() {
             let rows = self.gradients[first..=last].iter().zip(&self.hessians[first..=last]);
             for ((pair, &id), (&gradient, &hessian)) in pairs.iter_mut().zip(ids).zip(rows) {
                 *pair = round_pair(gradient * scales[0], hessian * scales[1], hash32(seed, id));
             }
         } else {
-            let (mut gradients, mut hessians) = ([0.0; 256], [0.0; 256]);
+            let mut gradients = [0.0; 256];
+            let mut hessians = [0.0; 256];
             for (ids, pairs) in ids.chunks(256).zip(pairs.chunks_mut(256)) {
                 for ((&id, gradient), hessian) in ids.iter().zip(&mut gradients).zip(&mut hessians)
                 {
@@ -141,7 +145,8 @@ impl Gradients<'_> {
                 }
             }
         }
-        let (mut gradient, mut hessian) = (0i32, 0i32);
+        let mut gradient = 0i32;
+        let mut hessian = 0i32;
         for &pair in &*pairs {
             gradient = gradient.wrapping_add(pair as i32 >> 16);
             hessian = hessian.wrapping_add((pair & 0xffff) as i32);
@@ -182,7 +187,7 @@ mod tests {
             let exact = Gradients { gradients: &gradients, hessians: &hessians, units, may_be_heavy: true };
             let ids: Vec<u32> = (0..rows as u32).step_by(every).collect();
             let mut first = None;
-            for (_, level) in pml_tensor::internal::levels() {
+            for (_, level) in pml_tensor::internal::simd::levels() {
                 let units = exact.units_for(exact.magnitudes(level, &ids), ids.len());
                 let mut pairs = vec![0; ids.len()];
                 let sums = exact.quantize(level, units, 5, &ids, &mut pairs);

@@ -5,7 +5,7 @@ use super::histogram::{Cells, Histogram, Sums, cell, set_cell};
 use crate::bins::{FeatureBins, Panel};
 use crate::replay::BinTest;
 use fearless_simd::{Level, dispatch, f32x16, prelude::*};
-use pml_tensor::internal::mix;
+use pml_tensor::internal::hash::mix;
 
 /// Grouping categories by their own gradients overfits, so such splits pay this much more L2, and
 /// rarer categories than this stay with the rest. The figures are LightGBM's.
@@ -114,7 +114,8 @@ impl Search<'_> {
     ) -> Option<Split> {
         let scorer = Scorer::new(&self.node, 0.0);
         let mut leader = Leader { score: FORBIDDEN, found: None };
-        let (mut scores, mut groups) = ([[0.0; 16]; 16], Vec::new());
+        let mut scores = [[0.0; 16]; 16];
+        let mut groups = Vec::new();
         dispatch!(level, simd => {
             for (at, column) in panel.features.clone().enumerate() {
                 let totals = histogram.groups(panel.cells_of(at));
@@ -153,7 +154,8 @@ impl Search<'_> {
         scores: &mut Scores,
         leader: &mut Leader,
     ) {
-        let (missing, direction) = (self.missing(column, totals), self.directions[column]);
+        let missing = self.missing(column, totals);
+        let direction = self.directions[column];
         let drawn = self.node.settings.random_thresholds.then(|| self.random_bin(column, totals));
         let groups = drawn.map_or(totals, |bin| &totals[bin / 16..=bin / 16]);
         for shift in [Sums::default(), missing].into_iter().take(1 + usize::from(missing.rows > 0))
@@ -182,7 +184,8 @@ impl Search<'_> {
             (group * 16 + totals[group].rows.partition_point(|&held| held < rows)).min(last)
         };
         let least = self.node.settings.min_leaf_rows as i32;
-        let (low, high) = (first_with(least), first_with(self.node.sums.rows - least + 1));
+        let low = first_with(least);
+        let high = first_with(self.node.sums.rows - least + 1);
         low + mix(self.key, column as u64) as u32 as usize % high.saturating_sub(low).max(1)
     }
 
@@ -195,10 +198,12 @@ impl Search<'_> {
         let common = bins.filter(|&bin| cell(own, bin).rows >= GROUP_MIN_ROWS);
         let mut order: Vec<(f64, usize)> = common.map(|bin| (pull(cell(own, bin)), bin)).collect();
         order.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let (scorer, mut scores) = (Scorer::new(&self.node, GROUP_PENALTY), [[0.0; 16]; 16]);
+        let scorer = Scorer::new(&self.node, GROUP_PENALTY);
+        let mut scores = [[0.0; 16]; 16];
         for _ in 0..2 {
             let mut groups = [Cells::default(); GROUP_MOST_CATEGORIES / 16];
-            let (mut bins, mut total) = ([0; GROUP_MOST_CATEGORIES], Sums::default());
+            let mut bins = [0; GROUP_MOST_CATEGORIES];
+            let mut total = Sums::default();
             for (at, &(_, bin)) in order.iter().take(GROUP_MOST_CATEGORIES).enumerate() {
                 (bins[at], total) = (bin as u8, total + cell(own, bin));
                 set_cell(&mut groups, at, total);
@@ -232,8 +237,8 @@ impl Search<'_> {
         bin: usize,
         with_missing: bool,
     ) -> (BinTest, Sums) {
-        let (missing_bin, missing) =
-            (self.features[column].missing_bin(), self.missing(column, totals));
+        let missing_bin = self.features[column].missing_bin();
+        let missing = self.missing(column, totals);
         let below = cell(totals, bin);
         let left = if with_missing { below + missing } else { below };
         // Where no row of this node lies between two values, cut halfway.

@@ -10,7 +10,8 @@ use super::node::{Node, TreeWork};
 use super::split::{Cut, Search, position, separate};
 use crate::bins::Panel;
 use fearless_simd::{dispatch, f32x16, prelude::*};
-use pml_tensor::internal::{for_each, map, mix};
+use pml_tensor::internal::hash::mix;
+use pml_tensor::internal::parallel;
 
 /// One leaf's part in the choice of a level's cut.
 struct Voter<'a> {
@@ -24,16 +25,19 @@ struct Voter<'a> {
 }
 
 pub(super) fn grow(work: &TreeWork<'_>, root: Node<'_>) -> GrownTree {
-    let (grower, key, rows) = (work.grower, root.key, root.sums.rows as usize);
+    let grower = work.grower;
+    let key = root.key;
+    let rows = root.sums.rows as usize;
     let mut tree = GrownTree::new(&root);
     let mut leaves = vec![root];
     for depth in 1..=grower.settings.max_depth {
         if work.blurred.is_some() {
             sharpen_new_leaves(work, &mut leaves, rows);
         }
-        let (allowed, voters) = (work.allowed(mix(key, depth as u64)), voters(work, &leaves));
+        let allowed = work.allowed(mix(key, depth as u64));
+        let voters = voters(work, &leaves);
         let large = grower.is_large(16 * leaves.len());
-        let bests = map(
+        let bests = parallel::map(
             large && grower.panels.len() > 1,
             grower.panels.iter().enumerate(),
             |(index, panel)| {
@@ -44,11 +48,12 @@ pub(super) fn grow(work: &TreeWork<'_>, root: Node<'_>) -> GrownTree {
         let best = bests.into_iter().flatten().reduce(|a, b| if b.0.0 > a.0.0 { b } else { a });
         let Some(((_, at, cut), index)) = best else { break };
 
-        let (panel, mut groups) = (&grower.panels[index], Vec::new());
+        let panel = &grower.panels[index];
+        let mut groups = Vec::new();
         for voter in &voters {
             let node = &mut leaves[voter.leaf];
-            let (column, totals) =
-                (panel.features.start + at, node.histograms[index].groups(panel.cells_of(at)));
+            let column = panel.features.start + at;
+            let totals = node.histograms[index].groups(panel.cells_of(at));
             let mut scores = [[0.0; 16]; 16];
             let (bin, with_missing) = match cut {
                 Cut::After { bin, with_missing } => (bin, with_missing),
@@ -60,7 +65,7 @@ pub(super) fn grow(work: &TreeWork<'_>, root: Node<'_>) -> GrownTree {
             work.accept(node, is_allowed.then(|| voter.search.split(column, totals, cut)));
         }
         let divided = leaves.iter_mut().filter(|node| node.split.is_some());
-        for_each(grower.is_large(rows), divided, |node| {
+        parallel::for_each(grower.is_large(rows), divided, |node| {
             work.divide(node, depth < grower.settings.max_depth)
         });
         for leaf in 0..leaves.len() {
@@ -76,7 +81,7 @@ pub(super) fn grow(work: &TreeWork<'_>, root: Node<'_>) -> GrownTree {
 
 /// Requantizes the leaves whose splits the rounding may hide.
 fn sharpen_new_leaves(work: &TreeWork<'_>, leaves: &mut [Node<'_>], rows: usize) {
-    for_each(work.grower.is_large(rows), leaves, |node| {
+    parallel::for_each(work.grower.is_large(rows), leaves, |node| {
         if work.hidden_gain(node).is_some() {
             work.sharpen(node);
         }
@@ -114,7 +119,8 @@ impl Voter<'_> {
         groups: &mut Vec<Cells>,
         scores: &mut Scores,
     ) {
-        let (mut lefts, mut shift) = (totals, Sums::default());
+        let mut lefts = totals;
+        let mut shift = Sums::default();
         if self.search.features[column].is_categorical() {
             separate(simd, totals, groups);
             lefts = groups;
@@ -138,7 +144,8 @@ impl Poll<'_, '_> {
     #[inline(always)]
     fn best<S: Simd>(&self, simd: S, allowed: &[bool]) -> Option<(f32, usize, Cut)> {
         let mut best: Option<(f32, usize, Cut)> = None;
-        let (mut groups, mut scores) = (Vec::new(), [[0.0; 16]; 16]);
+        let mut groups = Vec::new();
+        let mut scores = [[0.0; 16]; 16];
         for (at, column) in self.panel.features.clone().enumerate() {
             if allowed.get(column) == Some(&false) {
                 continue;

@@ -159,7 +159,8 @@ fn symmetric_trees_see_past_wild_targets() {
         let settings = defaults().with_symmetric(true).with_l2(0.0).with_rounds(200);
         rmse(&predict(&fit(&data, settings), data.samples())[25..], &clean[25..])
     };
-    let (usual, found) = (error(9.0), error(1e7));
+    let usual = error(9.0);
+    let found = error(1e7);
     assert!(found < 1.2 * usual, "{found} against {usual}");
 }
 
@@ -225,7 +226,8 @@ fn a_few_huge_weights_do_not_blur_the_rest() {
             let data = regression(&x, 4, y.clone()).with_weights(weights).unwrap();
             rmse(&predict(&fit(&data, settings.clone()), data.samples()), &y)
         };
-        let (usual, found) = (error(1.0), error(1e9));
+        let usual = error(1.0);
+        let found = error(1e9);
         assert!(found < 1.5 * usual, "{settings:?}: {found} against {usual}");
     }
 }

@@ -91,7 +91,8 @@ proptest! {
     #[test]
     fn monotone_constraints_hold_everywhere(seed: u64, variant in 0usize..5) {
         use pml_gbdt::RegressionObjective::{Absolute, Poisson};
-        let (mut x, mut rng) = (normal_rows(seed, 400, 3), Rng::new(seed ^ 2));
+        let mut x = normal_rows(seed, 400, 3);
+        let mut rng = Rng::new(seed ^ 2);
         let y: Vec<f64> = x.chunks(3).map(|row| (signal(row) + rng.normal()).abs()).collect();
         x.iter_mut().step_by(17).for_each(|value| *value = f64::NAN);
         let classes: Vec<u32> = y.iter().map(|&y| u32::from(y > 1.5)).collect();
@@ -119,7 +120,8 @@ proptest! {
 }
 
 fn smooth_data(seed: u64, rows: usize) -> TrainingData {
-    let (x, mut rng) = (normal_rows(seed, rows, 4), Rng::new(seed + 100));
+    let x = normal_rows(seed, rows, 4);
+    let mut rng = Rng::new(seed + 100);
     regression(&x, 4, x.chunks(4).map(|row| signal(row) + rng.normal()).collect())
 }
 
@@ -184,7 +186,8 @@ fn each_kind_of_sampling_works_alone_and_follows_the_seed() {
 
 #[test]
 fn the_thread_count_does_not_change_a_bit() {
-    let (rows, features) = (40_000, 70);
+    let rows = 40_000;
+    let features = 70;
     let x = normal_rows(4, rows, features);
     let classes: Vec<u32> = x
         .chunks(features)
@@ -211,7 +214,8 @@ fn the_thread_count_does_not_change_a_bit() {
 
 #[test]
 fn early_stopping_keeps_the_best_round() {
-    let (data, validation) = (smooth_data(5, 500), smooth_data(6, 500));
+    let data = smooth_data(5, 500);
+    let validation = smooth_data(6, 500);
     let settings = GbdtSettings::new().with_rounds(500).with_learning_rate(0.3);
     let trainer =
         GbdtTrainer::new(settings.clone().with_patience(20)).with_validation(validation.clone());

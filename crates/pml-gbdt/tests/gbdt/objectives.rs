@@ -145,7 +145,8 @@ fn training_on_and_margins_continue_where_a_model_ended() {
     let y: Vec<u32> = x.chunks(3).map(|row| (signal(row) + 1.5).clamp(0.0, 2.0) as u32).collect();
     let data = classification(&x, 3, &y, 3);
     let rounds = |rounds| GbdtSettings::new().with_rounds(rounds).with_row_sample(0.8);
-    let (first, whole) = (fit(&data, rounds(4)), fit(&data, rounds(10)));
+    let first = fit(&data, rounds(4));
+    let whole = fit(&data, rounds(10));
     let continued = GbdtTrainer::new(rounds(6)).with_start(&first).fit(&data).unwrap();
     assert_eq!(predict(&continued, data.samples()), predict(&whole, data.samples()));
     let other = regression(&x, 3, x[..500].to_vec());

@@ -33,7 +33,8 @@ pub(crate) fn check_agreement(model: &Path) {
     for (feature, name) in case.names.iter().enumerate() {
         assert_eq!(imported.levels(feature), case.levels.get(name).map(Vec::as_slice));
     }
-    let (forest, features) = (imported.forest(), case.names.len());
+    let forest = imported.forest();
+    let features = case.names.len();
     let rows: Vec<f64> = case.rows.iter().map(|value| value.unwrap_or(f64::NAN)).collect();
     let mut found = forest
         .predict(&Samples::from_rows(&rows, features).unwrap())

@@ -76,7 +76,8 @@ impl Pipeline {
         // Class weights shift the probabilities on purpose, so only their order can be judged.
         let is_shifted = self.summary.settings.contains_key("class_weight");
         let metric = if is_shifted { Metric::Auc } else { scores.scores().next()?.0 };
-        let (found, guessed) = (scores.score(metric)?, constant_guess.score(metric)?);
+        let found = scores.score(metric)?;
+        let guessed = constant_guess.score(metric)?;
         let gain = gain(metric, found, guessed);
         let needed = (GAIN_BY_CHANCE / scores.rows() as f64).clamp(NEEDED_GAIN.0, NEEDED_GAIN.1);
         (gain < needed).then(|| {

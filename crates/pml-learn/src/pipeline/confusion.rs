@@ -23,9 +23,11 @@ impl Confusion {
     /// Class 1 of `truth` is the positive one.
     pub(super) fn new(truth: &Target, is_predicted: &[bool], weights: Option<&[f64]>) -> Self {
         // Both are indexed by the truth, then by the prediction.
-        let (mut counts, mut totals) = ([[0; 2]; 2], [[0.0; 2]; 2]);
+        let mut counts = [[0; 2]; 2];
+        let mut totals = [[0.0; 2]; 2];
         for (row, (&class, &is_positive)) in truth.values().iter().zip(is_predicted).enumerate() {
-            let (actual, predicted) = (class as usize, usize::from(is_positive));
+            let actual = class as usize;
+            let predicted = usize::from(is_positive);
             counts[actual][predicted] += 1;
             totals[actual][predicted] += weights.map_or(1.0, |weights| weights[row]);
         }

@@ -109,8 +109,8 @@ impl Pipeline {
     /// [`scores`](Evaluation::scores)) on `data` rises when that column is shuffled. Use rows that
     /// the model was not trained on.
     pub fn permutation_importance(&self, data: &Dataset, seed: u64) -> Result<Vec<f64>> {
-        let (truth, margins) =
-            (self.labels.encode(data, self.target_in(data)?)?, self.margins_of(data)?);
+        let truth = self.labels.encode(data, self.target_in(data)?)?;
+        let margins = self.margins_of(data)?;
         let predict = |samples: &Samples| self.estimate(samples, margins.as_deref())?.to_vec();
         let samples = self.preprocessor.transform(data)?.samples().clone();
         let scores = Evaluation::new(&self.labels, &truth, &predict(&samples)?, data.weights())?;

@@ -53,7 +53,8 @@ impl Pipeline {
     pub fn explain(&self, data: &Dataset) -> Result<DataFrame> {
         let forest = self.trees_for("explain")?;
         let parts = forest.explain(self.preprocessor.transform(data)?.samples())?;
-        let (features, outputs) = (self.preprocessor.features(), forest.outputs());
+        let features = self.preprocessor.features();
+        let outputs = forest.outputs();
         let rows = || parts.as_slice::<f64>().unwrap_or_default().chunks_exact(features.len() + 1);
         let free_name = |name: &str| {
             let mut name = name.to_owned();

@@ -35,10 +35,8 @@ impl Scorer {
         let Pipeline { preprocessor, estimator, labels, margins, .. } = &self.pipeline;
         let features = preprocessor.transform_row(row, &mut self.features)?;
         if let Some(margins) = margins {
-            let (samples, margins) = (
-                Samples::from_rows(features, features.len())?,
-                margins.read_row(row, &mut self.margins)?,
-            );
+            let samples = Samples::from_rows(features, features.len())?;
+            let margins = margins.read_row(row, &mut self.margins)?;
             self.values = self.pipeline.estimate(&samples, Some(margins))?.to_vec()?;
         } else {
             estimator.predict_row(features, &mut self.values)?;

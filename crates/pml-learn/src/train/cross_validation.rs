@@ -32,7 +32,8 @@ impl CrossValidation {
 
     /// A score's sample standard deviation over the folds that have it.
     pub fn deviation(&self, metric: Metric) -> Option<f64> {
-        let (mean, count) = (self.mean(metric)?, self.scores(metric).count());
+        let mean = self.mean(metric)?;
+        let count = self.scores(metric).count();
         let squares: f64 = self.scores(metric).map(|score| (score - mean) * (score - mean)).sum();
         Some((squares / (count - 1).max(1) as f64).sqrt())
     }
@@ -72,7 +73,9 @@ impl PipelineTrainer {
             return Err(Error::new(ErrorKind::Setting, message));
         }
         let (problem, rows, _) = self.pose(data)?;
-        let (mut scores, mut found, mut tolerated) = (Vec::new(), Vec::new(), Vec::new());
+        let mut scores = Vec::new();
+        let mut found = Vec::new();
+        let mut tolerated = Vec::new();
         let mut labels = Arc::default();
         for (fold, split) in
             rows.data.folds(&problem.split_by(), folds, problem.seed())?.iter().enumerate()
@@ -80,10 +83,8 @@ impl PipelineTrainer {
             let trainer = self
                 .clone()
                 .with_monitor(self.monitor.in_stage(format!("fold {} of {folds}", fold + 1)));
-            let (pipeline, held_out) = (
-                trainer.solve(&problem, rows.take(split.train())?)?.with_strict(false),
-                rows.take(split.valid())?,
-            );
+            let pipeline = trainer.solve(&problem, rows.take(split.train())?)?.with_strict(false);
+            let held_out = rows.take(split.valid())?;
             let transformed = pipeline.preprocessor().transform(&held_out.data)?;
             let predicted = pipeline.estimate_table(&held_out.data, transformed.samples())?;
             let predicted = predicted.to_vec::<f64>()?;

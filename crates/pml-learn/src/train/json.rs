@@ -1,7 +1,7 @@
 //! Settings as one flat JSON object.
 
 use super::{PipelineSettings, PipelineTrainer};
-use pml_model::internal::{Declared, Help, did_you_mean};
+use pml_model::internal::{Declared, SettingSpec, did_you_mean};
 use pml_model::{Error, ErrorKind, Result};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -19,8 +19,8 @@ impl PipelineTrainer {
                 )
             })?;
         for (name, value) in settings.into_iter().filter(|(_, value)| !value.is_null()) {
-            let is_among = |help: &[Help]| help.iter().any(|(known, ..)| *known == name);
-            if is_among(PipelineSettings::HELP) {
+            let is_among = |specs: &[SettingSpec]| specs.iter().any(|spec| spec.name == name);
+            if is_among(PipelineSettings::SPECS) {
                 // Labels keep their type in JSON, but are looked up by their text.
                 let is_label = name == "positive" && !value.is_string();
                 let value = if is_label { value.to_string().into() } else { value };
@@ -29,10 +29,10 @@ impl PipelineTrainer {
             }
             // The model may be named later, so a name that both have goes to both.
             #[cfg(feature = "nn")]
-            if is_among(super::MlpSettings::HELP) {
+            if is_among(super::MlpSettings::SPECS) {
                 self.network = one::<super::MlpSettings>(&name, value.clone())?.or(&self.network);
                 #[cfg(feature = "gbdt")]
-                let is_shared = is_among(pml_gbdt::GbdtSettings::HELP);
+                let is_shared = is_among(pml_gbdt::GbdtSettings::SPECS);
                 #[cfg(not(feature = "gbdt"))]
                 let is_shared = false;
                 if !is_shared {
@@ -40,17 +40,19 @@ impl PipelineTrainer {
                 }
             }
             #[cfg(feature = "gbdt")]
-            if name == super::boosting::MONOTONE_HELP.0 {
+            if name == super::boosting::MONOTONE.name {
                 let mut given: std::collections::BTreeMap<String, _> = one(&name, value)?;
                 self.boosting.monotone.append(&mut given.remove(&name).unwrap_or_default());
                 continue;
-            } else if is_among(pml_gbdt::GbdtSettings::HELP) {
+            } else if is_among(pml_gbdt::GbdtSettings::SPECS) {
                 self.boosting.settings =
                     one::<pml_gbdt::GbdtSettings>(&name, value)?.or(&self.boosting.settings);
                 continue;
             }
-            let known =
-                setting_help().into_iter().flat_map(|(_, group)| group).map(|(known, ..)| known);
+            let known = setting_groups()
+                .into_iter()
+                .flat_map(|group| group.settings)
+                .map(|(spec, _)| spec.name);
             return Err(Error::new(
                 ErrorKind::Setting,
                 format!("there is no setting {name:?}; {}", did_you_mean(&name, known)),
@@ -76,17 +78,39 @@ pub(crate) fn fields(settings: &impl Serialize) -> Map<String, Value> {
     }
 }
 
-/// The settings in groups, each with a heading. A name stands in its first group only.
-pub fn setting_help() -> Vec<(&'static str, Vec<Help>)> {
-    let mut groups = vec![("Pipeline", PipelineSettings::HELP.to_vec())];
-    #[cfg(feature = "gbdt")]
-    groups.push((
-        "Boosting",
-        [pml_gbdt::GbdtSettings::HELP, &[super::boosting::MONOTONE_HELP]].concat(),
-    ));
-    #[cfg(feature = "nn")]
-    groups.push(("Networks", super::MlpSettings::HELP.to_vec()));
-    let mut seen = std::collections::BTreeSet::new();
-    groups.iter_mut().for_each(|(_, group)| group.retain(|(name, ..)| seen.insert(*name)));
+/// The settings of the pipeline, or of one kind of model.
+pub struct SettingGroup {
+    /// What they are settings of.
+    pub heading: &'static str,
+    /// Each setting with its help, which also says what it means to the later groups that have it.
+    pub settings: Vec<(SettingSpec, String)>,
+}
+
+/// Every setting. A name stands in its first group only.
+pub fn setting_groups() -> Vec<SettingGroup> {
+    let declared = [
+        ("Pipeline", "", PipelineSettings::SPECS.to_vec()),
+        #[cfg(feature = "gbdt")]
+        (
+            "Boosting",
+            "gbdt",
+            [pml_gbdt::GbdtSettings::SPECS, &[super::boosting::MONOTONE]].concat(),
+        ),
+        #[cfg(feature = "nn")]
+        ("Networks", "mlp", super::MlpSettings::SPECS.to_vec()),
+    ];
+    let mut groups: Vec<SettingGroup> = Vec::new();
+    for (heading, model, specs) in declared {
+        let mut settings = Vec::new();
+        for spec in specs {
+            let mut earlier = groups.iter_mut().flat_map(|group| &mut group.settings);
+            match earlier.find(|(other, _)| other.name == spec.name) {
+                Some(_) if PipelineSettings::SPECS.iter().any(|own| own.name == spec.name) => {}
+                Some((_, help)) => *help += &format!(". With --model {model}: {}", spec.help()),
+                None => settings.push((spec, spec.help())),
+            }
+        }
+        groups.push(SettingGroup { heading, settings });
+    }
     groups
 }

@@ -9,7 +9,7 @@ use pml_frame::{Dataset, Feature, Preprocessor, Role, SplitBy};
 use pml_model::TrainingData;
 use pml_model::internal::column_view;
 use pml_tensor::Rng;
-use pml_tensor::internal::map;
+use pml_tensor::internal::parallel;
 use std::collections::{BTreeMap, BTreeSet};
 
 const SAMPLE_ROWS: usize = 1000;
@@ -59,7 +59,8 @@ impl<'a> Sample<'a> {
     /// Takes one copy of a repeated row, which would otherwise be its own neighbour. Classes get
     /// equal room, so that a rare one is not missed.
     fn new(data: &'a TrainingData, copies: Option<&[u32]>) -> Self {
-        let (targets, is_classes) = (data.target().values(), data.target().class_count().is_some());
+        let targets = data.target().values();
+        let is_classes = data.target().class_count().is_some();
         let mut rng = Rng::new(0);
         let mut rows: Vec<usize> =
             (0..targets.len()).step_by(targets.len().div_ceil(100 * SAMPLE_ROWS)).collect();
@@ -123,7 +124,7 @@ impl<'a> Sample<'a> {
             .min(blind / 4.0);
         let allowed = if self.is_classes() { LEAK } else { LEAK.sqrt() / 2.0 };
         let features = preprocessor.features();
-        let leaks = map(features.len() > 64, 0..features.len(), |feature| {
+        let leaks = parallel::map(features.len() > 64, 0..features.len(), |feature| {
             self.neighbour_error(&self.sorted_by(feature)) - unavoidable < allowed * blind
         });
         let mut fields: Vec<usize> = features

@@ -25,7 +25,7 @@ mod trainer;
 pub use cross_validation::CrossValidation;
 #[cfg(feature = "gbdt")]
 pub(crate) use json::fields;
-pub use json::setting_help;
+pub use json::{SettingGroup, setting_groups};
 #[cfg(feature = "nn")]
 pub use network::{Mlp, MlpSettings};
 pub use settings::{ClassWeights, ModelKind, PipelineSettings, Preset, Task};

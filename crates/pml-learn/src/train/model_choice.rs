@@ -7,8 +7,8 @@ impl PipelineTrainer {
     /// Fails on a bad setting of the chosen model, and on any that only the other model would read.
     pub(super) fn check_model(&self) -> Result<()> {
         let is_network = self.settings.model() == Some(ModelKind::Mlp);
-        let (trees, network) =
-            (("gbdt", self.given_for_trees()), ("mlp", self.given_for_network()));
+        let trees = ("gbdt", self.given_for_trees());
+        let network = ("mlp", self.given_for_network());
         let ((model, own), (other, foreign)) =
             if is_network { (network, trees) } else { (trees, network) };
         if let Some(name) = foreign.iter().find(|name| !own.contains(name)) {

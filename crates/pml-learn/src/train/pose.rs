@@ -22,7 +22,8 @@ impl PipelineTrainer {
         let named = |setting: &str, name: &String| -> Result<String> {
             Ok(data.column(name).map_err(|error| error.context(setting))?.name().into())
         };
-        let (target, settings) = (named("target", &self.target)?, self.settings.clone());
+        let target = named("target", &self.target)?;
+        let settings = self.settings.clone();
         if data.rows() == 0 {
             return Err(
                 data.locate(Error::new(ErrorKind::Data, "the table has a header but no rows"))

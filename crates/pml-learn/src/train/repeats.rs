@@ -58,7 +58,10 @@ fn copies_among(equal: EqualRows, targets: &[f64]) -> Option<Vec<u32>> {
     first_rows.iter().for_each(|&first| sizes[first as usize] += 1);
     let largest = CROWDED.max((COMMON_SHARE * first_rows.len() as f64) as usize);
 
-    let (mut distinct, mut repeats, mut agreeing, mut pairs) = (0, 0, 0, 0);
+    let mut distinct = 0;
+    let mut repeats = 0;
+    let mut agreeing = 0;
+    let mut pairs = 0;
     for (row, first) in first_rows.iter_mut().enumerate() {
         let size = sizes[*first as usize];
         if size > largest {

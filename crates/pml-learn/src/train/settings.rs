@@ -55,46 +55,47 @@ pml_model::settings! {
     ///
     /// Each has one name: its `with_*` method, its key in JSON and its command-line flag.
     pub struct PipelineSettings {
-        /// The kind of model: gbdt for boosted trees, or mlp for networks [default: gbdt]
-        model, with_model: ModelKind,
-        /// auto chooses settings on held-out rows; plain trains once with the settings given [default: auto]
-        preset, with_preset: Preset,
-        /// regression or classification [default: chosen from the target]
-        task, with_task: Task,
+        /// The kind of model: gbdt for boosted trees, or mlp for networks
+        model: ModelKind { default: ModelKind::Gbdt, otherwise: "gbdt", },
+        /// auto chooses settings on held-out rows; plain trains once with the settings given
+        preset: Preset { default: Preset::Auto, otherwise: "auto", },
+        /// regression or classification
+        task: Task { otherwise: "chosen from the target", },
         /// A column not to learn from
-        drop, with_drop: Vec<String>,
-        /// A column's role: number, category, date, text or ignored [default: chosen from its cells]
-        role, with_role: BTreeMap<String, Role>,
+        drop: Vec<String>,
+        /// A column's role: number, category, date, text or ignored
+        role: BTreeMap<String, Role> { otherwise: "chosen from its cells", },
         /// Leave out the rows that have no target, which are otherwise an error
-        drop_missing_target, with_drop_missing_target: bool,
+        drop_missing_target: bool,
         /// When scoring, fail on an unseen category, another currency or UTC offset, or a value far out of range
-        strict, with_strict: bool,
-        /// The time zone, such as Europe/Berlin, of hours, weekdays and times without an offset [default: as each time is written]
-        time_zone, with_time_zone: String,
+        strict: bool,
+        /// The time zone, such as Europe/Berlin, of hours, weekdays and times without an offset
+        time_zone: String { otherwise: "as each time is written", },
         /// The column of row weights
-        weight, with_weight: String,
+        weight: String,
         /// The weight of a class, or "balanced" to give all classes the same total
-        class_weight, with_class_weight: ClassWeights,
+        class_weight: ClassWeights { kind: NumberByLabel, },
         /// The column of starting raw scores, needed for scoring too; with over two classes, one for each
-        margin, with_margin: Vec<String>,
-        /// Of two classes, the label that the threshold, precision and recall refer to [default: the last in sorted order]
-        positive, with_positive: String,
-        /// The probability from which the positive class is predicted [default: the likelier class]
-        threshold, with_threshold: f64,
+        margin: Vec<String>,
+        /// Of two classes, the label that the threshold, precision and recall refer to
+        positive: String { otherwise: "the last in sorted order", },
+        /// The probability from which the positive class is predicted
+        threshold: f64 { otherwise: "the likelier class", },
         /// Hold out the latest rows by this column
-        valid_by_time, with_valid_by_time: String,
+        valid_by_time: String,
         /// Hold out whole groups of rows that share a value in this column, which is then no feature
-        valid_by_group, with_valid_by_group: String,
-        /// After choosing on held-out rows, train again on all rows [default: true]
-        refit, with_refit: bool,
-        /// The seed of every random choice [default: 0]
-        seed, with_seed: u64,
+        valid_by_group: String,
+        /// After choosing on held-out rows, train again on all rows
+        refit: bool { default: true, },
+        /// The seed of every random choice
+        seed: u64 { default: 0, },
     }
 }
 
 impl PipelineSettings {
     /// Fails on settings that conflict or would have no effect.
     pub(super) fn check(&self, has_validation: bool) -> Result<()> {
+        self.check_ranges()?;
         let sources = [has_validation, self.valid_by_time.is_some(), self.valid_by_group.is_some()];
         let is_plain = self.preset == Some(Preset::Plain);
         let conflict = if sources.iter().filter(|&&given| given).count() > 1 {

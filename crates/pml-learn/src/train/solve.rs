@@ -82,7 +82,8 @@ impl PipelineTrainer {
             validation.zip(prepared.validation.as_ref()).map(|(rows, data)| -> Result<_> {
                 Ok(HeldOut::given(rows, estimator.predict(data.samples())?.to_vec()?))
             });
-        let (held_out, summary) = (held_out.transpose()?, prepared.summary(problem, rows));
+        let held_out = held_out.transpose()?;
+        let summary = prepared.summary(problem, rows);
         Ok(Trained {
             preprocessor: prepared.fitted.into_preprocessor(),
             estimator,

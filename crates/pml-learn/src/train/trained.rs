@@ -68,7 +68,8 @@ pub(super) fn score(
         .map(|part| part.data.weights())
         .collect::<Option<Vec<_>>>()
         .map(|parts| parts.concat());
-    let (labels, weights) = (problem.labels.clone().predicted_by(estimator), weights.as_deref());
+    let labels = problem.labels.clone().predicted_by(estimator);
+    let weights = weights.as_deref();
     let constant = best_constant(&labels, &training.target, training.data.weights())?;
     Ok(Validation {
         source,

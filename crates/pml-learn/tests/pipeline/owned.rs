@@ -29,8 +29,8 @@ fn table() -> Dataset {
 #[test]
 fn only_what_fitting_would_round_is_rounded() {
     let spared = ["Y", "grade"].map(String::from);
-    let (before, after) =
-        (table(), pml::frame::internal::narrowed(&FitOptions::new(), table(), &spared).unwrap());
+    let before = table();
+    let after = pml::frame::internal::narrowed(&FitOptions::new(), table(), &spared).unwrap();
     let pairs = before.frame().columns().iter().zip(after.frame().columns());
     let changed: Vec<_> =
         pairs.filter(|(old, new)| old != new).map(|(old, _)| old.name()).collect();
@@ -59,7 +59,8 @@ fn an_owned_table_trains_the_same_pipeline() {
 #[test]
 fn an_owned_table_is_freed_before_the_first_round_ends() {
     let cells: Arc<[f32]> = (0..200).map(|cell| cell as f32).collect();
-    let (watched, holders) = (Arc::downgrade(&cells), Arc::new(AtomicUsize::new(usize::MAX)));
+    let watched = Arc::downgrade(&cells);
+    let holders = Arc::new(AtomicUsize::new(usize::MAX));
     let samples = Tensor::from_owner(cells, &[2, 100]).unwrap().permute(&[1, 0]).unwrap();
     let labels = Tensor::from((0..100).map(|row| f64::from(row) / 7.0).collect::<Vec<_>>());
     let data = Dataset::from_tensors(samples, Some(labels)).unwrap();

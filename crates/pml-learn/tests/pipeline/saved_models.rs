@@ -34,8 +34,9 @@ fn kinds(part: Part<'_>) -> BTreeSet<String> {
 }
 
 fn answers(folder: &Path) -> pml::Result<Expected> {
-    let (saved, rows, mut labels) =
-        (SavedModel::read(folder)?, folder.join("rows.csv"), Vec::new());
+    let saved = SavedModel::read(folder)?;
+    let rows = folder.join("rows.csv");
+    let mut labels = Vec::new();
     let values = match saved.root().kind() {
         Network::KIND => {
             let samples = Samples::from_matrix(Dataset::from_csv(rows)?.tensors()?.samples())?;
@@ -81,7 +82,8 @@ fn a_saved_checkpoint_still_resumes() {
     let checkpoint: Checkpoint = pml::store::load(Path::new(FOLDER).join("nn-checkpoint")).unwrap();
     let (model, data, trainer) = every_layer();
     let resumed = trainer.resume(&model, &data, &checkpoint).unwrap();
-    let (before, after) = (checkpoint.history().training_loss(), resumed.history().training_loss());
+    let before = checkpoint.history().training_loss();
+    let after = resumed.history().training_loss();
     assert_eq!((&after[..3], after.len()), (before, 9));
 }
 
@@ -165,7 +167,8 @@ fn write_missing_models() {
 /// A model with a time zone, a currency, a time of day and numbers among words.
 fn write_time_zone() {
     let line = |row: usize| {
-        let (hour, size) = (row % 24, if row == 3 { "tbd".into() } else { (row % 17).to_string() });
+        let hour = row % 24;
+        let size = if row == 3 { "tbd".into() } else { (row % 17).to_string() };
         let y = hour + row % 17 + row % 13 + row % 11;
         format!("2024-06-03 {hour:02}:00,${},{:02}:30,{size},{y}\n", row % 13, row % 11)
     };
@@ -179,7 +182,8 @@ fn write_time_zone() {
 }
 
 fn every_layer() -> (nn::Sequential, TrainingData, nn::Trainer) {
-    let (embedding, mut rng) = (Embedding::new(&[0, 3], 2), Rng::new(1));
+    let embedding = Embedding::new(&[0, 3], 2);
+    let mut rng = Rng::new(1);
     let periodic = Periodic::new(embedding.outputs(), 1, 0.5);
     let width = periodic.outputs();
     let model = nn::Sequential::new(&[2], nn::SquaredError::new(), nn::Adam::new())

@@ -4,7 +4,8 @@ use pml::{Pipeline, model::Registry};
 
 #[test]
 fn every_way_of_loading_predicts_the_same_bits() {
-    let (data, scratch) = (penguins(), tempfile::tempdir().unwrap());
+    let data = penguins();
+    let scratch = tempfile::tempdir().unwrap();
     let folder = scratch.path().join("model");
     for pipeline in pipelines() {
         pipeline.save(&folder).unwrap();
@@ -29,8 +30,10 @@ fn every_way_of_loading_predicts_the_same_bits() {
 
 #[test]
 fn a_mutated_model_is_an_error_or_works() {
-    let (data, scratch) = (penguins().slice(0..20), tempfile::tempdir().unwrap());
-    let (pipelines, mut outcomes) = (pipelines(), [0, 0]);
+    let data = penguins().slice(0..20);
+    let scratch = tempfile::tempdir().unwrap();
+    let pipelines = pipelines();
+    let mut outcomes = [0, 0];
     for seed in 0..600 {
         let folder = scratch.path().join(seed.to_string());
         pipelines[seed % 3].save(&folder).unwrap();

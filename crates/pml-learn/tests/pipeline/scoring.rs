@@ -15,8 +15,8 @@ fn a_row_alone_scores_as_in_its_table_from_any_thread() {
         for pipeline in pipelines() {
             let data = &data;
             scope.spawn(move || {
-                let (mut scorer, predictions) =
-                    (pipeline.scorer(), pipeline.predict(data).unwrap());
+                let mut scorer = pipeline.scorer();
+                let predictions = pipeline.predict(data).unwrap();
                 for (row, expected) in predictions.iter().enumerate() {
                     let typed = record(data, row);
                     let texts: BTreeMap<_, _> =
@@ -39,7 +39,8 @@ fn a_row_alone_scores_as_in_its_table_from_any_thread() {
 
 #[test]
 fn a_warm_scorer_allocates_nothing() {
-    let (data, [species, clutch, _]) = (penguins(), pipelines());
+    let data = penguins();
+    let [species, clutch, _] = pipelines();
     let rows: Vec<_> = (0..50).map(|row| record(&data, row)).collect();
     for mut scorer in [species.scorer(), clutch.scorer()] {
         let mut score_all = || {
@@ -84,8 +85,10 @@ fn values_on_and_beside_a_threshold_take_one_branch_on_every_path() {
 
 #[test]
 fn a_single_row_reports_what_was_tolerated_and_what_is_absent() {
-    let (data, [species, ..]) = (penguins(), pipelines());
-    let (mut row, mut scorer) = (record(&data, 0), species.scorer());
+    let data = penguins();
+    let [species, ..] = pipelines();
+    let mut row = record(&data, 0);
+    let mut scorer = species.scorer();
     row.insert("Island", Value::Text("Atlantis"));
     let found = scorer.predict(&row).unwrap();
     assert_eq!((found.tolerated()[0].column(), found.tolerated()[0].unseen()), ("Island", 1));

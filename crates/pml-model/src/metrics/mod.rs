@@ -4,6 +4,7 @@ mod regression_loss;
 
 pub use regression_loss::RegressionLoss;
 
+use crate::statistics::Weights;
 use crate::{Error, ErrorKind, Result, Target};
 use serde::{Deserialize, Serialize};
 use std::fmt;
@@ -156,7 +157,7 @@ pub fn likeliest(probabilities: &[f64]) -> usize {
 struct Rows<'a> {
     truth: &'a [f64],
     predicted: &'a [f64],
-    weights: Option<&'a [f64]>,
+    weights: Weights<'a>,
     width: usize,
 }
 
@@ -169,7 +170,8 @@ struct Tie {
 
 impl<'a> Rows<'a> {
     fn new(truth: &'a Target, predicted: &'a [f64], weights: Option<&'a [f64]>) -> Result<Self> {
-        let (rows, width) = (truth.values().len(), truth.class_count().unwrap_or(1));
+        let rows = truth.values().len();
+        let width = truth.output_kind().width();
         if Some(predicted.len()) != rows.checked_mul(width) {
             let message = format!("{} predictions for {rows} rows of {width}", predicted.len());
             return Err(Error::new(ErrorKind::Shape, message));
@@ -178,11 +180,11 @@ impl<'a> Rows<'a> {
             let message = format!("{} weights for {rows} rows", weights.len());
             return Err(Error::new(ErrorKind::Shape, message));
         }
-        Ok(Self { truth: truth.values(), predicted, weights, width })
+        Ok(Self { truth: truth.values(), predicted, weights: Weights(weights), width })
     }
 
     fn weight(&self, row: usize) -> f64 {
-        self.weights.map_or(1.0, |weights| weights[row])
+        self.weights.of(row)
     }
 
     fn class(&self, row: usize) -> usize {
@@ -194,12 +196,7 @@ impl<'a> Rows<'a> {
     }
 
     fn mean(&self, value: impl Fn(usize) -> f64) -> f64 {
-        // A row without weight plays no part, even if it has no score.
-        let counted = (0..self.truth.len()).filter(|&row| self.weight(row) != 0.0);
-        let (sum, total) = counted.fold((0.0, 0.0), |(sum, total), row| {
-            (sum + self.weight(row) * value(row), total + self.weight(row))
-        });
-        sum / total
+        self.weights.mean(self.truth.len(), value)
     }
 
     fn mean_loss(&self, loss: RegressionLoss) -> f64 {
@@ -231,7 +228,9 @@ impl<'a> Rows<'a> {
 }
 
 fn roc_area(ranking: &[Tie]) -> f64 {
-    let (mut hits, mut misses, mut area) = (0.0, 0.0, 0.0);
+    let mut hits = 0.0;
+    let mut misses = 0.0;
+    let mut area = 0.0;
     for tie in ranking {
         area += tie.misses * (hits + tie.hits / 2.0);
         hits += tie.hits;
@@ -241,7 +240,9 @@ fn roc_area(ranking: &[Tie]) -> f64 {
 }
 
 fn precision_area(ranking: &[Tie]) -> f64 {
-    let (mut hits, mut seen, mut area) = (0.0, 0.0, 0.0);
+    let mut hits = 0.0;
+    let mut seen = 0.0;
+    let mut area = 0.0;
     for tie in ranking {
         hits += tie.hits;
         seen += tie.hits + tie.misses;

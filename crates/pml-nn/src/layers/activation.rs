@@ -2,7 +2,7 @@
 
 use crate::{Backward, Layer, Pass, check};
 use pml_model::{Result, StateReader, StateWriter, Stateful};
-use pml_tensor::internal::lane;
+use pml_tensor::internal::simd::lane;
 use serde::{Deserialize, Serialize};
 use std::f32::consts::FRAC_1_SQRT_2;
 

@@ -49,7 +49,8 @@ impl Layer for Dense {
     }
 
     fn forward(&self, pass: &mut Pass<'_>, input: &[f32], output: &mut [f32]) -> Result<()> {
-        let (right, bias) = (pass.parameter(0), self.bias_init.map(|_| pass.parameter(1)));
+        let right = pass.parameter(0);
+        let bias = self.bias_init.map(|_| pass.parameter(1));
         Product {
             left: input,
             right,
@@ -63,8 +64,10 @@ impl Layer for Dense {
     }
 
     fn backward(&self, pass: &mut Pass<'_>, mut flow: Backward<'_>) {
-        let (rows, inputs, outputs, gradient) =
-            (pass.rows(), self.inputs, self.outputs, flow.output_gradient);
+        let rows = pass.rows();
+        let inputs = self.inputs;
+        let outputs = self.outputs;
+        let gradient = flow.output_gradient;
         let [weight_gradient] = flow.gradients.split();
         Product {
             left: flow.input,
@@ -83,7 +86,8 @@ impl Layer for Dense {
             });
         }
         if let Some(input_gradient) = flow.input_gradient {
-            let (weight, turned) = (pass.parameter(0), pass.scratch(inputs * outputs));
+            let weight = pass.parameter(0);
+            let turned = pass.scratch(inputs * outputs);
             transpose(weight, inputs, outputs, turned);
             Product {
                 left: gradient,

@@ -2,7 +2,7 @@
 
 use crate::{Backward, Layer, Pass, check};
 use pml_model::{Result, Stateful};
-use pml_tensor::internal::hash32;
+use pml_tensor::internal::hash::hash32;
 
 /// In training, zeroes values at random and scales the others up. Otherwise it changes nothing.
 #[derive(Clone, Debug, Stateful)]
@@ -20,8 +20,8 @@ impl Dropout {
     /// The mask follows from the seed, so the backward pass draws it again instead of storing it.
     fn apply(&self, pass: &Pass<'_>, values: &[f32], out: &mut [f32]) {
         let Some(seed) = pass.training_seed() else { return out.copy_from_slice(values) };
-        let (cut, gain) =
-            ((self.share * f64::from(u32::MAX)) as u32, (1.0 / (1.0 - self.share)) as f32);
+        let cut = (self.share * f64::from(u32::MAX)) as u32;
+        let gain = (1.0 / (1.0 - self.share)) as f32;
         vectorized!(|_| for (at, (out, value)) in out.iter_mut().zip(values).enumerate() {
             *out = value * if hash32(seed as u32, at as u32) < cut { 0.0 } else { gain };
         });

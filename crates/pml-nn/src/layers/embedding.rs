@@ -60,7 +60,9 @@ impl Layer for Embedding {
     }
 
     fn forward(&self, pass: &mut Pass<'_>, input: &[f32], output: &mut [f32]) -> Result<()> {
-        let (inputs, outputs, size) = (self.category_counts.len(), self.outputs(), self.size);
+        let inputs = self.category_counts.len();
+        let outputs = self.outputs();
+        let size = self.size;
         for (place, column) in self.numbers().enumerate() {
             for (input, output) in input.chunks_exact(inputs).zip(output.chunks_exact_mut(outputs))
             {
@@ -90,7 +92,9 @@ impl Layer for Embedding {
     }
 
     fn backward(&self, _: &mut Pass<'_>, flow: Backward<'_>) {
-        let (inputs, size, first) = (self.category_counts.len(), self.size, self.numbers().count());
+        let inputs = self.category_counts.len();
+        let size = self.size;
+        let first = self.numbers().count();
         let rows = flow.output_gradient.chunks_exact(self.outputs());
         for (index, (column, _)) in self.categories().enumerate() {
             let table = &mut flow.gradients.values[flow.gradients.ranges[index].clone()];

@@ -65,7 +65,9 @@ impl Layer for BatchNorm {
     }
 
     fn forward(&self, pass: &mut Pass<'_>, input: &[f32], output: &mut [f32]) -> Result<()> {
-        let (width, count, measures) = (self.width, pass.rows() as f32, Self::measures(pass));
+        let width = self.width;
+        let count = pass.rows() as f32;
+        let measures = Self::measures(pass);
         let [weights, biases, running_means, running_variances] =
             [0, 1, 2, 3].map(|index| pass.parameter(index));
         let [means, variances, inverses] = self.statistics(pass);
@@ -98,7 +100,9 @@ impl Layer for BatchNorm {
     }
 
     fn backward(&self, pass: &mut Pass<'_>, mut flow: Backward<'_>) {
-        let (width, count, measures) = (self.width, pass.rows() as f32, Self::measures(pass));
+        let width = self.width;
+        let count = pass.rows() as f32;
+        let measures = Self::measures(pass);
         let [weights, running_means, running_variances] =
             [0, 2, 3].map(|index| pass.parameter(index));
         let [means, variances, inverses] = self.statistics(pass);
@@ -167,7 +171,9 @@ impl Layer for LayerNorm {
     }
 
     fn forward(&self, pass: &mut Pass<'_>, input: &[f32], output: &mut [f32]) -> Result<()> {
-        let (width, weights, biases) = (self.width, pass.parameter(0), pass.parameter(1));
+        let width = self.width;
+        let weights = pass.parameter(0);
+        let biases = pass.parameter(1);
         let (statistics, _) = pass.scratch(2 * pass.rows()).as_chunks_mut();
         let rows = input.chunks_exact(width).zip(output.chunks_exact_mut(width));
         vectorized!(|_| for ((row, output), kept) in rows.zip(statistics) {
@@ -183,7 +189,8 @@ impl Layer for LayerNorm {
     }
 
     fn backward(&self, pass: &mut Pass<'_>, mut flow: Backward<'_>) {
-        let (width, weights) = (self.width, pass.parameter(0));
+        let width = self.width;
+        let weights = pass.parameter(0);
         let (statistics, _) = pass.scratch(2 * pass.rows()).as_chunks();
         let [by_weight, by_bias] = flow.gradients.split();
         by_weight.fill(0.0);

@@ -3,7 +3,7 @@
 use crate::{Backward, Init, Layer, Parameter, Pass, check};
 use fearless_simd::{dispatch, f32x16, prelude::*};
 use pml_model::{Error, Result, Stateful};
-use pml_tensor::internal::level;
+use pml_tensor::internal::simd::level;
 use std::f32::consts::TAU;
 
 const WAVES: usize = 16;
@@ -98,20 +98,25 @@ impl Layer for Periodic {
         let Backward { input, output_gradient, mut input_gradient, mut gradients, .. } = flow;
         let [frequencies, phases, weights] = [0, 1, 2].map(|index| pass.parameter(index));
         let [frequency_gradients, phase_gradients, weight_gradients] = gradients.split();
-        let (inputs, rows) = (self.inputs, output_gradient.chunks_exact(self.outputs()));
+        let inputs = self.inputs;
+        let rows = output_gradient.chunks_exact(self.outputs());
         if let Some(gradients) = &mut input_gradient {
             for (gradients, later) in gradients.chunks_exact_mut(inputs).zip(rows.clone()) {
                 gradients.copy_from_slice(&later[..inputs]);
             }
         }
         dispatch!(level(), simd => for number in 0..self.numbers {
-            let (frequency, phase) = (waves(simd, frequencies, number), waves(simd, phases, number));
+            let frequency = waves(simd, frequencies, number);
+            let phase = waves(simd, phases, number);
             let zero = f32x16::splat(simd, 0.0);
-            let (mut by_frequency, mut by_phase, mut by_weight) = (zero, zero, [zero; MIXES]);
+            let mut by_frequency = zero;
+            let mut by_phase = zero;
+            let mut by_weight = [zero; MIXES];
             for (row, later) in rows.clone().enumerate() {
                 let x = input[row * inputs + number];
                 let turns = frequency.mul_add(x, phase);
-                let (heights, mut by_height) = (cosine(simd, turns), zero);
+                let heights = cosine(simd, turns);
+                let mut by_height = zero;
                 for (mix, sum) in by_weight.iter_mut().enumerate() {
                     let later = later[inputs + number * MIXES + mix];
                     *sum = heights.mul_add(later, *sum);

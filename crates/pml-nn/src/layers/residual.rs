@@ -31,7 +31,8 @@ impl Residual {
 
 impl Layer for Residual {
     fn output_shape(&self, input: &[usize]) -> Result<Vec<usize>> {
-        let (taken, given) = (self.branch.input_shape(), self.branch.output_shape()?);
+        let taken = self.branch.input_shape();
+        let given = self.branch.output_shape()?;
         if taken != input || given != input {
             let message = format!(
                 "its layers turn rows of shape {taken:?} into {given:?}, but must keep {input:?}"
@@ -56,7 +57,8 @@ impl Layer for Residual {
     }
 
     fn backward(&self, pass: &mut Pass<'_>, flow: Backward<'_>) {
-        let (mut gradient, skipped) = (flow.input_gradient, flow.output_gradient);
+        let mut gradient = flow.input_gradient;
+        let skipped = flow.output_gradient;
         self.branch.backward(pass, Backward { input_gradient: gradient.as_deref_mut(), ..flow });
         if let Some(gradient) = gradient {
             vectorized!(|_| add_to(gradient, skipped));

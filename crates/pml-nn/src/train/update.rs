@@ -1,11 +1,11 @@
 //! The second half of a step: one pass that adds up the shards' gradients and applies them.
 
-use super::Shard;
 use crate::buffer::Buffer;
 use crate::parameter::Layout;
+use crate::shard::Shard;
 use crate::{Sequential, Step, check};
 use pml_model::{Error, ErrorKind, Result};
-use pml_tensor::internal::{for_each_chunk, for_each_task};
+use pml_tensor::internal::parallel::{for_each_chunk, for_each_task};
 use std::ops::Range;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -40,7 +40,8 @@ fn factors(layout: &Layout, groups: &[(String, f64)]) -> Result<Vec<f64>> {
     let mut factors = vec![1.0; layout.parameters.len()];
     for (group, factor) in groups {
         check::not_negative(&format!("the factor of {group:?}"), *factor)?;
-        let (dotted, mut is_used) = (format!(".{group}."), false);
+        let dotted = format!(".{group}.");
+        let mut is_used = false;
         for (parameter, product) in layout.parameters.iter().zip(&mut factors) {
             let name = format!(".{}.", parameter.name);
             let is_kind = !group.starts_with(|first: char| first.is_ascii_digit());
@@ -65,14 +66,15 @@ impl Updater {
             .most_gradient_norm
             .map(|norm| check::positive("the clipping norm", norm))
             .transpose()?;
-        let (rates, decays) =
-            (factors(layout, &model.rate_factors)?, factors(layout, &model.decay_factors)?);
+        let rates = factors(layout, &model.rate_factors)?;
+        let decays = factors(layout, &model.decay_factors)?;
         let chunk = |first: usize| {
             let stretches = layout.iter().enumerate().filter_map(|(index, (parameter, range))| {
                 let range =
                     range.start.saturating_sub(first)..range.end.saturating_sub(first).min(CHUNK);
-                let (rate_factor, decay_factor, is_statistic) =
-                    (rates[index], decays[index], parameter.is_statistic);
+                let rate_factor = rates[index];
+                let decay_factor = decays[index];
+                let is_statistic = parameter.is_statistic;
                 (!range.is_empty()).then_some(Stretch {
                     range,
                     rate_factor,
@@ -98,14 +100,16 @@ impl Updater {
         number: u64,
         rate: f64,
     ) {
-        let (large, size) =
-            (shards.len() > 1 || values.len() > 1 << 16, model.optimizer.state_size());
+        let large = shards.len() > 1 || values.len() > 1 << 16;
+        let size = model.optimizer.state_size();
         let clip =
             model.most_gradient_norm.map(|most| most / (self.gradient_norm(large, shards) + 1e-6));
         for_each_chunk(large, values, CHUNK, |index, values| {
-            let (chunk, mut sums) = (&mut *self.chunk(index), Sums::of(shards, index));
+            let chunk = &mut *self.chunk(index);
+            let mut sums = Sums::of(shards, index);
             for Stretch { range, rate_factor, decay_factor, is_statistic } in &chunk.stretches {
-                let (values, sums) = (&mut values[range.clone()], &mut sums.0[range.clone()]);
+                let values = &mut values[range.clone()];
+                let sums = &mut sums.0[range.clone()];
                 if *is_statistic {
                     values
                         .iter_mut()
@@ -129,7 +133,8 @@ impl Updater {
 
     fn gradient_norm(&self, large: bool, shards: &[Shard]) -> f64 {
         for_each_task(large, self.chunks.len(), &|index| {
-            let (mut chunk, sums) = (self.chunk(index), Sums::of(shards, index));
+            let mut chunk = self.chunk(index);
+            let sums = Sums::of(shards, index);
             let mut squares = [0.0; 8];
             for stretch in chunk.stretches.iter().filter(|stretch| !stretch.is_statistic) {
                 for block in sums.0[stretch.range.clone()].chunks(squares.len()) {

@@ -17,7 +17,8 @@ fn table(values: &[f32], classes: &[u32]) -> TrainingData {
 
 #[test]
 fn shapes_and_settings_fail_before_training() {
-    let (trainer, data) = (Trainer::new(), quadrants(10, 0));
+    let trainer = Trainer::new();
+    let data = quadrants(10, 0);
     let fails = |model: Sequential, expected| assert_fails(trainer.fit(&model, &data), expected);
     let first = start(4).with_layer(Dense::new(4, 8));
     fails(

@@ -148,7 +148,8 @@ fn outputs_gradients_and_twenty_steps_match_pytorch() {
 fn every_backward_matches_finite_differences() {
     const NUDGE: f32 = 5e-4;
     for (case, model) in cases().chain([("dropout", layer(Dropout::new(0.4)))]) {
-        let (data, weights) = (data(case), model.build(3).unwrap().weights());
+        let data = data(case);
+        let weights = model.build(3).unwrap().weights();
         let level = model.loss(&data, 3).unwrap();
         for (name, gradient) in model.gradients(&data, 3).unwrap() {
             for (at, found) in floats(&gradient).into_iter().enumerate() {
@@ -169,7 +170,8 @@ fn every_backward_matches_finite_differences() {
 
 #[test]
 fn every_layer_is_saved_and_scores_a_row_alone_as_in_a_batch() {
-    let (rows, mut context) = (floats(&RECORDED.tensor("x").unwrap()), Context::new());
+    let rows = floats(&RECORDED.tensor("x").unwrap());
+    let mut context = Context::new();
     for (case, model) in cases() {
         let network = model.build(0).unwrap();
         let saved = SavedModel::from_bytes(&pml_store::to_bytes(&network).unwrap()).unwrap();

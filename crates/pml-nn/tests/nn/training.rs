@@ -10,7 +10,8 @@ use std::sync::{Arc, Mutex};
 
 #[test]
 fn one_seed_gives_one_network_at_any_thread_count() {
-    let (model, data) = (classifier().with_gradient_clipping(0.5), quadrants(1100, 0));
+    let model = classifier().with_gradient_clipping(0.5);
+    let data = quadrants(1100, 0);
     let weights = |seed, count| {
         let trainer = Trainer::new().with_epochs(2).with_batch_size(512).with_seed(seed);
         threads::with_count(count, || trainer.fit(&model, &data))
@@ -26,13 +27,11 @@ fn one_seed_gives_one_network_at_any_thread_count() {
 #[test]
 fn shards_add_up_to_the_gradient_of_the_whole_batch() {
     let model = Sequential::new(&[4], SoftmaxCrossEntropy::new(), Sgd::new());
-    let (model, data) =
-        (model.with_layer(Dense::new(4, 700)).with_layer(Dense::new(700, 2)), quadrants(401, 0));
+    let model = model.with_layer(Dense::new(4, 700)).with_layer(Dense::new(700, 2));
+    let data = quadrants(401, 0);
     let trainer = Trainer::new().with_epochs(1).with_batch_size(401).with_learning_rate(1.0);
-    let (before, after) = (
-        model.build(0).unwrap().weights(),
-        trainer.fit(&model, &data).unwrap().network().weights(),
-    );
+    let before = model.build(0).unwrap().weights();
+    let after = trainer.fit(&model, &data).unwrap().network().weights();
     for (name, gradient) in model.gradients(&data, 0).unwrap() {
         let [before, after, gradient] =
             [&before[&name], &after[&name], &gradient].map(|all| all.to_vec::<f32>().unwrap());
@@ -56,8 +55,8 @@ fn early_stopping_restores_the_best_epoch() {
             Ok(Decision::Continue)
         });
     let fitted = trainer.fit(&classifier(), &quadrants(300, 0)).unwrap();
-    let (best, scores) =
-        (fitted.history().best_epoch().unwrap(), fitted.history().scores(Metric::Auc).unwrap());
+    let best = fitted.history().best_epoch().unwrap();
+    let scores = fitted.history().scores(Metric::Auc).unwrap();
     assert_eq!(fitted.history().epochs(), best + 6);
     assert!(scores[best - 1] > 0.95 && scores.iter().all(|&score| score <= scores[best - 1]));
     assert_eq!(fitted.network().weights(), seen.lock().unwrap()[best - 1]);
@@ -65,7 +64,8 @@ fn early_stopping_restores_the_best_epoch() {
 
 #[test]
 fn a_resumed_run_ends_on_the_same_bits() {
-    let (model, data) = (classifier().with_layer(BatchNorm::new(2)), quadrants(300, 0));
+    let model = classifier().with_layer(BatchNorm::new(2));
+    let data = quadrants(300, 0);
     let trainer =
         Trainer::new().with_epochs(12).with_learning_rate(0.1).with_validation(quadrants(50, 1));
     let trainer = trainer.with_schedule(Schedule::on_plateau(1, 0.5).with_warm_up(3));
@@ -92,8 +92,8 @@ fn a_resumed_run_ends_on_the_same_bits() {
 
 #[test]
 fn warm_steps_and_rows_allocate_nothing() {
-    let (model, trainer) =
-        (classifier().with_gradient_clipping(1.0), Trainer::new().with_epochs(1));
+    let model = classifier().with_gradient_clipping(1.0);
+    let trainer = Trainer::new().with_epochs(1);
     let allocations = |threads, batches: usize| {
         let data = quadrants(256 * batches, 0);
         let fit = || {
@@ -104,7 +104,8 @@ fn warm_steps_and_rows_allocate_nothing() {
     allocations(1, 1);
     assert_eq!(allocations(1, 20), allocations(1, 2));
 
-    let (network, mut context) = (model.build(0).unwrap(), Context::new());
+    let network = model.build(0).unwrap();
+    let mut context = Context::new();
     let mut score = || assert_eq!(network.predict_row(&[0.5; 4], &mut context).unwrap().len(), 2);
     score();
     assert_eq!(allocation_counter::measure(score).count_total, 0);

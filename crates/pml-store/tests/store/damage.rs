@@ -13,11 +13,13 @@ fn assert_blames(folder: &Path, name: &str) {
 
 #[test]
 fn a_truncated_flipped_missing_or_swapped_file_is_named() {
-    let ((_a, folder), (_b, other)) = (scratch(), scratch());
+    let (_a, folder) = scratch();
+    let (_b, other) = scratch();
     save(&Pipeline::new(1), &folder).unwrap();
     save(&Pipeline { estimator: Box::new(Constant(1.0)), ..Pipeline::new(2) }, &other).unwrap();
     for name in FILES {
-        let (path, whole) = (folder.join(name), fs::read(folder.join(name)).unwrap());
+        let path = folder.join(name);
+        let whole = fs::read(folder.join(name)).unwrap();
         for at in 0..whole.len() {
             let mut flipped = whole.clone();
             flipped[at] ^= 1 << (at % 8);
@@ -109,7 +111,8 @@ fn a_mutated_model_is_an_error_or_works() {
     let (_parent, folder) = scratch();
     save(&Pipeline::new(1), &folder).unwrap();
     let whole = FILES.map(|name| (folder.join(name), fs::read(folder.join(name)).unwrap()));
-    let (mut changed, mut refused) = (0, 0);
+    let mut changed = 0;
+    let mut refused = 0;
     for seed in 0..1000 {
         let change = mutate(&folder, seed).unwrap();
         match Pipeline::load(&folder) {

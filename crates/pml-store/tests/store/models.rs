@@ -29,7 +29,8 @@ impl Stateful for Chain {
     }
 
     fn load_state(state: &StateReader<'_>) -> Result<Self> {
-        let (next, weights) = (state.values::<i32>("next")?, state.tensor("weights")?);
+        let next = state.values::<i32>("next")?;
+        let weights = state.tensor("weights")?;
         let nodes = weights.as_slice::<f64>().map_or(0, <[f64]>::len);
         let forward =
             |(at, &to): (usize, &i32)| to == 0 || (at + 1..nodes).contains(&(to as usize));
@@ -109,7 +110,8 @@ impl Stateful for Pipeline {
     }
 
     fn load_state(state: &StateReader<'_>) -> Result<Self> {
-        let (scale, step) = (state.setting("scale")?, state.child("step")?);
+        let scale = state.setting("scale")?;
+        let step = state.child("step")?;
         Ok(Self { scale, step, estimator: state.boxed_child("estimator")? })
     }
 }

@@ -63,7 +63,9 @@ fn two_hundred_killed_saves_each_leave_a_whole_model() {
     fs::write(folder.join("notes.txt"), "mine").unwrap();
     let start = Instant::now();
     (0..3).for_each(|seed| save_either_way(seed, &folder));
-    let (three_saves, mut rng, mut interrupted) = (start.elapsed(), Rng::new(1), 0);
+    let three_saves = start.elapsed();
+    let mut rng = Rng::new(1);
+    let mut interrupted = 0;
     for seed in 0..200 {
         let mut child = spawn("", &folder, seed);
         thread::sleep(three_saves.mul_f64(rng.uniform() * 0.7));

@@ -6,7 +6,8 @@ use std::path::Path;
 
 /// A file as another writer might make it: `(name, dtype, shape, data)`, in this order.
 fn foreign(tensors: &[(&str, &str, &[usize], &[u8])]) -> Vec<u8> {
-    let (mut header, mut data) = (serde_json::Map::new(), Vec::<u8>::new());
+    let mut header = serde_json::Map::new();
+    let mut data = Vec::<u8>::new();
     for &(name, dtype, shape, bytes) in tensors {
         let offsets = [data.len(), data.len() + bytes.len()];
         let entry = serde_json::json!({"dtype": dtype, "shape": shape, "data_offsets": offsets});
@@ -135,7 +136,8 @@ fn a_scrambled_header_is_an_error_or_describes_what_is_read() {
     let whole = foreign(&[("a", "F32", &[2, 0], &[]), ("b", "I16", &[2, 2], &[1; 8])]);
     let mut read = 0;
     for seed in 0..20_000 {
-        let (mut rng, mut bytes) = (Rng::new(seed), whole.clone());
+        let mut rng = Rng::new(seed);
+        let mut bytes = whole.clone();
         for _ in 0..=rng.below(2) {
             bytes[rng.below(whole.len())] = b"0123489,[]\"UF \0\xff"[rng.below(16)];
         }

@@ -41,13 +41,16 @@ impl Tensor {
     pub fn solve(&self, rhs: &Self) -> Result<Self> {
         let mut factors = Columns::square("solve", self)?;
         let mut x = Columns::right_hand_side("solve", self, rhs)?;
-        let (n, k) = (x.rows, x.columns);
-        let (mut forward, mut inverse) = (vec![0usize; n], vec![0usize; n]);
+        let n = x.rows;
+        let k = x.columns;
+        let mut forward = vec![0usize; n];
+        let mut inverse = vec![0usize; n];
         let mut scratch = scratch(StackReq::any_of(&[
             lu::lu_in_place_scratch::<usize, f64>(n, n, Par::Seq, Default::default()),
             lu_solve::solve_in_place_scratch::<usize, f64>(n, k, Par::Seq),
         ]))?;
-        let (stack, matrix) = (MemStack::new(&mut scratch), factors.view_mut()?);
+        let stack = MemStack::new(&mut scratch);
+        let matrix = factors.view_mut()?;
         let (_, order) = lu::lu_in_place(
             matrix,
             &mut forward,
@@ -76,7 +79,8 @@ impl Tensor {
         let Svd { u, values, vt } = Columns::new("least_squares", self)?.svd(DType::F64)?;
         let targets = Columns::right_hand_side("least_squares", self, rhs)?.finish(DType::F64)?;
         let epsilon = if self.dtype() == DType::F32 { f32::EPSILON.into() } else { f64::EPSILON };
-        let (m, n) = (self.shape()[0], self.shape()[1]);
+        let m = self.shape()[0];
+        let n = self.shape()[1];
         let cutoff = values.get::<f64>(&[0]).unwrap_or(0.0) * epsilon * m.max(n) as f64;
         let divisors = values.greater(cutoff)?.if_else(&values, f64::INFINITY)?.unsqueeze(1)?;
         let x = vt.transpose(0, 1)?.matmul(&u.transpose(0, 1)?.matmul(&targets)?.div(divisors)?)?;
@@ -90,7 +94,8 @@ impl Tensor {
         let n = factor.rows;
         let mut scratch =
             scratch(llt::cholesky_in_place_scratch::<f64>(n, Par::Seq, Default::default()))?;
-        let (stack, mut lower) = (MemStack::new(&mut scratch), factor.view_mut()?);
+        let stack = MemStack::new(&mut scratch);
+        let mut lower = factor.view_mut()?;
         llt::cholesky_in_place(
             lower.as_mut(),
             Default::default(),
@@ -111,8 +116,10 @@ impl Tensor {
     /// The eigenvalues and eigenvectors of a symmetric matrix. Any other matrix is an error.
     pub fn symmetric_eigen(&self) -> Result<Eigen> {
         let mut matrix = Columns::symmetric("symmetric_eigen", self)?;
-        let (n, scale) = (matrix.rows, matrix.normalise()?);
-        let (mut values, mut vectors) = (Self::zeros(&[n], DType::F64)?, Columns::zeros(n, n)?);
+        let n = matrix.rows;
+        let scale = matrix.normalise()?;
+        let mut values = Self::zeros(&[n], DType::F64)?;
+        let mut vectors = Columns::zeros(n, n)?;
         if n > 0 {
             let wanted = evd::ComputeEigenvectors::Yes;
             let needed =
@@ -215,8 +222,11 @@ impl Columns {
     }
 
     fn svd(mut self, dtype: DType) -> Result<Svd> {
-        let (m, n, scale) = (self.rows, self.columns, self.normalise()?);
-        let (mut u, mut v) = (Self::zeros(m, m.min(n))?, Self::zeros(n, m.min(n))?);
+        let m = self.rows;
+        let n = self.columns;
+        let scale = self.normalise()?;
+        let mut u = Self::zeros(m, m.min(n))?;
+        let mut v = Self::zeros(n, m.min(n))?;
         let mut values = Tensor::zeros(&[m.min(n)], DType::F64)?;
         if !values.is_empty() {
             let thin = svd::ComputeSvdVectors::Thin;

@@ -49,7 +49,8 @@ pub(super) unsafe fn multiply<T: Float + faer::traits::ComplexField>(
     b: Matrix<'_, T>,
     update: Update,
 ) {
-    let ([rows, depth], columns) = (a.shape, b.shape[1]);
+    let [rows, depth] = a.shape;
+    let columns = b.shape[1];
     assert_eq!(depth, b.shape[0], "the inner lengths differ");
     if rows == 0 || columns == 0 {
         return;
@@ -70,7 +71,8 @@ pub(super) unsafe fn multiply<T: Float + faer::traits::ComplexField>(
 }
 
 fn view<T>(matrix: Matrix<'_, T>) -> MatRef<'_, T> {
-    let ([rows, columns], [down, across]) = (matrix.shape, matrix.strides.map(|s| s as isize));
+    let [rows, columns] = matrix.shape;
+    let [down, across] = matrix.strides.map(|s| s as isize);
     // SAFETY: `Matrix::new` checked that every element lies within the borrowed slice.
     unsafe { MatRef::from_raw_parts(matrix.values.as_ptr(), rows, columns, down, across) }
 }
@@ -79,7 +81,8 @@ fn view<T>(matrix: Matrix<'_, T>) -> MatRef<'_, T> {
 /// for every row of the matrix; this does so once for eight.
 fn add_row_product<T: Float>(out: &mut [T], a: Matrix<'_, T>, b: Matrix<'_, T>) {
     const ROWS: usize = 8;
-    let (depth, width) = (a.shape[1], out.len());
+    let depth = a.shape[1];
+    let width = out.len();
     let term = |at: usize| (a.values[at * a.strides[1]], &b.values[at * b.strides[0]..][..width]);
     vectorized!(|fused| {
         for first in (0..depth / ROWS).map(|pass| pass * ROWS) {

@@ -56,7 +56,9 @@ struct Batch {
 impl Batch {
     /// `has` tells which of the row and the column axis `layout` ends with.
     fn new(layout: &Layout, has: [bool; 2]) -> Self {
-        let (mut shape, mut strides, mut rest) = ([1; 2], [1; 2], layout.ndim);
+        let mut shape = [1; 2];
+        let mut strides = [1; 2];
+        let mut rest = layout.ndim;
         for side in [1, 0].into_iter().filter(|&side| has[side]) {
             rest -= 1;
             (shape[side], strides[side]) = (layout.shape[rest], layout.strides[rest]);
@@ -133,14 +135,18 @@ impl<'a> Product<'a> {
         let [left, right] =
             self.operands.map(|t| t.storage.elements::<T>().expect("dtypes matched"));
         let c = Batch::new(&out.layout, self.operands.map(|operand| operand.ndim() > 1));
-        let starts = Walk::writing(&TensorMut { layout: c.starts, ..*out });
-        let ([rows, columns], depth, matrices) = (c.shape, self.a.shape[1], c.starts.len());
+        let starts = Walk::writing(out.storage, &c.starts);
+        let [rows, columns] = c.shape;
+        let depth = self.a.shape[1];
+        let matrices = c.starts.len();
         let tile = tile_shape(c.shape, depth, matrices);
-        let (down, across) = (rows.div_ceil(tile[0]), columns.div_ceil(tile[1]));
+        let down = rows.div_ceil(tile[0]);
+        let across = columns.div_ceil(tile[1]);
         let large = work(c.shape, depth).saturating_mul(matrices) >= PARALLEL_WORK;
         for_each_task(large, matrices * down * across, &|task| {
             let matrix = task / (down * across);
-            let (row, column) = (task / across % down * tile[0], task % across * tile[1]);
+            let row = task / across % down * tile[0];
+            let column = task % across * tile[1];
             let a = self.a.tile(left, matrix, [row, 0], [tile[0].min(rows - row), depth]);
             let b = self.b.tile(right, matrix, [0, column], [depth, tile[1].min(columns - column)]);
             let offset = row * c.strides[0] + column * c.strides[1];

@@ -7,9 +7,9 @@ use super::axes::Lanes;
 use super::number::Number;
 use super::wide_sum::wide_sum;
 use crate::block::try_vec;
-use crate::elementwise::PARALLEL_WORK;
 use crate::layout::Layout;
 use crate::simd::{level, vectorized};
+use crate::tasks::PARALLEL_WORK;
 use crate::tasks::for_each_chunk;
 use crate::{Element, Result, Tensor};
 
@@ -35,8 +35,10 @@ pub(crate) trait Fold<T>: Sized + Sync {
         T: Copy,
     {
         // Given the width, the compiler unrolls the loops over it and then fails to vectorise them.
-        let (mut totals, width) = ([Self::START; WIDTH], std::hint::black_box(WIDTH));
-        let (rows, rest) = (values.len() / WIDTH, values.as_chunks::<WIDTH>().1);
+        let mut totals = [Self::START; WIDTH];
+        let width = std::hint::black_box(WIDTH);
+        let rows = values.len() / WIDTH;
+        let rest = values.as_chunks::<WIDTH>().1;
         columns(self, values, rows, WIDTH, |_| lane, &mut totals[..width]);
         columns(self, rest, 1, WIDTH, |_| lane, &mut totals[..rest.len()]);
         merge_halves::<T, Self>(&mut totals)
@@ -117,12 +119,14 @@ pub(crate) fn fold<T: Element, F: Fold<T>>(lanes: &Lanes, fold: &F) -> Result<Te
     let per_task = (2 * RUN_PIECE).div_ceil(piece_len.min(len)).max(inner.min(1024));
     for_each_chunk(values.len() >= 2 * PARALLEL_WORK, &mut totals, per_task, |task, mut totals| {
         let first = task * per_task;
-        let (mut group, mut piece, mut column) =
-            (first / inner / pieces, first / inner % pieces, first % inner);
+        let mut group = first / inner / pieces;
+        let mut piece = first / inner % pieces;
+        let mut column = first % inner;
         vectorized!(|_| while !totals.is_empty() {
-            let (start, rows) = (piece * piece_len, piece_len.min(len - piece * piece_len));
-            let (block, lane) =
-                (&values[(group * len + start) * inner + column..], group * inner + column);
+            let start = piece * piece_len;
+            let rows = piece_len.min(len - piece * piece_len);
+            let block = &values[(group * len + start) * inner + column..];
+            let lane = group * inner + column;
             let (these, rest) = totals.split_at_mut(totals.len().min(inner - column));
             match inner {
                 1 => these[0] = run(fold, &block[..rows], lane),
@@ -188,7 +192,10 @@ fn columns<T: Copy, F: Fold<T>>(
     let row = |at: usize| &values[at * stride..][..width];
     // Four rows a pass, so that the totals are loaded and stored less often.
     for first in (0..rows / 4).map(|pass| 4 * pass) {
-        let (a, b, c, d) = (row(first), row(first + 1), row(first + 2), row(first + 3));
+        let a = row(first);
+        let b = row(first + 1);
+        let c = row(first + 2);
+        let d = row(first + 3);
         for at in 0..width {
             let front = F::merge(fold.term(a[at], lane(at)), fold.term(b[at], lane(at)));
             let back = F::merge(fold.term(c[at], lane(at)), fold.term(d[at], lane(at)));

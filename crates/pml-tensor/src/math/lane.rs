@@ -6,7 +6,9 @@ pub use super::float::Float;
 
 /// `1/2!`, `1/3!` and so on: `exp(r) = 1 + r + r² EXP_SERIES(r)`.
 const EXP_SERIES: [f64; 12] = {
-    let (mut terms, mut factorial, mut at) = ([0.0; 12], 1.0, 0);
+    let mut terms = [0.0; 12];
+    let mut factorial = 1.0;
+    let mut at = 0;
     while at < terms.len() {
         factorial *= (at + 2) as f64;
         terms[at] = 1.0 / factorial;
@@ -17,7 +19,8 @@ const EXP_SERIES: [f64; 12] = {
 
 /// `2/3`, `2/5` and so on: `log((1 + s) / (1 - s)) = 2s + s³ LOG_SERIES(s²)`.
 const LOG_SERIES: [f64; 13] = {
-    let (mut terms, mut at) = ([0.0; 13], 0);
+    let mut terms = [0.0; 13];
+    let mut at = 0;
     while at < terms.len() {
         terms[at] = 2.0 / (2 * at + 3) as f64;
         at += 1;
@@ -67,7 +70,8 @@ fn exp_with_tail<T: Float>(x: T, tail: T, fused: bool) -> T {
     // `2^n` in two halves, since it can itself be subnormal or too large.
     let n = shifted - shifter();
     let half = n.times_plus(T::of(0.5), shifter(), fused);
-    let (first, second) = (T::power_of_two(half), T::power_of_two(shifted - (half - shifter())));
+    let first = T::power_of_two(half);
+    let second = T::power_of_two(shifted - (half - shifter()));
     if is_zero { T::of(0.0) } else { p.times_plus(first, first, fused) * second }
 }
 
@@ -81,7 +85,8 @@ pub fn exp<T: Float>(x: T, fused: bool) -> T {
 /// `1 / (1 + e^-x)`.
 #[inline(always)]
 pub fn sigmoid<T: Float>(x: T, fused: bool) -> T {
-    let (small, one) = (exp(-x.abs(), fused), T::of(1.0));
+    let small = exp(-x.abs(), fused);
+    let one = T::of(1.0);
     (if x > T::of(0.0) { one } else { small }) / (one + small)
 }
 
@@ -136,7 +141,8 @@ pub fn log<T: Float>(x: T, fused: bool) -> T {
 /// `x^y`, with the special cases of C's `pow`.
 #[inline(always)]
 pub fn pow_f32(x: f32, y: f32, fused: bool) -> f32 {
-    let (x, y) = (f64::from(x), f64::from(y));
+    let x = f64::from(x);
+    let y = f64::from(y);
     with_sign_and_limits(x, y, exp(y * log(x.abs(), fused), fused)) as f32
 }
 

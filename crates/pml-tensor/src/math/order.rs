@@ -3,7 +3,8 @@
 use super::number::Number;
 use crate::block::try_vec;
 use crate::dtype::with_type;
-use crate::elementwise::{PARALLEL_WORK, unsupported};
+use crate::elementwise::unsupported;
+use crate::tasks::PARALLEL_WORK;
 use crate::tasks::for_each_chunk;
 use crate::{DType, Index, Result, Tensor};
 
@@ -49,7 +50,8 @@ fn sort(tensor: &Tensor) -> Result<Tensor> {
 
 fn argsort(tensor: &Tensor) -> Result<Tensor> {
     let dtype = if tensor.dtype() == DType::Bool { DType::U8 } else { tensor.dtype() };
-    let (flat, len) = (tensor.cast(dtype)?.contiguous()?, tensor.shape()[tensor.ndim() - 1]);
+    let flat = tensor.cast(dtype)?.contiguous()?;
+    let len = tensor.shape()[tensor.ndim() - 1];
     // The index breaks ties, which makes the sort stable without a second buffer.
     let mut ranked = try_vec::<(i64, i64)>(flat.len())?;
     with_type!(dtype, numbers, T => {

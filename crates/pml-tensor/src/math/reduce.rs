@@ -4,8 +4,9 @@ use super::axes::Lanes;
 use super::fold::{Max, Min, Squares, Sum, fold};
 use super::number::Number;
 use crate::dtype::with_type;
-use crate::elementwise::{PARALLEL_WORK, unsupported};
+use crate::elementwise::unsupported;
 use crate::layout::shape_error;
+use crate::tasks::PARALLEL_WORK;
 use crate::tasks::for_each_chunk;
 use crate::{Axes, DType, Result, Tensor};
 
@@ -92,7 +93,8 @@ fn mean(op: &str, lanes: &Lanes) -> Result<Tensor> {
 }
 
 fn variance(lanes: &Lanes, correction: usize) -> Result<Tensor> {
-    let (means, dtype) = (mean("variance", lanes)?, lanes.values.dtype());
+    let means = mean("variance", lanes)?;
+    let dtype = lanes.values.dtype();
     let around = Squares(means.as_slice().expect("means are contiguous f64"));
     let mut squares = with_type!(dtype, floats, T => fold::<T, _>(lanes, &around)?, unreachable!());
     let divisor = if lanes.len > correction { (lanes.len - correction) as f64 } else { f64::NAN };

@@ -6,8 +6,9 @@ use super::lane::{self, Float};
 use super::number::Number;
 use super::reduce;
 use crate::dtype::with_type;
-use crate::elementwise::{PARALLEL_WORK, unsupported};
+use crate::elementwise::unsupported;
 use crate::simd::{look_ahead, vectorized};
+use crate::tasks::PARALLEL_WORK;
 use crate::tasks::for_each_chunk;
 use crate::{Axes, DType, Index, Result, Tensor};
 use std::mem::MaybeUninit;
@@ -67,7 +68,8 @@ fn log_sum_exp(mut lanes: Lanes) -> Result<Tensor> {
 
 #[allow(unsafe_code)]
 fn softmax(tensor: &Tensor) -> Result<Tensor> {
-    let (flat, len) = (tensor.contiguous()?, tensor.shape()[tensor.ndim() - 1].max(1));
+    let flat = tensor.contiguous()?;
+    let len = tensor.shape()[tensor.ndim() - 1].max(1);
     let task_len = len * (TASK_LEN / len).max(1);
     with_type!(tensor.dtype(), floats, T => {
         let values = flat.as_slice::<T>().expect("contiguous, and the dtype matched");

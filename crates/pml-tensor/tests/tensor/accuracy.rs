@@ -30,7 +30,8 @@ fn special() -> impl Iterator<Item = f64> + Clone {
 
 /// The special values, random bit patterns, and values spread over each scale that matters.
 fn inputs(dtype: DType) -> Result<Tensor> {
-    let (mut rng, mut values) = (Rng::new(7), special().collect::<Vec<_>>());
+    let mut rng = Rng::new(7);
+    let mut values = special().collect::<Vec<_>>();
     for _ in 0..30_000 {
         let bits = rng.next_u64();
         values.push(if dtype == DType::F32 {
@@ -92,14 +93,16 @@ fn functions_stay_within_their_stated_error() -> Result<()> {
 #[test]
 fn pow_stays_within_its_stated_error() -> Result<()> {
     for dtype in FLOATS {
-        let (mut rng, reach) = (Rng::new(3), if dtype == DType::F32 { 105.0 } else { 750.0 });
+        let mut rng = Rng::new(3);
+        let reach = if dtype == DType::F32 { 105.0 } else { 750.0 };
         let mut pairs: Vec<_> = special().flat_map(|x| special().map(move |y| (x, y))).collect();
         for x in wide(&inputs(dtype)?).into_iter().step_by(2) {
             let y = reach * (2.0 * rng.uniform() - 1.0) / x.abs().ln();
             pairs.push((x, if x < 0.0 { y.round() } else { y }));
         }
         let (x, y): (Vec<_>, Vec<_>) = pairs.into_iter().unzip();
-        let (x, y) = (Tensor::from(x).cast(dtype)?, Tensor::from(y).cast(dtype)?);
+        let x = Tensor::from(x).cast(dtype)?;
+        let y = Tensor::from(y).cast(dtype)?;
         for ((found, x), y) in wide(&x.pow(&y)?).into_iter().zip(wide(&x)).zip(wide(&y)) {
             let error = ulps(dtype, found, libm::pow(x, y));
             assert!(error <= 2.0, "{dtype} pow({x:e}, {y:e}) = {found:e}: {error} ULP");

@@ -71,12 +71,14 @@ fn a_write_copies_only_what_is_shared_lent_or_broadcast() -> Result<()> {
 #[test]
 fn a_loop_over_an_arena_allocates_nothing_once_warm() -> Result<()> {
     let allocations_when_warm = |rows: usize| -> Result<usize> {
-        let (x, weights) =
-            (Tensor::ones(&[rows, 40], DType::F32)?, Tensor::full(&[40, 50], 0.5f32)?);
-        let (bias, mut arena) = (Tensor::full(&[50], -19.0f32)?, Arena::new());
+        let x = Tensor::ones(&[rows, 40], DType::F32)?;
+        let weights = Tensor::full(&[40, 50], 0.5f32)?;
+        let bias = Tensor::full(&[50], -19.0f32)?;
+        let mut arena = Arena::new();
         let mut step = || {
             arena.reset();
-            let (input, mut hidden) = (arena.copy(&x)?, arena.zeros(&[rows, 50], DType::F32)?);
+            let input = arena.copy(&x)?;
+            let mut hidden = arena.zeros(&[rows, 50], DType::F32)?;
             let mut out = arena.full(&[rows, 50], 7.0f32)?;
             input.matmul_into(&weights, &mut hidden)?;
             hidden.add_in_place(&bias)?;

@@ -5,7 +5,8 @@ use pml_tensor::{Arena, DType, ErrorKind, Result, Rng, Tensor, TensorMut};
 
 #[test]
 fn a_shape_error_names_the_operation_and_both_shapes() -> Result<()> {
-    let (mut a, mut b) = (Tensor::ones(&[2, 3], DType::F32)?, Tensor::ones(&[4, 2], DType::F32)?);
+    let mut a = Tensor::ones(&[2, 3], DType::F32)?;
+    let mut b = Tensor::ones(&[4, 2], DType::F32)?;
     assert_fails(&a + &b, "add: shapes [2, 3] and [4, 2]");
     assert_fails(a.matmul(&b), "matmul: shapes [2, 3] and [4, 2]");
     assert_fails(Tensor::concatenate(&[&a, &b], 0), "concatenate: shapes [2, 3] and [4, 2]");
@@ -34,7 +35,8 @@ fn a_shape_error_names_the_operation_and_both_shapes() -> Result<()> {
 
 #[test]
 fn dtypes_never_mix_and_numbers_must_fit() -> Result<()> {
-    let (mut floats, bytes) = (Tensor::from(vec![1.5f32]), Tensor::from(vec![200u8]));
+    let mut floats = Tensor::from(vec![1.5f32]);
+    let bytes = Tensor::from(vec![200u8]);
     assert_fails(floats.add(&bytes), "add: f32 and u8 do not mix");
     assert_fails(bytes.exp(), "exp: not defined for u8");
     assert_fails(floats.cast(DType::F16)?.sum(..), "not defined for f16");

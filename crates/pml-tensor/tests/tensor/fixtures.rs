@@ -64,7 +64,8 @@ fn results_equal_numpys_in_dtype_shape_and_value() -> Result<()> {
     ];
     assert_eq!(inputs.len() + results.len(), all.as_object().unwrap().len());
     for (name, found) in results {
-        let (found, wanted) = (found?, parse(&all[name]));
+        let found = found?;
+        let wanted = parse(&all[name]);
         assert_eq!(found.dtype(), wanted.dtype(), "{name}");
         Model::of(&wanted).assert_near(&found, tolerance(found.dtype()), name);
     }

@@ -15,7 +15,8 @@ fn products_match_on_any_strides_and_batches() {
             let tensor = tensor.broadcast_to(&[&own[..], &shape].concat()).unwrap();
             (Model::of(&tensor), tensor)
         };
-        let ((left, a), (right, b)) = (operand([m, k]), operand([k, n]));
+        let (left, a) = operand([m, k]);
+        let (right, b) = operand([k, n]);
         let rank = batch.len();
         let shape: Vec<_> =
             (0..rank).map(|at| a.shape()[at].max(b.shape()[at])).chain([m, n]).collect();
@@ -42,7 +43,9 @@ fn tiles_cover_a_large_product_exactly() -> Result<()> {
         let mut whole = |shape: &[usize]| {
             Tensor::uniform(shape, -4.0, 4.0, rng)?.cast(DType::I32)?.cast(DType::F32)
         };
-        let (a, b, probe) = (whole(&[m, k])?, whole(&[k, n])?, whole(&[n])?);
+        let a = whole(&[m, k])?;
+        let b = whole(&[k, n])?;
+        let probe = whole(&[n])?;
         // Small integers multiply exactly, so `(a b) v = a (b v)` holds to the bit.
         let apply = |matrix: &Tensor, vector: &Tensor| matrix.mul(vector)?.sum(1);
         assert_eq!(apply(&a.matmul(&b)?, &probe)?, apply(&a, &apply(&b, &probe)?)?);
@@ -66,7 +69,8 @@ fn decompositions_rebuild_their_matrix() {
         assert_eq!(svd.values.flip(0)?, svd.values.sort(0)?);
 
         let gram = turned(&a).matmul(&a)?.add(Tensor::identity(n, dtype)?)?;
-        let (lower, eigen) = (gram.cholesky()?, gram.symmetric_eigen()?);
+        let lower = gram.cholesky()?;
+        let eigen = gram.symmetric_eigen()?;
         near(&gram, lower.matmul(&turned(&lower))?, "cholesky");
         near(&gram, eigen.vectors.mul(&eigen.values)?.matmul(&turned(&eigen.vectors))?, "eigen");
         near(&turned(&a), gram.matmul(&gram.solve(&turned(&a))?)?, "solve");

@@ -164,7 +164,8 @@ pub(crate) fn partner(rng: &mut Rng, dtype: DType, shape: &[usize]) -> (Tensor, 
 
 /// The end of a random chain of views.
 pub(crate) fn chain(rng: &mut Rng, dtypes: &[DType]) -> (Tensor, Model) {
-    let (dtype, shape) = (pick(rng, dtypes), random_shape(rng));
+    let dtype = pick(rng, dtypes);
+    let shape = random_shape(rng);
     let start = scattered(rng, dtype, &shape);
     (0..rng.below(5)).fold(start, |(tensor, model), _| random_view(rng, &tensor, &model).unwrap())
 }
@@ -175,15 +176,18 @@ pub(crate) fn either_end(rng: &mut Rng, index: usize, len: usize) -> isize {
 }
 
 fn random_view(rng: &mut Rng, tensor: &Tensor, model: &Model) -> Result<(Tensor, Model)> {
-    let (shape, ndim) = (&model.shape[..], model.shape.len());
+    let shape = &model.shape[..];
+    let ndim = model.shape.len();
     let axis = rng.below(ndim);
-    let (len, named) = (shape.get(axis).copied(), either_end(rng, axis, ndim));
+    let len = shape.get(axis).copied();
+    let named = either_end(rng, axis, ndim);
     let reshaped = |shape: Vec<usize>| Model { shape, values: model.values.clone() };
     let (view, model) = match (rng.below(7), len) {
         (0, Some(len)) => {
-            let (start, end) = (rng.below(len / 2 + 1), len - rng.below(len / 2 + 1));
-            let (range, step) =
-                (either_end(rng, start, len)..either_end(rng, end, len), 1 + rng.below(3));
+            let start = rng.below(len / 2 + 1);
+            let end = len - rng.below(len / 2 + 1);
+            let range = either_end(rng, start, len)..either_end(rng, end, len);
+            let step = 1 + rng.below(3);
             let sliced = Model::build(&with(shape, axis, (end - start).div_ceil(step)), |index| {
                 model.at(&with(&index, axis, start + index[axis] * step))
             });

@@ -36,9 +36,11 @@ fn functions_match_in_all_three_forms() {
         ($dtypes:expr, $name:ident, $into:ident, $in_place:ident, $plain:expr) => {
             for_seeds(80, |rng| {
                 let (tensor, model) = chain(rng, &$dtypes);
-                let (dtype, what) = (tensor.dtype(), stringify!($name));
+                let dtype = tensor.dtype();
+                let what = stringify!($name);
                 let wanted = Model::build(&model.shape, |at| stored(dtype, $plain(model.at(&at))));
-                let (mut out, mut own) = (scattered(rng, dtype, &model.shape).0, tensor.clone());
+                let mut out = scattered(rng, dtype, &model.shape).0;
+                let mut own = tensor.clone();
                 tensor.$into(&mut out)?;
                 own.$in_place()?;
                 model.assert_is(&tensor, "the original");
@@ -67,7 +69,9 @@ fn arithmetic_and_comparisons_broadcast_in_every_form() {
         ($dtypes:expr, $name:ident, $into:ident $(, $in_place:ident)?; $plain:expr) => {
             for_seeds(80, |rng| {
                 let (mut a, left) = chain(rng, &$dtypes);
-                let (dtype, shape, what) = (a.dtype(), &left.shape, stringify!($name));
+                let dtype = a.dtype();
+                let shape = &left.shape;
+                let what = stringify!($name);
                 let (b, right) = partner(rng, dtype, shape);
                 let has_zero = |model: &Model| model.values.contains(&0.0);
                 if what == "div" && !dtype.is_float() && (has_zero(&left) || has_zero(&right)) {
@@ -77,7 +81,8 @@ fn arithmetic_and_comparisons_broadcast_in_every_form() {
                 let wanted = |x: &Model, y: &Model| {
                     Model::build(shape, |at| stored(dtype, f64::from($plain(x.at(&at), y.at(&at)))))
                 };
-                let (fresh, tolerance) = (a.$name(&b)?, tolerance(dtype));
+                let fresh = a.$name(&b)?;
+                let tolerance = tolerance(dtype);
                 wanted(&left, &right).assert_near(&fresh, tolerance, what);
                 let mut out = scattered(rng, fresh.dtype(), shape).0;
                 b.$into(&a, &mut out)?;
@@ -113,7 +118,8 @@ fn arithmetic_and_comparisons_broadcast_in_every_form() {
 fn choosing_and_clamping_broadcast_three_operands() {
     for_seeds(300, |rng| {
         let (mut tensor, model) = chain(rng, &NUMBERS);
-        let (dtype, shape) = (tensor.dtype(), &model.shape);
+        let dtype = tensor.dtype();
+        let shape = &model.shape;
         let [(mask, keep), (low, lows), (high, highs)] =
             [DType::Bool, dtype, dtype].map(|dtype| partner(rng, dtype, shape));
         let chosen =
@@ -122,7 +128,8 @@ fn choosing_and_clamping_broadcast_three_operands() {
             Model::build(shape, |i| smaller(larger(model.at(&i), lows.at(&i)), highs.at(&i)));
         chosen.assert_is(&mask.if_else(&low, &tensor)?, "if_else");
         clamped.assert_is(&tensor.clamp(&low, &high)?, "clamp");
-        let (mut out, mut own) = (scattered(rng, dtype, shape).0, tensor.clone());
+        let mut out = scattered(rng, dtype, shape).0;
+        let mut own = tensor.clone();
         mask.if_else_into(&low, &tensor, &mut out)?;
         own.assign_where(&mask, &low)?;
         [&out, &own].iter().for_each(|found| chosen.assert_is(found, "if_else"));
@@ -137,7 +144,8 @@ fn choosing_and_clamping_broadcast_three_operands() {
 fn a_mutable_view_writes_its_part_and_nothing_else() {
     for_seeds(400, |rng| {
         let (mut tensor, model) = chain(rng, &ELEMENTS);
-        let (axis, step) = (rng.below(tensor.ndim()), 1 + rng.below(2));
+        let axis = rng.below(tensor.ndim());
+        let step = 1 + rng.below(2);
         let Some(&len) = model.shape.get(axis) else { return Ok(()) };
         let start = rng.below(len);
         let part = with(&model.shape, axis, (len - start).div_ceil(step));
@@ -156,8 +164,10 @@ fn a_mutable_view_writes_its_part_and_nothing_else() {
 fn joining_and_picking_match() {
     for_seeds(400, |rng| {
         let (tensor, model) = chain(rng, &ELEMENTS);
-        let (dtype, shape) = (tensor.dtype(), &model.shape[..]);
-        let (at, (twin, second)) = (rng.below(shape.len() + 1), scattered(rng, dtype, shape));
+        let dtype = tensor.dtype();
+        let shape = &model.shape[..];
+        let at = rng.below(shape.len() + 1);
+        let (twin, second) = scattered(rng, dtype, shape);
         let stacked = Model::build(&[&shape[..at], &[2], &shape[at..]].concat(), |mut index| {
             [&model, &second][index.remove(at)].at(&index)
         });
@@ -205,7 +215,9 @@ fn first_of(lane: &[f64], extreme: fn(f64, f64) -> f64) -> f64 {
 fn reductions_match_over_any_axes() {
     for_seeds(600, |rng| {
         let (tensor, model) = chain(rng, &ELEMENTS);
-        let (shape, ndim, keep) = (&model.shape, tensor.ndim(), rng.below(2) == 0);
+        let shape = &model.shape;
+        let ndim = tensor.ndim();
+        let keep = rng.below(2) == 0;
         let reduced: Vec<_> = (0..ndim).filter(|_| rng.below(2) == 0).collect();
         let mut named: Vec<_> = reduced.iter().map(|&axis| either_end(rng, axis, ndim)).collect();
         rng.shuffle(&mut named);
@@ -265,7 +277,8 @@ fn operations_along_an_axis_match() {
             assert_fails(tensor.sort(0), "sort: no axis 0 in []");
             return Ok(());
         }
-        let (named, starts) = (either_end(rng, axis, tensor.ndim()), with(&model.shape, axis, 1));
+        let named = either_end(rng, axis, tensor.ndim());
+        let starts = with(&model.shape, axis, 1);
         let check = |what, found: Result<Tensor>, plain: &dyn Fn(&[f64]) -> Vec<f64>| {
             let lanes: std::collections::HashMap<_, _> = indices(&starts)
                 .map(|start| (start.clone(), plain(&model.lane(&start, axis))))
@@ -296,7 +309,8 @@ fn operations_along_an_axis_match() {
 fn large_work_is_right_and_has_the_same_bits_on_any_number_of_threads() -> Result<()> {
     let work = || -> Result<Vec<Tensor>> {
         let table = Tensor::normal(&[701, 403], 0.0f32, 1.0, &mut Rng::new(1))?;
-        let (turned, mut own) = (table.transpose(0, 1)?, table.copy()?);
+        let turned = table.transpose(0, 1)?;
+        let mut own = table.copy()?;
         own.view_mut()?.slice_step(1, .., 2)?.tanh_in_place()?;
         let rows: Vec<_> = (0..900).map(|at| at * at % 701).collect();
         let mut results = vec![table.sum(0)?, table.sum(1)?, table.sum(..)?, turned.copy()?];

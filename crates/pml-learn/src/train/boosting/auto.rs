@@ -14,7 +14,7 @@ use pml_frame::internal::with_roles_of;
 use pml_frame::{Preprocessor, SplitBy};
 use pml_gbdt::{Forest, GbdtSettings, internal};
 use pml_model::{Control, Error, ErrorKind, Monitor, Progress, Result, TrainingData};
-use pml_tensor::internal::map;
+use pml_tensor::internal::parallel;
 use pml_tensor::threads;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -42,7 +42,8 @@ pub(super) fn train(
     table: Rows,
     validation: Option<&Rows>,
 ) -> Result<Trained> {
-    let (boosting, rows) = (&trainer.boosting, &table);
+    let boosting = &trainer.boosting;
+    let rows = &table;
     let auto = Auto {
         boosting,
         problem,
@@ -70,8 +71,8 @@ pub(super) fn train(
     let recipe = Recipe::new(&boosting.settings, &whole.training, problem.seed(), refit);
     let (folds, source) = match validation.zip(whole.validation.clone()) {
         Some((truth, validation)) => {
-            let (preprocessor, training) =
-                (whole.fitted.preprocessor().clone(), whole.training.clone());
+            let preprocessor = whole.fitted.preprocessor().clone();
+            let training = whole.training.clone();
             let fold = Fold { preprocessor, validation, truth: truth.clone(), taken: Vec::new() };
             (vec![(training, fold)], HeldOut::GIVEN.into())
         }
@@ -79,7 +80,8 @@ pub(super) fn train(
     };
     // Only boosters are left holding the table and its copies, which they free once binned.
     drop(table);
-    let (preprocessor, training) = (whole.fitted.into_preprocessor(), whole.training);
+    let preprocessor = whole.fitted.into_preprocessor();
+    let training = whole.training;
     let (trainings, folds): (Vec<_>, Vec<_>) = folds.into_iter().unzip();
     let jobs = recipe.members.iter().flat_map(|member| {
         trainings.iter().zip(&folds).map(|(training, fold)| Job {
@@ -140,7 +142,8 @@ pub(super) fn train(
         .insert("seed".into(), boosting.settings.seed().unwrap_or(problem.seed()).into());
     let mut described = Vec::new();
     for (&member, part) in chosen.iter().zip(&parts) {
-        let (history, share) = (part.history(), 100.0 * weights[member]);
+        let history = part.history();
+        let share = 100.0 * weights[member];
         let rate = history.settings().learning_rate().unwrap_or_default();
         summary.choices.push(format!(
             "{share:.0}% {}: {} rounds at rate {rate}",
@@ -222,7 +225,8 @@ impl Auto<'_> {
         whole: &Prepared,
         count: usize,
     ) -> Result<(Vec<(TrainingData, Fold)>, String)> {
-        let (by, seed) = (self.problem.split_by(), self.problem.seed());
+        let by = self.problem.split_by();
+        let seed = self.problem.seed();
         let parts = (1.0 / HOLD_OUT).round() as usize;
         let several = Some(&by).filter(|by| count > 1 && !matches!(by, SplitBy::Time(_)));
         let mut splits = match several.and_then(|by| rows.data.folds(by, parts, seed).ok()) {
@@ -235,8 +239,9 @@ impl Auto<'_> {
             rows.target.class_count().is_none() || classes > 1
         };
         splits.truncate(count);
-        let folds = map(true, &splits, |split| -> Result<Option<_>> {
-            let (training, truth) = (rows.take(split.train())?, rows.take(split.valid())?);
+        let folds = parallel::map(true, &splits, |split| -> Result<Option<_>> {
+            let training = rows.take(split.train())?;
+            let truth = rows.take(split.valid())?;
             if !is_usable(&training) {
                 return Ok(None);
             }
@@ -265,8 +270,11 @@ impl Auto<'_> {
     /// Trains the boosters side by side, reporting their rounds as one count.
     fn fit_all(&self, stage: &'static str, jobs: Vec<Job<'_>>) -> Result<Vec<Forest>> {
         let most_rounds = |job: &Job<'_>| job.settings.rounds().unwrap_or_default();
-        let (total, done) = (jobs.iter().map(most_rounds).sum(), Arc::new(AtomicUsize::new(0)));
-        let (outer, counter, is_alone) = (self.monitor.clone(), done.clone(), jobs.len() == 1);
+        let total = jobs.iter().map(most_rounds).sum();
+        let done = Arc::new(AtomicUsize::new(0));
+        let outer = self.monitor.clone();
+        let counter = done.clone();
+        let is_alone = jobs.len() == 1;
         let monitor = Monitor::new(move |own| {
             let all = Progress::new(stage, 1 + counter.fetch_add(1, Ordering::Relaxed), total);
             match outer.report(&all.with_score(own.score().filter(|_| is_alone))) {
@@ -276,8 +284,9 @@ impl Auto<'_> {
         });
         // With enough boosters to go round, a thread each is quicker than sharing every tree.
         let one_thread_each = jobs.len() >= 2 * threads::count();
-        let forests = map(true, jobs, |job| {
-            let (most, patience) = (most_rounds(&job), job.settings.patience().unwrap_or_default());
+        let forests = parallel::map(true, jobs, |job| {
+            let most = most_rounds(&job);
+            let patience = job.settings.patience().unwrap_or_default();
             let mut trainer = self.boosting.trainer(
                 job.settings,
                 self.problem,

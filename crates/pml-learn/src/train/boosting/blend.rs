@@ -3,7 +3,7 @@
 use pml_gbdt::internal::mean_loss;
 use pml_gbdt::{Forest, GbdtTrainer};
 use pml_model::{Result, TrainingData};
-use pml_tensor::internal::map;
+use pml_tensor::internal::parallel;
 
 /// Weights are whole numbers of tenths. Finer ones would only fit the hold-out's noise.
 const SHARES: usize = 10;
@@ -42,7 +42,7 @@ pub(super) fn weights(
     };
     let mut shares = vec![0; trials.len()];
     for _ in 0..SHARES {
-        let losses = map(folds[0].rows() > 500, 0..trials.len(), |member| {
+        let losses = parallel::map(folds[0].rows() > 500, 0..trials.len(), |member| {
             let mut tried = shares.clone();
             tried[member] += 1;
             loss(&tried)

@@ -15,14 +15,15 @@ use pml_frame::internal::with_deferred_rounding;
 use pml_frame::{FitOptions, Preprocessor, Role};
 use pml_gbdt::internal::with_shared_objective;
 use pml_gbdt::{Forest, GbdtSettings, GbdtTrainer, Monotone, Objective};
+use pml_model::internal::{SettingKind, SettingSpec};
 use pml_model::{Error, ErrorKind, Monitor, Result, TrainingData};
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-pub(super) const MONOTONE_HELP: (&str, &str, &str) = (
+pub(super) const MONOTONE: SettingSpec = SettingSpec::new(
     "monotone",
-    "BTreeMap<String, Monotone>",
-    " Make the prediction increasing or decreasing in a numeric column",
+    SettingKind::NameByColumn,
+    "Make the prediction increasing or decreasing in a numeric column",
 );
 
 /// What the user asked of boosting.
@@ -91,7 +92,7 @@ impl Boosting {
         summary.warnings.extend_from_slice(forest.history().warnings());
         summary.settings = json::fields(forest.history().settings());
         if !self.monotone.is_empty() {
-            summary.settings.insert(MONOTONE_HELP.0.into(), json::fields(&self.monotone).into());
+            summary.settings.insert(MONOTONE.name.into(), json::fields(&self.monotone).into());
         }
     }
 }
@@ -103,7 +104,8 @@ fn options(problem: &Problem) -> FitOptions {
 
 /// The one feature that is the named column's own number.
 fn ordered_feature(preprocessor: &Preprocessor, name: &str, classes: usize) -> Result<usize> {
-    let (schema, features) = (preprocessor.schema(), preprocessor.features());
+    let schema = preprocessor.schema();
+    let features = preprocessor.features();
     let why = match schema.iter().position(|field| field.name() == name) {
         _ if classes > 2 => "more than two classes have no order".into(),
         None => {

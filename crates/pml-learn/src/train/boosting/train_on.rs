@@ -1,6 +1,6 @@
 //! Adding trees to an earlier pipeline.
 
-use super::MONOTONE_HELP;
+use super::MONOTONE;
 use crate::Pipeline;
 use crate::train::problem::{Problem, Rows};
 use crate::train::trained::Trained;
@@ -15,7 +15,8 @@ impl PipelineTrainer {
         rows: &Rows,
         validation: Option<&Rows>,
     ) -> Result<Trained> {
-        let (forest, preprocessor) = (start.trees_for("training on")?, start.preprocessor());
+        let forest = start.trees_for("training on")?;
+        let preprocessor = start.preprocessor();
         let fixed = [
             "drop",
             "role",
@@ -52,7 +53,7 @@ impl PipelineTrainer {
             start
                 .summary
                 .settings
-                .get_key_value(MONOTONE_HELP.0)
+                .get_key_value(MONOTONE.name)
                 .map(|(name, value)| (name.clone(), value.clone())),
         );
         let mut boosting =
@@ -61,13 +62,15 @@ impl PipelineTrainer {
         boosting.monotone.extend(self.boosting.monotone.clone());
         boosting.objective.clone_from(&self.boosting.objective);
 
-        let (factors, mut summary) = (problem.class_factors(rows)?, Summary::default());
+        let factors = problem.class_factors(rows)?;
+        let mut summary = Summary::default();
         let mut numbers = |rows: &Rows| {
             let transformed = preprocessor.transform(&rows.data)?;
             summary.warnings.extend(transformed.tolerated().iter().map(ToString::to_string));
             problem.training_data(rows, transformed.samples(), factors.as_deref())
         };
-        let (training, held_out) = (numbers(rows)?, validation.map(&mut numbers).transpose()?);
+        let training = numbers(rows)?;
+        let held_out = validation.map(&mut numbers).transpose()?;
         summary.choices.push(format!(
             "kept the transformers and {} trees of the earlier model",
             forest.trees()

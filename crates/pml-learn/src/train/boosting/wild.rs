@@ -55,7 +55,8 @@ impl Wild {
             return Ok(None);
         }
         let trained_on = [split.train(), &outliers].concat();
-        let (training, checked) = (rows.take(&trained_on)?, rows.take(&checked)?);
+        let training = rows.take(&trained_on)?;
+        let checked = rows.take(&checked)?;
         let error = |training: &Rows| -> Result<f64> {
             let prepared = problem.prepare(training, Some(&checked), &problem.options)?;
             let forest = GbdtTrainer::new(GbdtSettings::new().with_min_leaf_rows(2))

@@ -3,7 +3,8 @@
 use super::recipe::Recipe;
 use pml_model::{Control, Error, ErrorKind, Monitor, Progress, Result, TrainingData};
 use pml_nn::{Decision, Fitted, Sequential, Trainer};
-use pml_tensor::internal::{map, mix};
+use pml_tensor::internal::hash::mix;
+use pml_tensor::internal::parallel;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -31,8 +32,10 @@ impl Members<'_> {
         stage: &'static str,
         job: impl Fn(usize) -> Result<Job> + Sync,
     ) -> Result<Vec<Fitted>> {
-        let (count, settings) = (self.recipe.members(), &self.recipe.settings);
-        let (monitor, total) = (self.monitor.clone(), count.saturating_mul(self.recipe.epochs()));
+        let count = self.recipe.members();
+        let settings = &self.recipe.settings;
+        let monitor = self.monitor.clone();
+        let total = count.saturating_mul(self.recipe.epochs());
         let done = AtomicUsize::new(0);
         let monitor = Arc::new(move |score| {
             monitor.report(
@@ -40,9 +43,9 @@ impl Members<'_> {
                     .with_score(score),
             )
         });
-        let fitted = map(true, 0..count, |member| {
-            let (Job { training, validation, last_epoch }, report) =
-                (job(member)?, Arc::clone(&monitor));
+        let fitted = parallel::map(true, 0..count, |member| {
+            let Job { training, validation, last_epoch } = job(member)?;
+            let report = Arc::clone(&monitor);
             let monitor = Monitor::new(move |own| {
                 report(own.score()).map_or(Control::Cancel, |()| Control::Continue)
             });
@@ -90,7 +93,8 @@ impl Members<'_> {
         let Some(folder) = settings.checkpoint().map(std::path::PathBuf::from) else {
             return trainer.fit(model, data);
         };
-        let (own, resumes) = (folder.join(name), settings.resume() == Some(true));
+        let own = folder.join(name);
+        let resumes = settings.resume() == Some(true);
         if resumes && !folder.is_dir() {
             let message = "there is no checkpoint to go on from; leave out resume to start afresh";
             return Err(Error::new(ErrorKind::Setting, message).in_file(folder));

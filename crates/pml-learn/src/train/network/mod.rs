@@ -20,7 +20,7 @@ use pml_frame::{FitOptions, Split, SplitBy};
 use pml_model::internal::column_view;
 use pml_model::{Error, ErrorKind, Result, TrainingData};
 use pml_nn::Fitted;
-use pml_tensor::internal::map;
+use pml_tensor::internal::parallel;
 use recipe::Recipe;
 
 /// With fewer members, each would miss too many rows if they held out a fold each.
@@ -43,8 +43,8 @@ impl PipelineTrainer {
         let options = problem.options.clone().with_recipe(pml_frame::Recipe::Network);
         let whole = problem.prepare(rows, validation, &options)?;
         check_finite(&whole, rows)?;
-        let (mut summary, is_plain) =
-            (whole.summary(problem, rows), self.settings.preset() == Some(Preset::Plain));
+        let mut summary = whole.summary(problem, rows);
+        let is_plain = self.settings.preset() == Some(Preset::Plain);
         let recipe = Recipe::new(&self.network, is_plain, &whole.training);
         let training = Training {
             members: Members { recipe: &recipe, seed: problem.seed(), monitor: &self.monitor },
@@ -60,7 +60,8 @@ impl PipelineTrainer {
             ));
         }
 
-        let (by, refit) = (problem.split_by(), self.settings.refit());
+        let by = problem.split_by();
+        let refit = self.settings.refit();
         let takes_turns =
             refit.is_none() && !matches!(by, SplitBy::Time(_)) && recipe.members() >= LEAST_FOLDS;
         let outcome = if let Some(truth) = validation {
@@ -95,7 +96,8 @@ impl PipelineTrainer {
             outcome.held_out.as_ref().is_some_and(|held| held.before_refit).into(),
         );
         let epochs: Vec<String> = outcome.epochs.iter().map(usize::to_string).collect();
-        let (count, epochs) = (epochs.len(), epochs.join(", "));
+        let count = epochs.len();
+        let epochs = epochs.join(", ");
         let networks =
             if count == 1 { "one network".into() } else { format!("the mean of {count} networks") };
         summary.choices.push(format!(
@@ -103,8 +105,8 @@ impl PipelineTrainer {
             recipe.epochs(),
             outcome.trained_on
         ));
-        let (preprocessor, estimator) =
-            (outcome.prepared.fitted.into_preprocessor(), Box::new(outcome.model));
+        let preprocessor = outcome.prepared.fitted.into_preprocessor();
+        let estimator = Box::new(outcome.model);
         Ok(Trained { preprocessor, estimator, summary, held_out: outcome.held_out })
     }
 }
@@ -136,7 +138,8 @@ impl Training<'_> {
     fn outcome(&self, prepared: Prepared, members: &[Fitted], trained_on: &'static str) -> Outcome {
         let epoch =
             |member: &Fitted| member.history().best_epoch().unwrap_or(member.history().epochs());
-        let (model, epochs) = (self.model(members), members.iter().map(epoch).collect());
+        let model = self.model(members);
+        let epochs = members.iter().map(epoch).collect();
         Outcome { prepared, model, epochs, trained_on, held_out: None }
     }
 
@@ -160,8 +163,8 @@ impl Training<'_> {
     /// Trains every member on the same rows, and keeps its best epoch on those of `truth`.
     fn against(&self, prepared: Prepared, truth: &Rows, source: String) -> Result<Outcome> {
         let validation = prepared.validation.clone().expect("prepared with validation rows");
-        let (training, scaled) =
-            (self.scale.apply(&prepared.training)?, self.scale.apply(&validation)?);
+        let training = self.scale.apply(&prepared.training)?;
+        let scaled = self.scale.apply(&validation)?;
         let job = Job { training, validation: Some(scaled), last_epoch: None };
         let members = self.members.fit("member", "training networks", |_| Ok(job.clone()))?;
         let outcome = self.outcome(prepared, &members, "not trained on the validation rows");
@@ -175,7 +178,8 @@ impl Training<'_> {
     fn with_hold_out(&self, whole: Prepared, options: FitOptions, refit: bool) -> Result<Outcome> {
         let split =
             self.rows.data.split(&self.problem.split_by(), HOLD_OUT, self.problem.seed())?;
-        let (training, truth) = (self.rows.take(split.train())?, self.rows.take(split.valid())?);
+        let training = self.rows.take(split.train())?;
+        let truth = self.rows.take(split.valid())?;
         let part = self.problem.prepare(
             &training,
             Some(&truth),
@@ -195,12 +199,13 @@ impl Training<'_> {
     fn in_turns(&self, whole: Prepared, folds: &[Split]) -> Result<Outcome> {
         let all = self.scale.apply(&whole.training)?;
         let job = |member: usize| {
-            let (training, validation) =
-                (take(&all, folds[member].train())?, take(&all, folds[member].valid())?);
+            let training = take(&all, folds[member].train())?;
+            let validation = take(&all, folds[member].valid())?;
             Ok(Job { training, validation: Some(validation), last_epoch: None })
         };
         let members = self.members.fit("fold", "training networks", job)?;
-        let (mut rows, mut predicted) = (Vec::new(), Vec::new());
+        let mut rows = Vec::new();
+        let mut predicted = Vec::new();
         for (member, fold) in members.chunks(1).zip(folds) {
             predicted.extend(
                 self.model(member).predict(&all.samples().take(fold.valid())?)?.to_vec::<f64>()?,
@@ -230,12 +235,13 @@ impl Training<'_> {
 
 /// The user's own transformers may leave gaps. A network would name them by feature and fold.
 fn check_finite(prepared: &Prepared, rows: &Rows) -> Result<()> {
-    let (samples, features) =
-        (prepared.training.samples(), prepared.fitted.preprocessor().features());
-    let gaps = map(samples.rows() * features.len() > 1 << 18, 0..features.len(), |feature| {
-        let column = column_view(samples, feature);
-        (0..samples.rows()).find(|&row| !(column.get(row) as f32).is_finite())
-    });
+    let samples = prepared.training.samples();
+    let features = prepared.fitted.preprocessor().features();
+    let gaps =
+        parallel::map(samples.rows() * features.len() > 1 << 18, 0..features.len(), |feature| {
+            let column = column_view(samples, feature);
+            (0..samples.rows()).find(|&row| !(column.get(row) as f32).is_finite())
+        });
     let Some((row, feature)) =
         gaps.into_iter().zip(features).find_map(|(row, feature)| Some((row?, feature)))
     else {

@@ -134,7 +134,8 @@ impl Estimator for Mlp {
     }
 
     fn predict(&self, samples: &Samples) -> Result<Tensor> {
-        let (width, mut scratch) = (self.width(), Vec::new());
+        let width = self.width();
+        let mut scratch = Vec::new();
         let mut sums = vec![self.base(); samples.rows() * width];
         for member in &self.members {
             let outputs = member.predict(samples)?.to_vec::<f32>()?;

@@ -25,7 +25,8 @@ fn chosen<T>(setting: Option<T>) -> T {
 
 impl Recipe {
     pub(super) fn new(given: &MlpSettings, is_plain: bool, data: &TrainingData) -> Self {
-        let (rows, is_regression) = (data.rows(), data.target().class_count().is_none());
+        let rows = data.rows();
+        let is_regression = data.target().class_count().is_none();
         let defaults = if is_plain {
             MlpSettings::new()
                 .with_hidden(vec![256, 128])
@@ -69,15 +70,16 @@ impl Recipe {
     }
 
     pub(super) fn model(&self, data: &TrainingData) -> Sequential {
-        let (counts, classes) = (data.samples().category_counts(), data.target().class_count());
+        let counts = data.samples().category_counts();
+        let classes = data.target().class_count();
         let optimizer = AdamW::new().with_weight_decay(chosen(self.settings.weight_decay()));
         let optimizer = if self.is_plain { optimizer } else { optimizer.with_betas([0.9, 0.95]) };
         let mut model = match classes {
             Some(_) => Sequential::new(&[counts.len()], SoftmaxCrossEntropy::new(), optimizer),
             None => Sequential::new(&[counts.len()], SquaredError::new(), optimizer),
         };
-        let (numbers, mut width) =
-            (counts.iter().filter(|&&count| count == 0).count(), counts.len());
+        let numbers = counts.iter().filter(|&&count| count == 0).count();
+        let mut width = counts.len();
         if numbers < width {
             // From zero, a category that training never saw stays neutral.
             let embedding = Embedding::new(counts, EMBEDDING_SIZE).with_init(Init::Constant(0.0));
@@ -117,8 +119,9 @@ impl Recipe {
         outputs: usize,
         init: Init,
     ) -> Sequential {
-        let (dense, index, root) =
-            (Dense::new(inputs, outputs), model.layer_count(), (inputs as f64).sqrt());
+        let dense = Dense::new(inputs, outputs);
+        let index = model.layer_count();
+        let root = (inputs as f64).sqrt();
         if self.is_plain {
             return model.with_layer(dense);
         }

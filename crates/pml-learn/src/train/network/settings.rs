@@ -1,39 +1,47 @@
 //! What a user can choose about a pipeline's network.
 
+use pml_model::internal::Range;
 use pml_model::metrics::Metric::{self, Mae, R2, Rmse};
 use pml_model::{Error, ErrorKind, Result};
 
 const MOST_LAYERS: usize = 64;
 const WIDEST: usize = 1 << 14;
-const MOST_MEMBERS: usize = 64;
 
 pml_model::settings! {
     /// Settings of the model `mlp`. The preset `auto` chooses those that are left out.
     ///
     /// Each has one name: its `with_*` method, its key in JSON and its command-line flag.
     pub struct MlpSettings {
-        /// The widths of the hidden layers [auto: 128,128,128; plain: 256,128]
-        hidden, with_hidden: Vec<usize>,
-        /// The most passes over the rows [auto: by table size; plain: 20]
-        epochs, with_epochs: usize,
-        /// The rows in a batch [auto: by table size; plain: 256]
-        batch_size, with_batch_size: usize,
-        /// Adam's rate; under auto its peak, which each layer divides by the root of its inputs [auto: 0.1, or 0.04 for classes; plain: 0.001]
-        learning_rate, with_learning_rate: f64,
-        /// The share of the hidden values that each training step drops [auto: 0.1; plain: 0]
-        dropout, with_dropout: f64,
-        /// Each step shrinks the weights by this times the learning rate [auto: 0.02; plain: 0]
-        weight_decay, with_weight_decay: f64,
-        /// How many networks to average [auto: 6, or 4 above 20000 rows; plain: 1]
-        members, with_members: usize,
+        /// The widths of the hidden layers
+        hidden: Vec<usize> { default: vec![256, 128], otherwise: "256,128", auto: "128,128,128", },
+        /// The most passes over the rows
+        epochs: usize { default: 20, auto: "by table size", },
+        /// The rows in a batch
+        batch_size: usize { default: 256, auto: "by table size", range: Range::AtLeastOne, },
+        /// Adam's rate; under auto its peak, which each layer divides by the root of its inputs
+        learning_rate: f64 {
+            default: 0.001,
+            auto: "0.1, or 0.04 for classes",
+            range: Range::Positive,
+        },
+        /// The share of the hidden values that each training step drops
+        dropout: f64 { default: 0.0, auto: "0.1", range: Range::BelowOne, },
+        /// Each step shrinks the weights by this times the learning rate
+        weight_decay: f64 { default: 0.0, auto: "0.02", range: Range::NonNegative, },
+        /// How many networks to average
+        members: usize {
+            default: 1,
+            auto: "6, or 4 above 20000 rows",
+            range: Range::Counts(1, 64),
+        },
         /// Stop after this many epochs without a better validation score
-        patience, with_patience: usize,
-        /// The validation score that picks the best epoch [default: the loss]
-        metric, with_metric: Metric,
+        patience: usize { range: Range::AtLeastOne, },
+        /// The validation score that picks the best epoch
+        metric: Metric { otherwise: "the loss", },
         /// A folder in which to save the state of training after each epoch
-        checkpoint, with_checkpoint: String,
+        checkpoint: String { kind: Folder, },
         /// Go on from the checkpoint folder, to the same model as an unbroken run
-        resume, with_resume: bool,
+        resume: bool,
     }
 }
 
@@ -50,33 +58,7 @@ impl MlpSettings {
         if let Some(epochs) = self.epochs {
             pml_nn::internal::check_epochs(epochs, self.patience.is_some())?;
         }
-        for (name, count) in [("batch_size", self.batch_size), ("patience", self.patience)] {
-            require(name, count, |&count| count > 0, "1 or more")?;
-        }
-        require(
-            "members",
-            self.members,
-            |count| (1..=MOST_MEMBERS).contains(count),
-            "from 1 to 64",
-        )?;
-        require(
-            "learning_rate",
-            self.learning_rate,
-            |&rate| rate.is_finite() && rate > 0.0,
-            "finite and above 0",
-        )?;
-        require(
-            "dropout",
-            self.dropout,
-            |share| (0.0..1.0).contains(share),
-            "0 or more, and below 1",
-        )?;
-        require(
-            "weight_decay",
-            self.weight_decay,
-            |decay| (0.0..f64::INFINITY).contains(decay),
-            "finite and 0 or more",
-        )?;
+        self.check_ranges()?;
         // The networks learn a standardised target, on which a deviance has no meaning.
         require(
             "metric",

@@ -1,7 +1,7 @@
 //! Rebuilding trait objects from their saved kind.
 
-use crate::state::State;
-use crate::{Error, ErrorKind, Result, Stateful};
+use super::{State, Stateful};
+use crate::{Error, ErrorKind, Result};
 use std::any::{Any, TypeId};
 use std::collections::BTreeMap;
 use std::fmt;

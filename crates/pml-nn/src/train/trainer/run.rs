@@ -1,14 +1,17 @@
 //! The epochs of a run.
 
-use super::shard::shard_count;
-use super::update::Updater;
-use super::{Checkpoint, Decision, Fitted, History, Shard, Trainer};
+use super::{Decision, Fitted, Trainer};
+use crate::shard::{Shard, shard_count};
 use crate::table::Table;
+use crate::train::update::Updater;
+use crate::train::{Checkpoint, History};
 use crate::{Network, Sequential, check};
 use pml_model::metrics::Metric;
 use pml_model::{Error, ErrorKind, Progress, Result, TrainingData};
 use pml_tensor::Rng;
-use pml_tensor::internal::{check_memory, for_each_chunk, mix};
+use pml_tensor::internal::hash::mix;
+use pml_tensor::internal::memory::check_memory;
+use pml_tensor::internal::parallel::for_each_chunk;
 use std::cell::OnceCell;
 
 /// The keys of the seed's streams; those of the first weights count up from 0.
@@ -148,7 +151,8 @@ impl<'a> Run<'a> {
         let Trainer { settings, callbacks, monitor, .. } = self.trainer;
         let mut order = Vec::with_capacity(self.training.rows());
         while !self.is_stopped && self.history.epochs() < settings.epochs {
-            let (epoch, staleness) = (self.history.epochs(), self.history.staleness());
+            let epoch = self.history.epochs();
+            let staleness = self.history.staleness();
             if staleness.last().zip(settings.patience).is_some_and(|(&stale, most)| stale >= most) {
                 break;
             }
@@ -183,9 +187,10 @@ impl<'a> Run<'a> {
     fn train_epoch(&mut self, order: &[usize], staleness: &[usize]) -> Result<(f64, f64)> {
         let settings = &self.trainer.settings;
         let batches = order.chunks(settings.batch_size);
-        let (first, steps) =
-            (self.history.epochs() * batches.len(), settings.epochs as f64 * batches.len() as f64);
-        let (mut total, mut rate) = (0.0, 0.0);
+        let first = self.history.epochs() * batches.len();
+        let steps = settings.epochs as f64 * batches.len() as f64;
+        let mut total = 0.0;
+        let mut rate = 0.0;
         for (step, batch) in (first..).zip(batches) {
             rate = settings.learning_rate
                 * settings.schedule.factor(step, step as f64 / steps, staleness);
@@ -202,7 +207,9 @@ impl<'a> Run<'a> {
         let seed = mix(mix(self.trainer.settings.seed, STEP_STREAM), step);
         let shard_rows = batch.len().div_ceil(self.shards.len());
         let shards = &mut self.shards[..batch.len().div_ceil(shard_rows)];
-        let (network, loss, table) = (&self.network, &*self.model.loss, &self.training);
+        let network = &self.network;
+        let loss = &*self.model.loss;
+        let table = &self.training;
         for_each_chunk(true, shards, 1, |index, shard| {
             let rows = &batch[index * shard_rows..batch.len().min((index + 1) * shard_rows)];
             shard[0].failure = shard[0]
@@ -223,7 +230,8 @@ impl<'a> Run<'a> {
     fn validate(&mut self) -> Result<()> {
         let Some((table, data)) = &self.validation else { return Ok(()) };
         let outputs = self.network.predict_all(table.values()).map_err(in_validation)?;
-        let (mut losses, mut gradients) = (vec![0.0; table.rows()], vec![0.0; outputs.len()]);
+        let mut losses = vec![0.0; table.rows()];
+        let mut gradients = vec![0.0; outputs.len()];
         self.model.loss.evaluate(&outputs, &table.targets, &mut losses, &mut gradients);
         self.require_finite(&losses).map_err(in_validation)?;
         let weighted = losses
@@ -257,7 +265,8 @@ impl<'a> Run<'a> {
     }
 
     fn diverged(&self) -> Error {
-        let (epoch, rate) = (self.history.epochs() + 1, self.trainer.settings.learning_rate);
+        let epoch = self.history.epochs() + 1;
+        let rate = self.trainer.settings.learning_rate;
         let message = format!(
             "the loss is no longer finite in epoch {epoch}; lower the learning_rate of {rate:?}, or scale the features and the target"
         );

@@ -1,6 +1,11 @@
 //! The only link between a model and a file.
 
-use crate::{Error, ErrorKind, Registry, Result, setting};
+mod json;
+mod registry;
+
+pub use registry::Registry;
+
+use crate::{Error, ErrorKind, Result};
 use pml_tensor::{Element, Tensor};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -74,7 +79,8 @@ impl State {
             return Err(reader.invalid(format!("expected a {:?}", T::KIND)));
         }
         if self.version > T::VERSION {
-            let (found, known) = (self.version, T::VERSION);
+            let found = self.version;
+            let known = T::VERSION;
             let message = format!("version {found} is newer than this build's {known}; update it");
             return Err(reader.invalid(message));
         }
@@ -100,7 +106,7 @@ impl StateWriter {
     /// Saves a small, readable value. Learnt numbers belong in tensors. NaN and the infinities
     /// are errors, since JSON cannot hold them.
     pub fn setting<T: Serialize + ?Sized>(&mut self, key: &str, value: &T) -> Result<()> {
-        let value = setting::to_json(value).map_err(|cause| {
+        let value = json::to_json(value).map_err(|cause| {
             Error::new(ErrorKind::Model, format!("cannot save the setting {key:?}: {cause}"))
         })?;
         insert(&mut self.0.settings, key, value)

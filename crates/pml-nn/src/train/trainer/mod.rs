@@ -1,11 +1,15 @@
 //! The settings of a run.
 
-use super::run::Run;
-use super::{Checkpoint, Epoch, History, Schedule};
+mod run;
+
+pub use run::Epoch;
+
+use super::{Checkpoint, History, Schedule};
 use crate::{Network, Sequential, check};
 use pml_model::metrics::Metric;
 use pml_model::{Error, ErrorKind, Monitor, Result, TrainingData};
 use pml_tensor::threads;
+use run::Run;
 use std::sync::Arc;
 
 /// A callback's answer.
@@ -22,24 +26,24 @@ type Callback = dyn Fn(&Epoch<'_>) -> Result<Decision> + Send + Sync;
 
 /// What decides the course of a run, apart from the model and the rows.
 #[derive(Clone, Debug)]
-pub(super) struct Settings {
-    pub(super) epochs: usize,
-    pub(super) batch_size: usize,
-    pub(super) learning_rate: f64,
-    pub(super) schedule: Schedule,
-    pub(super) shuffle: bool,
-    pub(super) seed: u64,
-    pub(super) patience: Option<usize>,
-    pub(super) metrics: Vec<Metric>,
+struct Settings {
+    epochs: usize,
+    batch_size: usize,
+    learning_rate: f64,
+    schedule: Schedule,
+    shuffle: bool,
+    seed: u64,
+    patience: Option<usize>,
+    metrics: Vec<Metric>,
 }
 
 /// Fits a [`Sequential`]. One seed gives one network, whatever the number of threads.
 #[derive(Clone)]
 pub struct Trainer {
-    pub(super) settings: Settings,
-    pub(super) validation: Option<TrainingData>,
-    pub(super) callbacks: Vec<Arc<Callback>>,
-    pub(super) monitor: Monitor,
+    settings: Settings,
+    validation: Option<TrainingData>,
+    callbacks: Vec<Arc<Callback>>,
+    monitor: Monitor,
 }
 
 impl Default for Trainer {
@@ -173,8 +177,8 @@ impl std::fmt::Debug for Trainer {
 /// What a run gives.
 #[derive(Clone, Debug)]
 pub struct Fitted {
-    pub(super) network: Network,
-    pub(super) history: History,
+    network: Network,
+    history: History,
 }
 
 impl Fitted {

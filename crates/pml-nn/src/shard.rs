@@ -1,9 +1,9 @@
 //! The first half of a step: the gradients of a batch, shard by shard.
 
 use crate::buffer::Buffer;
+use crate::context::Memory;
 use crate::network::in_table;
 use crate::optimizer::flushed_gradient;
-use crate::stack::Memory;
 use crate::table::Table;
 use crate::{Backward, Gradients, Loss, Network};
 use pml_model::{Error, Result};
@@ -27,11 +27,11 @@ pub(crate) struct Shard {
     /// Its part of the batch's gradients and loss.
     pub(crate) gradients: Buffer,
     pub(crate) loss: f64,
-    pub(super) failure: Option<Error>,
+    pub(crate) failure: Option<Error>,
 }
 
 /// Into how many shards a batch is cut. The thread count has no say, so it cannot change a bit.
-pub(super) fn shard_count(network: &Network, batch_rows: usize) -> usize {
+pub(crate) fn shard_count(network: &Network, batch_rows: usize) -> usize {
     if network.stack.mixes_rows()
         || batch_rows < 32
         || batch_rows.saturating_mul(network.layout.len) < LEAST_WORK
@@ -55,8 +55,11 @@ impl Shard {
         batch_rows: usize,
         seed: u64,
     ) -> Result<()> {
-        let (count, width, all) = (rows.len(), network.inputs(), table.values());
-        let (targets, weights) = (self.targets.sized(count), self.weights.sized(count));
+        let count = rows.len();
+        let width = network.inputs();
+        let all = table.values();
+        let targets = self.targets.sized(count);
+        let weights = self.weights.sized(count);
         // This loop is short enough for its cache misses to overlap, and so fetches ahead for the next.
         let mut touched = 0.0;
         for (at, &row) in rows.iter().enumerate() {
@@ -74,8 +77,8 @@ impl Shard {
         let outputs =
             network.stack.forward(network.pass(count, Some(seed), &mut self.memory), input);
         let outputs = outputs.map_err(|error| in_table(error, |row| rows.get(row).copied()))?;
-        let (losses, output_gradient) =
-            (self.losses.sized(count), self.output_gradient.sized(outputs.len()));
+        let losses = self.losses.sized(count);
+        let output_gradient = self.output_gradient.sized(outputs.len());
         loss.evaluate(outputs, targets, losses, output_gradient);
         self.loss =
             losses.iter().zip(&*weights).map(|(loss, weight)| f64::from(loss * weight)).sum();
