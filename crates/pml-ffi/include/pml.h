@@ -360,7 +360,8 @@ PmlStatus pml_pipeline_fit(const PmlDataset *dataset,
                            const char *settings,
                            PmlPipeline **out);
 
-// Like pml_dataset_read, for rows to score: only the needed columns, with the types of training.
+// Like pml_dataset_read, for rows to score: the needed columns, with the types of training, and
+// the target if it is there.
 PmlStatus pml_pipeline_read(const PmlPipeline *pipeline,
                             const char *path,
                             const char *options,
@@ -397,8 +398,15 @@ PmlStatus pml_predictions_probabilities(const PmlPredictions *predictions,
                                         size_t capacity);
 
 // A JSON array of what training had never seen: for each such `column`, the rows with an `unseen`
-// category, with `new_gaps`, and with a number that was `clipped`.
+// category, with `new_gaps`, and with a number that was `clipped`. Where they are not 0, it also
+// counts `out_of_range`, `other_unit`, `other_offset`, `unreadable` and `raw_durations`.
 PmlStatus pml_predictions_tolerated(const PmlPredictions *predictions, PmlBuffer **out);
+
+// The same in words: a JSON array with a warning for each such column, which quotes a cell.
+PmlStatus pml_predictions_warnings(const PmlPredictions *predictions, PmlBuffer **out);
+
+// The number of warnings, which is 0 if every cell was like those of training.
+PmlStatus pml_predictions_warning_count(const PmlPredictions *predictions, size_t *count);
 
 // Frees predictions.
 PmlStatus pml_predictions_free(PmlPredictions *predictions);
