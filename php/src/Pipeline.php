@@ -30,11 +30,23 @@ final class Pipeline
     /**
      * Learns to predict the column $target from the others, stopping early on $validation.
      *
-     * @param array<string, mixed> $settings Those of `pml train`, and `transformers` by column.
+     * @param array<string, mixed> $settings Those of `pml train`.
      */
     public static function fit(Dataset $data, string $target, array $settings = [], ?Dataset $validation = null): self
     {
         return self::make('pml_pipeline_fit', $data->handle, $target, $validation?->handle, Json::settings($settings));
+    }
+
+    /**
+     * Repeats the whole training on $folds folds.
+     *
+     * @param array<string, mixed> $settings Those of `pml train`.
+     * @return array<array-key, mixed> The scores of the `folds`, and under each score's name its `mean` and `std`.
+     */
+    public static function crossValidate(Dataset $data, string $target, int $folds = 5, array $settings = []): array
+    {
+        $json = Json::settings($settings);
+        return Native::json('pml_pipeline_cross_validate', $data->handle, $target, max($folds, 0), $json);
     }
 
     /** With $cache, the process keeps the model between requests until the one in $folder is replaced. */
@@ -122,6 +134,23 @@ final class Pipeline
     }
 
     /**
+     * Scores a file of any size, a batch at a time, with the columns that `pml predict` writes. Warnings
+     * come after the last batch.
+     *
+     * @param array<string, mixed> $options Those of Dataset::read(). `keep` lists columns to copy.
+     * @return \Generator<int, Dataset>
+     */
+    public function predictBatches(string $path, array $options = []): \Generator
+    {
+        $json = Json::settings($options);
+        $batches = Native::make('PmlBatches', 'pml_pipeline_predict_batches', $this->handle, $path, $json);
+        while (($batch = Native::next('PmlDataset', 'pml_batches_next', $batches)) !== null) {
+            yield new Dataset($batch);
+        }
+        Warnings::reportBatches($batches);
+    }
+
+    /**
      * The SHAP values of boosted trees: `base`, and each used column's contribution. With more than
      * two classes, each row gets a row for each `class`.
      *
@@ -146,6 +175,12 @@ final class Pipeline
     {
         /** @var array<string, int|float|list<string>> */
         return Native::json('pml_pipeline_evaluate', $this->handle, $data->handle);
+    }
+
+    /** The page of `pml report`, as HTML. An imported model needs the name of its $target. */
+    public function report(Dataset $data, ?string $target = null): string
+    {
+        return Native::text('pml_pipeline_report', $this->handle, $data->handle, $target);
     }
 
     /** @return list<int|float|string|bool> The labels in the order of the probabilities; none for regression. */

@@ -23,7 +23,7 @@ final class Warnings
      * Sends each warning to $handler, such as a PSR-3 logger's `$logger->warning(...)`. With null
      * they go to PHP's error log again, once for each column and kind of fault.
      *
-     * @param (callable(string, Tolerated): mixed)|null $handler It takes the message and the counts.
+     * @param (callable(string, Tolerated|array{}): mixed)|null $handler It takes the message and any counts.
      */
     public static function setHandler(?callable $handler): void
     {
@@ -43,6 +43,24 @@ final class Warnings
         $handler = self::$handler ?? self::logOnce(...);
         foreach ($tolerated as $at => $counts) {
             $handler($messages[$at], $counts);
+        }
+    }
+
+    /**
+     * Passes on the warnings about a file, which have no counts.
+     *
+     * @internal
+     */
+    public static function reportBatches(Handle $batches): void
+    {
+        /** @var list<string> $messages */
+        $messages = Native::json('pml_batches_warnings', $batches);
+        foreach ($messages as $message) {
+            if (self::$handler === null) {
+                error_log("PML warning: $message");
+            } else {
+                (self::$handler)($message, []);
+            }
         }
     }
 

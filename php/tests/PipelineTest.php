@@ -127,6 +127,36 @@ final class PipelineTest extends Support\TestCase
         self::assertSame($expected, $pipeline->evaluate($pipeline->read(self::PENGUINS)));
     }
 
+    public function testAFileIsScoredInBatches(): void
+    {
+        $pipeline = self::species();
+        $lines = file(self::PENGUINS);
+        $body = str_repeat(implode('', array_slice($lines, 1)), 100);
+        file_put_contents($this->path('many.csv'), $lines[0] . str_replace('Dream', 'Atlantis', $body));
+        $expected = $pipeline->predict($pipeline->read($this->path('many.csv')));
+        $heard = [];
+        Warnings::setHandler(static function (string $message) use (&$heard): void {
+            $heard[] = $message;
+        });
+        $options = ['keep' => ['year'], 'batch_bytes' => 100_000];
+        $batches = iterator_to_array($pipeline->predictBatches($this->path('many.csv'), $options));
+        $rows = Dataset::stack($batches)->toRows();
+        self::assertGreaterThan(1, count($batches));
+        self::assertSame($expected, array_column($rows, 'prediction'));
+        self::assertSame('2007', $rows[0]['year']);
+        self::assertStringContainsString('"Atlantis"', implode($heard));
+    }
+
+    public function testCrossValidationAndTheReportNeedNoCommand(): void
+    {
+        $data = Dataset::read(self::PENGUINS);
+        $scores = Pipeline::crossValidate($data, 'species', 3, ['preset' => 'plain', 'rounds' => 20]);
+        self::assertSame(344, array_sum(array_column($scores['folds'], 'rows')));
+        self::assertGreaterThan(0.9, $scores['accuracy']['mean']);
+        self::assertFails('setting', 'folds', static fn () => Pipeline::crossValidate($data, 'species', 1));
+        self::assertStringContainsString('<h3>Confusion matrix</h3>', self::species()->report($data));
+    }
+
     public function testEveryTransformerGoesByName(): void
     {
         $day = static fn (array $row): array => $row + ['day' => "{$row['year']}-06-01"];

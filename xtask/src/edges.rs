@@ -14,8 +14,9 @@ const ALLOWED: &[(&str, &[&str])] = &[
     ("pml-nn", SHARED),
     ("pml-store", SHARED),
     ("pml-learn", &["pml-tensor", "pml-model", "pml-frame", "pml-gbdt", "pml-nn", "pml-store"]),
-    ("pml-cli", &["pml-learn"]),
-    ("pml-ffi", &["pml-learn"]),
+    ("pml-report", &["pml-learn"]),
+    ("pml-cli", &["pml-learn", "pml-report"]),
+    ("pml-ffi", &["pml-learn", "pml-report"]),
 ];
 
 /// What a crate with its default features must not compile, however indirectly.

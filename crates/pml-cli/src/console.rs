@@ -1,7 +1,7 @@
 //! Results to standard output; progress, warnings and errors to standard error.
 
-use crate::text::{number, printable};
 use indicatif::{ProgressBar, ProgressStyle};
+use pml::internal::text::{number, printable};
 use pml::model::{Control, Monitor};
 use pml::{Error, Result};
 use std::fmt::Display;

@@ -4,12 +4,12 @@ mod allocator;
 mod commands;
 mod console;
 mod draft;
+mod model_folder;
 mod output;
 mod reading;
-mod report;
 mod settings;
 mod signals;
-mod text;
+mod table;
 
 use clap::{CommandFactory, Parser, Subcommand};
 use console::Console;

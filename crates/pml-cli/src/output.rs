@@ -3,7 +3,7 @@
 use crate::console::warn;
 use crate::draft::Draft;
 use crate::settings::usage;
-use pml::frame::{Column, CsvWriter, DataFrame, ParquetWriter};
+use pml::frame::{CsvWriter, DataFrame, ParquetWriter};
 use pml::{Error, Result};
 use std::fs::File;
 use std::io::Write;
@@ -49,17 +49,11 @@ impl Output {
         })
     }
 
-    /// Appends rows: the columns `first`, then those of `results`.
-    pub(crate) fn write(&mut self, first: &[Column], results: &DataFrame) -> Result<()> {
-        let taken = results.names();
-        let renamed = first.iter().map(|column| match taken.contains(&column.name()) {
-            true => column.clone().with_name(format!("{}_input", column.name())),
-            false => column.clone(),
-        });
-        let frame = DataFrame::new(renamed.chain(results.columns().iter().cloned()).collect())?;
+    /// Appends rows.
+    pub(crate) fn write(&mut self, frame: &DataFrame) -> Result<()> {
         let written = match &mut self.writer {
-            Writer::Csv(writer) => writer.write(&frame),
-            Writer::Parquet(writer) => writer.write(&frame),
+            Writer::Csv(writer) => writer.write(frame),
+            Writer::Parquet(writer) => writer.write(frame),
         };
         written.map_err(|error| error.in_file(&self.name))
     }
@@ -77,17 +71,6 @@ impl Output {
         finished.map_err(|error| error.in_file(&self.name))?;
         publish(self.draft, &self.name)
     }
-}
-
-/// What a command that scores `tables` with the pipeline in the folder `model` reads.
-pub(crate) fn inputs(model: &Path, tables: &[PathBuf]) -> Vec<PathBuf> {
-    let files = [
-        "config.json",
-        "transformers.safetensors",
-        "estimator/config.json",
-        "estimator/state.safetensors",
-    ];
-    files.iter().map(|file| model.join(file)).chain(tables.iter().cloned()).collect()
 }
 
 /// Writes what `make` gives, as [`Output`] writes a table. A bad `path` fails before `make` runs.

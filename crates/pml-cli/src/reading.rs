@@ -3,6 +3,7 @@
 use crate::console::warn;
 use crate::settings::{pair, usage};
 use pml::frame::{ColumnType, DateOrder};
+use pml::model::internal::json::Given;
 use pml::{Dataset, ReadOptions, Result};
 use std::path::Path;
 
@@ -80,39 +81,25 @@ fn delimiter(text: &str) -> std::result::Result<char, String> {
 
 impl Reading {
     pub(crate) fn options(&self) -> Result<ReadOptions> {
-        fn apply<T>(
-            options: ReadOptions,
-            value: Option<T>,
-            with: fn(ReadOptions, T) -> ReadOptions,
-        ) -> ReadOptions {
-            match value {
-                Some(value) => with(options, value),
-                None => options,
-            }
-        }
         let mut options = ReadOptions::new()
             .with_keep_empty_rows(self.keep_empty_rows)
-            .with_pad_rows(self.pad_rows);
-        options = apply(options, self.quote, ReadOptions::with_quote);
-        options = apply(options, self.escape, ReadOptions::with_escape);
-        options = apply(options, self.row_names, ReadOptions::with_row_names);
-        options = apply(options, self.time_zone.clone(), ReadOptions::with_time_zone);
-        options = apply(options, self.delimiter, ReadOptions::with_delimiter);
-        options = apply(options, self.decimal, ReadOptions::with_decimal);
-        options = apply(options, self.encoding.clone(), ReadOptions::with_encoding);
-        options = apply(
-            options,
-            self.header.or(self.no_header.then_some(false)),
-            ReadOptions::with_header,
-        );
-        options = apply(options, self.no_quoting.then_some(false), ReadOptions::with_quoting);
-        options = apply(options, self.skip_lines, ReadOptions::with_skip_lines);
-        options = apply(options, self.skip_below_header, ReadOptions::with_skip_below_header);
-        options = apply(options, self.skip_footer, ReadOptions::with_skip_footer);
-        options = apply(options, self.date_order, ReadOptions::with_date_order);
-        options = apply(options, self.null_words.clone(), ReadOptions::with_null_words);
-        options = apply(options, self.text_nulls.then_some(true), ReadOptions::with_text_nulls);
-        options = apply(options, self.max_inflated_bytes, ReadOptions::with_max_inflated_bytes);
+            .with_pad_rows(self.pad_rows)
+            .given(self.quote, ReadOptions::with_quote)
+            .given(self.escape, ReadOptions::with_escape)
+            .given(self.row_names, ReadOptions::with_row_names)
+            .given(self.delimiter, ReadOptions::with_delimiter)
+            .given(self.decimal, ReadOptions::with_decimal)
+            .given(self.skip_lines, ReadOptions::with_skip_lines)
+            .given(self.skip_below_header, ReadOptions::with_skip_below_header)
+            .given(self.skip_footer, ReadOptions::with_skip_footer)
+            .given(self.date_order, ReadOptions::with_date_order)
+            .given(self.max_inflated_bytes, ReadOptions::with_max_inflated_bytes)
+            .given(self.time_zone.clone(), ReadOptions::with_time_zone)
+            .given(self.encoding.clone(), ReadOptions::with_encoding)
+            .given(self.null_words.clone(), ReadOptions::with_null_words)
+            .given(self.header.or(self.no_header.then_some(false)), ReadOptions::with_header)
+            .given(self.no_quoting.then_some(false), ReadOptions::with_quoting)
+            .given(self.text_nulls.then_some(true), ReadOptions::with_text_nulls);
         for (column, name) in &self.types {
             let of: ColumnType =
                 name.parse().map_err(|error| usage(format!("--types {column}: {error}")))?;

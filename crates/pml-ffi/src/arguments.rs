@@ -1,6 +1,6 @@
 //! Checking what C passes in.
 
-use crate::status::{Failure, Outcome};
+use crate::status::{Failure, Outcome, non_null};
 use std::ffi::{CStr, c_char};
 use std::path::Path;
 
@@ -21,14 +21,14 @@ impl Text {
     }
 
     pub(crate) fn get(&self, name: &str) -> Outcome<&str> {
-        needed(self.optional(name)?, name)
+        non_null(self.optional(name)?, name)
     }
 
     /// Unix paths need not be UTF-8.
     pub(crate) fn path(&self, name: &str) -> Outcome<&Path> {
         #[cfg(unix)]
         let path: &std::ffi::OsStr =
-            std::os::unix::ffi::OsStrExt::from_bytes(needed(self.bytes(), name)?);
+            std::os::unix::ffi::OsStrExt::from_bytes(non_null(self.bytes(), name)?);
         #[cfg(not(unix))]
         let path = self.get(name)?;
         if path.is_empty() {
@@ -38,16 +38,12 @@ impl Text {
     }
 }
 
-pub(crate) fn needed<T>(argument: Option<T>, name: &str) -> Outcome<T> {
-    argument.ok_or_else(|| Failure::argument(format!("{name} is NULL")))
-}
-
 /// `start` must be NULL or lead to `len` values that stay unchanged during `'a`.
 pub(crate) unsafe fn array<'a, T>(start: *const T, len: usize, name: &str) -> Outcome<&'a [T]> {
     if len == 0 {
         return Ok(&[]);
     }
-    needed((!start.is_null()).then_some(()), name)?;
+    non_null((!start.is_null()).then_some(()), name)?;
     if !start.is_aligned() || len > isize::MAX as usize / size_of::<T>() {
         return Err(Failure::argument(format!("{name} is not an aligned array of {len} values")));
     }
@@ -62,7 +58,7 @@ pub(crate) unsafe fn copy_out<T: Copy>(values: &[T], out: *mut T, capacity: usiz
         return Err(Failure::argument(message));
     }
     if !values.is_empty() {
-        needed((!out.is_null()).then_some(()), "out")?;
+        non_null((!out.is_null()).then_some(()), "out")?;
         // SAFETY: there is room, as checked above. Bytes need no alignment.
         unsafe { out.cast::<u8>().copy_from(values.as_ptr().cast(), size_of_val(values)) };
     }

@@ -1,7 +1,6 @@
 //! Text and bytes that the library gives back.
 
-use crate::arguments::needed;
-use crate::status::{Outcome, PmlStatus, call, free};
+use crate::status::{Outcome, PmlStatus, call, free, non_null};
 use pml::{Error, ErrorKind};
 use serde::Serialize;
 use std::ffi::c_char;
@@ -33,8 +32,8 @@ pub extern "C" fn pml_buffer_contents(
     size: Option<&mut usize>,
 ) -> PmlStatus {
     call(|| {
-        let bytes = &needed(buffer, "buffer")?.0;
-        *needed(contents, "contents")? = bytes.as_ptr().cast();
+        let bytes = &non_null(buffer, "buffer")?.0;
+        *non_null(contents, "contents")? = bytes.as_ptr().cast();
         if let Some(size) = size {
             *size = bytes.len() - 1;
         }

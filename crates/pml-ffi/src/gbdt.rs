@@ -1,12 +1,13 @@
 //! Boosted trees on tensors.
 
 use crate::PmlBuffer;
-use crate::arguments::{Text, needed};
-use crate::json::{self, Given};
-use crate::status::{Outcome, PmlStatus, call, free, give};
-use crate::tensor::{PmlTensor, give_tensor};
+use crate::arguments::Text;
+use crate::json;
+use crate::status::{Outcome, PmlStatus, call, free, non_null, return_handle};
+use crate::tensor::{PmlTensor, return_tensor};
 use crate::training_data::{PmlTrainingData, samples_of, training_data_of};
 use pml::gbdt::{Forest, GbdtClassifier, GbdtRegressor, GbdtTrainer, Importance};
+use pml::model::internal::json::Given;
 use pml::model::{Registry, Stateful};
 use pml::store::SavedModel;
 use pml::{Error, ErrorKind};
@@ -21,7 +22,7 @@ enum Model {
 }
 
 fn forest_of(gbdt: Option<&PmlGbdt>) -> Outcome<&Forest> {
-    Ok(match &needed(gbdt, "gbdt")?.0 {
+    Ok(match &non_null(gbdt, "gbdt")?.0 {
         Model::Regressor(model) => model.forest(),
         Model::Classifier(model) => model.forest(),
     })
@@ -36,7 +37,7 @@ pub extern "C" fn pml_gbdt_fit(
     settings: Text,
     out: Option<&mut *mut PmlGbdt>,
 ) -> PmlStatus {
-    give(out, || {
+    return_handle(out, || {
         let data = training_data_of(data)?;
         let trainer = GbdtTrainer::new(json::settings(&settings, "settings")?)
             .given(training_data_of(validation).ok().cloned(), GbdtTrainer::with_validation);
@@ -54,8 +55,8 @@ pub extern "C" fn pml_gbdt_predict(
     samples: Option<&PmlTensor>,
     out: Option<&mut *mut PmlTensor>,
 ) -> PmlStatus {
-    give_tensor(out, || {
-        Ok(match &needed(gbdt, "gbdt")?.0 {
+    return_tensor(out, || {
+        Ok(match &non_null(gbdt, "gbdt")?.0 {
             Model::Regressor(model) => model.predict(&samples_of(samples)?)?,
             Model::Classifier(model) => model.predict(&samples_of(samples)?)?,
         })
@@ -69,7 +70,7 @@ pub extern "C" fn pml_gbdt_probabilities(
     samples: Option<&PmlTensor>,
     out: Option<&mut *mut PmlTensor>,
 ) -> PmlStatus {
-    give_tensor(out, || match &needed(gbdt, "gbdt")?.0 {
+    return_tensor(out, || match &non_null(gbdt, "gbdt")?.0 {
         Model::Classifier(model) => Ok(model.probabilities(&samples_of(samples)?)?),
         Model::Regressor(_) => {
             Err(Error::new(ErrorKind::Setting, "a regression model has no probabilities").into())
@@ -85,7 +86,7 @@ pub extern "C" fn pml_gbdt_explain(
     samples: Option<&PmlTensor>,
     out: Option<&mut *mut PmlTensor>,
 ) -> PmlStatus {
-    give_tensor(out, || Ok(forest_of(gbdt)?.explain(&samples_of(samples)?)?))
+    return_tensor(out, || Ok(forest_of(gbdt)?.explain(&samples_of(samples)?)?))
 }
 
 /// JSON: `features`, `classes` (a count, or null), `trees`, `leaves`, each feature's `importance`
@@ -95,7 +96,7 @@ pub extern "C" fn pml_gbdt_describe(
     gbdt: Option<&PmlGbdt>,
     out: Option<&mut *mut PmlBuffer>,
 ) -> PmlStatus {
-    give(out, || {
+    return_handle(out, || {
         let forest = forest_of(gbdt)?;
         let history = forest.history();
         PmlBuffer::json(&json!({
@@ -116,7 +117,7 @@ pub extern "C" fn pml_gbdt_describe(
 #[unsafe(no_mangle)]
 pub extern "C" fn pml_gbdt_save(gbdt: Option<&PmlGbdt>, folder: Text) -> PmlStatus {
     call(|| {
-        match &needed(gbdt, "gbdt")?.0 {
+        match &non_null(gbdt, "gbdt")?.0 {
             Model::Regressor(model) => pml::store::save(model, folder.path("folder")?)?,
             Model::Classifier(model) => pml::store::save(model, folder.path("folder")?)?,
         };
@@ -127,7 +128,7 @@ pub extern "C" fn pml_gbdt_save(gbdt: Option<&PmlGbdt>, folder: Text) -> PmlStat
 /// Loads what pml_gbdt_save wrote.
 #[unsafe(no_mangle)]
 pub extern "C" fn pml_gbdt_load(folder: Text, out: Option<&mut *mut PmlGbdt>) -> PmlStatus {
-    give(out, || {
+    return_handle(out, || {
         let saved = SavedModel::read(folder.path("folder")?)?;
         let registry = Registry::new();
         Ok(PmlGbdt(match saved.root().kind() == GbdtClassifier::KIND {

@@ -1,7 +1,6 @@
 //! The library as a whole: its version, its declarations and its threads.
 
-use crate::arguments::needed;
-use crate::status::{PmlStatus, call};
+use crate::status::{PmlStatus, call, non_null};
 use std::ffi::c_char;
 
 /// Rises only when a program that was built for an older header would break.
@@ -24,7 +23,7 @@ pub extern "C" fn pml_header() -> *const c_char {
 #[unsafe(no_mangle)]
 pub extern "C" fn pml_threads_count(out: Option<&mut usize>) -> PmlStatus {
     call(|| {
-        *needed(out, "out")? = pml::threads::try_count()?;
+        *non_null(out, "out")? = pml::threads::try_count()?;
         Ok(())
     })
 }

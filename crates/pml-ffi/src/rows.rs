@@ -1,7 +1,7 @@
 //! Rows of named cells, from JSON or built a cell at a time.
 
-use crate::arguments::{Text, needed};
-use crate::status::{Outcome, PmlStatus, call, free, give};
+use crate::arguments::Text;
+use crate::status::{Outcome, PmlStatus, call, free, non_null, return_handle};
 use pml::{Error, ErrorKind};
 use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
@@ -71,14 +71,14 @@ enum Cell {
 }
 
 fn set(row: Option<&mut PmlRow>, column: &Text, cell: Cell) -> Outcome {
-    needed(row, "row")?.0.insert(column.get("column")?.into(), cell);
+    non_null(row, "row")?.0.insert(column.get("column")?.into(), cell);
     Ok(())
 }
 
 /// A row with no cells.
 #[unsafe(no_mangle)]
 pub extern "C" fn pml_row_new(out: Option<&mut *mut PmlRow>) -> PmlStatus {
-    give(out, || Ok(PmlRow::default()))
+    return_handle(out, || Ok(PmlRow::default()))
 }
 
 /// Sets a cell to a number. NaN is a gap.

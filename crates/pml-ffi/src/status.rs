@@ -101,12 +101,19 @@ pub(crate) fn call(body: impl FnOnce() -> Outcome) -> PmlStatus {
 }
 
 /// Runs the body of an exported function that gives one handle.
-pub(crate) fn give<T>(out: Option<&mut *mut T>, make: impl FnOnce() -> Outcome<T>) -> PmlStatus {
+pub(crate) fn return_handle<T>(
+    out: Option<&mut *mut T>,
+    make: impl FnOnce() -> Outcome<T>,
+) -> PmlStatus {
     call(|| {
-        let out = crate::arguments::needed(cleared(out), "out")?;
+        let out = non_null(cleared(out), "out")?;
         *out = handle(make()?);
         Ok(())
     })
+}
+
+pub(crate) fn non_null<T>(argument: Option<T>, name: &str) -> Outcome<T> {
+    argument.ok_or_else(|| Failure::argument(format!("{name} is NULL")))
 }
 
 /// `out`, holding NULL in case the call fails.
@@ -157,7 +164,7 @@ mod tests {
     #[test]
     fn a_panic_becomes_a_status_and_a_message_of_its_own_thread() {
         let mut out = std::ptr::dangling_mut::<u8>();
-        assert_eq!(give(Some(&mut out), || panic!("index {}\0", 7)), PmlStatus::Internal);
+        assert_eq!(return_handle(Some(&mut out), || panic!("index {}\0", 7)), PmlStatus::Internal);
         assert!(out.is_null());
         assert_eq!(call(|| Ok(())), PmlStatus::Ok);
         assert_eq!(message(), "a bug in PML; please report it: index 7\\0");

@@ -1,8 +1,8 @@
 //! What boosting and networks learn from when they are used without a pipeline.
 
-use crate::arguments::{Text, needed};
+use crate::arguments::Text;
 use crate::json::settings;
-use crate::status::{Outcome, PmlStatus, free, give};
+use crate::status::{Outcome, PmlStatus, free, non_null, return_handle};
 use crate::tensor::{PmlTensor, tensor_of};
 use pml::model::{Samples, Target, TrainingData};
 use pml::tensor::DType;
@@ -13,7 +13,7 @@ use serde::Deserialize;
 pub struct PmlTrainingData(TrainingData);
 
 pub(crate) fn training_data_of(handle: Option<&PmlTrainingData>) -> Outcome<&TrainingData> {
-    Ok(&needed(handle, "data")?.0)
+    Ok(&non_null(handle, "data")?.0)
 }
 
 pub(crate) fn samples_of(handle: Option<&PmlTensor>) -> Outcome<Samples> {
@@ -58,7 +58,7 @@ pub extern "C" fn pml_training_data_new(
     options: Text,
     out: Option<&mut *mut PmlTrainingData>,
 ) -> PmlStatus {
-    give(out, || {
+    return_handle(out, || {
         let Options { classes, category_counts } = settings(&options, "options")?;
         let mut samples = samples_of(samples)?;
         let values = numbers(target, "target")?;

@@ -19,19 +19,26 @@
 //! # Ok::<(), pml_frame::Error>(())
 //! ```
 
+#![warn(clippy::missing_errors_doc)]
+
 mod arena;
 pub mod arrow60;
+mod calendar;
 mod column;
 mod csv;
 mod dataset;
+mod folds;
 mod frame;
+mod io;
 pub mod limits;
+mod moments;
 mod names;
+mod notes;
 mod parse;
 mod preprocess;
 mod read;
-mod record;
-mod report;
+mod serde_row;
+mod steps;
 mod time_zone;
 pub mod transform;
 mod value;
@@ -41,6 +48,8 @@ mod write;
 pub use column::Column;
 pub use dataset::{Classes, Dataset, Split, SplitBy, Tensors};
 pub use frame::{ColumnSummary, DataFrame, SortKey};
+pub use io::ReadOptions;
+pub use notes::{Note, ReadReport};
 pub use parse::date::DateOrder;
 pub use pml_model::{Samples, Target};
 pub use pml_tensor::{Error, ErrorKind, Result, Tensor};
@@ -48,8 +57,7 @@ pub use preprocess::{
     Feature, Field, FitOptions, Fitted, ImportedColumn, Precision, Preprocessor, Recipe, Role,
     RowScratch, Tolerated, Transformed,
 };
-pub use read::{Batches, ReadOptions};
-pub use report::{Note, ReadReport};
+pub use read::Batches;
 pub use value::{ColumnType, Value};
 pub use write::CsvWriter;
 #[cfg(feature = "parquet")]
@@ -61,8 +69,10 @@ pub mod internal {
     pub use crate::dataset::{
         copies, labelled_rows, look_alike_warning, with_copies, with_row_numbers, without_cells,
     };
+    pub use crate::io::options::{with_chunk_bytes, with_optional_column};
+    pub use crate::preprocess::has_target_means;
     pub use crate::preprocess::{
         EqualRows, narrowed, transform_unrounded, with_deferred_rounding, with_roles_of,
     };
-    pub use crate::read::options::{with_chunk_bytes, with_optional_column};
+    pub use crate::transform::by_name::{AnyTransformer, transformers_from_json};
 }

@@ -1,9 +1,9 @@
 //! Finding columns by name.
 
-use crate::value::cite;
+use crate::value::quote_truncated;
 use crate::{Error, ErrorKind, Result};
 use foldhash::{HashMap, HashSet};
-use pml_model::internal::did_you_mean;
+use pml_model::internal::nearest_or_list;
 use unicode_normalization::UnicodeNormalization;
 
 /// A name without the differences that exports introduce: case, outer spaces and Unicode form.
@@ -46,8 +46,9 @@ pub(crate) fn bind(names: &[impl AsRef<str>], wanted: &[impl AsRef<str>]) -> Res
         message += &format!(", and {others} more are missing");
     }
     if taken.len() < names.len() {
-        let among = if taken.is_empty() { "" } else { "among the other columns, " };
-        message += &format!("; {among}{}", did_you_mean(name, free));
+        let heading =
+            if taken.is_empty() { "the columns are" } else { "the table's unused columns are" };
+        message += &format!("; {}", nearest_or_list(name, free, heading));
     }
     Err(Error::new(ErrorKind::Data, message))
 }
@@ -63,8 +64,8 @@ pub(crate) fn look_alike_warning<'a>(levels: impl Iterator<Item = &'a str>) -> O
         let other = seen.insert(key, level)?;
         Some(format!(
             "{} and {} count as different values; if they mean the same, spell them alike",
-            cite(other),
-            cite(level)
+            quote_truncated(other),
+            quote_truncated(level)
         ))
     })
 }

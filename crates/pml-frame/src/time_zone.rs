@@ -30,7 +30,7 @@ impl Zone {
 
     /// The same, when its clocks show the time that is `micros` after 1970.
     pub(crate) fn offset_at_local(&self, micros: i64) -> i32 {
-        let moment = crate::parse::date::civil(micros).map(|local| self.rules.to_timestamp(local));
+        let moment = crate::calendar::civil(micros).map(|local| self.rules.to_timestamp(local));
         match moment {
             Some(Ok(moment)) => ((micros - moment.as_microsecond()) / 1_000_000) as i32,
             _ => self.offset_at(micros),

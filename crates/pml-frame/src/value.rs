@@ -1,6 +1,6 @@
 //! Column types and single cells.
 
-use crate::parse::date::{DAY_MICROS, civil};
+use crate::calendar::{DAY_MICROS, civil};
 use crate::{Error, Result};
 use serde::{Deserialize, Serialize};
 use std::fmt;
@@ -211,7 +211,7 @@ impl Serialize for Value<'_> {
 }
 
 /// `text` in quotes for a message, cut short if it is long.
-pub(crate) fn cite(text: &str) -> String {
+pub(crate) fn quote_truncated(text: &str) -> String {
     match text.char_indices().nth(40) {
         Some((end, _)) => format!("{:?}...", &text[..end]),
         None => format!("{text:?}"),

@@ -22,11 +22,21 @@
 //! The package is `pml-learn`, and its library is called `pml`. The features `frame`, `parquet`,
 //! `gbdt`, `nn` and `store` are on by default. A [`Pipeline`] needs `frame`, and saving `store`.
 
+#[cfg(feature = "frame")]
+mod batches;
+#[cfg(all(feature = "frame", feature = "store"))]
+mod cache;
+#[cfg(feature = "frame")]
+mod describe;
 mod estimator;
+#[cfg(feature = "frame")]
+mod front_end;
 #[cfg(all(doctest, feature = "frame", feature = "gbdt", feature = "nn", feature = "store"))]
 mod manual;
 #[cfg(feature = "frame")]
 mod pipeline;
+#[cfg(feature = "frame")]
+mod text;
 #[cfg(feature = "frame")]
 mod train;
 
@@ -52,6 +62,7 @@ pub use pml_tensor::{Error, ErrorKind, Result, Tensor, threads};
 pub use train::{Mlp, MlpSettings};
 #[cfg(feature = "frame")]
 pub use {
+    batches::ScoredBatches,
     pipeline::{Confusion, Evaluation, Pipeline, Prediction, Predictions, Scorer},
     pml_frame::{Dataset, ReadOptions, Value},
     train::{
@@ -60,9 +71,23 @@ pub use {
     },
 };
 
-/// Shared with the command line. Unstable: anything here may change in any release.
+/// Shared with the report, the command and the bindings. Unstable: anything here may change in any release.
 #[doc(hidden)]
 #[cfg(feature = "frame")]
 pub mod internal {
+    pub use crate::front_end::labeled_read_options;
+    #[cfg(feature = "gbdt")]
+    pub use crate::front_end::with_json_levels;
+
+    /// Models and scores as JSON and in words.
+    pub mod describe {
+        pub use crate::describe::*;
+    }
+
+    /// Numbers and names as a person wants to read them.
+    pub mod text {
+        pub use crate::text::*;
+    }
+
     pub use crate::train::{SettingGroup, setting_groups};
 }

@@ -70,12 +70,18 @@ pub use state::{DynStateful, Registry, StateReader, StateWriter, Stateful};
 #[doc(hidden)]
 pub mod internal {
     pub use crate::data::without_values;
+    pub use crate::metrics::ranking::{Tie, rank, roc_area};
     pub use crate::samples::{ColumnView, column_view, standing_for_f32, stands_for_f32};
     pub use crate::settings::{Declared, Range, SettingKind, SettingSpec};
     pub use crate::state::{State, set_version};
     pub use crate::statistics::{Weights, weighted_mean};
-    pub use crate::suggest::did_you_mean;
+    pub use crate::suggest::{did_you_mean, nearest_or_list};
     pub use pastey::paste;
+
+    /// Reading settings from JSON.
+    pub mod json {
+        pub use crate::settings::json::{Given, Named, parse_settings, refused};
+    }
 
     /// The trait with a derive whose code names `::pml`, for `pml-learn` to export. It must export
     /// `StateReader`, `StateWriter` and `Result` beside them.

@@ -33,6 +33,7 @@ macro_rules! vectorized {
 mod buffer;
 mod check;
 mod context;
+mod json;
 mod layer;
 pub mod layers;
 mod loss;

@@ -20,6 +20,7 @@ final class Handle
         'PmlTensorFile' => 'pml_tensor_file_free',
         'PmlDataset' => 'pml_dataset_free',
         'PmlPipeline' => 'pml_pipeline_free',
+        'PmlBatches' => 'pml_batches_free',
         'PmlPredictions' => 'pml_predictions_free',
         'PmlTrainingData' => 'pml_training_data_free',
         'PmlGbdt' => 'pml_gbdt_free',

@@ -44,6 +44,14 @@ final class Native
         return new Handle($out, $type);
     }
 
+    /** The next handle of a series, or null after its last. */
+    public static function next(string $type, string $function, Handle $series): ?Handle
+    {
+        $out = self::new("$type*");
+        self::call($function, $series, FFI::addr($out));
+        return FFI::isNull($out) ? null : new Handle($out, $type);
+    }
+
     /** @return array{Handle, Handle} */
     public static function makeTwo(string $type, string $function, Handle|string|float|null ...$arguments): array
     {
@@ -52,10 +60,10 @@ final class Native
         return [new Handle($first, $type), new Handle($second, $type)];
     }
 
-    public static function text(string $function, Handle ...$handles): string
+    public static function text(string $function, Handle|string|int|null ...$arguments): string
     {
         [$buffer, $contents, $size] = [self::new('PmlBuffer*'), self::new('char*'), self::new('size_t')];
-        self::call($function, ...$handles, ...[FFI::addr($buffer)]);
+        self::call($function, ...$arguments, ...[FFI::addr($buffer)]);
         try {
             self::call('pml_buffer_contents', $buffer, FFI::addr($contents), FFI::addr($size));
             return FFI::string($contents, (int) self::field($size, 'cdata'));
@@ -65,9 +73,9 @@ final class Native
     }
 
     /** @return array<array-key, mixed> */
-    public static function json(string $function, Handle ...$handles): array
+    public static function json(string $function, Handle|string|int|null ...$arguments): array
     {
-        return Json::decode(self::text($function, ...$handles));
+        return Json::decode(self::text($function, ...$arguments));
     }
 
     public static function integer(string $type, string $function, Handle ...$arguments): int

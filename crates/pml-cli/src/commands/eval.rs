@@ -1,10 +1,11 @@
 //! `pml eval`.
 
-use super::scores;
-use super::truth::Truth;
+use super::labeled_input::LabeledInput;
 use crate::console::{print, warn};
-use crate::text::{Table, number, objective};
-use pml::Result;
+use crate::table::Table;
+use pml::internal::describe::{confusion_figures, scores_json};
+use pml::internal::text::{number, objective, score};
+use pml::{Evaluation, Pipeline, Result};
 use serde_json::Value;
 use std::time::Instant;
 
@@ -17,12 +18,13 @@ pub(crate) struct Eval {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    truth: Truth,
+    input: LabeledInput,
 }
 
 impl Eval {
     pub(crate) fn run(&self) -> Result<()> {
-        let (pipeline, data, target) = self.truth.load()?;
+        let pipeline = Pipeline::load(&self.input.model)?;
+        let (data, target) = self.input.read(&pipeline)?;
         let start = Instant::now();
         let predictions = pipeline.predict(&data)?;
         let seconds = start.elapsed().as_secs_f64();
@@ -41,7 +43,7 @@ impl Eval {
         rises.sort_by(|a, b| b.1.total_cmp(&a.1));
 
         if self.json {
-            let mut object = scores::to_json(&evaluation, &pipeline);
+            let mut object = scores_json(&evaluation, Some(&pipeline));
             object.insert("warnings".into(), Value::from_iter(warning));
             object.insert("predict_seconds".into(), seconds.into());
             object.extend(
@@ -54,14 +56,32 @@ impl Eval {
         }
         let mut table = Table::default();
         table.pair("rows", evaluation.rows());
-        pipeline.positive().into_iter().for_each(|label| table.pair("positive", label));
-        objective(pipeline.objective()).into_iter().for_each(|name| table.pair("objective", name));
-        scores::list(&evaluation, &mut table);
+        if let Some(label) = pipeline.positive() {
+            table.pair("positive", label);
+        }
+        if let Some(name) = objective(pipeline.objective()) {
+            table.pair("objective", name);
+        }
+        list_scores(&evaluation, &mut table);
         if self.importance {
             table.row([""]);
             table.pair("column", "rise in loss when shuffled");
             rises.iter().for_each(|(field, rise)| table.pair(field.name(), number(*rise)));
         }
         print(table)
+    }
+}
+
+fn list_scores(evaluation: &Evaluation, table: &mut Table) {
+    for (metric, value) in evaluation.scores() {
+        table.pair(metric.name(), score(metric, value));
+    }
+    for (name, figure) in confusion_figures(evaluation) {
+        let shown = match figure.as_f64() {
+            Some(share) if figure.is_f64() => number(share),
+            Some(_) => figure.to_string(),
+            None => "undefined".into(),
+        };
+        table.pair(name, shown);
     }
 }

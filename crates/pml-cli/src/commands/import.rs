@@ -4,6 +4,7 @@ use super::train_summary::model_text;
 use crate::console::{Console, warn};
 use crate::settings::usage;
 use pml::gbdt::import::ImportOptions;
+use pml::internal::with_json_levels;
 use pml::{Error, Pipeline, Result};
 use serde_json::Value;
 use std::collections::BTreeMap;
@@ -47,11 +48,7 @@ impl Import {
                     usage(format!("write it as {{\"column\": [\"level\", ...]}}: {cause}"))
                         .in_file(path)
                 })?;
-            for (column, levels) in lists {
-                let text =
-                    |level: &Value| level.as_str().map_or_else(|| level.to_string(), String::from);
-                options = options.with_levels(column, levels.iter().map(text));
-            }
+            options = with_json_levels(options, lists);
         }
         let pipeline = Pipeline::import(&self.file, &options)?;
         warn(pipeline.summary().warnings());

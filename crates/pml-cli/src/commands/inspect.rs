@@ -1,11 +1,13 @@
 //! `pml inspect`.
 
-use super::train_summary::{model_json, model_text};
+use super::train_summary::model_text;
 use crate::console::{print, warn};
 use crate::reading::{Reading, read};
-use crate::text::{Table, number};
+use crate::table::Table;
 use pml::frame::Field;
 use pml::gbdt::Importance;
+use pml::internal::describe::model_json;
+use pml::internal::text::number;
 use pml::model::{Registry, Stateful};
 use pml::store::{Part, SavedModel, TensorFile};
 use pml::{Pipeline, Result};
@@ -103,12 +105,12 @@ fn model(folder: &Path) -> Result<(Value, String)> {
         return Ok((object, table.to_string()));
     };
 
-    let columns = columns(&pipeline, &mut object)?;
+    let columns = columns(&pipeline)?;
     Ok((object, format!("{table}\n\n{columns}")))
 }
 
-/// The model's columns. Trees add each one's importance, to `object` too.
-fn columns(pipeline: &Pipeline, object: &mut Value) -> Result<Table> {
+/// The model's columns. Trees add each one's importance.
+fn columns(pipeline: &Pipeline) -> Result<Table> {
     let named = |field: &Field| {
         [field.name(), field.column_type().name(), field.role().name()].map(String::from)
     };
@@ -123,8 +125,6 @@ fn columns(pipeline: &Pipeline, object: &mut Value) -> Result<Table> {
     let total = gains.iter().sum::<f64>().max(f64::MIN_POSITIVE);
     table.row(["column", "type", "role", "% of gain", "splits"]);
     for (at, field) in pipeline.schema().iter().enumerate() {
-        object["columns"][at]["gain"] = gains[at].into();
-        object["columns"][at]["splits"] = (splits[at] as u64).into();
         let figures = [number(100.0 * gains[at] / total), splits[at].to_string()];
         table.row(named(field).into_iter().chain(figures));
     }

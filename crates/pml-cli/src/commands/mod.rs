@@ -3,12 +3,11 @@
 mod eval;
 mod import;
 mod inspect;
+mod labeled_input;
 mod report;
 mod rows;
-mod scores;
 mod train;
 mod train_summary;
-mod truth;
 
 pub(crate) use eval::Eval;
 pub(crate) use import::Import;

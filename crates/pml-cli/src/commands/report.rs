@@ -1,12 +1,11 @@
 //! `pml report`.
 
-use super::train_summary::model_facts;
-use super::truth::Truth;
+use super::labeled_input::LabeledInput;
 use crate::console::{Console, warn};
-use crate::output::{inputs, write_text};
-use crate::report::Study;
-use crate::text::some_of;
+use crate::model_folder::ModelFolder;
+use crate::output::write_text;
 use pml::Result;
+use pml::internal::text::some_of;
 use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
@@ -15,7 +14,7 @@ pub(crate) struct Report {
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
     #[command(flatten)]
-    truth: Truth,
+    input: LabeledInput,
 }
 
 /// A page gets passed around, so it names files without their folders.
@@ -25,14 +24,14 @@ fn last_part(path: &Path) -> String {
 
 impl Report {
     pub(crate) fn run(&self, console: &Console) -> Result<()> {
-        let Truth { model, data: tables, .. } = &self.truth;
-        write_text(&self.out, &inputs(model, tables), || {
-            let (pipeline, data, target) = self.truth.load()?;
-            let study = Study::new(&pipeline, &data, &target)?;
-            warn(study.predictions().tolerated());
-            warn(study.baseline_warning());
+        let LabeledInput { model, data: tables, .. } = &self.input;
+        let folder = ModelFolder::load(model)?;
+        write_text(&self.out, &folder.inputs(tables), || {
+            let (data, target) = self.input.read(&folder.pipeline)?;
+            let report = pml_report::Report::new(&folder.pipeline, &data, &target)?;
+            warn(report.warnings());
             let tables = some_of(tables.iter().map(|path| last_part(path)));
-            study.page(&last_part(model), &tables, model_facts(&pipeline).rows())
+            report.with_names(last_part(model), tables).to_html()
         })?;
         if self.out == Path::new("-") {
             return Ok(());

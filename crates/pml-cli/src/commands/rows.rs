@@ -1,14 +1,11 @@
 //! `pml predict` and `pml explain`, which stream a result for each row.
 
 use crate::console::warn;
-use crate::output::{Output, inputs};
+use crate::model_folder::ModelFolder;
+use crate::output::Output;
 use crate::reading::Reading;
-use pml::frame::{Batches, Tolerated};
-use pml::{Dataset, Pipeline, Result};
+use pml::{Pipeline, ReadOptions, Result, ScoredBatches};
 use std::path::PathBuf;
-
-/// Results are made for about this many cells at a time, however many classes and features.
-const RESULT_CELLS: usize = 1 << 21;
 
 #[derive(clap::Args)]
 struct Stream {
@@ -34,35 +31,21 @@ struct Stream {
 }
 
 impl Stream {
-    /// Calls `write` for each batch, which has about `cells` result cells in a row.
+    /// Writes the batches that `open` gives.
     fn run(
         &self,
-        cells: impl Fn(&Pipeline) -> usize,
-        write: impl Fn(&Pipeline, &Dataset, &mut Output) -> Result<Vec<Tolerated>>,
+        open: impl FnOnce(&Pipeline, &ReadOptions) -> Result<ScoredBatches>,
     ) -> Result<()> {
-        let mut pipeline = Pipeline::load(&self.model)?;
-        if self.strict {
-            pipeline = pipeline.with_strict(true);
-        }
-        let mut batches = Batches::open(
-            &self.data,
-            &pipeline.read_options(&self.reading.options()?).with_keep(&self.keep),
-        )?;
-        let inputs = inputs(&self.model, &self.data);
+        let folder = ModelFolder::load(&self.model)?;
+        let inputs = folder.inputs(&self.data);
+        let pipeline =
+            if self.strict { folder.pipeline.with_strict(true) } else { folder.pipeline };
+        let mut batches = open(&pipeline, &self.reading.options()?.with_keep(&self.keep))?;
         let mut output = Output::open(self.out.as_deref(), self.spreadsheet, &inputs)?;
-        let mut tolerated = Vec::new();
-        let rows = (RESULT_CELLS / cells(&pipeline)).max(1);
-        for batch in batches.by_ref() {
-            let batch = batch?;
-            for first in (0..batch.rows().max(1)).step_by(rows) {
-                Tolerated::accumulate(
-                    &mut tolerated,
-                    &write(&pipeline, &batch.slice(first..first + rows), &mut output)?,
-                );
-            }
+        for frame in batches.by_ref() {
+            output.write(&frame?)?;
         }
-        warn(batches.report().warnings());
-        warn(tolerated);
+        warn(batches.warnings());
         output.finish()
     }
 }
@@ -75,11 +58,7 @@ pub(crate) struct Predict {
 
 impl Predict {
     pub(crate) fn run(&self) -> Result<()> {
-        self.stream.run(width, |pipeline, batch, output| {
-            let predictions = pipeline.predict(batch)?;
-            output.write(batch.kept().columns(), &predictions.to_frame()?)?;
-            Ok(predictions.tolerated().into())
-        })
+        self.stream.run(|pipeline, options| pipeline.predict_batches(&self.stream.data, options))
     }
 }
 
@@ -91,19 +70,6 @@ pub(crate) struct Explain {
 
 impl Explain {
     pub(crate) fn run(&self) -> Result<()> {
-        let cells =
-            |pipeline: &Pipeline| width(pipeline) * (pipeline.preprocessor().features().len() + 1);
-        self.stream.run(cells, |pipeline, batch, output| {
-            let parts = pipeline.explain(batch)?;
-            let repeats = parts.rows() / batch.rows().max(1);
-            let sources: Vec<usize> = (0..parts.rows()).map(|row| row / repeats).collect();
-            let kept = batch.kept().columns().iter().map(|column| column.take(&sources));
-            output.write(&kept.collect::<Result<Vec<_>>>()?, &parts)?;
-            Ok(pipeline.preprocessor().transform(batch)?.tolerated().into())
-        })
+        self.stream.run(|pipeline, options| pipeline.explain_batches(&self.stream.data, options))
     }
-}
-
-fn width(pipeline: &Pipeline) -> usize {
-    pipeline.classes().map_or(1, |classes| classes.count())
 }

@@ -1,13 +1,13 @@
 //! `pml train`.
 
 use super::train_summary::Training;
-use super::truth::with_truth;
 use crate::console::{Console, print, warn};
 use crate::output::Output;
 use crate::reading::{Reading, read};
 use crate::settings::SettingFlags;
-use pml::frame::{Batches, Column, ColumnType};
-use pml::{CrossValidation, Dataset, Error, Pipeline, PipelineTrainer, ReadOptions, Result};
+use pml::frame::{Column, DataFrame};
+use pml::internal::labeled_read_options;
+use pml::{CrossValidation, Error, Pipeline, PipelineTrainer, Result};
 use std::path::PathBuf;
 use std::time::Instant;
 
@@ -59,16 +59,21 @@ impl Train {
         let mut options = self.reading.options()?;
         if let Some(folder) = &self.start {
             let start = Pipeline::load(folder)?;
-            options =
-                with_truth(&start, &options, &self.target, trainer.settings().weight().as_deref());
+            options = labeled_read_options(
+                &start,
+                &options,
+                &self.target,
+                trainer.settings().weight().as_deref(),
+            );
             trainer = trainer.with_start(&start);
         }
 
         let began = Instant::now();
         let data = read(&self.data, &options)?;
         if !self.valid.is_empty() {
-            trainer =
-                trainer.with_validation(read(&self.valid, &like(&data, &self.valid, options))?);
+            let validation = data.read_like(&self.valid, &options)?;
+            warn(validation.report().warnings());
+            trainer = trainer.with_validation(validation);
         }
         let read_seconds = began.elapsed().as_secs_f64();
         let (folds, pipeline) = console.with_progress(|monitor| -> Result<_> {
@@ -82,10 +87,9 @@ impl Train {
 
         warn(pipeline.summary().warnings());
         pipeline.save(&self.out)?;
-        cv_output
-            .zip(folds.as_ref())
-            .map(|(output, folds)| write_folds(output, folds))
-            .transpose()?;
+        if let (Some(output), Some(folds)) = (cv_output, &folds) {
+            write_folds(output, folds)?;
+        }
         let report =
             Training { pipeline: &pipeline, folds: folds.as_ref(), read_seconds, fit_seconds };
         if self.json {
@@ -108,29 +112,12 @@ impl Train {
     }
 }
 
-/// `options` for reading the table at `paths` with the types of `data`. It may lack columns: whether
-/// they are needed shows only in training.
-fn like(data: &Dataset, paths: &[PathBuf], options: ReadOptions) -> ReadOptions {
-    // A pipe cannot be read twice.
-    let can_peek = paths.iter().all(|path| path.is_file());
-    let peek = || Batches::open(paths, &options).ok()?.next()?.ok();
-    let start = if can_peek { peek() } else { None };
-    let shared = data.frame().columns().iter().filter(|column| {
-        column.column_type() != ColumnType::Unsupported
-            && start.as_ref().is_none_or(|start| start.column(column.name()).is_ok())
-    });
-    shared.fold(options, |options, column| {
-        options.with_known_column(column.name(), column.column_type())
-    })
-}
-
 fn write_folds(mut output: Output, folds: &CrossValidation) -> Result<()> {
     let from_one = |name, indices: &[usize]| {
         Column::integers(name, indices.iter().map(|&index| index as i64 + 1))
     };
-    output.write(
-        &[from_one("row", folds.rows()), from_one("fold", folds.fold_of_rows())],
-        &folds.predictions().to_frame()?,
-    )?;
+    let mut columns = vec![from_one("row", folds.rows()), from_one("fold", folds.fold_of_rows())];
+    columns.extend_from_slice(folds.predictions().to_frame()?.columns());
+    output.write(&DataFrame::new(columns)?)?;
     output.finish()
 }

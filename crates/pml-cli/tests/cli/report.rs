@@ -147,7 +147,7 @@ fn networks_and_imported_models_get_pages() {
         let page = desk.page("model penguins.csv --drop-missing-target");
         assert_has(card(&page, expected), "<svg");
         assert_has(&page, "Effects of the top columns");
-        let curves = between(card(&page, "Learning curve"), "class=\"line", "/>");
+        let curves = between(card(&page, "Learning curve"), "class=\"line", "</path>");
         assert_eq!(curves.iter().map(|line| line.matches('L').count()).collect::<Vec<_>>(), [4, 4]);
     }
 
@@ -181,7 +181,7 @@ fn names_and_labels_stay_text() {
         "title=\"b&quot; onclick=&quot;c\"",
         ">&lt;a href=x&gt;1<",
         ">&lt;/svg&gt;&lt;iframe&gt;<",
-        r">&amp;lt;&#39;\u{202e}<",
+        r">&amp;lt;'\u{202e}<",
         ">&lt;u&gt;.csv<",
     ] {
         assert_has(&page, expected);

@@ -2,10 +2,10 @@
 
 use super::{PmlDataset, dataset_of};
 use crate::PmlBuffer;
-use crate::arguments::{Text, needed};
+use crate::arguments::Text;
 use crate::rows::JsonCell;
-use crate::status::{PmlStatus, call, cleared, give, handle};
-use crate::tensor::{PmlTensor, give_tensor};
+use crate::status::{PmlStatus, call, cleared, handle, non_null, return_handle};
+use crate::tensor::{PmlTensor, return_tensor};
 use pml::frame::arrow60::{self, FFI_ArrowArrayStream};
 use pml::frame::{DataFrame, Note};
 use serde::{Serialize, Serializer};
@@ -29,7 +29,7 @@ pub extern "C" fn pml_dataset_rows(
     out: Option<&mut usize>,
 ) -> PmlStatus {
     call(|| {
-        *needed(out, "out")? = dataset_of(dataset)?.rows();
+        *non_null(out, "out")? = dataset_of(dataset)?.rows();
         Ok(())
     })
 }
@@ -42,7 +42,7 @@ pub extern "C" fn pml_dataset_mode(
 ) -> PmlStatus {
     call(|| {
         let is_tensor = dataset_of(dataset)?.is_tensor_mode();
-        *needed(out, "out")? = if is_tensor { PmlMode::Tensor } else { PmlMode::Etl } as c_int;
+        *non_null(out, "out")? = if is_tensor { PmlMode::Tensor } else { PmlMode::Etl } as c_int;
         Ok(())
     })
 }
@@ -54,7 +54,7 @@ pub extern "C" fn pml_dataset_describe(
     dataset: Option<&PmlDataset>,
     out: Option<&mut *mut PmlBuffer>,
 ) -> PmlStatus {
-    give(out, || {
+    return_handle(out, || {
         let data = dataset_of(dataset)?;
         let columns = data.frame().columns().iter().map(|column| {
             json!({ "name": column.name(), "type": column.column_type(), "nulls": column.null_count() })
@@ -76,7 +76,7 @@ pub extern "C" fn pml_dataset_column(
     name: Text,
     out: Option<&mut *mut PmlTensor>,
 ) -> PmlStatus {
-    give_tensor(out, || Ok(dataset_of(dataset)?.numbers(name.get("name")?)?.into()))
+    return_tensor(out, || Ok(dataset_of(dataset)?.numbers(name.get("name")?)?.into()))
 }
 
 /// Switches the dataset to tensor mode, and gives the column `label` and, as (N, D) samples, all
@@ -91,10 +91,10 @@ pub extern "C" fn pml_dataset_tensors(
     let samples = cleared(samples);
     let labels = cleared(labels);
     call(|| {
-        let held = &mut needed(dataset, "dataset")?.0;
+        let held = &mut non_null(dataset, "dataset")?.0;
         let label = label.optional("label")?;
-        let samples = needed(samples, "samples")?;
-        let labels = label.map(|_| needed(labels, "labels")).transpose()?;
+        let samples = non_null(samples, "samples")?;
+        let labels = label.map(|_| non_null(labels, "labels")).transpose()?;
         let mut data = match label {
             _ if label == held.label() => held.clone(),
             Some(label) => held.clone().with_label(label)?,
@@ -128,7 +128,7 @@ pub extern "C" fn pml_dataset_to_rows(
     dataset: Option<&PmlDataset>,
     out: Option<&mut *mut PmlBuffer>,
 ) -> PmlStatus {
-    give(out, || {
+    return_handle(out, || {
         let frame = dataset_of(dataset)?.frame();
         let mut columns = frame.columns().iter();
         if let Some(nested) =
@@ -150,7 +150,7 @@ pub extern "C" fn pml_dataset_to_arrow(
     out: Option<&mut MaybeUninit<FFI_ArrowArrayStream>>,
 ) -> PmlStatus {
     call(|| {
-        let out = needed(out, "out")?.write(FFI_ArrowArrayStream::empty());
+        let out = non_null(out, "out")?.write(FFI_ArrowArrayStream::empty());
         *out = arrow60::to_stream(dataset_of(dataset)?.frame())?;
         Ok(())
     })

@@ -6,15 +6,14 @@ mod steps;
 
 pub use {export::*, sources::*, steps::*};
 
-use crate::arguments::needed;
-use crate::status::{Outcome, PmlStatus, free};
+use crate::status::{Outcome, PmlStatus, free, non_null};
 use pml::Dataset;
 
 /// A table of named columns.
 pub struct PmlDataset(pub(crate) Dataset);
 
 pub(crate) fn dataset_of(handle: Option<&PmlDataset>) -> Outcome<&Dataset> {
-    Ok(&needed(handle, "dataset")?.0)
+    Ok(&non_null(handle, "dataset")?.0)
 }
 
 /// Frees a dataset. What was made from it stays valid.

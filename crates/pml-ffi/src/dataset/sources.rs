@@ -1,14 +1,14 @@
 //! Where tables come from.
 
 use super::PmlDataset;
-use crate::arguments::{Text, array, needed};
-use crate::json::{Given, settings};
+use crate::arguments::{Text, array};
+use crate::json::settings;
 use crate::rows::parse_rows;
-use crate::status::{PmlStatus, give};
+use crate::status::{PmlStatus, non_null, return_handle};
 use crate::tensor::{PmlTensor, tensor_of};
+use pml::Dataset;
 use pml::frame::arrow60::{self, FFI_ArrowArrayStream};
-use pml::frame::{Column, ColumnType, CsvWriter, DataFrame, DateOrder};
-use pml::{Dataset, ReadOptions};
+use pml::frame::{ColumnType, DataFrame, DateOrder};
 use serde::Deserialize;
 use std::collections::BTreeMap;
 use std::ffi::c_void;
@@ -21,7 +21,7 @@ pub extern "C" fn pml_dataset_read(
     options: Text,
     out: Option<&mut *mut PmlDataset>,
 ) -> PmlStatus {
-    give(out, || {
+    return_handle(out, || {
         Ok(PmlDataset(Dataset::read(&[path.path("path")?], &settings(&options, "options")?)?))
     })
 }
@@ -34,7 +34,7 @@ pub unsafe extern "C" fn pml_dataset_from_bytes(
     options: Text,
     out: Option<&mut *mut PmlDataset>,
 ) -> PmlStatus {
-    give(out, || {
+    return_handle(out, || {
         // SAFETY: C vouches for `size` bytes.
         let bytes = unsafe { array(bytes.cast::<u8>(), size, "bytes") }?;
         Ok(PmlDataset(Dataset::from_bytes(bytes, &settings(&options, "options")?)?))
@@ -59,44 +59,17 @@ pub extern "C" fn pml_dataset_from_rows(
     options: Text,
     out: Option<&mut *mut PmlDataset>,
 ) -> PmlStatus {
-    give(out, || {
+    return_handle(out, || {
         let options: RowOptions = settings(&options, "options")?;
         let mut frame = DataFrame::from_rows(parse_rows(&rows)?)?;
         for (name, &to) in &options.types {
             frame = frame.cast(name, to)?;
         }
         if options.infer_types != Some(false) {
-            let stated = options.types.keys().map(|name| Ok(frame.column(name)?.name()));
-            let stated: Vec<&str> = stated.collect::<pml::Result<_>>()?;
-            let typed = frame.columns().iter().map(|column| {
-                match column.column_type() == ColumnType::Text && !stated.contains(&column.name()) {
-                    true => typed_as_in_csv(column, options.date_order),
-                    false => Ok(column.clone()),
-                }
-            });
-            frame = DataFrame::new(typed.collect::<pml::Result<_>>()?)?;
+            let stated: Vec<&str> = options.types.keys().map(String::as_str).collect();
+            frame = frame.infer_types(&stated, options.date_order)?;
         }
         Ok(PmlDataset(frame.into()))
-    })
-}
-
-/// Goes through the CSV reader itself, so that forms and databases follow its rules for zero-padded
-/// codes, null words and dates.
-fn typed_as_in_csv(column: &Column, order: Option<DateOrder>) -> pml::Result<Column> {
-    // Row numbers keep a gap from reading as an empty line.
-    let numbers = Column::integers("row", 0..column.len() as i64);
-    let mut csv = CsvWriter::new(Vec::new());
-    csv.write(&DataFrame::new(vec![numbers, column.clone().with_name("cell")])?)?;
-    let dialect = ReadOptions::new().with_delimiter(',').with_decimal('.').with_encoding("utf-8");
-    let options = dialect.with_header(true).with_skip_lines(0).with_skip_footer(0);
-    let read =
-        Dataset::from_bytes(csv.finish()?, &options.given(order, ReadOptions::with_date_order))
-            .map_err(|error| {
-                pml::Error::new(error.kind(), error.message()).in_column(column.name())
-            })?;
-    Ok(match read.column("cell")? {
-        typed if typed.column_type() == ColumnType::Text => column.clone(),
-        typed => typed.clone().with_name(column.name()),
     })
 }
 
@@ -108,7 +81,7 @@ pub extern "C" fn pml_dataset_from_tensors(
     labels: Option<&PmlTensor>,
     out: Option<&mut *mut PmlDataset>,
 ) -> PmlStatus {
-    give(out, || {
+    return_handle(out, || {
         let labels = tensor_of(labels, "labels").ok().cloned();
         Ok(PmlDataset(Dataset::from_tensors(tensor_of(samples, "samples")?.clone(), labels)?))
     })
@@ -122,5 +95,5 @@ pub extern "C" fn pml_dataset_from_arrow(
     out: Option<&mut *mut PmlDataset>,
 ) -> PmlStatus {
     let stream = stream.map(|stream| std::mem::replace(stream, FFI_ArrowArrayStream::empty()));
-    give(out, || Ok(PmlDataset(arrow60::from_stream(needed(stream, "stream")?)?.into())))
+    return_handle(out, || Ok(PmlDataset(arrow60::from_stream(non_null(stream, "stream")?)?.into())))
 }

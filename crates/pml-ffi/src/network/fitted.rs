@@ -1,9 +1,9 @@
 //! Networks with weights.
 
 use crate::PmlBuffer;
-use crate::arguments::{Text, needed};
-use crate::status::{PmlStatus, call, free, give};
-use crate::tensor::{PmlTensor, give_tensor};
+use crate::arguments::Text;
+use crate::status::{PmlStatus, call, free, non_null, return_handle};
+use crate::tensor::{PmlTensor, return_tensor};
 use crate::training_data::samples_of;
 use pml::nn::Network;
 use serde_json::{Value, json};
@@ -28,7 +28,9 @@ pub extern "C" fn pml_network_predict(
     samples: Option<&PmlTensor>,
     out: Option<&mut *mut PmlTensor>,
 ) -> PmlStatus {
-    give_tensor(out, || Ok(needed(network, "network")?.network.predict(&samples_of(samples)?)?))
+    return_tensor(out, || {
+        Ok(non_null(network, "network")?.network.predict(&samples_of(samples)?)?)
+    })
 }
 
 /// JSON: `inputs`, `outputs` and `history`. That is null unless this handle came from a trainer, and
@@ -38,8 +40,8 @@ pub extern "C" fn pml_network_describe(
     network: Option<&PmlNetwork>,
     out: Option<&mut *mut PmlBuffer>,
 ) -> PmlStatus {
-    give(out, || {
-        let PmlNetwork { network, history } = needed(network, "network")?;
+    return_handle(out, || {
+        let PmlNetwork { network, history } = non_null(network, "network")?;
         let inputs = network.inputs();
         let outputs = network.outputs();
         PmlBuffer::json(&json!({ "inputs": inputs, "outputs": outputs, "history": history }))
@@ -50,7 +52,7 @@ pub extern "C" fn pml_network_describe(
 #[unsafe(no_mangle)]
 pub extern "C" fn pml_network_save(network: Option<&PmlNetwork>, folder: Text) -> PmlStatus {
     call(|| {
-        pml::store::save(&needed(network, "network")?.network, folder.path("folder")?)?;
+        pml::store::save(&non_null(network, "network")?.network, folder.path("folder")?)?;
         Ok(())
     })
 }
@@ -58,7 +60,7 @@ pub extern "C" fn pml_network_save(network: Option<&PmlNetwork>, folder: Text) -
 /// Loads what pml_network_save wrote.
 #[unsafe(no_mangle)]
 pub extern "C" fn pml_network_load(folder: Text, out: Option<&mut *mut PmlNetwork>) -> PmlStatus {
-    give(out, || Ok(PmlNetwork::new(pml::store::load(folder.path("folder")?)?)))
+    return_handle(out, || Ok(PmlNetwork::new(pml::store::load(folder.path("folder")?)?)))
 }
 
 /// Frees a network.

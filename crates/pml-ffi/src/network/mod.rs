@@ -1,7 +1,6 @@
 //! Networks on tensors.
 
 mod fitted;
-mod layers;
 mod sequential;
 mod trainer;
 

@@ -2,54 +2,33 @@
 
 use super::{PmlPipeline, pipeline_of};
 use crate::PmlBuffer;
+use crate::arguments::Text;
 use crate::dataset::{PmlDataset, dataset_of};
 use crate::rows::JsonCell;
-use crate::status::{Failure, PmlStatus, give};
-use pml::Evaluation;
-use pml::gbdt::Importance;
-use serde_json::{Map, Value, json};
+use crate::status::{Failure, PmlStatus, return_handle};
+use pml::internal::describe::{model_json, scores_json};
+use pml_report::Report;
+use serde_json::json;
 
-fn scores(evaluation: &Evaluation) -> Map<String, Value> {
-    let mut scores: Vec<_> = evaluation.scores().map(|(metric, x)| (metric.name(), x)).collect();
-    if let Some(confusion) = evaluation.confusion() {
-        scores.extend(confusion.precision().map(|precision| ("precision", precision)));
-        scores.extend(confusion.recall().map(|recall| ("recall", recall)));
-    }
-    let scores = scores.into_iter().map(|(name, score)| (name.into(), score.into()));
-    scores.chain([("rows".into(), evaluation.rows().into())]).collect()
-}
-
-/// JSON: `target`, `positive`, `threshold`; `columns` with the `name`, `type`, `role` and, for
-/// trees, `importance` of each; and training's `rows`, `settings`, `choices`, `validation` and
-/// `warnings`, which a person should see.
+/// JSON: the keys of `pml inspect --json`, such as `target`, `columns`, `settings`, `choices` and
+/// `warnings`, which a person should see. For trees each column has its `importance`, and
+/// `validation` holds only scores.
 #[unsafe(no_mangle)]
 pub extern "C" fn pml_pipeline_describe(
     pipeline: Option<&PmlPipeline>,
     out: Option<&mut *mut PmlBuffer>,
 ) -> PmlStatus {
-    give(out, || {
+    return_handle(out, || {
         let pipeline = pipeline_of(pipeline)?;
-        let summary = pipeline.summary();
-        let gains = pipeline.importance(Importance::Gain).ok();
-        let columns = pipeline.schema().iter().enumerate().map(|(at, field)| {
-            json!({
-                "name": field.name(),
-                "type": field.column_type(),
-                "role": field.role(),
-                "importance": gains.as_ref().map(|gains| gains[at]),
-            })
-        });
-        PmlBuffer::json(&json!({
-            "target": pipeline.target(),
-            "positive": pipeline.positive().map(JsonCell),
-            "threshold": pipeline.threshold(),
-            "columns": columns.collect::<Vec<_>>(),
-            "rows": summary.rows(),
-            "settings": summary.settings_json().parse::<Value>().ok(),
-            "choices": summary.choices(),
-            "validation": summary.validation().map(|validation| scores(validation.scores())),
-            "warnings": summary.warnings(),
-        }))
+        let mut object = model_json(pipeline);
+        for column in object["columns"].as_array_mut().into_iter().flatten() {
+            column["importance"] = json!(column.get("gain"));
+        }
+        object["positive"] = json!(pipeline.positive().map(JsonCell));
+        let validation = pipeline.summary().validation();
+        object["validation"] =
+            json!(validation.map(|validation| scores_json(validation.scores(), None)));
+        PmlBuffer::json(&object)
     })
 }
 
@@ -60,7 +39,7 @@ pub extern "C" fn pml_pipeline_classes(
     pipeline: Option<&PmlPipeline>,
     out: Option<&mut *mut PmlBuffer>,
 ) -> PmlStatus {
-    give(out, || {
+    return_handle(out, || {
         let classes = pipeline_of(pipeline)?.classes().into_iter();
         let labels = classes.flat_map(|classes| classes.labels().values()).map(JsonCell);
         PmlBuffer::json(&labels.collect::<Vec<_>>())
@@ -74,7 +53,7 @@ pub extern "C" fn pml_pipeline_class_name(
     index: usize,
     out: Option<&mut *mut PmlBuffer>,
 ) -> PmlStatus {
-    give(out, || {
+    return_handle(out, || {
         let classes = pipeline_of(pipeline)?.classes();
         let name = classes.and_then(|classes| classes.names().nth(index));
         name.map(PmlBuffer::new).ok_or_else(|| {
@@ -90,7 +69,7 @@ pub extern "C" fn pml_pipeline_fingerprint(
     pipeline: Option<&PmlPipeline>,
     out: Option<&mut *mut PmlBuffer>,
 ) -> PmlStatus {
-    give(out, || Ok(PmlBuffer::new(pipeline_of(pipeline)?.fingerprint()?.to_string())))
+    return_handle(out, || Ok(PmlBuffer::new(pipeline_of(pipeline)?.fingerprint()?.to_string())))
 }
 
 /// Scores `dataset` against its column of the target's name. JSON: `rows`, and each score that has
@@ -102,7 +81,7 @@ pub extern "C" fn pml_pipeline_evaluate(
     dataset: Option<&PmlDataset>,
     out: Option<&mut *mut PmlBuffer>,
 ) -> PmlStatus {
-    give(out, || {
+    return_handle(out, || {
         let pipeline = pipeline_of(pipeline)?;
         let data = dataset_of(dataset)?;
         // A label that the table was given for its tensors must not stand in for the target.
@@ -112,7 +91,7 @@ pub extern "C" fn pml_pipeline_evaluate(
         };
         let evaluation = pipeline.evaluate(&data)?;
         let warning = pipeline.baseline_warning(&evaluation, &pipeline.constant_guess(&data)?);
-        let mut object = scores(&evaluation);
+        let mut object = scores_json(&evaluation, None);
         object.extend(warning.map(|warning| ("warnings".into(), json!([warning]))));
         PmlBuffer::json(&object)
     })
@@ -126,5 +105,26 @@ pub extern "C" fn pml_pipeline_explain(
     dataset: Option<&PmlDataset>,
     out: Option<&mut *mut PmlDataset>,
 ) -> PmlStatus {
-    give(out, || Ok(PmlDataset(pipeline_of(pipeline)?.explain(dataset_of(dataset)?)?.into())))
+    return_handle(out, || {
+        Ok(PmlDataset(pipeline_of(pipeline)?.explain(dataset_of(dataset)?)?.into()))
+    })
+}
+
+/// The page of `pml report` for `dataset`, as HTML. `target` names the column that holds the truth,
+/// or is NULL for the one that the model was trained on.
+#[unsafe(no_mangle)]
+pub extern "C" fn pml_pipeline_report(
+    pipeline: Option<&PmlPipeline>,
+    dataset: Option<&PmlDataset>,
+    target: Text,
+    out: Option<&mut *mut PmlBuffer>,
+) -> PmlStatus {
+    return_handle(out, || {
+        let pipeline = pipeline_of(pipeline)?;
+        let target = target.optional("target")?.or(pipeline.target());
+        let target = target.ok_or_else(|| {
+            Failure::argument("an imported model does not know its target; name it")
+        })?;
+        Ok(PmlBuffer::new(Report::new(pipeline, dataset_of(dataset)?, target)?.to_html()?))
+    })
 }

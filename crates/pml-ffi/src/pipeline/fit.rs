@@ -1,112 +1,22 @@
-//! Training pipelines, with transformers by name.
+//! Training pipelines.
 
 use super::PmlPipeline;
+use crate::PmlBuffer;
 use crate::arguments::Text;
 use crate::dataset::{PmlDataset, dataset_of};
-use crate::json::{self, Given, Named, refused};
-use crate::status::{PmlStatus, give};
+use crate::json;
+use crate::status::{Outcome, PmlStatus, return_handle};
 use pml::PipelineTrainer;
-use pml::frame::transform::{
-    Chain, CountEncoder, DateParts, FitInput, FittedTransformer, Imputer, MinMaxScaler,
-    OneHotEncoder, OrdinalEncoder, QuantileScaler, RobustScaler, StandardScaler, TargetEncoder,
-    TfIdf, Transformer,
-};
-use serde::Deserialize;
-use serde_json::{Map, Value};
+use pml::internal::describe::cross_validation_json;
+use pml::model::internal::json::Given;
 
-#[derive(Deserialize)]
-#[serde(tag = "kind", rename_all = "snake_case", deny_unknown_fields)]
-enum TransformerSettings {
-    StandardScaler {},
-    MinMaxScaler {},
-    RobustScaler { smooth_clipping: Option<bool> },
-    QuantileScaler { quantiles: Option<usize> },
-    Imputer { fill: Fill, indicator: Option<bool> },
-    OneHotEncoder {},
-    OrdinalEncoder { reserved_codes: Option<bool> },
-    CountEncoder {},
-    TargetEncoder { folds: Option<usize>, prior_weight: Option<f64> },
-    DateParts {},
-    TfIdf { max_words: Option<usize>, min_rows: Option<usize> },
-    Chain { first: Box<Named<Self>>, second: Box<Named<Self>> },
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "snake_case")]
-enum Fill {
-    Mean,
-    Median,
-    MostFrequent,
-    Constant(f64),
-}
-
-#[derive(Debug)]
-struct AnyTransformer(Box<dyn Transformer>);
-
-impl Transformer for AnyTransformer {
-    fn fit(&self, input: &mut FitInput<'_>) -> pml::Result<Box<dyn FittedTransformer>> {
-        self.0.fit(input)
-    }
-}
-
-impl TransformerSettings {
-    fn build(self) -> AnyTransformer {
-        AnyTransformer(match self {
-            Self::StandardScaler {} => Box::new(StandardScaler::new()),
-            Self::MinMaxScaler {} => Box::new(MinMaxScaler::new()),
-            Self::RobustScaler { smooth_clipping } => Box::new(
-                RobustScaler::new().given(smooth_clipping, RobustScaler::with_smooth_clipping),
-            ),
-            Self::QuantileScaler { quantiles } => {
-                Box::new(QuantileScaler::new().given(quantiles, QuantileScaler::with_quantiles))
-            }
-            Self::Imputer { fill, indicator } => {
-                let imputer = match fill {
-                    Fill::Mean => Imputer::mean(),
-                    Fill::Median => Imputer::median(),
-                    Fill::MostFrequent => Imputer::most_frequent(),
-                    Fill::Constant(value) => Imputer::constant(value),
-                };
-                Box::new(imputer.given(indicator, Imputer::with_indicator))
-            }
-            Self::OneHotEncoder {} => Box::new(OneHotEncoder::new()),
-            Self::OrdinalEncoder { reserved_codes } => Box::new(
-                OrdinalEncoder::new().given(reserved_codes, OrdinalEncoder::with_reserved_codes),
-            ),
-            Self::CountEncoder {} => Box::new(CountEncoder::new()),
-            Self::TargetEncoder { folds, prior_weight } => {
-                let encoder = folds.map_or_else(TargetEncoder::ordered, TargetEncoder::out_of_fold);
-                Box::new(encoder.given(prior_weight, TargetEncoder::with_prior_weight))
-            }
-            Self::DateParts {} => Box::new(DateParts::new()),
-            Self::TfIdf { max_words, min_rows } => Box::new(
-                TfIdf::new()
-                    .given(max_words, TfIdf::with_max_words)
-                    .given(min_rows, TfIdf::with_min_rows),
-            ),
-            Self::Chain { first, second } => {
-                Box::new(Chain::new(first.0.build(), second.0.build()))
-            }
-        })
-    }
-}
-
-fn with_transformers(mut trainer: PipelineTrainer, columns: Value) -> pml::Result<PipelineTrainer> {
-    let Value::Object(columns) = columns else {
-        return Err(pml::Error::setting("transformers", columns, "an object with columns as keys"));
-    };
-    for (column, given) in columns {
-        for one in given.as_array().map_or(std::slice::from_ref(&given), Vec::as_slice) {
-            let Named::<TransformerSettings>(settings) = Named::deserialize(one)
-                .map_err(|cause| refused("transformers", cause).in_column(&column))?;
-            trainer = trainer.with_transformer(&column, settings.build());
-        }
-    }
-    Ok(trainer)
+fn trainer(target: &Text, settings: &Text) -> Outcome<PipelineTrainer> {
+    Ok(PipelineTrainer::new(target.get("target")?)
+        .with_json(json::object(settings, "settings")?)?)
 }
 
 /// Learns to predict the column `target` from the others. It stops early on `validation`, which may
-/// be NULL. `settings` are those of `pml train`, and `transformers`, which docs/c.md lists.
+/// be NULL. `settings` are those of `pml train`.
 #[unsafe(no_mangle)]
 pub extern "C" fn pml_pipeline_fit(
     dataset: Option<&PmlDataset>,
@@ -115,14 +25,26 @@ pub extern "C" fn pml_pipeline_fit(
     settings: Text,
     out: Option<&mut *mut PmlPipeline>,
 ) -> PmlStatus {
-    give(out, || {
-        let mut settings: Map<String, Value> = json::settings(&settings, "settings")?;
-        let mut trainer = PipelineTrainer::new(target.get("target")?)
-            .given(dataset_of(validation).ok().cloned(), PipelineTrainer::with_validation);
-        if let Some(columns) = settings.remove("transformers") {
-            trainer = with_transformers(trainer, columns)?;
-        }
-        let trainer = trainer.with_json(&Value::Object(settings).to_string())?;
+    return_handle(out, || {
+        let validation = dataset_of(validation).ok().cloned();
+        let trainer =
+            trainer(&target, &settings)?.given(validation, PipelineTrainer::with_validation);
         Ok(PmlPipeline(trainer.fit(dataset_of(dataset)?)?))
+    })
+}
+
+/// Repeats the whole training on `folds` folds. JSON: `folds` with the scores of each, and under the
+/// name of each score its `mean` and `std`.
+#[unsafe(no_mangle)]
+pub extern "C" fn pml_pipeline_cross_validate(
+    dataset: Option<&PmlDataset>,
+    target: Text,
+    folds: usize,
+    settings: Text,
+    out: Option<&mut *mut PmlBuffer>,
+) -> PmlStatus {
+    return_handle(out, || {
+        let scores = trainer(&target, &settings)?.cross_validate(dataset_of(dataset)?, folds)?;
+        PmlBuffer::json(&cross_validation_json(&scores, None))
     })
 }

@@ -1,21 +1,21 @@
 //! Pipelines: from tables to predictions.
 
+mod batches;
 mod describe;
 mod files;
 mod fit;
 mod predict;
 
-pub use {describe::*, files::*, fit::*, predict::*};
+pub use {batches::*, describe::*, files::*, fit::*, predict::*};
 
-use crate::arguments::needed;
-use crate::status::{Outcome, PmlStatus, free};
+use crate::status::{Outcome, PmlStatus, free, non_null};
 use pml::Pipeline;
 
 /// A schema, fitted transformers and a model: all that it takes to score raw rows.
 pub struct PmlPipeline(Pipeline);
 
 fn pipeline_of(handle: Option<&PmlPipeline>) -> Outcome<&Pipeline> {
-    Ok(&needed(handle, "pipeline")?.0)
+    Ok(&non_null(handle, "pipeline")?.0)
 }
 
 /// Frees a pipeline.

@@ -2,11 +2,11 @@
 
 use super::{PmlPipeline, pipeline_of};
 use crate::PmlBuffer;
-use crate::arguments::{Text, copy_out, needed};
+use crate::arguments::{Text, copy_out};
 use crate::dataset::{PmlDataset, dataset_of};
 use crate::json::settings;
 use crate::rows::{PmlRow, parse_rows};
-use crate::status::{Outcome, PmlStatus, call, free, give};
+use crate::status::{Outcome, PmlStatus, call, free, non_null, return_handle};
 use pml::frame::Tolerated;
 use pml::{Error, ErrorKind, Pipeline, Prediction};
 use serde::Serialize;
@@ -51,7 +51,7 @@ impl PmlPredictions {
 }
 
 fn of_task(handle: Option<&PmlPredictions>, has_classes: bool) -> Outcome<&PmlPredictions> {
-    let predictions = needed(handle, "predictions")?;
+    let predictions = non_null(handle, "predictions")?;
     let message = match (predictions.class_count > 0, has_classes) {
         (true, false) => "a classifier predicts classes and probabilities, not values",
         (false, true) => "a regression model has no classes or probabilities",
@@ -69,7 +69,7 @@ pub extern "C" fn pml_pipeline_read(
     options: Text,
     out: Option<&mut *mut PmlDataset>,
 ) -> PmlStatus {
-    give(out, || {
+    return_handle(out, || {
         let pipeline = pipeline_of(pipeline)?;
         let options = settings(&options, "options")?;
         Ok(PmlDataset(pipeline.read_rows_with(path.path("path")?, &options)?))
@@ -83,7 +83,7 @@ pub extern "C" fn pml_pipeline_predict(
     dataset: Option<&PmlDataset>,
     out: Option<&mut *mut PmlPredictions>,
 ) -> PmlStatus {
-    give(out, || {
+    return_handle(out, || {
         let pipeline = pipeline_of(pipeline)?;
         let scored = pipeline.predict(dataset_of(dataset)?)?;
         let mut all = PmlPredictions::with_room(pipeline, scored.rows());
@@ -99,7 +99,7 @@ pub extern "C" fn pml_pipeline_predict_row(
     row: Option<&PmlRow>,
     out: Option<&mut *mut PmlPredictions>,
 ) -> PmlStatus {
-    give(out, || PmlPredictions::of_rows(pipeline_of(pipeline)?, &[needed(row, "row")?]))
+    return_handle(out, || PmlPredictions::of_rows(pipeline_of(pipeline)?, &[non_null(row, "row")?]))
 }
 
 /// The same for each of a JSON array of objects. A string may spell a number or an ISO date, and
@@ -110,7 +110,7 @@ pub extern "C" fn pml_pipeline_predict_rows(
     rows: Text,
     out: Option<&mut *mut PmlPredictions>,
 ) -> PmlStatus {
-    give(out, || PmlPredictions::of_rows(pipeline_of(pipeline)?, &parse_rows(&rows)?))
+    return_handle(out, || PmlPredictions::of_rows(pipeline_of(pipeline)?, &parse_rows(&rows)?))
 }
 
 /// The number of rows, and of classes, which is 0 for regression.
@@ -121,9 +121,9 @@ pub extern "C" fn pml_predictions_shape(
     classes: Option<&mut usize>,
 ) -> PmlStatus {
     call(|| {
-        let PmlPredictions { class_count, numbers, .. } = needed(predictions, "predictions")?;
-        *needed(rows, "rows")? = numbers.len() / class_count.max(&1);
-        *needed(classes, "classes")? = *class_count;
+        let PmlPredictions { class_count, numbers, .. } = non_null(predictions, "predictions")?;
+        *non_null(rows, "rows")? = numbers.len() / class_count.max(&1);
+        *non_null(classes, "classes")? = *class_count;
         Ok(())
     })
 }
@@ -169,7 +169,7 @@ pub extern "C" fn pml_predictions_tolerated(
     predictions: Option<&PmlPredictions>,
     out: Option<&mut *mut PmlBuffer>,
 ) -> PmlStatus {
-    give(out, || PmlBuffer::json(&needed(predictions, "predictions")?.tolerated))
+    return_handle(out, || PmlBuffer::json(&non_null(predictions, "predictions")?.tolerated))
 }
 
 /// The same in words: a JSON array with a warning for each such column, which quotes a cell.
@@ -178,8 +178,8 @@ pub extern "C" fn pml_predictions_warnings(
     predictions: Option<&PmlPredictions>,
     out: Option<&mut *mut PmlBuffer>,
 ) -> PmlStatus {
-    give(out, || {
-        let tolerated = &needed(predictions, "predictions")?.tolerated;
+    return_handle(out, || {
+        let tolerated = &non_null(predictions, "predictions")?.tolerated;
         PmlBuffer::json(&tolerated.iter().map(Tolerated::to_string).collect::<Vec<_>>())
     })
 }
@@ -191,7 +191,7 @@ pub extern "C" fn pml_predictions_warning_count(
     count: Option<&mut usize>,
 ) -> PmlStatus {
     call(|| {
-        *needed(count, "count")? = needed(predictions, "predictions")?.tolerated.len();
+        *non_null(count, "count")? = non_null(predictions, "predictions")?.tolerated.len();
         Ok(())
     })
 }

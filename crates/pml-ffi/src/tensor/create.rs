@@ -1,8 +1,8 @@
 //! New tensors, on the heap or in an arena.
 
-use super::{PmlTensor, dtype_of, give_tensor, shape_of, tensor_of};
-use crate::arguments::{array, needed};
-use crate::status::{Failure, PmlStatus, call, free, give};
+use super::{PmlTensor, dtype_of, return_tensor, shape_of, tensor_of};
+use crate::arguments::array;
+use crate::status::{Failure, PmlStatus, call, free, non_null, return_handle};
 use pml::Tensor;
 use pml::tensor::Arena;
 use pml::tensor::internal::bytes::from_bytes;
@@ -16,7 +16,7 @@ pub unsafe extern "C" fn pml_tensor_zeros(
     ndim: usize,
     out: Option<&mut *mut PmlTensor>,
 ) -> PmlStatus {
-    give_tensor(out, || {
+    return_tensor(out, || {
         // SAFETY: C vouches for `ndim` lengths.
         let shape = unsafe { shape_of(shape, ndim) }?;
         Ok(Tensor::zeros(&shape, dtype_of(dtype)?)?)
@@ -32,7 +32,7 @@ pub unsafe extern "C" fn pml_tensor_full(
     value: f64,
     out: Option<&mut *mut PmlTensor>,
 ) -> PmlStatus {
-    give_tensor(out, || {
+    return_tensor(out, || {
         // SAFETY: C vouches for `ndim` lengths.
         let shape = unsafe { shape_of(shape, ndim) }?;
         let mut tensor = Tensor::zeros(&shape, dtype_of(dtype)?)?;
@@ -51,7 +51,7 @@ pub unsafe extern "C" fn pml_tensor_from_buffer(
     byte_size: usize,
     out: Option<&mut *mut PmlTensor>,
 ) -> PmlStatus {
-    give_tensor(out, || {
+    return_tensor(out, || {
         // SAFETY: C vouches for `ndim` lengths.
         let shape = unsafe { shape_of(shape, ndim) }?;
         let dtype = dtype_of(dtype)?;
@@ -76,7 +76,7 @@ pub struct PmlArena(Arena);
 /// An arena whose first block has `bytes` bytes. It grows to what a round needs.
 #[unsafe(no_mangle)]
 pub extern "C" fn pml_arena_new(bytes: usize, out: Option<&mut *mut PmlArena>) -> PmlStatus {
-    give(out, || Ok(PmlArena(Arena::with_capacity(bytes)?)))
+    return_handle(out, || Ok(PmlArena(Arena::with_capacity(bytes)?)))
 }
 
 /// A tensor of zeros in the arena. Free it like any other.
@@ -88,10 +88,10 @@ pub unsafe extern "C" fn pml_arena_zeros(
     ndim: usize,
     out: Option<&mut *mut PmlTensor>,
 ) -> PmlStatus {
-    give_tensor(out, || {
+    return_tensor(out, || {
         // SAFETY: C vouches for `ndim` lengths.
         let shape = unsafe { shape_of(shape, ndim) }?;
-        Ok(needed(arena, "arena")?.0.zeros(&shape, dtype_of(dtype)?)?)
+        Ok(non_null(arena, "arena")?.0.zeros(&shape, dtype_of(dtype)?)?)
     })
 }
 
@@ -102,7 +102,7 @@ pub extern "C" fn pml_arena_copy(
     tensor: Option<&PmlTensor>,
     out: Option<&mut *mut PmlTensor>,
 ) -> PmlStatus {
-    give_tensor(out, || Ok(needed(arena, "arena")?.0.copy(tensor_of(tensor, "tensor")?)?))
+    return_tensor(out, || Ok(non_null(arena, "arena")?.0.copy(tensor_of(tensor, "tensor")?)?))
 }
 
 /// Starts a round that reuses the block. If one of its tensors is still alive, that tensor keeps
@@ -110,7 +110,7 @@ pub extern "C" fn pml_arena_copy(
 #[unsafe(no_mangle)]
 pub extern "C" fn pml_arena_reset(arena: Option<&mut PmlArena>) -> PmlStatus {
     call(|| {
-        needed(arena, "arena")?.0.reset();
+        non_null(arena, "arena")?.0.reset();
         Ok(())
     })
 }

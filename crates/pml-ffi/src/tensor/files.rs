@@ -1,10 +1,10 @@
 //! Safetensors files.
 
-use super::{PmlTensor, give_tensor, tensor_of};
+use super::{PmlTensor, return_tensor, tensor_of};
 use crate::PmlBuffer;
-use crate::arguments::{Text, array, needed};
+use crate::arguments::{Text, array};
 use crate::json::settings;
-use crate::status::{Failure, PmlStatus, call, free, give};
+use crate::status::{Failure, PmlStatus, call, free, non_null, return_handle};
 use pml::store::{TensorFile, TensorWriter};
 use serde_json::json;
 use std::collections::{BTreeMap, BTreeSet};
@@ -49,7 +49,7 @@ pub extern "C" fn pml_tensor_file_open(
     path: Text,
     out: Option<&mut *mut PmlTensorFile>,
 ) -> PmlStatus {
-    give(out, || Ok(PmlTensorFile(TensorFile::open(path.path("path")?)?)))
+    return_handle(out, || Ok(PmlTensorFile(TensorFile::open(path.path("path")?)?)))
 }
 
 /// Maps a file, so that its tensors are not copied. While any of them lives, the file must not be
@@ -60,7 +60,7 @@ pub unsafe extern "C" fn pml_tensor_file_map(
     out: Option<&mut *mut PmlTensorFile>,
 ) -> PmlStatus {
     // SAFETY: C promises that the file is left alone.
-    give(out, || Ok(PmlTensorFile(unsafe { TensorFile::map(path.path("path")?) }?)))
+    return_handle(out, || Ok(PmlTensorFile(unsafe { TensorFile::map(path.path("path")?) }?)))
 }
 
 /// JSON: `metadata`, and `tensors` with the `name`, `dtype` and `shape` of each.
@@ -69,8 +69,8 @@ pub extern "C" fn pml_tensor_file_describe(
     file: Option<&PmlTensorFile>,
     out: Option<&mut *mut PmlBuffer>,
 ) -> PmlStatus {
-    give(out, || {
-        let file = &needed(file, "file")?.0;
+    return_handle(out, || {
+        let file = &non_null(file, "file")?.0;
         let tensors = file.tensors().map(|info| {
             let dtype = info.dtype_name().to_lowercase();
             json!({ "name": info.name(), "dtype": dtype, "shape": info.shape() })
@@ -87,7 +87,7 @@ pub extern "C" fn pml_tensor_file_get(
     name: Text,
     out: Option<&mut *mut PmlTensor>,
 ) -> PmlStatus {
-    give_tensor(out, || Ok(needed(file, "file")?.0.tensor_widened(name.get("name")?)?))
+    return_tensor(out, || Ok(non_null(file, "file")?.0.tensor_widened(name.get("name")?)?))
 }
 
 /// Frees a file's handle. Its tensors stay valid.

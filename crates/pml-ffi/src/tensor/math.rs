@@ -1,9 +1,9 @@
 //! Arithmetic, reductions and matrix products. Operations go by name, so that more can follow.
 
-use super::{PmlTensor, give_tensor, tensor_of};
-use crate::arguments::{Text, array, needed};
+use super::{PmlTensor, return_tensor, tensor_of};
+use crate::arguments::{Text, array};
 use crate::json::unknown;
-use crate::status::{PmlStatus, call};
+use crate::status::{PmlStatus, call, non_null};
 use pml::tensor::Axes;
 
 /// Calls the method of `$tensor` that `$operation` names.
@@ -24,7 +24,7 @@ pub extern "C" fn pml_tensor_unary(
     tensor: Option<&PmlTensor>,
     out: Option<&mut *mut PmlTensor>,
 ) -> PmlStatus {
-    give_tensor(out, || {
+    return_tensor(out, || {
         let tensor = tensor_of(tensor, "tensor")?;
         by_name!(operation, tensor(), neg abs relu sqrt exp log tanh sigmoid erf not is_nan is_finite)
     })
@@ -40,7 +40,7 @@ pub extern "C" fn pml_tensor_binary(
     right: Option<&PmlTensor>,
     out: Option<&mut *mut PmlTensor>,
 ) -> PmlStatus {
-    give_tensor(out, || {
+    return_tensor(out, || {
         let left = tensor_of(left, "left")?;
         let right = tensor_of(right, "right")?;
         by_name!(operation, left(right), add sub mul div pow maximum minimum
@@ -60,7 +60,7 @@ pub unsafe extern "C" fn pml_tensor_update(
         // SAFETY: C vouches for the handle. The borrow ends here, as `target` may be the same one.
         let other = tensor_of(unsafe { other.as_ref() }, "other")?.clone();
         // SAFETY: C vouches for the handle, and that no other thread is using it.
-        let target = needed(unsafe { target.as_mut() }, "target")?;
+        let target = non_null(unsafe { target.as_mut() }, "target")?;
         let operation = operation.get("operation")?;
         target.change(|target| match operation {
             "assign" => target.assign(other),
@@ -90,7 +90,7 @@ pub unsafe extern "C" fn pml_tensor_reduce(
     keep_axes: bool,
     out: Option<&mut *mut PmlTensor>,
 ) -> PmlStatus {
-    give_tensor(out, || {
+    return_tensor(out, || {
         let tensor = tensor_of(tensor, "tensor")?;
         // SAFETY: C vouches for `count` axes.
         let listed = unsafe { array(axes, count, "axes") }?;
@@ -108,7 +108,7 @@ pub extern "C" fn pml_tensor_along(
     axis: i64,
     out: Option<&mut *mut PmlTensor>,
 ) -> PmlStatus {
-    give_tensor(out, || {
+    return_tensor(out, || {
         let tensor = tensor_of(tensor, "tensor")?;
         by_name!(operation, tensor(axis), softmax log_softmax sort argsort cumsum flip)
     })
@@ -121,7 +121,7 @@ pub extern "C" fn pml_tensor_matmul(
     right: Option<&PmlTensor>,
     out: Option<&mut *mut PmlTensor>,
 ) -> PmlStatus {
-    give_tensor(out, || Ok(tensor_of(left, "left")?.matmul(tensor_of(right, "right")?)?))
+    return_tensor(out, || Ok(tensor_of(left, "left")?.matmul(tensor_of(right, "right")?)?))
 }
 
 /// Overwrites `target` with the matrix product, as pml_tensor_update does.
@@ -137,7 +137,7 @@ pub unsafe extern "C" fn pml_tensor_matmul_into(
         let left = tensor_of(left, "left")?.clone();
         let right = tensor_of(right, "right")?.clone();
         // SAFETY: C vouches for the handle, and that no other thread is using it.
-        let target = needed(unsafe { target.as_mut() }, "target")?;
+        let target = non_null(unsafe { target.as_mut() }, "target")?;
         target.change(|target| left.matmul_into(&right, target))
     })
 }

@@ -2,8 +2,8 @@
 
 mod create;
 mod files;
-mod front;
+mod handle;
 mod math;
 mod views;
 
-pub use {create::*, files::*, front::*, math::*, views::*};
+pub use {create::*, files::*, handle::*, math::*, views::*};

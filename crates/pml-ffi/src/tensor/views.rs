@@ -1,6 +1,6 @@
 //! Views and copies of tensors.
 
-use super::{PmlTensor, dtype_of, give_tensor, shape_of, tensor_of};
+use super::{PmlTensor, dtype_of, return_tensor, shape_of, tensor_of};
 use crate::arguments::array;
 use crate::status::{Outcome, PmlStatus};
 use pml::Tensor;
@@ -17,7 +17,7 @@ pub extern "C" fn pml_tensor_slice(
     step: usize,
     out: Option<&mut *mut PmlTensor>,
 ) -> PmlStatus {
-    give_tensor(out, || Ok(tensor_of(tensor, "tensor")?.slice_step(axis, (start, end), step)?))
+    return_tensor(out, || Ok(tensor_of(tensor, "tensor")?.slice_step(axis, (start, end), step)?))
 }
 
 /// A view of one index of `axis`, without that axis.
@@ -28,7 +28,7 @@ pub extern "C" fn pml_tensor_select(
     index: i64,
     out: Option<&mut *mut PmlTensor>,
 ) -> PmlStatus {
-    give_tensor(out, || Ok(tensor_of(tensor, "tensor")?.select(axis, index)?))
+    return_tensor(out, || Ok(tensor_of(tensor, "tensor")?.select(axis, index)?))
 }
 
 /// A view with two axes swapped.
@@ -39,7 +39,7 @@ pub extern "C" fn pml_tensor_transpose(
     second: i64,
     out: Option<&mut *mut PmlTensor>,
 ) -> PmlStatus {
-    give_tensor(out, || Ok(tensor_of(tensor, "tensor")?.transpose(first, second)?))
+    return_tensor(out, || Ok(tensor_of(tensor, "tensor")?.transpose(first, second)?))
 }
 
 /// A view under another shape. Fails where that would need a copy.
@@ -50,7 +50,7 @@ pub unsafe extern "C" fn pml_tensor_view(
     ndim: usize,
     out: Option<&mut *mut PmlTensor>,
 ) -> PmlStatus {
-    give_tensor(out, || {
+    return_tensor(out, || {
         // SAFETY: C vouches for `ndim` lengths.
         let shape = unsafe { shape_of(shape, ndim) }?;
         Ok(tensor_of(tensor, "tensor")?.view(&shape)?)
@@ -63,7 +63,7 @@ pub extern "C" fn pml_tensor_copy(
     tensor: Option<&PmlTensor>,
     out: Option<&mut *mut PmlTensor>,
 ) -> PmlStatus {
-    give_tensor(out, || Ok(tensor_of(tensor, "tensor")?.copy()?))
+    return_tensor(out, || Ok(tensor_of(tensor, "tensor")?.copy()?))
 }
 
 /// The elements as another dtype. Floats truncate and saturate to integers, and NaN becomes 0.
@@ -73,7 +73,7 @@ pub extern "C" fn pml_tensor_cast(
     dtype: c_int,
     out: Option<&mut *mut PmlTensor>,
 ) -> PmlStatus {
-    give_tensor(out, || Ok(tensor_of(tensor, "tensor")?.cast(dtype_of(dtype)?)?))
+    return_tensor(out, || Ok(tensor_of(tensor, "tensor")?.cast(dtype_of(dtype)?)?))
 }
 
 /// `count` tensors joined along `axis`.
@@ -84,7 +84,7 @@ pub unsafe extern "C" fn pml_tensor_concatenate(
     axis: i64,
     out: Option<&mut *mut PmlTensor>,
 ) -> PmlStatus {
-    give_tensor(out, || {
+    return_tensor(out, || {
         // SAFETY: C vouches for `count` handles.
         let handles = unsafe { array(tensors, count, "tensors") }?;
         let parts = handles.iter().map(|&handle| tensor_of(handle, "one of the tensors"));

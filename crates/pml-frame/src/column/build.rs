@@ -1,13 +1,13 @@
-//! Making columns: from Rust values, from other types, and from pieces.
+//! Making columns: from Rust values and from other types.
 
-use super::{Column, Distinct, Formatting, arrow_error};
+use super::Column;
 use crate::parse::NullRule;
 use crate::parse::convert::Converter;
 use crate::vocabulary::Vocabulary;
-use crate::{ColumnType, Error, ErrorKind, Result, Value};
+use crate::{ColumnType, Result, Value};
 use arrow_array::{
-    Array, ArrayRef, BooleanArray, Date32Array, DictionaryArray, Float64Array, Int32Array,
-    Int64Array, LargeStringArray, StringArray, TimestampMicrosecondArray,
+    ArrayRef, BooleanArray, Date32Array, DictionaryArray, Float64Array, Int32Array, Int64Array,
+    LargeStringArray, StringArray, TimestampMicrosecondArray,
 };
 use arrow_buffer::{BooleanBuffer, NullBuffer};
 use std::sync::Arc;
@@ -143,50 +143,5 @@ impl Column {
             formatting.offsets = self.offsets_in_text();
         }
         Ok(Self::converted(&self.name, converter, self.values())?.with_formatting(formatting))
-    }
-
-    /// The type that holds the cells of both columns. A column without values suits any type.
-    pub(crate) fn common_type(&self, other: &Self) -> Option<ColumnType> {
-        match (self.column_type, other.column_type) {
-            (mine, theirs) if mine == theirs || other.is_all_missing() => Some(mine),
-            (_, theirs) if self.is_all_missing() => Some(theirs),
-            (mine, theirs) if mine.is_number() && theirs.is_number() => Some(ColumnType::Float),
-            (mine, theirs) if mine.is_time() && theirs.is_time() => Some(ColumnType::Timestamp),
-            _ => None,
-        }
-    }
-
-    /// One or more `pieces` end to end, as the type `of`.
-    pub(crate) fn concat(pieces: &[&Self], of: ColumnType) -> Result<Self> {
-        let name = pieces[0].name();
-        if pieces.iter().map(|piece| piece.len()).sum::<usize>() > crate::limits::MAX_ROWS {
-            return Err(Error::new(
-                ErrorKind::Limit,
-                "the table has too many rows to hold in memory",
-            ));
-        }
-        let array = if of == ColumnType::Text {
-            let mut levels = Vocabulary::default();
-            let mut all = Vec::new();
-            for piece in pieces {
-                let Distinct { first_rows, codes } = piece.distinct();
-                let read = piece.reader();
-                let level = |row| read(row).text().map_or(u32::MAX, |text| levels.add(text));
-                let merged: Vec<u32> = first_rows.into_iter().map(level).collect();
-                all.extend(codes.iter().map(|&code| merged[code as usize]));
-            }
-            dictionary(&levels, all)
-        } else {
-            let cast: Vec<Self> =
-                pieces.iter().map(|piece| piece.cast(of)).collect::<Result<_>>()?;
-            let mut arrays: Vec<ArrayRef> = cast.iter().map(Self::to_array).collect();
-            let unlike = |array: &ArrayRef| array.data_type() != arrays[0].data_type();
-            if arrays.iter().any(unlike) {
-                arrays = cast.iter().map(Self::to_plain_array).collect();
-            }
-            let arrays: Vec<&dyn Array> = arrays.iter().map(AsRef::as_ref).collect();
-            arrow_select::concat::concat(&arrays).map_err(|e| arrow_error(e).in_column(name))?
-        };
-        Ok(Self::over_array(name, of, array).with_formatting(Formatting::concat(pieces)))
     }
 }

@@ -1,6 +1,6 @@
 //! How a column's cells were written, which their values no longer show.
 
-use super::{Column, arrow_error, build};
+use super::{Column, arrow_error};
 use crate::{ColumnType, DateOrder, Result, Value};
 use arrow_array::cast::AsArray;
 use arrow_array::types::Int32Type;
@@ -40,29 +40,6 @@ impl Formatting {
             taken.transpose().map_err(arrow_error)
         };
         Ok(Self { text: take(&self.text)?, offsets: take(&self.offsets)?, ..*self })
-    }
-
-    /// That of `pieces` end to end.
-    pub(super) fn concat(pieces: &[&Column]) -> Self {
-        let all = || pieces.iter().map(|piece| &piece.formatting);
-        let mut orders = all().filter_map(|piece| piece.date_order);
-        let mut joined = Self {
-            date_order: orders.next().filter(|&first| orders.all(|order| order == first)),
-            text: None,
-            offsets: None,
-            ..pieces[0].formatting
-        };
-        if all().any(|piece| piece.text.is_some()) {
-            let written: Vec<Column> = pieces.iter().map(|piece| piece.as_written()).collect();
-            joined.text =
-                Some(build::array(ColumnType::Text, written.iter().flat_map(Column::values)));
-        }
-        if all().any(|piece| piece.offsets.is_some()) {
-            let offsets =
-                pieces.iter().flat_map(|piece| (0..piece.len()).map(|row| piece.offset(row)));
-            joined.offsets = offset_array(offsets);
-        }
-        joined
     }
 }
 

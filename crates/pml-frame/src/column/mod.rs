@@ -2,10 +2,13 @@
 
 mod arrow;
 mod build;
+mod categories;
+mod concat;
 mod distinct;
 mod formatting;
 
 pub(crate) use build::{dictionary, validity};
+pub use categories::Categories;
 pub(crate) use distinct::Distinct;
 pub(crate) use formatting::{Formatting, offset_array};
 

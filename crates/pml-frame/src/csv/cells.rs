@@ -201,7 +201,7 @@ impl Scanner<'_> {
             let line = || &text[at..records.position()];
             // Between spaces, a remark has as many cells as it has words.
             let may_be_remark = found != self.width || self.syntax.is_aligned;
-            if may_be_blank && is_blank(line().as_bytes(), self.syntax) {
+            if may_be_blank && is_blank(line().as_bytes(), self.syntax.delimiter) {
                 block.truncate(before);
                 skipped.empty_row = skipped.empty_row.or((found == self.width).then_some(at));
             } else if may_be_remark && is_remark(line(), self.has_comments && !self.pad_rows) {

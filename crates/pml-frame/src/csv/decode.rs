@@ -1,7 +1,7 @@
 //! From a file's bytes to UTF-8, a piece at a time.
 
 use super::lines::count_lines;
-use crate::read::input::out_of_memory;
+use crate::io::input::out_of_memory;
 use crate::{Error, ErrorKind, Note, ReadOptions, ReadReport, Result};
 use bytes::Bytes;
 use encoding_rs::{DecoderResult, Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};

@@ -1,8 +1,8 @@
 //! What can be wrong with a file's rows, and the advice for it.
 
 use super::text::Text;
+use crate::io::file::CHANGED;
 use crate::limits::{MAX_CELL_BYTES, MAX_COLUMNS, MAX_ROW_BYTES};
-use crate::read::file::CHANGED;
 use crate::{Error, ErrorKind};
 use std::io;
 

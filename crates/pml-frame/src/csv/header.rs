@@ -3,7 +3,7 @@
 use super::sample::{Row, is_value};
 use crate::names::{self, names_an_id};
 use crate::parse::trim;
-use crate::value::cite;
+use crate::value::quote_truncated;
 use crate::{Note, ReadOptions, ReadReport};
 use foldhash::{HashMap, HashSet};
 use std::borrow::Cow;
@@ -72,8 +72,12 @@ pub(super) fn column_names(header: &[Cow<'_, str>], report: &mut ReadReport) -> 
             unique = format!("{stem}_{copies}");
         }
         if let Some(first) = taken.get(name) {
-            let message = format!("columns {first} and {position} are both named {}", cite(name));
-            report.warn(Note::new(format!("{message}, so the second is {}", cite(&unique))));
+            let message =
+                format!("columns {first} and {position} are both named {}", quote_truncated(name));
+            report.warn(Note::new(format!(
+                "{message}, so the second is {}",
+                quote_truncated(&unique)
+            )));
         }
 
         taken.insert(unique.clone(), position);

@@ -2,12 +2,12 @@
 
 use super::cells::TextCells;
 use crate::column::{dictionary, offset_array};
+use crate::io::{Request, TypeRequest};
 use crate::parse::convert::Converter;
 use crate::parse::date::{is_season, moment, month, offset_of};
 use crate::parse::number::{Number, formatted, plain, unit_of};
 use crate::parse::{NullRule, boolean, boolean_word, duration, is_placeholder, trim};
-use crate::read::{Request, Want};
-use crate::value::cite;
+use crate::value::quote_truncated;
 use crate::vocabulary::Vocabulary;
 use crate::{Column, ColumnType, DateOrder, Error, ErrorKind, Note, Result, Value};
 use arrow_array::ArrayRef;
@@ -58,9 +58,9 @@ pub(super) struct Inference<'a> {
 impl Inference<'_> {
     pub(super) fn run(self) -> Result<Inferred> {
         let stated = match self.request.want {
-            Want::Infer => return self.infer(),
-            Want::Verbatim => return Ok(self.text(str::is_empty).into()),
-            Want::Exactly(stated) | Want::Like(stated) => stated,
+            TypeRequest::Infer => return self.infer(),
+            TypeRequest::Verbatim => return Ok(self.text(str::is_empty).into()),
+            TypeRequest::Exactly(stated) | TypeRequest::Like(stated) => stated,
         };
         let converter = Converter { to: stated, order: self.request.order, nulls: self.nulls };
         let found = match stated {
@@ -69,7 +69,7 @@ impl Inference<'_> {
                 let are_flags = || {
                     self.filled().all(|cell| boolean_word(cell).is_some() || plain(cell).is_some())
                 };
-                if found.is_err() && self.request.want == Want::Like(stated) && are_flags() {
+                if found.is_err() && self.request.want == TypeRequest::Like(stated) && are_flags() {
                     let nulls = self.nulls;
                     return Ok(self.text(|cell| nulls.matches(cell)).into());
                 }
@@ -90,7 +90,7 @@ impl Inference<'_> {
             Ok(found) => return self.finish(found?),
             Err(level) => level,
         };
-        let error = converter.misfit(Value::Text(self.cells.levels.get(level)));
+        let error = converter.type_mismatch(Value::Text(self.cells.levels.get(level)));
         let option = match stated {
             _ if stated.is_time() => "date_order",
             _ if self.row_of(level) + self.rows_before as u64 == 1 => "skip_below_header",
@@ -119,7 +119,10 @@ impl Inference<'_> {
         let warnings = self.near_miss().into_iter().collect();
         let is_word = |cell: &&str| !nulls.matches_text(cell) && nulls.matches(cell);
         let word = self.cells.levels.iter().find(is_word).map(|word| {
-            self.note(format!("{} is kept as text, not taken as missing", cite(word)), "text_nulls")
+            self.note(
+                format!("{} is kept as text, not taken as missing", quote_truncated(word)),
+                "text_nulls",
+            )
         });
         Ok(Inferred { guess: word, warnings, ..self.text(|cell| nulls.matches_text(cell)).into() })
     }
@@ -140,7 +143,7 @@ impl Inference<'_> {
             cells().map(|cell| is_placeholder(cell) && !self.nulls.matches(cell)).collect();
         if let Some(level) = is_stand_in.iter().position(|&is| is) {
             let count = self.cells.codes.iter().filter(|&&code| is_stand_in[code as usize]).count();
-            let cell = cite(self.cells.levels.get(level));
+            let cell = quote_truncated(self.cells.levels.get(level));
             let row = self.row_of(level) + self.rows_before as u64;
             let message = match count {
                 1 => format!("1 cell, {cell} in row {row}, was read as missing"),
@@ -189,7 +192,7 @@ impl Inference<'_> {
         let widest =
             types.clone().find(|of| matches!(of, ColumnType::Float | ColumnType::Timestamp));
         let to = match (self.request.want, widest.or(types.next())) {
-            (Want::Exactly(stated), _) | (Want::Like(stated), None) => stated,
+            (TypeRequest::Exactly(stated), _) | (TypeRequest::Like(stated), None) => stated,
             (_, found) => found.unwrap_or(ColumnType::Float),
         };
         let converter = Converter { to, order: None, nulls: self.nulls };
@@ -218,13 +221,13 @@ impl Inference<'_> {
 
     /// The levels as numbers with this decimal mark, and how they were dressed.
     fn numbers_with(&self, mark: u8) -> (Levels, Option<String>) {
-        let guessing = self.request.want == Want::Infer;
+        let guessing = self.request.want == TypeRequest::Infer;
         let mut unit = None;
         let mut grouped = false;
         let mut floats = false;
         let mut oversized = false;
         // A model that knows the column counts the other currencies.
-        let may_mix_units = matches!(self.request.want, Want::Like(_));
+        let may_mix_units = matches!(self.request.want, TypeRequest::Like(_));
         let mut trailing_minuses = 0;
         let mut values = 0;
         let levels = self.levels(|cell| {
@@ -303,7 +306,7 @@ impl Inference<'_> {
 
     /// A warning for numbers that are read although they have several units.
     fn mixed_units(&self) -> Vec<Note> {
-        let is_allowed = matches!(self.request.want, Want::Like(_));
+        let is_allowed = matches!(self.request.want, TypeRequest::Like(_));
         let units = is_allowed.then(|| self.two_units()).flatten();
         Vec::from_iter(units.map(|[a, b]| self.note(format!("it mixes {a} and {b}"), "types")))
     }
@@ -331,7 +334,7 @@ impl Inference<'_> {
             Err(level) => level,
         };
         if let Ok(months) = self.levels(month)
-            && (self.request.want != Want::Infer || !self.filled().all(is_season))
+            && (self.request.want != TypeRequest::Infer || !self.filled().all(is_season))
         {
             return Ok(in_order(&months, None));
         }
@@ -353,7 +356,7 @@ impl Inference<'_> {
                     let message = format!(
                         "{} may have the day or the month first, and no cell settles it; \
                          set the option date_order to dmy or mdy",
-                        cite(self.cells.levels.get(level))
+                        quote_truncated(self.cells.levels.get(level))
                     );
                     return Ok(Err(self.locate(Error::new(ErrorKind::Parse, message), level)));
                 }
@@ -421,7 +424,7 @@ impl Inference<'_> {
         }
         let row = |level| self.row_of(level) + self.rows_before as u64;
         let cited = |&level: &usize| {
-            format!("{} in row {}", cite(self.cells.levels.get(level)), row(level))
+            format!("{} in row {}", quote_truncated(self.cells.levels.get(level)), row(level))
         };
         let cited = first.iter().map(cited).collect::<Vec<_>>().join(", ");
         let message =

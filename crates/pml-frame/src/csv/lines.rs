@@ -1,6 +1,5 @@
 //! Lines, which may end in LF, CR LF or CR.
 
-use super::records::Syntax;
 use memchr::{memchr_iter, memchr2, memrchr2};
 use std::ops::Range;
 
@@ -25,18 +24,18 @@ pub(super) fn line_start(text: &[u8], end: usize) -> usize {
 }
 
 /// Whether a line holds nothing but separators, white space, and the end-of-file mark of DOS.
-pub(super) fn is_blank(line: &[u8], syntax: Syntax) -> bool {
-    let filler = |c: char| c == char::from(syntax.delimiter) || c.is_whitespace() || c == '\x1a';
+pub(super) fn is_blank(line: &[u8], delimiter: u8) -> bool {
+    let filler = |c: char| c == char::from(delimiter) || c.is_whitespace() || c == '\x1a';
     !line.first().is_some_and(u8::is_ascii_alphanumeric)
         && std::str::from_utf8(line).is_ok_and(|line| line.chars().all(filler))
 }
 
 /// The last line of `text` that is not blank, without its line end.
-pub(super) fn last_line(text: &[u8], syntax: Syntax) -> Option<Range<usize>> {
+pub(super) fn last_line(text: &[u8], delimiter: u8) -> Option<Range<usize>> {
     let mut end = text.len();
     loop {
         let start = line_start(text, end);
-        if !is_blank(&text[start..end], syntax) {
+        if !is_blank(&text[start..end], delimiter) {
             return Some(start..end);
         }
         end = start.checked_sub(1)?;

@@ -7,12 +7,12 @@
 
 mod cells;
 mod chunks;
+mod decimal_separator;
 mod decode;
 mod fault;
 mod header;
 mod infer;
 mod lines;
-mod marks;
 mod parser;
 mod records;
 mod sample;
@@ -21,10 +21,10 @@ mod table;
 mod text;
 mod totals;
 
+use crate::io::file::SharedFile;
+use crate::io::input::{Input, read_error, read_up_to};
+use crate::io::{Numbers, Part};
 use crate::limits::MAX_ROW_BYTES;
-use crate::read::file::SharedFile;
-use crate::read::input::{Input, read_error, read_up_to};
-use crate::read::{Numbers, Part};
 use crate::{ReadOptions, ReadReport, Result};
 use bytes::Bytes;
 use decode::Decoder;

@@ -6,10 +6,10 @@ use super::sample::SAMPLE_BYTES;
 use super::sniff;
 use super::table::{Table, Window};
 use super::text::Text;
-use super::totals::{Footer, Verdict};
+use super::totals::{Footer, FooterKind};
+use crate::io::{Numbers, Part};
 use crate::limits::MAX_ROW_BYTES;
-use crate::read::{Numbers, Part};
-use crate::value::cite;
+use crate::value::quote_truncated;
 use crate::{Error, Note, ReadOptions, ReadReport, Result};
 use bytes::Bytes;
 use std::ops::Range;
@@ -94,9 +94,10 @@ impl Parser {
             let notes_before = report.checkpoint();
             let mut above = table.clone();
             let part = convert(&mut above, footer.start, true, report);
-            let verdict = if part.is_ok() { footer.judge(&above.totals) } else { Verdict::Data };
-            let start = cite(footer.first_cell());
-            if verdict == Verdict::Totals {
+            let verdict =
+                if part.is_ok() { footer.classify(&above.totals) } else { FooterKind::Data };
+            let start = quote_truncated(footer.first_cell());
+            if verdict == FooterKind::Totals {
                 let message = format!(
                     "the end of the table, from {start} on, holds the sums or means of the columns, \
                      and was left out"
@@ -105,7 +106,7 @@ impl Parser {
                 return part;
             }
             report.roll_back(notes_before);
-            if verdict == Verdict::Doubtful {
+            if verdict == FooterKind::Doubtful {
                 let message = format!(
                     "the last row starts with {start}, and was read as data; skip it if it holds totals"
                 );
@@ -164,7 +165,10 @@ impl Parser {
             let footer = Footer::find(&tail[..end], table.syntax, table.first_is_always_filled);
             let mut footer = footer.filter(|_| options.skip_footer.is_none());
             // The tail's first line may be cut, so a whole line of data must follow it.
-            let above = last_line(&tail[..footer.as_ref().map_or(end, |f| f.start)], table.syntax);
+            let above = last_line(
+                &tail[..footer.as_ref().map_or(end, |f| f.start)],
+                table.syntax.delimiter,
+            );
             if start == 0 || above.is_some_and(|line| line.start > 0) {
                 footer.iter_mut().for_each(|footer| footer.start += start);
                 return Ok(Ending { end: start + end, footer });
@@ -177,8 +181,8 @@ impl Parser {
 fn data_end(text: &[u8], more: bool, footer: usize, table: &Table) -> usize {
     let mut end = if more { line_start(text, text.len()) } else { text.len() };
     for _ in 0..footer.saturating_add(more.into()) {
-        let Some(line) = last_line(&text[..end], table.syntax) else { return 0 };
+        let Some(line) = last_line(&text[..end], table.syntax.delimiter) else { return 0 };
         end = line.start;
     }
-    last_line(&text[..end], table.syntax).map_or(0, |line| next_line(text, line.end))
+    last_line(&text[..end], table.syntax.delimiter).map_or(0, |line| next_line(text, line.end))
 }

@@ -7,11 +7,11 @@ use super::records::Syntax;
 use super::sample::{Row, SAMPLE_BYTES, Sample, is_typed, is_value};
 use super::text::Text;
 use crate::frame::check_width;
+use crate::io::options::can_delimit;
 use crate::limits::MAX_ROW_BYTES;
 use crate::parse::number::formatted;
 use crate::parse::{NullRule, is_placeholder, trim};
-use crate::read::options::can_delimit;
-use crate::value::cite;
+use crate::value::quote_truncated;
 use crate::{Error, ErrorKind, Note, ReadOptions, ReadReport, Result};
 use bytes::Bytes;
 use std::borrow::Cow;
@@ -83,7 +83,7 @@ fn split_at_spaces<'a>(text: &'a [u8], options: &ReadOptions) -> Sample<'a> {
 }
 
 /// Judges a `sample` of `text` that was split at spaces, where no other separator was found.
-fn judge_spaces(
+fn classify_spaces(
     sample: &Sample<'_>,
     text: &[u8],
     options: &ReadOptions,
@@ -140,7 +140,7 @@ fn take_sample<'a>(
             return (sample, Spaces::No);
         }
         let spaced = split_at_spaces(text, options);
-        let spaces = judge_spaces(&spaced, text, options, nulls);
+        let spaces = classify_spaces(&spaced, text, options, nulls);
         return (if spaces == Spaces::Yes { spaced } else { sample }, spaces);
     };
     let sample = Sample::new(text, Syntax::new(delimiter, options), options.skip_below_header);
@@ -249,8 +249,10 @@ pub(super) fn layout(
                 .cloned()
                 .unwrap_or_default(),
         };
-        let message =
-            format!("the table starts on line {line}; {} above it was skipped", cite(title.trim()));
+        let message = format!(
+            "the table starts on line {line}; {} above it was skipped",
+            quote_truncated(title.trim())
+        );
         report.warn(Note::new(message).changed_by("skip_lines"));
     }
     let layout = layout_from(&sample, first, text, options, report)?;

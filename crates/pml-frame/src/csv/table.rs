@@ -2,21 +2,21 @@
 
 use super::cells::{Found, Scanner, Skipped, TextSource};
 use super::chunks::{self, Chunk};
+use super::decimal_separator::DecimalEvidence;
 use super::fault::Fault;
 use super::infer::Inference;
-use super::marks::Marks;
 use super::records::Syntax;
 use super::sniff::Layout;
 use super::text::Text;
 use super::totals::ColumnTotal;
 use crate::arena::ColumnArena;
 use crate::column::validity;
+use crate::io::{Numbers, Part};
+use crate::io::{Request, TypeRequest};
 use crate::limits::MAX_ROWS;
 use crate::parse::NullRule;
 use crate::parse::number::formatted;
-use crate::read::{Numbers, Part};
-use crate::read::{Request, Want};
-use crate::value::cite;
+use crate::value::quote_truncated;
 use crate::{Column, ColumnType, Error, ErrorKind, Note, ReadOptions, ReadReport, Result};
 use arrow_array::{ArrayRef, Float64Array, Int64Array};
 use arrow_buffer::ScalarBuffer;
@@ -34,7 +34,7 @@ pub(super) struct Table {
     /// For each column of the file, whether its sampled cells are all numbers.
     numeric: Vec<bool>,
     unnamed: Vec<bool>,
-    marks: Marks,
+    marks: DecimalEvidence,
     nulls: NullRule,
     has_comments: bool,
     /// Whether the first column has a value in each sampled row but the last.
@@ -55,7 +55,7 @@ pub(super) struct Window<'a> {
 impl Table {
     pub(super) fn new(layout: Layout, lines_before: usize, options: &ReadOptions) -> Result<Self> {
         let Layout { syntax, names, unnamed, sample, sampled_rows, has_comments, .. } = layout;
-        let marks = Marks::new(options, syntax.delimiter, &sample);
+        let marks = DecimalEvidence::new(options, syntax.delimiter, &sample);
         let mark = marks.for_plain_numbers().unwrap_or(b'.');
         let is_plain =
             |cell: &String| formatted(cell, mark).is_some_and(|n| !n.grouped && n.unit.is_none());
@@ -137,7 +137,8 @@ impl Table {
         }
         if let Some(at) = skipped.remark {
             let start = text.bytes(at..at + 256).unwrap_or_default();
-            let remark = cite(String::from_utf8_lossy(&start).lines().next().unwrap_or_default());
+            let remark =
+                quote_truncated(String::from_utf8_lossy(&start).lines().next().unwrap_or_default());
             let message = format!("remarks such as {remark} on line {} were skipped", line(at));
             report.warn(Note::new(message).changed_by("skip_footer"));
         }
@@ -145,9 +146,9 @@ impl Table {
 
     fn tries_numbers(&self, request: &Request) -> bool {
         let may_be = match request.want {
-            Want::Infer => true,
-            Want::Exactly(stated) | Want::Like(stated) => stated.is_number(),
-            Want::Verbatim => false,
+            TypeRequest::Infer => true,
+            TypeRequest::Exactly(stated) | TypeRequest::Like(stated) => stated.is_number(),
+            TypeRequest::Verbatim => false,
         };
         may_be && self.numeric[request.source]
     }
@@ -167,8 +168,10 @@ impl Table {
         }
         let locate = |fault: Fault| fault.into_error(window.text, self.lines_before);
         let text_sources = |requests: &[usize]| -> Vec<TextSource> {
-            let source =
-                |r: &Request| TextSource { column: r.source, verbatim: r.want == Want::Verbatim };
+            let source = |r: &Request| TextSource {
+                column: r.source,
+                verbatim: r.want == TypeRequest::Verbatim,
+            };
             requests.iter().map(|&at| source(&self.requests[at])).collect()
         };
         let (tried, mut texts): (Vec<usize>, Vec<usize>) =
@@ -228,7 +231,8 @@ impl Table {
             let mut column = self.marks.resolve(found.reading, &self.requests[at].name, report)?;
             column.formatting.text = found.text;
             column.formatting.decimal = Some(self.marks.for_plain_numbers().unwrap_or(b'.'));
-            column.formatting.is_type_stated = matches!(self.requests[at].want, Want::Exactly(_));
+            column.formatting.is_type_stated =
+                matches!(self.requests[at].want, TypeRequest::Exactly(_));
             columns[at] = Some(column);
         }
         let mut columns: Vec<Column> = columns.into_iter().flatten().collect();
@@ -242,8 +246,10 @@ impl Table {
 
         // A separator at the end of every line is not a column.
         if options.columns.is_none() && !window.more && self.rows_before == 0 {
-            let mut spare =
-                self.requests.iter().map(|r| r.want == Want::Infer && self.unnamed[r.source]);
+            let mut spare = self
+                .requests
+                .iter()
+                .map(|r| r.want == TypeRequest::Infer && self.unnamed[r.source]);
             columns.retain(|column| !(spare.next() == Some(true) && column.is_all_missing()));
         } else {
             self.fix_types(&columns);
@@ -269,20 +275,20 @@ impl Table {
     fn fix_types(&mut self, columns: &[Column]) {
         for (request, column) in self.requests.iter_mut().zip(columns) {
             request.order = request.order.or(column.formatting.date_order);
-            if request.want == Want::Infer {
-                request.want = Want::Exactly(column.column_type());
+            if request.want == TypeRequest::Infer {
+                request.want = TypeRequest::Exactly(column.column_type());
             }
         }
     }
 }
 
 /// The type of a column in which the scan `found` these things, or `None` if it needs a closer look.
-fn number_type(want: Want, found: &Found, rows: usize) -> Option<ColumnType> {
+fn number_type(want: TypeRequest, found: &Found, rows: usize) -> Option<ColumnType> {
     match want {
         _ if found.others => None,
-        Want::Exactly(ColumnType::Integer) if found.floats => None,
-        Want::Exactly(stated) => Some(stated),
-        Want::Like(stated) if found.gaps == rows => Some(stated),
+        TypeRequest::Exactly(ColumnType::Integer) if found.floats => None,
+        TypeRequest::Exactly(stated) => Some(stated),
+        TypeRequest::Like(stated) if found.gaps == rows => Some(stated),
         _ if found.floats || found.gaps == rows => Some(ColumnType::Float),
         _ => Some(ColumnType::Integer),
     }

@@ -1,7 +1,7 @@
 //! The text of a table, in memory or still in its file.
 
 use super::lines::{count_lines, next_line};
-use crate::read::file::SharedFile;
+use crate::io::file::SharedFile;
 use bytes::Bytes;
 use std::io;
 use std::ops::Range;

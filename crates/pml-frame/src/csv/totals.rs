@@ -18,7 +18,7 @@ pub(super) struct Footer {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Verdict {
+pub(super) enum FooterKind {
     Data,
     Doubtful,
     Totals,
@@ -84,7 +84,7 @@ impl Footer {
         let mut footer = Self { start: text.len(), rows: Vec::new() };
         let mut end = text.len();
         for _ in 0..MAX_FOOTER_LINES {
-            let Some(range) = last_line(&text[..end], syntax) else { break };
+            let Some(range) = last_line(&text[..end], syntax.delimiter) else { break };
             let Ok(line) = str::from_utf8(&text[range.clone()]) else { break };
             end = range.start;
             if is_remark(line, false) {
@@ -110,16 +110,16 @@ impl Footer {
     }
 
     /// Compares its numbers with the `totals` of the file's columns.
-    pub(super) fn judge(&self, totals: &[ColumnTotal]) -> Verdict {
-        let verdicts = || self.rows.iter().map(|cells| judge_row(cells, totals));
+    pub(super) fn classify(&self, totals: &[ColumnTotal]) -> FooterKind {
+        let verdicts = || self.rows.iter().map(|cells| classify_row(cells, totals));
         match (verdicts().min(), verdicts().max()) {
             (Some(least), Some(most)) if least == most => least,
-            _ => Verdict::Doubtful,
+            _ => FooterKind::Doubtful,
         }
     }
 }
 
-fn judge_row(cells: &[String], totals: &[ColumnTotal]) -> Verdict {
+fn classify_row(cells: &[String], totals: &[ColumnTotal]) -> FooterKind {
     let has_label = is_labelled(cells);
     let names_mean = MEAN_WORDS.contains(&label(cells).as_str());
     let mut matches = 0;
@@ -147,10 +147,10 @@ fn judge_row(cells: &[String], totals: &[ColumnTotal]) -> Verdict {
     }
     match (matches, misses) {
         // Without a label, one sum may be chance.
-        (1, 0) if !has_label && !is_outsized => Verdict::Data,
-        (1.., 0) => Verdict::Totals,
-        _ if !has_label => Verdict::Data,
-        (0, 1..) if !is_outsized => Verdict::Data,
-        _ => Verdict::Doubtful,
+        (1, 0) if !has_label && !is_outsized => FooterKind::Data,
+        (1.., 0) => FooterKind::Totals,
+        _ if !has_label => FooterKind::Data,
+        (0, 1..) if !is_outsized => FooterKind::Data,
+        _ => FooterKind::Doubtful,
     }
 }

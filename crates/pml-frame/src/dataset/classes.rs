@@ -1,10 +1,10 @@
 //! Classes that keep their original labels.
 
 use super::Dataset;
+use crate::column::Categories;
 use crate::parse::NullRule;
 use crate::parse::convert::Converter;
-use crate::transform::Categories;
-use crate::value::cite;
+use crate::value::quote_truncated;
 use crate::vocabulary::Vocabulary;
 use crate::{Column, ColumnType, Error, ErrorKind, Result, Value};
 use arrow_array::UInt64Array;
@@ -28,7 +28,7 @@ impl Classes {
             categories.codes().iter().map(|&c| c as usize == categories.len()),
         )?;
         if categories.len() < 2 {
-            let only = cite(categories.level(0));
+            let only = quote_truncated(categories.level(0));
             let message =
                 format!("every row has the class {only}; at least two classes are needed");
             return Err(data.locate(Error::new(ErrorKind::Data, message).in_column(name)));
@@ -89,7 +89,10 @@ impl Classes {
 
     fn unknown(&self, label: &str) -> Error {
         let hint = did_you_mean(label, self.names());
-        Error::new(ErrorKind::Data, format!("{} is not a class of the model; {hint}", cite(label)))
+        Error::new(
+            ErrorKind::Data,
+            format!("{} is not a class of the model; {hint}", quote_truncated(label)),
+        )
     }
 
     /// The named column as class indices. A gap or an unknown label is an error with its row.

@@ -1,6 +1,6 @@
 //! Keeping the copies of a repeated row on one side of a split.
 
-use super::{Dataset, SplitBy};
+use super::Dataset;
 use crate::Result;
 
 /// `data` with a number for each row, which its copies share. Random and stratified splits then
@@ -24,15 +24,10 @@ pub(super) struct Representatives {
 }
 
 impl Dataset {
-    /// `None` if no copies are marked, or if the user's groups or times decide the split.
-    pub(super) fn representatives(&self, by: &SplitBy) -> Result<Option<Representatives>> {
-        let columns = match by {
-            SplitBy::Random => Vec::new(),
-            SplitBy::Stratified(name) => vec![name],
-            _ => return Ok(None),
-        };
+    /// With only these `columns`, or `None` if no copies are marked.
+    pub(super) fn representatives(&self, columns: &[&str]) -> Result<Option<Representatives>> {
         let Some((first_rows, of_rows)) = self.first_copies() else { return Ok(None) };
-        let data = self.with_frame(self.frame.select(&columns)?.take(&first_rows)?);
+        let data = self.with_frame(self.frame.select(columns)?.take(&first_rows)?);
         Ok(Some(Representatives { data, of_rows }))
     }
 

@@ -8,15 +8,14 @@ mod tensors;
 
 pub use classes::{Classes, look_alike_warning};
 pub use copies::{copies, with_copies};
-pub(crate) use split::fold_of_each;
 pub use split::{Split, SplitBy};
 pub use target::labelled_rows;
 pub use tensors::Tensors;
 
+use crate::column::Categories;
+use crate::io::Part;
 use crate::parse::NullRule;
-use crate::read::Part;
 use crate::time_zone::{self, Zone};
-use crate::transform::Categories;
 use crate::{Column, DataFrame, Error, ErrorKind, ReadOptions, ReadReport, Result};
 use pml_tensor::Rng;
 use std::ops::Range;

@@ -2,9 +2,9 @@
 
 use super::Dataset;
 use super::copies::Representatives;
-use crate::transform::Categories;
+use crate::column::Categories;
+use crate::folds::{assign_folds, shuffled, sizes};
 use crate::{ColumnType, Error, ErrorKind, Result};
-use pml_tensor::Rng;
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
@@ -79,44 +79,6 @@ fn counted_once(error: Error) -> Error {
     error.context("with repeated rows counted once")
 }
 
-fn shuffled(count: usize, seed: u64) -> Vec<u32> {
-    let mut order: Vec<u32> = (0..count as u32).collect();
-    Rng::new(seed).shuffle(&mut order);
-    order
-}
-
-fn sizes(codes: &[u32]) -> Vec<usize> {
-    let mut sizes = vec![0; codes.iter().max().map_or(0, |&last| last as usize + 1)];
-    codes.iter().for_each(|&code| sizes[code as usize] += 1);
-    sizes
-}
-
-/// A fold for each of `rows` rows. Groups go whole, the largest first, to the smallest fold.
-pub(crate) fn fold_of_each(
-    rows: usize,
-    groups: Option<&[u32]>,
-    folds: usize,
-    seed: u64,
-) -> Vec<u32> {
-    let Some(groups) = groups else {
-        return shuffled(rows, seed)
-            .into_iter()
-            .map(|rank| (rank as usize % folds) as u32)
-            .collect();
-    };
-    let sizes = sizes(groups);
-    let mut order = shuffled(sizes.len(), seed);
-    order.sort_by_key(|&group| std::cmp::Reverse(sizes[group as usize]));
-    let mut filled = vec![0; folds];
-    let mut fold_of = vec![0; sizes.len()];
-    for group in order {
-        let fold = (0..folds).min_by_key(|&fold| filled[fold]).unwrap_or(0);
-        filled[fold] += sizes[group as usize];
-        fold_of[group as usize] = fold as u32;
-    }
-    groups.iter().map(|&group| fold_of[group as usize]).collect()
-}
-
 /// For each row, its rank in a random order of the rows that share its code.
 fn ranks_within(codes: &[u32], seed: u64) -> Vec<usize> {
     let mut seen = vec![0; sizes(codes).len()];
@@ -155,7 +117,7 @@ impl Dataset {
         if !(valid_fraction > 0.0 && valid_fraction < 1.0) {
             return Err(Error::setting("valid_fraction", valid_fraction, "above 0 and below 1"));
         }
-        if let Some(representatives) = self.representatives(by)? {
+        if let Some(representatives) = self.representatives_for(by)? {
             let split = representatives.data.split(by, valid_fraction, seed);
             return split.map_err(counted_once)?.spread(&representatives, by);
         }
@@ -203,7 +165,7 @@ impl Dataset {
     /// `count` splits that hold each row out once. By time, the rows are cut into `count + 1` spans,
     /// and each but the first is held out from those before it.
     pub fn folds(&self, by: &SplitBy, count: usize, seed: u64) -> Result<Vec<Split>> {
-        if let Some(representatives) = self.representatives(by)? {
+        if let Some(representatives) = self.representatives_for(by)? {
             let folds = representatives.data.folds(by, count, seed).map_err(counted_once)?;
             return folds.iter().map(|fold| fold.spread(&representatives, by)).collect();
         }
@@ -216,9 +178,9 @@ impl Dataset {
             sizes(codes).into_iter().scan(0, running).collect()
         };
         let parts: Vec<u32> = match by {
-            SplitBy::Random => fold_of_each(self.rows(), None, count, seed),
+            SplitBy::Random => assign_folds(self.rows(), None, count, seed),
             SplitBy::Group(name) => {
-                fold_of_each(self.rows(), Some(self.categories(name)?.codes()), count, seed)
+                assign_folds(self.rows(), Some(self.categories(name)?.codes()), count, seed)
             }
             SplitBy::Stratified(name) => {
                 let codes = self.categories(name)?.into_codes();
@@ -237,6 +199,15 @@ impl Dataset {
             }
         };
         (0..count as u32).map(|fold| Split::new(&parts, |part| part != fold, fold, by)).collect()
+    }
+
+    /// `None` if no copies are marked, or if the user's groups or times decide the split.
+    fn representatives_for(&self, by: &SplitBy) -> Result<Option<Representatives>> {
+        match by {
+            SplitBy::Random => self.representatives(&[]),
+            SplitBy::Stratified(name) => self.representatives(&[name]),
+            SplitBy::Group(_) | SplitBy::Time(_) => Ok(None),
+        }
     }
 
     /// The column's distinct times, in order.

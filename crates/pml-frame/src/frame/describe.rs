@@ -1,7 +1,7 @@
 //! A summary of each column.
 
 use super::DataFrame;
-use crate::transform::Moments;
+use crate::moments::Moments;
 use crate::{Column, ColumnType, Value};
 use pml_tensor::internal::parallel;
 use pml_tensor::{DType, Tensor};

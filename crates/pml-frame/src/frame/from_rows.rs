@@ -1,7 +1,7 @@
 //! A frame from Rust structs and maps.
 
 use super::DataFrame;
-use crate::record::{Visitor, visit};
+use crate::serde_row::{Visitor, visit};
 use crate::vocabulary::Vocabulary;
 use crate::{Column, ColumnType, Error, ErrorKind, Result, Value};
 use serde::Serialize;

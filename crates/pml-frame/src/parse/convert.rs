@@ -2,10 +2,11 @@
 //!
 //! Frames, files and single rows all pass through here, which is why they score alike.
 
-use super::date::{DAY_MICROS, DateOrder, moment, month};
+use super::date::{DateOrder, moment, month};
 use super::number::plain;
 use super::{NullRule, boolean, boolean_word, trim};
-use crate::value::cite;
+use crate::calendar::DAY_MICROS;
+use crate::value::quote_truncated;
 use crate::{ColumnType, Error, ErrorKind, Result, Value};
 use std::fmt::Write;
 use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfc_quick};
@@ -43,7 +44,7 @@ impl Converter<'_> {
             Value::Boolean(bit) => Some(Value::Integer(bit.into())),
             _ => Some(parsed),
         });
-        read.ok_or_else(|| self.misfit(value))
+        read.ok_or_else(|| self.type_mismatch(value))
     }
 
     fn parse(&self, text: &str) -> Option<Value<'static>> {
@@ -73,7 +74,11 @@ impl Converter<'_> {
             (read, _) => Some(read),
         };
         exact.ok_or_else(|| {
-            let message = format!("{} does not fit the type {}", cite(&value.to_string()), self.to);
+            let message = format!(
+                "{} does not fit the type {}",
+                quote_truncated(&value.to_string()),
+                self.to
+            );
             Error::new(ErrorKind::Parse, message)
         })
     }
@@ -113,12 +118,15 @@ impl Converter<'_> {
     }
 
     #[cold]
-    pub(crate) fn misfit(&self, value: Value<'_>) -> Error {
+    pub(crate) fn type_mismatch(&self, value: Value<'_>) -> Error {
         let expected = match self.to {
             ColumnType::Boolean => "true or false",
             ColumnType::Date | ColumnType::Timestamp => "a date such as 2024-01-31",
             _ => "a number",
         };
-        Error::new(ErrorKind::Parse, format!("{} is not {expected}", cite(&value.to_string())))
+        Error::new(
+            ErrorKind::Parse,
+            format!("{} is not {expected}", quote_truncated(&value.to_string())),
+        )
     }
 }

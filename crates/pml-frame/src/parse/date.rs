@@ -1,13 +1,11 @@
 //! Dates and timestamps in their common spellings.
 
 use crate::Value;
+use crate::calendar::{DAY_MICROS, EPOCH};
 use crate::value::named;
-use jiff::SignedDuration;
-use jiff::civil::{Date, DateTime};
+use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
-pub(crate) const DAY_MICROS: i64 = 86_400_000_000;
-const EPOCH: Date = Date::constant(1970, 1, 1);
 const MONTHS: [&str; 12] = [
     "january",
     "february",
@@ -41,11 +39,6 @@ pub enum DateOrder {
 }
 
 named!(DateOrder, "date_order", Dmy => "dmy", Mdy => "mdy", Ymd => "ymd");
-
-/// The calendar date and time `micros` after 1970, within the years -9999 to 9999.
-pub(crate) fn civil(micros: i64) -> Option<DateTime> {
-    DateTime::from(EPOCH).checked_add(SignedDuration::from_micros(micros)).ok()
-}
 
 /// A date or timestamp. Without an `order`, only spellings that need none are read.
 pub(crate) fn moment(cell: &str, order: Option<DateOrder>) -> Option<Value<'static>> {

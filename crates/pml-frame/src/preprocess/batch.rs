@@ -2,12 +2,12 @@
 
 use super::conform::Conformer;
 use super::schema::Step;
-use super::survey::{Survey, higher};
+use super::survey::{ColumnRange, higher};
 use super::tolerated::{Mismatch, Tally};
 use super::{Field, Precision};
 use crate::arena::{ColumnArena, split_off};
 use crate::parse::NullRule;
-use crate::transform::{Categories, Outcome, RUN, Reads};
+use crate::transform::{CHUNK_ROWS, Categories, Outcome, Reads};
 use crate::{Column, Result, Value};
 use pml_tensor::internal::parallel;
 use pml_tensor::{DType, Tensor};
@@ -39,7 +39,7 @@ pub(super) struct Emitted {
     pub(super) features: Vec<Tensor>,
     pub(super) precisions: Vec<Precision>,
     /// Of the cells. A column that is read as text has no range.
-    pub(super) survey: Survey,
+    pub(super) survey: ColumnRange,
     pub(super) tally: Tally,
 }
 
@@ -62,12 +62,12 @@ impl Sink<'_> {
     }
 
     /// Takes the values of the rows from `first` on, and surveys them.
-    fn put_from(&mut self, first: usize, values: &[f64]) -> Survey {
+    fn put_from(&mut self, first: usize, values: &[f64]) -> ColumnRange {
         if let Some(slots) = self.wide.get_mut(first..first + values.len()) {
             slots.copy_from_slice(values);
         }
         self.narrow[first..].iter_mut().zip(values).for_each(|(slot, &value)| *slot = value as f32);
-        let survey = Survey::of(values);
+        let survey = ColumnRange::of(values);
         self.peak = self.peak.max(survey.peak);
         survey
     }
@@ -92,7 +92,7 @@ pub(super) struct Mode {
 }
 
 /// What is emitted of a column whose values are passed on as they are.
-fn passed_on(survey: Survey, tally: Tally, field: &Field, mode: Mode) -> Emitted {
+fn passed_on(survey: ColumnRange, tally: Tally, field: &Field, mode: Mode) -> Emitted {
     let precisions = match mode.fitting {
         true => vec![Precision::for_peak(survey.peak)],
         false => field.precisions.clone(),
@@ -144,7 +144,7 @@ fn emit(
     let converter = field.converter(nulls);
     let is_number = column.column_type().is_number() && field.is_unchanged();
     if let Some(tensor) = column.shared_tensor(DType::F32).filter(|_| is_number)
-        && let Some(survey) = tensor.as_slice::<f32>().map(Survey::of)
+        && let Some(survey) = tensor.as_slice::<f32>().map(ColumnRange::of)
         && let emitted = passed_on(survey, source.tally, field, mode)
         && emitted.precisions == [Precision::F32]
     {
@@ -166,7 +166,7 @@ fn emit(
         let may_share = is_number && (mode.defers_rounding || precisions == [Precision::F64]);
         if let Some(tensor) = column.shared_tensor(DType::F64).filter(|_| may_share) {
             return Ok((
-                passed_on(Survey::of(cells.numbers), source.tally, field, mode),
+                passed_on(ColumnRange::of(cells.numbers), source.tally, field, mode),
                 vec![Some(tensor)],
             ));
         }
@@ -243,8 +243,8 @@ impl Cells<'_> {
         outcomes
     }
 
-    fn survey(&self) -> Survey {
-        let mut survey = Survey::of(self.numbers);
+    fn survey(&self) -> ColumnRange {
+        let mut survey = ColumnRange::of(self.numbers);
         if let Some(found) = self.categories {
             survey.gaps = found.codes().iter().filter(|&&code| code == found.len() as u32).count();
         }
@@ -267,8 +267,10 @@ fn by_row<'v>(
 
 fn by_run(step: &Step, numbers: &[f64], sinks: &mut [Sink<'_>], outcomes: &mut [Outcome]) {
     let mut out = Vec::new();
-    for ((run, outcomes), first) in
-        numbers.chunks(RUN).zip(outcomes.chunks_mut(RUN)).zip((0..).step_by(RUN))
+    for ((run, outcomes), first) in numbers
+        .chunks(CHUNK_ROWS)
+        .zip(outcomes.chunks_mut(CHUNK_ROWS))
+        .zip((0..).step_by(CHUNK_ROWS))
     {
         out.resize(run.len() * step.width, 0.0);
         step.transformer.transform_numbers(run, &mut out, outcomes);

@@ -11,8 +11,8 @@ use super::{Field, FitOptions, Precision, Preprocessor, Role};
 use crate::dataset::copies;
 use crate::parse::NullRule;
 use crate::parse::number::EXACT_INTEGERS;
-use crate::transform::{FitInput, Reads, Supervision, Transformer};
-use crate::value::cite;
+use crate::transform::{FitContext, FitInput, Reads, Transformer};
+use crate::value::quote_truncated;
 use crate::{Column, ColumnType, Dataset, Error, ErrorKind, Note, Result, Value, names, time_zone};
 use pml_model::{Samples, Target};
 use pml_tensor::internal::parallel;
@@ -117,14 +117,13 @@ fn fit(
     let custom = by_position("transformer", &options.transformers, &frame.names())?;
     let weights = data.weights();
     let groups = data.groups().or(copies(data));
-    let supervision =
-        Supervision { target, weights, groups, seed: options.seed, order: OnceLock::new() };
+    let context =
+        FitContext { target, weights, groups, seed: options.seed, order: OnceLock::new() };
     let distinct_rows = data.first_copies().map(|(first_rows, _)| first_rows);
     let stated_zone = options.time_zone.as_deref().map(time_zone::by_name).transpose()?;
     let time_zone = stated_zone.or_else(|| data.time_zone.clone());
     let zones = Zones { model: time_zone.as_ref(), table: data.time_zone.as_ref() };
-    let fitter =
-        Fitter { options, nulls: &data.nulls, zones, supervision: &supervision, distinct_rows };
+    let fitter = Fitter { options, nulls: &data.nulls, zones, context: &context, distinct_rows };
     let columns =
         parallel::map(frame.is_large(), frame.columns().iter().enumerate(), |(at, column)| {
             let fitted = fitter.fit_column(
@@ -202,16 +201,11 @@ pub(super) fn expected_role(
     if options.transformers.keys().any(is_named) {
         return None;
     }
-    let supervision =
-        Supervision { target, weights: None, groups: None, seed: 0, order: OnceLock::new() };
+    let context =
+        FitContext { target, weights: None, groups: None, seed: 0, order: OnceLock::new() };
     let zones = Zones { model: None, table: None };
-    let fitter = Fitter {
-        options,
-        nulls: &data.nulls,
-        zones,
-        supervision: &supervision,
-        distinct_rows: None,
-    };
+    let fitter =
+        Fitter { options, nulls: &data.nulls, zones, context: &context, distinct_rows: None };
     if is_row_index(column) {
         return Some(Role::Ignored);
     }
@@ -222,7 +216,7 @@ pub(super) fn expected_role(
     if field.allows_words() {
         return Some(Role::Number);
     }
-    let input = FitInput::new(column, column.converter(&data.nulls), &supervision);
+    let input = FitInput::new(column, column.converter(&data.nulls), &context);
     choose_role(&input).ok().map(|(role, _)| role)
 }
 
@@ -236,7 +230,7 @@ struct Fitter<'a> {
     options: &'a FitOptions,
     nulls: &'a NullRule,
     zones: Zones<'a>,
-    supervision: &'a Supervision<'a>,
+    context: &'a FitContext<'a>,
     /// The first copy of each row, if rows are repeated.
     distinct_rows: Option<Vec<usize>>,
 }
@@ -254,7 +248,7 @@ impl Fitter<'_> {
         match &self.distinct_rows {
             Some(rows) if may_differ => {
                 let once = column.take(rows)?;
-                choose_role(&FitInput::new(&once, field.converter(self.nulls), self.supervision))
+                choose_role(&FitInput::new(&once, field.converter(self.nulls), self.context))
             }
             _ => choose_role(input),
         }
@@ -292,7 +286,7 @@ impl Fitter<'_> {
         let mut warnings = Vec::new();
         if let Some((count, row)) = source.tally.get(Mismatch::Unreadable) {
             let kind = if field.column_type.is_time() { "dates" } else { "numbers" };
-            let cell = cite(&given.spelling(row));
+            let cell = quote_truncated(&given.spelling(row));
             let rest = match count {
                 1 => format!("the cell {cell}"),
                 _ => format!("{count} cells such as {cell}"),
@@ -354,7 +348,7 @@ impl Fitter<'_> {
         let column = &source.column.clone();
         let is_empty = field.was_empty();
         let mut warnings = Vec::new();
-        let mut input = FitInput::new(column, field.converter(self.nulls), self.supervision);
+        let mut input = FitInput::new(column, field.converter(self.nulls), self.context);
         let (role, why) = match given_role {
             Some(role) => (role, None),
             None if is_empty && custom.is_none() => (Role::Category, None),
@@ -371,7 +365,7 @@ impl Fitter<'_> {
         )?;
         for transformer in chosen {
             let step = Step::from(transformer.fit(&mut input)?);
-            let outputs = input.learnt.training_outputs.take();
+            let outputs = input.outputs.training_outputs.take();
             if outputs
                 .as_ref()
                 .is_some_and(|o| o.len() != step.width || o.iter().any(|v| v.len() != column.len()))
@@ -392,7 +386,7 @@ impl Fitter<'_> {
         if field.role == Role::Category && column.column_type() == ColumnType::Text {
             warnings.extend(names::look_alike_warning(input.categories()?.levels()));
         }
-        warnings.append(&mut input.learnt.warnings);
+        warnings.append(&mut input.outputs.warnings);
         if is_empty && warnings.is_empty() {
             warnings.push(
                 "it has no values in the training rows, so the model learns nothing from it".into(),

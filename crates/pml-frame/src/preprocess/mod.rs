@@ -2,10 +2,10 @@
 
 mod batch;
 mod conform;
+mod downcast;
 mod equal_rows;
 mod fit;
 mod import;
-mod narrow;
 mod options;
 mod profile;
 mod recipe;
@@ -16,10 +16,10 @@ mod survey;
 mod text_types;
 mod tolerated;
 
+pub use downcast::narrowed;
 pub use equal_rows::EqualRows;
 pub use fit::Fitted;
 pub use import::ImportedColumn;
-pub use narrow::narrowed;
 pub use options::{FitOptions, Recipe, with_deferred_rounding, with_roles_of};
 pub use row::RowScratch;
 pub use schema::{Feature, Field, Precision, Role};
@@ -92,6 +92,7 @@ impl Preprocessor {
                     name: output.name,
                     field: at,
                     categories: output.categories,
+                    uses_target: output.uses_target,
                     precision,
                 },
             ));
@@ -217,4 +218,9 @@ impl Preprocessor {
 /// Only for a model whose result that rounding cannot change.
 pub fn transform_unrounded(preprocessor: &Preprocessor, data: &Dataset) -> Result<Transformed> {
     preprocessor.transform_in(Mode { fitting: false, defers_rounding: true }, data)
+}
+
+/// Whether any feature is a target encoding, which has seen the targets of the training rows.
+pub fn has_target_means(preprocessor: &Preprocessor) -> bool {
+    preprocessor.features().iter().any(|feature| feature.uses_target)
 }

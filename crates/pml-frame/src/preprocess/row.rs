@@ -3,7 +3,7 @@
 use super::conform::{Conformer, Zones};
 use super::tolerated::Mismatch;
 use super::{Preprocessor, Tolerated};
-use crate::record::{Visitor, visit};
+use crate::serde_row::{Visitor, visit};
 use crate::transform::{Outcome, Reads};
 use crate::{Error, ErrorKind, Result, Value};
 use serde::Serialize;
@@ -167,7 +167,8 @@ impl Preprocessor {
             .find(|(field, is_given)| field.is_used() && !**is_given)
         {
             Some((field, _)) => {
-                let message = "the row lacks this column; for a gap, give it with no value";
+                let message =
+                    "the row lacks this column; if its value is missing, give it as null or None";
                 Err(Error::new(ErrorKind::Data, message).in_column(&field.name))
             }
             None => Ok(features),

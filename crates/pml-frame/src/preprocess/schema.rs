@@ -159,6 +159,7 @@ pub struct Feature {
     pub(super) field: usize,
     pub(super) categories: usize,
     pub(super) precision: Precision,
+    pub(super) uses_target: bool,
 }
 
 impl Feature {

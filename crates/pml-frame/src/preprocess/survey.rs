@@ -1,7 +1,7 @@
 //! The range and the gaps of a column of numbers, in one pass.
 
 #[derive(Clone, Copy)]
-pub(super) struct Survey {
+pub(super) struct ColumnRange {
     /// The least and the greatest value, infinities included. Without values, it is reversed.
     pub(super) range: [f64; 2],
     /// The largest finite magnitude.
@@ -16,7 +16,7 @@ pub(super) fn higher(peak: f64, value: f64) -> f64 {
     if size > peak { size } else { peak }
 }
 
-impl Survey {
+impl ColumnRange {
     pub(super) fn of<T: Copy + PartialOrd + From<f32> + Into<f64>>(values: &[T]) -> Self {
         // Independent lanes let the compiler vectorise the comparisons.
         const LANES: usize = 8;

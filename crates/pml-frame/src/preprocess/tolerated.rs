@@ -1,7 +1,7 @@
 //! Counts of what scoring put up with.
 
 use crate::transform::Outcome;
-use crate::value::cite;
+use crate::value::quote_truncated;
 use crate::{Error, ErrorKind};
 use serde::ser::{Serialize, SerializeMap, Serializer};
 use std::fmt;
@@ -85,7 +85,7 @@ impl Mismatch {
         };
         Some(Error::new(
             ErrorKind::Data,
-            format!("{} {fault}, and the model is strict", cite(cell)),
+            format!("{} {fault}, and the model is strict", quote_truncated(cell)),
         ))
     }
 }
@@ -220,8 +220,8 @@ impl fmt::Display for Tolerated {
             let rows = if *count == 1 { "row has" } else { "rows have" };
             let example = match (cell.as_str(), count) {
                 ("", _) => String::new(),
-                (cell, 1) => format!(": {}", cite(cell)),
-                (cell, _) => format!(", such as {}", cite(cell)),
+                (cell, 1) => format!(": {}", quote_truncated(cell)),
+                (cell, _) => format!(", such as {}", quote_truncated(cell)),
             };
             format!("{count} {rows} {what}{example}{advice}")
         });

@@ -1,14 +1,14 @@
 //! Reading files a batch at a time.
 
-use super::file::SharedFile;
-use super::input::{Format, Input};
 #[cfg(not(feature = "parquet"))]
 use super::no_parquet;
 #[cfg(feature = "parquet")]
 use super::parquet;
-use super::{ReadOptions, label, paths};
+use super::{label, paths};
 use crate::csv::CsvStream;
-use crate::{DataFrame, Dataset, Error, ReadReport, Result};
+use crate::io::file::SharedFile;
+use crate::io::input::{Format, Input};
+use crate::{DataFrame, Dataset, Error, ReadOptions, ReadReport, Result};
 use std::collections::VecDeque;
 use std::fmt;
 use std::path::{Path, PathBuf};

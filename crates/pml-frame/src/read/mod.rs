@@ -1,51 +1,20 @@
 //! Reading tables, whole or in batches, from any number of files of any format.
 
 mod batches;
-pub(crate) mod file;
-pub(crate) mod input;
-pub(crate) mod options;
+mod infer_types;
 #[cfg(feature = "parquet")]
 mod pages;
 #[cfg(feature = "parquet")]
 mod parquet;
 mod paths;
-mod request;
 
 pub use batches::Batches;
-pub use options::ReadOptions;
-pub(crate) use request::{Request, Want};
 
 use crate::csv;
-use crate::{Column, DataFrame, Dataset, Error, ReadReport, Result};
-use input::{Format, Input};
-
+use crate::io::input::{Format, Input};
+use crate::io::{Numbers, Part};
+use crate::{ColumnType, DataFrame, Dataset, Error, ReadOptions, ReadReport, Result};
 use std::path::Path;
-
-/// Rows from one file.
-pub(crate) struct Part {
-    pub(crate) frame: DataFrame,
-    pub(crate) kept: DataFrame,
-}
-
-impl Part {
-    /// `columns` answer [`ReadOptions::requests`], so the kept ones are the last.
-    pub(crate) fn new(
-        rows: usize,
-        mut columns: Vec<Column>,
-        options: &ReadOptions,
-    ) -> Result<Self> {
-        let kept =
-            DataFrame::with_rows(rows, columns.split_off(columns.len() - options.keep.len()))?;
-        Ok(Self { frame: DataFrame::with_rows(rows, columns)?, kept })
-    }
-}
-
-/// Whether a table of nothing but numbers should become tensors, or Arrow arrays like any other.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Numbers {
-    AsTensors,
-    AsArrays,
-}
 
 #[cfg(not(feature = "parquet"))]
 fn no_parquet() -> Error {
@@ -113,6 +82,26 @@ impl Dataset {
         let frame = frame?;
         let kept = DataFrame::stack_with(&kept, blame)?;
         Ok(Self::from_part(Part { frame, kept }, options, origins).with_report(report))
+    }
+
+    /// Reads another table, such as validation rows, with the column types of this one. It may lack
+    /// columns.
+    ///
+    /// # Errors
+    /// As for [`read`](Self::read), and if a cell does not fit its column's type.
+    pub fn read_like(&self, paths: &[impl AsRef<Path>], options: &ReadOptions) -> Result<Self> {
+        // A pipe cannot be read twice.
+        let can_peek = paths.iter().all(|path| path.as_ref().is_file());
+        let peek = || Batches::open(paths, options).ok()?.next()?.ok();
+        let start = if can_peek { peek() } else { None };
+        let mut options = options.clone();
+        for column in self.frame().columns() {
+            let is_there = start.as_ref().is_none_or(|start| start.column(column.name()).is_ok());
+            if is_there && column.column_type() != ColumnType::Unsupported {
+                options = options.with_known_column(column.name(), column.column_type());
+            }
+        }
+        Self::read(paths, &options)
     }
 
     /// [`read`](Self::read) for one path, with every option left to be guessed.

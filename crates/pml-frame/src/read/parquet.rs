@@ -1,8 +1,8 @@
 //! Reading Parquet: only the columns asked for, and row groups in parallel.
 
-use super::input::{Input, inflates_too_far};
-use super::{Part, ReadOptions, Request, Want};
 use crate::frame::check_width;
+use crate::io::input::{Input, inflates_too_far};
+use crate::io::{Part, ReadOptions, Request, TypeRequest};
 use crate::limits::MIN_INFLATED_BYTES;
 use crate::parse::convert::Converter;
 use crate::{Column, ColumnType, Error, ErrorKind, Result};
@@ -145,7 +145,7 @@ impl Plan {
             let at = self.sources.partition_point(|&source| source < request.source);
             let column = columns[at].clone().with_name(&request.name);
             match request.want {
-                Want::Exactly(to) => {
+                TypeRequest::Exactly(to) => {
                     let mut column =
                         column.convert(Converter { to, order: request.order, nulls: &nulls })?;
                     column.formatting.is_type_stated = true;

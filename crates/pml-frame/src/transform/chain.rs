@@ -1,6 +1,8 @@
 //! One transformer after another.
 
-use super::{FitInput, FittedTransformer, Outcome, Output, RUN, Reads, Transformer, one_by_one};
+use super::{
+    CHUNK_ROWS, FitInput, FittedTransformer, Outcome, Output, Reads, Transformer, transform_each,
+};
 use crate::parse::NullRule;
 use crate::{Column, Error, ErrorKind, Result, Value};
 use pml_model::{StateReader, StateWriter, Stateful};
@@ -34,7 +36,7 @@ fn training_outputs(
     fitted: &dyn FittedTransformer,
     input: &mut FitInput<'_>,
 ) -> Result<(Vec<Vec<f64>>, bool)> {
-    if let Some(outputs) = input.learnt.training_outputs.take() {
+    if let Some(outputs) = input.outputs.training_outputs.take() {
         return Ok((outputs, true));
     }
     let mut row = vec![0.0; fitted.outputs("").len()];
@@ -44,9 +46,9 @@ fn training_outputs(
             let width = outputs.len();
             let numbers = input.numbers()?;
             outputs.iter_mut().for_each(|output| output.reserve_exact(numbers.len()));
-            for run in numbers.chunks(RUN) {
+            for run in numbers.chunks(CHUNK_ROWS) {
                 row.resize(run.len() * width, 0.0);
-                fitted.transform_numbers(run, &mut row, &mut [Outcome::Known; RUN]);
+                fitted.transform_numbers(run, &mut row, &mut [Outcome::Known; CHUNK_ROWS]);
                 for (at, output) in outputs.iter_mut().enumerate() {
                     output.extend(row[at..].iter().step_by(width));
                 }
@@ -79,10 +81,10 @@ impl Transformer for Chain {
                     "the training outputs need a value for each row",
                 ));
             }
-            let mut inner = FitInput::new(column, column.converter(&nulls), input.supervision);
+            let mut inner = FitInput::new(column, column.converter(&nulls), input.context);
             let second = self.second.fit(&mut inner)?;
-            held_out |= inner.learnt.training_outputs.is_some();
-            input.learnt.warnings.append(&mut inner.learnt.warnings);
+            held_out |= inner.outputs.training_outputs.is_some();
+            input.outputs.warnings.append(&mut inner.outputs.warnings);
             stages.push((second, inner));
         }
         if held_out {
@@ -111,8 +113,13 @@ impl FittedChain {
         first: Box<dyn FittedTransformer>,
         seconds: Vec<Box<dyn FittedTransformer>>,
     ) -> Result<Self, &'static str> {
-        let seconds: Vec<_> =
-            seconds.into_iter().map(|s| (s.outputs("").len(), s)).map(|(w, s)| (s, w)).collect();
+        let seconds: Vec<_> = seconds
+            .into_iter()
+            .map(|second| {
+                let width = second.outputs("").len();
+                (second, width)
+            })
+            .collect();
         if seconds.len() != first.outputs("").len() {
             return Err(
                 "the first transformer of a chain must give values for each of its outputs",
@@ -132,7 +139,14 @@ impl FittedTransformer for FittedChain {
 
     fn outputs(&self, column: &str) -> Vec<Output> {
         let between = self.first.outputs(column).into_iter().zip(&self.seconds);
-        between.flat_map(|(output, (second, _))| second.outputs(&output.name)).collect()
+        let mut outputs = Vec::new();
+        for (input, (second, _)) in between {
+            for mut output in second.outputs(&input.name) {
+                output.uses_target |= input.uses_target;
+                outputs.push(output);
+            }
+        }
+        outputs
     }
 
     fn transform(&self, cell: Value<'_>, out: &mut [f64]) -> Outcome {
@@ -155,7 +169,7 @@ impl FittedTransformer for FittedChain {
             self.first.transform_numbers(numbers, &mut between, outcomes);
             return second.transform_numbers(&between, out, outcomes);
         }
-        one_by_one(self, numbers, out, outcomes);
+        transform_each(self, numbers, out, outcomes);
     }
 }
 

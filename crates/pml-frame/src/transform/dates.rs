@@ -1,7 +1,7 @@
 //! Dates as numbers that a model can use.
 
 use super::{FitInput, FittedTransformer, Outcome, Output, Reads, Transformer};
-use crate::parse::date::civil;
+use crate::calendar::civil;
 use crate::{ColumnType, Error, ErrorKind, Result, Value};
 use pml_model::Stateful;
 

@@ -1,7 +1,8 @@
 //! Filling gaps.
 
-use super::statistics::{Moments, load_finite, quantile, sorted_finite};
+use super::statistics::{load_finite, quantile, sorted_finite};
 use super::{FitInput, FittedTransformer, Outcome, Output, Reads, Transformer};
+use crate::moments::Moments;
 use crate::{Error, Result, Value};
 use pml_model::{StateReader, StateWriter, Stateful};
 

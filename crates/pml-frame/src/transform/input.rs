@@ -10,7 +10,7 @@ use std::cell::OnceCell;
 use std::sync::OnceLock;
 
 /// What the columns of one fit share.
-pub(crate) struct Supervision<'a> {
+pub(crate) struct FitContext<'a> {
     pub(crate) target: &'a Target,
     pub(crate) weights: Option<&'a [f64]>,
     pub(crate) groups: Option<&'a [u32]>,
@@ -18,7 +18,7 @@ pub(crate) struct Supervision<'a> {
     pub(crate) order: OnceLock<Vec<u32>>,
 }
 
-impl Supervision<'_> {
+impl FitContext<'_> {
     /// The rows in a random order that keeps each group together.
     pub(crate) fn random_order(&self) -> &[u32] {
         self.order.get_or_init(|| {
@@ -36,7 +36,7 @@ impl Supervision<'_> {
 
 /// What a fit leaves behind besides the fitted transformer.
 #[derive(Default)]
-pub(crate) struct Learnt {
+pub(crate) struct FitOutputs {
     pub(crate) training_outputs: Option<Vec<Vec<f64>>>,
     pub(crate) warnings: Vec<String>,
 }
@@ -45,21 +45,21 @@ pub(crate) struct Learnt {
 pub struct FitInput<'a> {
     column: &'a Column,
     converter: Converter<'a>,
-    pub(crate) supervision: &'a Supervision<'a>,
+    pub(crate) context: &'a FitContext<'a>,
     numbers: OnceCell<Cow<'a, [f64]>>,
     categories: OnceCell<Categories>,
-    pub(crate) learnt: Learnt,
+    pub(crate) outputs: FitOutputs,
 }
 
 impl<'a> FitInput<'a> {
     pub(crate) fn new(
         column: &'a Column,
         converter: Converter<'a>,
-        supervision: &'a Supervision<'a>,
+        context: &'a FitContext<'a>,
     ) -> Self {
         let numbers = OnceCell::new();
         let categories = OnceCell::new();
-        Self { column, converter, supervision, numbers, categories, learnt: Learnt::default() }
+        Self { column, converter, context, numbers, categories, outputs: FitOutputs::default() }
     }
 
     /// The column as it is in the table.
@@ -91,34 +91,34 @@ impl<'a> FitInput<'a> {
 
     /// What the model is to predict.
     pub fn target(&self) -> &'a Target {
-        self.supervision.target
+        self.context.target
     }
 
     /// The row weights, if there are any.
     pub fn weights(&self) -> Option<&'a [f64]> {
-        self.supervision.weights
+        self.context.weights
     }
 
     /// A number for each row's group, if the rows are grouped. In a pipeline without groups, the
     /// copies of a repeated row form one.
     pub fn groups(&self) -> Option<&'a [u32]> {
-        self.supervision.groups
+        self.context.groups
     }
 
     /// The seed for anything random.
     pub fn seed(&self) -> u64 {
-        self.supervision.seed
+        self.context.seed
     }
 
     /// Gives the training rows other features than the fitted transformer would: a list of values
     /// for each output. A transformer that learns from the target must, or it leaks it.
     pub fn set_training_outputs(&mut self, outputs: Vec<Vec<f64>>) {
-        self.learnt.training_outputs = Some(outputs);
+        self.outputs.training_outputs = Some(outputs);
     }
 
     /// Tells the user something about the column.
     pub fn warn(&mut self, message: impl Into<String>) {
-        self.learnt.warnings.push(message.into());
+        self.outputs.warnings.push(message.into());
     }
 }
 

@@ -4,7 +4,7 @@
 //! [`Stateful`]. [`FitOptions::with_transformer`](crate::FitOptions::with_transformer)
 //! applies one to a column; your own types work the same way, and load through a [`Registry`].
 
-mod categories;
+pub(crate) mod by_name;
 mod chain;
 mod dates;
 mod empty_level;
@@ -17,19 +17,18 @@ mod statistics;
 mod target;
 mod tfidf;
 
-pub use categories::Categories;
+pub use crate::column::Categories;
 pub use chain::Chain;
 pub use dates::DateParts;
 pub(crate) use empty_level::EmptyLevel;
 pub(crate) use encode::Ordinal;
 pub use encode::{CountEncoder, OneHotEncoder, OrdinalEncoder};
 pub use impute::Imputer;
+pub(crate) use input::FitContext;
 pub use input::FitInput;
-pub(crate) use input::Supervision;
 pub use quantile::QuantileScaler;
 pub(crate) use scale::Unchanged;
 pub use scale::{MinMaxScaler, RobustScaler, StandardScaler};
-pub(crate) use statistics::Moments;
 pub use target::TargetEncoder;
 pub use tfidf::TfIdf;
 pub(crate) use tfidf::is_unspaced;
@@ -39,7 +38,7 @@ use pml_model::{DynStateful, Registry, Stateful};
 use std::fmt::Debug;
 
 /// Numbers are transformed in runs of this many, which stay in the cache.
-pub(crate) const RUN: usize = 512;
+pub(crate) const CHUNK_ROWS: usize = 512;
 
 /// Settings from which a [`FittedTransformer`] is learnt.
 pub trait Transformer: Debug + Send + Sync {
@@ -62,11 +61,11 @@ pub trait FittedTransformer: DynStateful + Debug + Send + Sync {
     /// [`transform`](Self::transform) for a run of numbers, which is not empty: `out` has a row for
     /// each, and each of `outcomes` is raised to its cell's. Override it only to be quicker.
     fn transform_numbers(&self, numbers: &[f64], out: &mut [f64], outcomes: &mut [Outcome]) {
-        one_by_one(self, numbers, out, outcomes);
+        transform_each(self, numbers, out, outcomes);
     }
 }
 
-fn one_by_one<T: FittedTransformer + ?Sized>(
+fn transform_each<T: FittedTransformer + ?Sized>(
     fitted: &T,
     numbers: &[f64],
     out: &mut [f64],
@@ -105,6 +104,8 @@ pub enum Outcome {
 pub struct Output {
     pub(crate) name: String,
     pub(crate) categories: usize,
+    /// Whether it was computed from the target.
+    pub(crate) uses_target: bool,
 }
 
 impl Output {
@@ -115,7 +116,7 @@ impl Output {
 
     /// A code from 0 to below `count`.
     pub fn category(name: impl Into<String>, count: usize) -> Self {
-        Self { name: name.into(), categories: count }
+        Self { name: name.into(), categories: count, uses_target: false }
     }
 }
 

@@ -1,7 +1,8 @@
 //! Scalers that shift and divide. They fit on the finite values, and leave gaps as they are.
 
-use super::statistics::{Moments, load_finite, quartiles};
+use super::statistics::{load_finite, quartiles};
 use super::{FitInput, FittedTransformer, Outcome, Output, Reads, Transformer};
+use crate::moments::Moments;
 use crate::{Result, Value};
 use pml_model::{StateReader, StateWriter, Stateful};
 

@@ -3,7 +3,7 @@
 use super::encode::{look_up, outcome};
 use super::statistics::load_finite;
 use super::{FitInput, FittedTransformer, Outcome, Output, Reads, Transformer};
-use crate::dataset::fold_of_each;
+use crate::folds::assign_folds;
 use crate::vocabulary::Vocabulary;
 use crate::{Error, Result, Value};
 use pml_model::{StateReader, StateWriter, Stateful, Target};
@@ -131,7 +131,7 @@ impl Transformer for TargetEncoder {
         let weights = input.weights().map(|all| (all, all.len() as f64 / all.iter().sum::<f64>()));
         let classes = encoded_classes(input.target());
         let folds =
-            self.folds.map(|count| (count, fold_of_each(codes.len(), groups, count, input.seed())));
+            self.folds.map(|count| (count, assign_folds(codes.len(), groups, count, input.seed())));
         let empty = Sums {
             levels: vec![(0.0, 0.0); categories.len() + 1],
             all: (0.0, 0.0),
@@ -160,13 +160,7 @@ impl Transformer for TargetEncoder {
                 }
                 (0..codes.len()).for_each(|at| sums.add(row(at)));
             } else {
-                encode_in_order(
-                    input.supervision.random_order(),
-                    groups,
-                    row,
-                    &mut sums,
-                    &mut encoded,
-                );
+                encode_in_order(input.context.random_order(), groups, row, &mut sums, &mut encoded);
             }
             let learnt = (0..=categories.len()).map(|level| sums.mean(level)).chain([sums.prior()]);
             learnt.zip(means.chunks_mut(width)).for_each(|(mean, level)| level[output] = mean);
@@ -197,12 +191,10 @@ impl FittedTransformer for Means {
     }
 
     fn outputs(&self, column: &str) -> Vec<Output> {
+        let mean = |name: String| Output { uses_target: true, ..Output::number(name) };
         match self.classes.as_slice() {
-            [] => vec![Output::number(format!("{column}:mean"))],
-            classes => classes
-                .iter()
-                .map(|class| Output::number(format!("{column}:mean_{class}")))
-                .collect(),
+            [] => vec![mean(format!("{column}:mean"))],
+            classes => classes.iter().map(|class| mean(format!("{column}:mean_{class}"))).collect(),
         }
     }
 

@@ -2,9 +2,9 @@
 
 use super::{check_same_names, write_error};
 use crate::column::CellReader;
+use crate::io::options::can_delimit;
 use crate::parse::number::formatted;
 use crate::parse::trim;
-use crate::read::options::can_delimit;
 use crate::{Column, DataFrame, Error, Result, Value};
 use pml_tensor::internal::parallel;
 use std::fmt::Write as _;

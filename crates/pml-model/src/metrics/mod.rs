@@ -1,11 +1,13 @@
 //! Scores of predictions against the truth.
 
+pub(crate) mod ranking;
 mod regression_loss;
 
 pub use regression_loss::RegressionLoss;
 
 use crate::statistics::Weights;
 use crate::{Error, ErrorKind, Result, Target};
+use ranking::{Tie, precision_area, rank, roc_area};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
@@ -119,10 +121,10 @@ impl Metric {
                 if variance > 0.0 { explained } else { f64::NAN }
             }
             Self::LogLoss => rows.mean(|row| {
-                -libm::log(rows.chances(row)[rows.class(row)].clamp(LEAST_PROBABILITY, 1.0))
+                -libm::log(rows.probabilities(row)[rows.class(row)].clamp(LEAST_PROBABILITY, 1.0))
             }),
             Self::Accuracy => {
-                rows.mean(|row| f64::from(likeliest(rows.chances(row)) == rows.class(row)))
+                rows.mean(|row| f64::from(likeliest(rows.probabilities(row)) == rows.class(row)))
             }
             Self::Auc => rows.mean_over_classes(roc_area),
             Self::AveragePrecision => rows.mean_over_classes(precision_area),
@@ -161,13 +163,6 @@ struct Rows<'a> {
     width: usize,
 }
 
-/// The weight of the rows that share one predicted probability.
-#[derive(Default)]
-struct Tie {
-    hits: f64,
-    misses: f64,
-}
-
 impl<'a> Rows<'a> {
     fn new(truth: &'a Target, predicted: &'a [f64], weights: Option<&'a [f64]>) -> Result<Self> {
         let rows = truth.values().len();
@@ -191,7 +186,7 @@ impl<'a> Rows<'a> {
         self.truth[row] as usize
     }
 
-    fn chances(&self, row: usize) -> &[f64] {
+    fn probabilities(&self, row: usize) -> &[f64] {
         &self.predicted[row * self.width..][..self.width]
     }
 
@@ -212,45 +207,11 @@ impl<'a> Rows<'a> {
 
     /// The rows from the likeliest to be of `class` to the least likely.
     fn ranking(&self, class: usize) -> Vec<Tie> {
-        let mut order: Vec<(f64, usize)> =
-            (0..self.truth.len()).map(|row| (self.chances(row)[class], row)).collect();
-        order.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let tally = |tied: &[(f64, usize)]| {
-            let mut tie = Tie::default();
-            for &(_, row) in tied {
-                let side = if self.class(row) == class { &mut tie.hits } else { &mut tie.misses };
-                *side += self.weight(row);
-            }
-            tie
+        let outcome = |row| {
+            Tie::of_row(self.probabilities(row)[class], self.class(row) == class, self.weight(row))
         };
-        order.chunk_by(|a, b| a.0 == b.0).map(tally).collect()
+        rank((0..self.truth.len()).map(outcome).collect())
     }
-}
-
-fn roc_area(ranking: &[Tie]) -> f64 {
-    let mut hits = 0.0;
-    let mut misses = 0.0;
-    let mut area = 0.0;
-    for tie in ranking {
-        area += tie.misses * (hits + tie.hits / 2.0);
-        hits += tie.hits;
-        misses += tie.misses;
-    }
-    area / (hits * misses)
-}
-
-fn precision_area(ranking: &[Tie]) -> f64 {
-    let mut hits = 0.0;
-    let mut seen = 0.0;
-    let mut area = 0.0;
-    for tie in ranking {
-        hits += tie.hits;
-        seen += tie.hits + tie.misses;
-        if tie.hits > 0.0 {
-            area += tie.hits * hits / seen;
-        }
-    }
-    area / hits
 }
 
 #[cfg(test)]

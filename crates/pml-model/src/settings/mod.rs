@@ -2,6 +2,7 @@
 //! command line.
 
 mod declare;
+pub(crate) mod json;
 mod range;
 mod spec;
 

@@ -112,6 +112,11 @@ impl Trainer {
         self
     }
 
+    /// The metrics given to [`with_metric`](Self::with_metric).
+    pub fn metrics(&self) -> &[Metric] {
+        &self.settings.metrics
+    }
+
     /// Calls `callback` after each epoch. It may save a checkpoint, stop the run, or fail it.
     #[must_use]
     pub fn with_callback(

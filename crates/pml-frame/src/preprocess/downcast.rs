@@ -64,11 +64,11 @@ fn narrow(frame: DataFrame, chosen: &[bool]) -> Result<DataFrame> {
 
 /// Gives up at a value that would make some set of rows keep their `f64`.
 fn round_into(values: &[f64], slots: &mut [f32]) -> bool {
-    const STRETCH: usize = 2048;
+    const CHUNK: usize = 2048;
     // The margins keep a rounded value within the range too.
     let least = 2.0 * Precision::NARROW.start;
     let most = Precision::NARROW.end - 1.0;
-    values.chunks(STRETCH).zip(slots.chunks_mut(STRETCH)).all(|(values, slots)| {
+    values.chunks(CHUNK).zip(slots.chunks_mut(CHUNK)).all(|(values, slots)| {
         let mut misfits = 0_u64;
         for (slot, &value) in slots.iter_mut().zip(values) {
             let size = value.abs();

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 /// What to make of a column's cells.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Want {
+pub(crate) enum TypeRequest {
     Infer,
     /// The type that the user asked for, and no other.
     Exactly(ColumnType),
@@ -22,7 +22,7 @@ pub(crate) struct Request {
     /// The column's position in the file.
     pub(crate) source: usize,
     pub(crate) name: String,
-    pub(crate) want: Want,
+    pub(crate) want: TypeRequest,
     pub(crate) order: Option<DateOrder>,
 }
 
@@ -44,16 +44,20 @@ impl ReadOptions {
         let selected = selected.map(|(source, name)| {
             let known = self.expected.get(name);
             let want = match (typed.get(&source), known) {
-                (Some(&&column_type), _) => Want::Exactly(column_type),
-                (None, Some(&(column_type, _))) => Want::Like(column_type),
-                (None, None) => Want::Infer,
+                (Some(&&column_type), _) => TypeRequest::Exactly(column_type),
+                (None, Some(&(column_type, _))) => TypeRequest::Like(column_type),
+                (None, None) => TypeRequest::Infer,
             };
             let order = self.date_order.or(known.and_then(|&(_, order)| order));
             Request { source, name: name.clone(), want, order }
         });
         let kept = names::bind(in_file, &self.keep)?.into_iter().zip(self.keep.iter().cloned());
-        let kept =
-            kept.map(|(source, name)| Request { source, name, want: Want::Verbatim, order: None });
+        let kept = kept.map(|(source, name)| Request {
+            source,
+            name,
+            want: TypeRequest::Verbatim,
+            order: None,
+        });
         Ok(selected.chain(kept).collect())
     }
 }

@@ -49,7 +49,7 @@ pub struct ReadOptions {
     pub(super) expected: BTreeMap<String, (ColumnType, Option<DateOrder>)>,
     /// A column that joins the selection if the file has it.
     #[serde(skip)]
-    pub(super) optional: Option<String>,
+    pub(crate) optional: Option<String>,
 }
 
 impl ReadOptions {

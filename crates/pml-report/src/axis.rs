@@ -5,12 +5,12 @@ use pml::Value;
 const DAY_SECONDS: f64 = 86_400.0;
 
 #[derive(Clone)]
-pub(super) struct Axis {
+pub(crate) struct Axis {
     low: f64,
     high: f64,
     /// Each tick's value and label.
-    pub(super) ticks: Vec<(f64, String)>,
-    pub(super) title: &'static str,
+    pub(crate) ticks: Vec<(f64, String)>,
+    pub(crate) title: &'static str,
 }
 
 /// The least and the greatest finite value, pushed apart if they are too close to draw.
@@ -29,7 +29,7 @@ fn extent(values: impl IntoIterator<Item = f64>) -> (f64, f64) {
 }
 
 /// The least of 1, 2 or 5 times a power of ten that cuts `span` into at most `parts`.
-pub(super) fn round_step(span: f64, parts: f64) -> f64 {
+pub(crate) fn round_step(span: f64, parts: f64) -> f64 {
     let power = 10f64.powf((span / parts).log10().floor());
     let fits = |step: &f64| span / step <= parts * (1.0 + 1e-9);
     [1.0, 2.0, 5.0].map(|digit| digit * power).into_iter().find(fits).unwrap_or(10.0 * power)
@@ -51,7 +51,7 @@ fn label(value: f64, step: f64, size: f64) -> String {
 
 impl Axis {
     /// An axis that just holds the finite `values`.
-    pub(super) fn over(title: &'static str, values: impl IntoIterator<Item = f64>) -> Self {
+    pub(crate) fn over(title: &'static str, values: impl IntoIterator<Item = f64>) -> Self {
         let (low, high) = extent(values);
         let ticks = |parts| -> Vec<_> {
             let step = round_step(high - low, parts);
@@ -65,7 +65,7 @@ impl Axis {
     }
 
     /// Like [`over`](Self::over), for things that come whole.
-    pub(super) fn of_counts(title: &'static str, values: impl IntoIterator<Item = f64>) -> Self {
+    pub(crate) fn of_counts(title: &'static str, values: impl IntoIterator<Item = f64>) -> Self {
         let mut axis = Self::over(title, values);
         axis.ticks.retain(|(at, _)| (at - at.round()).abs() < 1e-6);
         let step = round_step(axis.high - axis.low, 6.0).max(1.0);
@@ -75,7 +75,7 @@ impl Axis {
     }
 
     /// An axis of dates, for `seconds` since 1970.
-    pub(super) fn of_times(seconds: impl IntoIterator<Item = f64>) -> Self {
+    pub(crate) fn of_times(seconds: impl IntoIterator<Item = f64>) -> Self {
         let (low, high) = extent(seconds);
         let tick = |share: f64| {
             let at = low + share * (high - low);
@@ -91,20 +91,20 @@ impl Axis {
     }
 
     #[must_use]
-    pub(super) fn titled(&self, title: &'static str) -> Self {
+    pub(crate) fn titled(&self, title: &'static str) -> Self {
         Self { title, ..self.clone() }
     }
 
-    pub(super) fn ends(&self) -> [f64; 2] {
+    pub(crate) fn ends(&self) -> [f64; 2] {
         [self.low, self.high]
     }
 
-    pub(super) fn holds(&self, value: f64) -> bool {
+    pub(crate) fn holds(&self, value: f64) -> bool {
         (self.low..=self.high).contains(&value)
     }
 
     /// Where `value` lies, from 0 to 1.
-    pub(super) fn share(&self, value: f64) -> f64 {
+    pub(crate) fn share(&self, value: f64) -> f64 {
         ((value - self.low) / (self.high - self.low)).clamp(0.0, 1.0)
     }
 }

@@ -1,12 +1,13 @@
 //! A regressor's predictions against the truth, and its errors.
 
-use super::Study;
-use super::axis::{Axis, round_step};
-use super::html::{card, count};
-use super::plot::{Plot, Point, SQUARE};
+use crate::axis::{Axis, round_step};
+use crate::data::ReportData;
+use crate::html::{card, count};
+use crate::plot::{Plot, Point, SQUARE};
+use maud::{Markup, html};
 
-const MOST_DOTS: usize = 1500;
-const MOST_BARS: f64 = 40.0;
+const MAX_DOTS: usize = 1500;
+const MAX_BARS: f64 = 40.0;
 
 /// An axis over `values`, except for the few that lie so far out that they would flatten the rest.
 fn axis_of_most(title: &'static str, values: impl IntoIterator<Item = f64>) -> Axis {
@@ -26,17 +27,17 @@ fn outside(rows: usize) -> String {
     }
 }
 
-pub(super) fn cards(study: &Study<'_>) -> String {
+pub(crate) fn cards(report: &ReportData<'_>) -> Markup {
     let predicted: Vec<f64> =
-        study.predictions.iter().map(|row| row.value().number().unwrap_or(f64::NAN)).collect();
-    let errors: Vec<f64> = predicted.iter().zip(&study.truth).map(|(a, b)| a - b).collect();
-    let rows = study.sample(MOST_DOTS);
+        report.predictions.iter().map(|row| row.value().number().unwrap_or(f64::NAN)).collect();
+    let errors: Vec<f64> = predicted.iter().zip(&report.truth).map(|(a, b)| a - b).collect();
+    let rows = report.sample(MAX_DOTS);
     let pairs =
         |x: &[f64], y: &[f64]| -> Vec<Point> { rows.iter().map(|&row| (x[row], y[row])).collect() };
-    let dots = study.sample_in_words(rows.len());
+    let dots = report.sample_in_words(rows.len());
 
     // A quantile is meant to miss: this share of the predictions should be the higher.
-    let share = study.quantile().map(|quantile| format!("{}%", (100.0 * quantile) as f32));
+    let share = report.quantile().map(|quantile| format!("{}%", (100.0 * quantile) as f32));
     let [scatter_hint, residual_hint, histogram_hint] = match share {
         Some(share) => [
             format!("About {share} should lie above the dashes."),
@@ -53,30 +54,30 @@ pub(super) fn cards(study: &Study<'_>) -> String {
         .map(String::from),
     };
 
-    let points = pairs(&study.truth, &predicted);
+    let points = pairs(&report.truth, &predicted);
     let axis = axis_of_most("Actual", points.iter().flat_map(|&(x, y)| [x, y]));
     let mut plot = Plot::new(SQUARE, axis.clone(), axis.titled("Predicted"));
-    let missed = outside(plot.cloud(&points));
+    let missed = outside(plot.scatter(&points));
     plot.diagonal();
     let caption = format!("A dot for each of {dots}. {scatter_hint}{missed}");
-    let scatter = card("Predicted against actual", &plot.finish("Scatter plot"), &caption);
+    let scatter = card("Predicted against actual", plot.finish("Scatter plot"), caption);
 
     let points = pairs(&predicted, &errors);
     let across = axis_of_most("Predicted", points.iter().map(|point| point.0));
     let up = axis_of_most("Predicted − actual", points.iter().map(|point| point.1).chain([0.0]));
     let [low, high] = across.ends();
     let mut plot = Plot::new(SQUARE, across, up.clone());
-    let missed = outside(plot.cloud(&points));
+    let missed = outside(plot.scatter(&points));
     plot.guide((low, 0.0), (high, 0.0));
     let caption = format!("{residual_hint}{missed}");
-    let residuals = card("Error by prediction", &plot.finish("Scatter plot of errors"), &caption);
+    let residuals = card("Error by prediction", plot.finish("Scatter plot of errors"), caption);
 
-    [scatter, residuals, histogram(&errors, &up, &histogram_hint)].concat()
+    html! { (scatter) (residuals) (histogram(&errors, &up, &histogram_hint)) }
 }
 
-fn histogram(errors: &[f64], range: &Axis, hint: &str) -> String {
+fn histogram(errors: &[f64], range: &Axis, hint: &str) -> Markup {
     let [low, high] = range.ends();
-    let bars = (2.0 * (errors.len() as f64).sqrt()).clamp(6.0, MOST_BARS);
+    let bars = (2.0 * (errors.len() as f64).sqrt()).clamp(6.0, MAX_BARS);
     let step = round_step(high - low, bars);
     let first = (low / step).floor();
     let mut counts = vec![0; ((high / step).floor() - first) as usize + 1];
@@ -96,5 +97,5 @@ fn histogram(errors: &[f64], range: &Axis, hint: &str) -> String {
     }
     let missed = outside(errors.len() - counts.iter().sum::<usize>());
     let caption = format!("All rows. {hint}{missed}");
-    card("Spread of the errors", &plot.finish("Histogram of errors"), &caption)
+    card("Spread of the errors", plot.finish("Histogram of errors"), caption)
 }

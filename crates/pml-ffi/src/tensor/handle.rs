@@ -1,7 +1,7 @@
 //! The tensor handle, and access to its elements.
 
-use crate::arguments::{array, copy_out, needed};
-use crate::status::{Failure, Outcome, PmlStatus, call, cleared, free, give};
+use crate::arguments::{array, copy_out};
+use crate::status::{Failure, Outcome, PmlStatus, call, cleared, free, non_null, return_handle};
 use pml::tensor::DType;
 use pml::tensor::internal::bytes::strided;
 use pml::{Error, ErrorKind, Tensor};
@@ -131,14 +131,14 @@ fn beyond_int(axis: usize, len: impl std::fmt::Display) -> Error {
 }
 
 pub(crate) fn tensor_of<'a>(handle: Option<&'a PmlTensor>, name: &str) -> Outcome<&'a Tensor> {
-    Ok(&needed(handle, name)?.tensor)
+    Ok(&non_null(handle, name)?.tensor)
 }
 
-pub(crate) fn give_tensor(
+pub(crate) fn return_tensor(
     out: Option<&mut *mut PmlTensor>,
     make: impl FnOnce() -> Outcome<Tensor>,
 ) -> PmlStatus {
-    give(out, || PmlTensor::new(make()?))
+    return_handle(out, || PmlTensor::new(make()?))
 }
 
 pub(crate) fn dtype_of(code: c_int) -> Outcome<DType> {
@@ -202,8 +202,8 @@ pub extern "C" fn pml_tensor_writable(
     out: Option<&mut *mut c_void>,
 ) -> PmlStatus {
     call(|| {
-        let out = needed(cleared(out), "out")?;
-        let handle = needed(tensor, "tensor")?;
+        let out = non_null(cleared(out), "out")?;
+        let handle = non_null(tensor, "tensor")?;
         check_dtype(&handle.tensor, dtype)?;
         *out = handle.change(|tensor| {
             with_element!(tensor.dtype(), T => Ok(tensor.as_mut_slice::<T>()?.as_mut_ptr().cast()))

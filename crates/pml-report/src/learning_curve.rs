@@ -1,9 +1,10 @@
 //! The learning curve that training recorded.
 
-use super::Study;
-use super::axis::Axis;
-use super::html::{self, Text, legend};
-use super::plot::{Plot, Point, WIDE};
+use crate::axis::Axis;
+use crate::data::ReportData;
+use crate::html::{self, visible, with_legend};
+use crate::plot::{Plot, Point, WIDE};
+use maud::{Markup, html};
 use pml::gbdt::HistoryPoint;
 use pml::{Pipeline, nn};
 
@@ -59,8 +60,8 @@ fn curves(pipeline: &Pipeline) -> Option<Curves> {
     })
 }
 
-pub(super) fn card(study: &Study<'_>) -> String {
-    let curves = curves(study.pipeline).unwrap_or_default();
+pub(crate) fn card(report: &ReportData<'_>) -> Markup {
+    let curves = curves(report.pipeline).unwrap_or_default();
     let series = [("Training rows", &curves.training), ("Validation rows", &curves.validation)];
     let points = || series.iter().flat_map(|(_, points)| points.iter());
     if points().next().is_none() {
@@ -78,16 +79,23 @@ pub(super) fn card(study: &Study<'_>) -> String {
     let across = Axis::of_counts(curves.steps, points().map(|point| point.0).chain([0.0]));
     let mut plot = Plot::new(WIDE, across, up);
     let mut entries = Vec::new();
-    let mut caption = format!("The {}{} as training went on.", Text(&curves.score), curves.part);
+    let mut caption = format!("The {}{} as training went on.", visible(&curves.score), curves.part);
     if let Some(best) = curves.best {
         plot.guide((best as f64, low), (best as f64, high));
-        caption += &format!(" The dashes mark the best validation score, at {best}.");
+        let steps = curves.steps.to_lowercase();
+        caption += &format!(" The dashes mark the best validation score, after {best} {steps}.");
+        let validation = report.pipeline.summary().validation();
+        if validation.is_some_and(|validation| validation.is_before_refit()) {
+            caption += &format!(
+                " The saved model was then trained on all rows, so its {steps} may differ."
+            );
+        }
     }
     for (colour, (words, points)) in series.into_iter().enumerate() {
         if !points.is_empty() {
             plot.line(colour, points);
-            entries.push((colour, words.into()));
+            entries.push((colour, html! { (words) }));
         }
     }
-    html::card("Learning curve", &(plot.finish("Learning curve") + &legend(entries)), &caption)
+    html::card("Learning curve", with_legend(plot.finish("Learning curve"), entries), caption)
 }

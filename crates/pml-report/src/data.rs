@@ -1,43 +1,35 @@
-//! The report page: one HTML file with inline SVG, which loads nothing and runs nothing.
+//! What every part of the page draws from.
 
-mod axis;
-mod classes;
-mod effects;
-mod html;
-mod importance;
-mod learning;
-mod overview;
-mod plot;
-mod regression;
-
-use html::{Text, section};
+use crate::html;
+use pml::model::internal::Weights;
 use pml::tensor::Rng;
 use pml::{Dataset, Evaluation, Pipeline, Predictions, RegressionLoss, Result};
 
 /// What is drawn row by row, or predicted again and again, takes at most this many rows.
 const SAMPLE_ROWS: usize = 5000;
 /// The classes that get a line of their own. The style sheet has as many colours.
-const MOST_LINES: usize = 6;
+const MAX_LINES: usize = 6;
 
 /// A model and its predictions for a table whose target is known.
-pub(crate) struct Study<'a> {
-    pipeline: &'a Pipeline,
-    data: &'a Dataset,
-    target: &'a str,
-    predictions: Predictions,
-    scores: Evaluation,
-    constant_guess: Evaluation,
+pub(crate) struct ReportData<'a> {
+    pub(crate) pipeline: &'a Pipeline,
+    pub(crate) table: Dataset,
+    pub(crate) target: &'a str,
+    pub(crate) predictions: Predictions,
+    pub(crate) scores: Evaluation,
+    pub(crate) constant_guess: Evaluation,
     /// Each row's number, or the index of its class.
-    truth: Vec<f64>,
+    pub(crate) truth: Vec<f64>,
     /// Rows that have weight, in a fixed random order.
-    sample: Vec<usize>,
-    class_names: Vec<&'a str>,
+    pub(crate) sample: Vec<usize>,
+    pub(crate) class_names: Vec<&'a str>,
     /// The classes from the commonest to the rarest.
     commonest: Vec<usize>,
 }
 
-impl<'a> Study<'a> {
-    pub(crate) fn new(pipeline: &'a Pipeline, data: &'a Dataset, target: &'a str) -> Result<Self> {
+impl<'a> ReportData<'a> {
+    pub(crate) fn new(pipeline: &'a Pipeline, table: Dataset, target: &'a str) -> Result<Self> {
+        let data = &table;
         let truth = match pipeline.classes() {
             Some(classes) => classes.encode(data, target)?,
             None => data.regression_target(target)?,
@@ -64,7 +56,7 @@ impl<'a> Study<'a> {
         let constant_guess = pipeline.constant_guess(data)?;
         Ok(Self {
             pipeline,
-            data,
+            table,
             target,
             predictions,
             scores,
@@ -76,87 +68,54 @@ impl<'a> Study<'a> {
         })
     }
 
-    pub(crate) fn predictions(&self) -> &Predictions {
-        &self.predictions
-    }
-
     pub(crate) fn baseline_warning(&self) -> Option<String> {
         self.pipeline.baseline_warning(&self.scores, &self.constant_guess)
     }
 
-    /// The whole page. `model` and `table` name what it is about, and `facts` describe the model.
-    pub(crate) fn page(&self, model: &str, table: &str, facts: &[Vec<String>]) -> Result<String> {
-        let ranking = importance::Ranking::new(self)?;
-        let fit = match self.pipeline.classes() {
-            Some(_) => classes::cards(self),
-            None => regression::cards(self),
-        };
-        let body = [
-            overview::header(self, model, table),
-            overview::cautions(self),
-            overview::scores(self),
-            section("Predictions against the truth", "", "thirds", &fit),
-            section("What it learnt", "", "halves", &(ranking.card() + &learning::card(self))),
-            effects::section(self, ranking.fields())?,
-            overview::facts(self, facts)?,
-        ];
-        Ok(format!(
-            "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n\
-             <meta http-equiv=\"Content-Security-Policy\" \
-             content=\"default-src 'none'; style-src 'unsafe-inline'\">\n\
-             <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
-             <title>{}: model report</title>\n<style>\n{}</style></head>\n\
-             <body><main>\n{}</main></body></html>\n",
-            Text(self.target),
-            include_str!("style.css"),
-            body.concat()
-        ))
-    }
-
     /// The quantile that the model predicts, if that is its objective.
-    fn quantile(&self) -> Option<f64> {
+    pub(crate) fn quantile(&self) -> Option<f64> {
         match self.pipeline.objective()? {
             RegressionLoss::Quantile(quantile) => Some(quantile),
             _ => None,
         }
     }
 
-    fn weight(&self, row: usize) -> f64 {
-        self.data.weights().map_or(1.0, |weights| weights[row])
+    pub(crate) fn weight(&self, row: usize) -> f64 {
+        Weights(self.table.weights()).of(row)
     }
 
-    fn sample(&self, most: usize) -> &[usize] {
+    pub(crate) fn sample(&self, most: usize) -> &[usize] {
         &self.sample[..most.min(self.sample.len())]
     }
 
     /// `rows` in words, as a part of the table.
-    fn sample_in_words(&self, rows: usize) -> String {
-        let which = if rows == self.data.rows() { "all" } else { "a random" };
+    pub(crate) fn sample_in_words(&self, rows: usize) -> String {
+        let which = if rows == self.table.rows() { "all" } else { "a random" };
         format!("{which} {} rows", html::count(rows))
     }
 
     /// Of two classes, the index of the positive one.
-    fn positive(&self) -> Option<usize> {
+    pub(crate) fn positive(&self) -> Option<usize> {
         self.pipeline.classes()?.index_of(self.pipeline.positive()?).ok()
     }
 
     /// The `most` commonest classes, in class order.
-    fn common_classes(&self, most: usize) -> Vec<usize> {
+    pub(crate) fn common_classes(&self, most: usize) -> Vec<usize> {
         let mut classes: Vec<usize> = self.commonest.iter().copied().take(most).collect();
         classes.sort_unstable();
         classes
     }
 
     /// The classes that are drawn as lines, each in the colour of its position.
-    fn drawn_classes(&self) -> Vec<usize> {
-        self.positive().map_or_else(|| self.common_classes(MOST_LINES), |positive| vec![positive])
+    pub(crate) fn drawn_classes(&self) -> Vec<usize> {
+        self.positive().map_or_else(|| self.common_classes(MAX_LINES), |positive| vec![positive])
     }
 
     /// A sentence for a caption, if not every class is drawn.
-    fn undrawn_classes(&self) -> String {
+    pub(crate) fn undrawn_classes(&self) -> String {
         match self.class_names.len() {
-            ..=MOST_LINES => String::new(),
-            all => format!(" The {MOST_LINES} commonest of {all} classes are drawn."),
+            ..=MAX_LINES => String::new(),
+            all => format!(" The {MAX_LINES} commonest of {all} classes are drawn."),
         }
     }
 }

@@ -1,19 +1,21 @@
 //! Partial dependence: the mean prediction when one column is set to the same value in every row.
 
-use super::Study;
-use super::axis::Axis;
-use super::html::{self, card, legend, name};
-use super::plot::{LOW, Plot, Point};
-use crate::text::number;
+use crate::axis::Axis;
+use crate::data::ReportData;
+use crate::html::{self, card, name, with_legend};
+use crate::plot::{LOW, Plot, Point};
+use maud::{Markup, html};
 use pml::frame::{Column, ColumnType, DataFrame, Field, Role};
+use pml::internal::text::number;
+use pml::model::internal::weighted_mean;
 use pml::{Dataset, Result};
 use std::collections::BTreeMap;
 
-const MOST_COLUMNS: usize = 6;
-const MOST_ROWS: usize = 400;
+const MAX_COLUMNS: usize = 6;
+const MAX_ROWS: usize = 400;
 const QUANTILES: usize = 24;
 /// A line through more points than this does not mark them.
-const MOST_KNOTS: usize = 8;
+const MAX_MARKED_POINTS: usize = 8;
 /// Of the commonest levels this many are tried, and those with the strongest effect are drawn.
 const TRIED_LEVELS: usize = 50;
 const DRAWN_LEVELS: usize = 12;
@@ -25,48 +27,47 @@ struct Effect<'a> {
     positions: Vec<f64>,
     is_time: bool,
     /// Markup for each level; empty for a column of numbers.
-    levels: Vec<String>,
+    levels: Vec<Markup>,
     all_levels: usize,
     means: Vec<Vec<f64>>,
 }
 
-pub(super) fn section<'a>(
-    study: &Study<'a>,
+pub(crate) fn section<'a>(
+    report: &ReportData<'a>,
     ranked: impl Iterator<Item = &'a Field>,
-) -> Result<String> {
-    let pool = study.data.take(&study.sample)?;
-    let rows = study.sample(MOST_ROWS).len();
-    let fields = ranked.filter(|field| field.role() != Role::Text).take(MOST_COLUMNS);
-    let effects = fields.map(|field| Effect::new(study, field, &pool, rows));
+) -> Result<Markup> {
+    let pool = report.table.take(&report.sample)?;
+    let rows = report.sample(MAX_ROWS).len();
+    let fields = ranked.filter(|field| field.role() != Role::Text).take(MAX_COLUMNS);
+    let effects = fields.map(|field| Effect::new(report, field, &pool, rows));
     let effects: Vec<Effect<'_>> = effects.collect::<Result<_>>()?;
     if effects.is_empty() {
-        return Ok(String::new());
+        return Ok(html! {});
     }
     // One scale for all, so that a weak effect looks weak.
-    let classes = study.drawn_classes();
+    let classes = report.drawn_classes();
     let floor = (!classes.is_empty()).then_some(0.0);
     let scale =
         Axis::over("", effects.iter().flat_map(|effect| effect.means.concat()).chain(floor));
-    let what = match classes[..] {
-        [] => "prediction".into(),
-        [only] => format!("probability of {}", name(study.class_names[only])),
-        _ => "probability of each class".into(),
+    let lead = html! {
+        "The mean "
+        @match classes[..] {
+            [] => "prediction",
+            [only] => { "probability of " (name(report.class_names[only])) }
+            _ => "probability of each class",
+        }
+        " over " (report.sample_in_words(rows)) ", with one column set to the same value in all of them. "
+        "This shows what the model does, not what causes what." (report.undrawn_classes())
     };
-    let lead = format!(
-        "The mean {what} over {}, with one column set to the same value in all of them. This shows \
-         what the model does, not what causes what.{}",
-        study.sample_in_words(rows),
-        study.undrawn_classes()
-    );
-    let mut cards = String::new();
-    if classes.len() > 1 {
-        cards += &legend(classes.iter().map(|&class| name(study.class_names[class])).enumerate());
-    }
-    cards.extend(effects.iter().map(|effect| match effect.positions.len() {
-        0 => effect.card_of_levels(&scale),
-        _ => effect.card_of_numbers(&scale),
-    }));
-    Ok(html::section("Effects of the top columns", &lead, "thirds", &cards))
+    let class_names = classes.iter().map(|&class| name(report.class_names[class]));
+    let cards = html! {
+        @if classes.len() > 1 { (with_legend("", class_names.enumerate())) }
+        @for effect in &effects {
+            @if effect.positions.is_empty() { (effect.card_of_levels(&scale)) }
+            @else { (effect.card_of_numbers(&scale)) }
+        }
+    };
+    Ok(html::section("Effects of the top columns", Some(lead), "thirds", cards))
 }
 
 /// The column as numbers or times, if the model reads it so.
@@ -110,22 +111,21 @@ fn levels(column: &Column) -> Vec<(Option<String>, usize)> {
 }
 
 /// Each drawn output's weighted mean prediction for `frame`, which holds the first sampled rows.
-fn mean_prediction(study: &Study<'_>, frame: DataFrame) -> Result<Vec<f64>> {
-    let rows = study.sample(frame.rows());
-    let values = study.pipeline.predict(&frame.into())?.values().to_vec::<f64>()?;
+fn mean_prediction(report: &ReportData<'_>, frame: DataFrame) -> Result<Vec<f64>> {
+    let rows = report.sample(frame.rows());
+    let values = report.pipeline.predict(&frame.into())?.values().to_vec::<f64>()?;
     let width = values.len() / rows.len();
-    let total = rows.iter().map(|&row| study.weight(row)).sum::<f64>();
     let mean = |output: usize| {
         let parts = rows.iter().zip(values.chunks_exact(width));
-        parts.map(|(&row, values)| values[output] * (study.weight(row) / total)).sum()
+        weighted_mean(parts.map(|(&row, values)| (values[output], report.weight(row))))
     };
-    let outputs = if study.class_names.is_empty() { vec![0] } else { study.drawn_classes() };
+    let outputs = if report.class_names.is_empty() { vec![0] } else { report.drawn_classes() };
     Ok(outputs.into_iter().map(mean).collect())
 }
 
 impl<'a> Effect<'a> {
     /// Takes the values to try from all of `pool`, and predicts its first `rows`.
-    fn new(study: &Study<'_>, field: &'a Field, pool: &Dataset, rows: usize) -> Result<Self> {
+    fn new(report: &ReportData<'_>, field: &'a Field, pool: &Dataset, rows: usize) -> Result<Self> {
         let column = pool.column(field.name())?;
         let quantities = quantities(field, column);
         let (positions, mut sources): (Vec<f64>, Vec<usize>) =
@@ -134,14 +134,15 @@ impl<'a> Effect<'a> {
         let mut levels = Vec::new();
         let all_levels = found.len();
         if !found.is_empty() {
-            let shown =
-                |level: Option<String>| level.map_or("<em>missing</em>".into(), |l| name(&l));
+            let shown = |level: Option<String>| {
+                level.map_or(html! { em { "missing" } }, |text| name(&text))
+            };
             let first = found.into_iter().take(TRIED_LEVELS);
             (levels, sources) = first.map(|(level, row)| (shown(level), row)).unzip();
         }
         let frame = pool.frame().head(rows);
         let mean = |&source: &usize| {
-            mean_prediction(study, frame.with_column(column.take(&vec![source; rows])?)?)
+            mean_prediction(report, frame.with_column(column.take(&vec![source; rows])?)?)
         };
         Ok(Self {
             field,
@@ -153,7 +154,7 @@ impl<'a> Effect<'a> {
         })
     }
 
-    fn card_of_numbers(&self, scale: &Axis) -> String {
+    fn card_of_numbers(&self, scale: &Axis) -> Markup {
         let positions = || self.positions.iter().copied();
         let across = if self.is_time {
             Axis::of_times(positions())
@@ -167,11 +168,11 @@ impl<'a> Effect<'a> {
             let points: Vec<Point> =
                 positions().zip(self.means.iter().map(|means| means[output])).collect();
             plot.line(output, &points);
-            if points.len() <= MOST_KNOTS {
-                plot.knots(output, &points);
+            if points.len() <= MAX_MARKED_POINTS {
+                plot.dots(output, &points);
             }
         }
-        card(&name(self.field.name()), &plot.finish("Mean prediction by value"), "")
+        card(name(self.field.name()), plot.finish("Mean prediction by value"), "")
     }
 
     /// The levels to draw: those furthest from the average level, in any output.
@@ -190,32 +191,25 @@ impl<'a> Effect<'a> {
         levels
     }
 
-    fn card_of_levels(&self, scale: &Axis) -> String {
+    fn card_of_levels(&self, scale: &Axis) -> Markup {
         let mut order = self.strongest_levels();
         order.sort_by(|&a, &b| self.means[b][0].total_cmp(&self.means[a][0]));
-        let row = |at: usize| {
-            let dot = |(colour, &mean): (usize, &f64)| {
-                let left = 100.0 * scale.share(mean);
-                let mean = number(mean);
-                format!("<i class=\"c{colour}\" style=\"left:{left:.1}%\" title=\"{mean}\"></i>")
-            };
-            let dots: String = self.means[at].iter().enumerate().map(dot).collect();
-            let figure = if let [only] = self.means[at][..] { number(only) } else { String::new() };
-            format!("{}<span>{dots}</span><b>{figure}</b>", self.levels[at])
+        let offset = |value: f64| format!("left:{:.1}%", 100.0 * scale.share(value));
+        let ticks = scale.ticks.iter().step_by(scale.ticks.len().div_ceil(3).max(1));
+        let body = html! {
+            div class="levels" {
+                @for at in order {
+                    (self.levels[at])
+                    span {
+                        @for (colour, &mean) in self.means[at].iter().enumerate() {
+                            i class={ "c" (colour) } style=(offset(mean)) title=(number(mean)) {}
+                        }
+                    }
+                    b { @if let [only] = self.means[at][..] { (number(only)) } }
+                }
+                u { @for (at, label) in ticks { small style=(offset(*at)) { (label) } } }
+            }
         };
-        let tick = |(at, label): &(f64, String)| {
-            format!("<small style=\"left:{:.1}%\">{label}</small>", 100.0 * scale.share(*at))
-        };
-        let body = format!(
-            "<div class=\"levels\">{}<u>{}</u></div>",
-            order.into_iter().map(row).collect::<String>(),
-            scale
-                .ticks
-                .iter()
-                .step_by(scale.ticks.len().div_ceil(3).max(1))
-                .map(tick)
-                .collect::<String>()
-        );
         let caption = match self.all_levels {
             ..=DRAWN_LEVELS => String::new(),
             all if all <= TRIED_LEVELS => {
@@ -225,6 +219,6 @@ impl<'a> Effect<'a> {
                 "Of the {TRIED_LEVELS} commonest levels, the {DRAWN_LEVELS} with the strongest effect."
             ),
         };
-        card(&name(self.field.name()), &body, &caption)
+        card(name(self.field.name()), body, caption)
     }
 }

@@ -2,12 +2,12 @@
 
 use crate::reading::{Reading, read};
 use crate::settings::usage;
-use pml::frame::ColumnType;
-use pml::{Dataset, Pipeline, ReadOptions, Result};
+use pml::internal::labeled_read_options;
+use pml::{Dataset, Pipeline, Result};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
-pub(super) struct Truth {
+pub(super) struct LabeledInput {
     /// The model folder
     pub(super) model: PathBuf,
     /// The rows to score, with their target
@@ -26,17 +26,16 @@ pub(super) struct Truth {
     reading: Reading,
 }
 
-impl Truth {
-    /// The model, the rows, and the name of their target.
-    pub(super) fn load(&self) -> Result<(Pipeline, Dataset, String)> {
-        let pipeline = Pipeline::load(&self.model)?;
+impl LabeledInput {
+    /// The rows, and the name of their target.
+    pub(super) fn read(&self, pipeline: &Pipeline) -> Result<(Dataset, String)> {
         let target = self.target.as_deref().or(pipeline.target()).map(String::from);
         let target = target.ok_or_else(|| {
             usage("an imported model does not know its target; name it with --target")
         })?;
         let options = self.reading.options()?;
         let weight = self.weight.as_deref();
-        let options = with_truth(&pipeline, &options, &target, weight);
+        let options = labeled_read_options(pipeline, &options, &target, weight);
         let mut data = read(&self.data, &options)?.with_label(&target)?;
         if self.drop_missing_target {
             data = data.drop_missing_target(&target)?;
@@ -44,20 +43,6 @@ impl Truth {
         if let Some(name) = weight {
             data = data.with_weight_column(name)?;
         }
-        Ok((pipeline, data, target))
+        Ok((data, target))
     }
-}
-
-/// `options` for reading the rows that `pipeline` scores, with their target and weights.
-pub(super) fn with_truth(
-    pipeline: &Pipeline,
-    options: &ReadOptions,
-    target: &str,
-    weight: Option<&str>,
-) -> ReadOptions {
-    let label_type = pipeline.classes().map_or(ColumnType::Float, |classes| classes.column_type());
-    let options = pipeline.read_options(options).with_known_column(target, label_type);
-    weight
-        .into_iter()
-        .fold(options, |options, weight| options.with_known_column(weight, ColumnType::Float))
 }

@@ -2,11 +2,11 @@
 
 use super::infer::Reading;
 use crate::parse::number::formatted;
-use crate::value::cite;
+use crate::value::quote_truncated;
 use crate::{Column, Error, ErrorKind, Note, ReadOptions, ReadReport, Result};
 
 #[derive(Clone)]
-pub(super) struct Marks {
+pub(super) struct DecimalEvidence {
     pub(super) stated: Option<u8>,
     delimiter: u8,
     /// Whether some column can only be read with a decimal dot.
@@ -15,7 +15,7 @@ pub(super) struct Marks {
     comma: bool,
 }
 
-impl Marks {
+impl DecimalEvidence {
     pub(super) fn new(options: &ReadOptions, delimiter: u8, sample: &[Vec<String>]) -> Self {
         let stated = options.decimal.map(|mark| mark as u8);
         let mut marks = Self { stated, delimiter, dot: false, comma: false };
@@ -56,7 +56,8 @@ impl Marks {
         };
         // Semicolons are what the countries with decimal commas use, so they suggest nothing.
         let customary = self.delimiter == b',' || (self.delimiter != b';' && cell.contains('.'));
-        let doubt = format!("{} may have a decimal mark or a thousands separator", cite(&cell));
+        let doubt =
+            format!("{} may have a decimal mark or a thousands separator", quote_truncated(&cell));
         match self.settled() {
             Some(b'.') => dot,
             Some(_) => comma,

@@ -1,0 +1,30 @@
+//! What a reader gives.
+
+use super::ReadOptions;
+use crate::{Column, DataFrame, Result};
+
+/// Rows from one file.
+pub(crate) struct Part {
+    pub(crate) frame: DataFrame,
+    pub(crate) kept: DataFrame,
+}
+
+impl Part {
+    /// `columns` answer [`ReadOptions::requests`], so the kept ones are the last.
+    pub(crate) fn new(
+        rows: usize,
+        mut columns: Vec<Column>,
+        options: &ReadOptions,
+    ) -> Result<Self> {
+        let kept =
+            DataFrame::with_rows(rows, columns.split_off(columns.len() - options.keep.len()))?;
+        Ok(Self { frame: DataFrame::with_rows(rows, columns)?, kept })
+    }
+}
+
+/// Whether a table of nothing but numbers should become tensors, or Arrow arrays like any other.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Numbers {
+    AsTensors,
+    AsArrays,
+}

@@ -1,0 +1,129 @@
+//! Scoring files of any size, a batch at a time.
+
+use crate::Pipeline;
+use pml_frame::{Batches, Column, DataFrame, Dataset, ReadOptions, Tolerated};
+use pml_model::Result;
+use std::path::Path;
+
+/// Results are made for about this many cells at a time, however many classes and features.
+const RESULT_CELLS: usize = 1 << 21;
+
+/// Scores some rows, and adds what it tolerated to the list.
+type Score = fn(&Pipeline, &Dataset, &mut Vec<Tolerated>) -> Result<DataFrame>;
+
+/// The results for the rows of some files, in order, in memory that does not grow with them.
+///
+/// Each frame starts with the columns of [`ReadOptions::with_keep`]. One that shares a result's
+/// name gets `_input` added. There is at least one frame, which may be empty.
+#[derive(Debug)]
+pub struct ScoredBatches {
+    pipeline: Pipeline,
+    score: Score,
+    batches: Batches,
+    /// The rows of the last batch that are still to be scored.
+    pending: Option<Dataset>,
+    max_rows: usize,
+    tolerated: Vec<Tolerated>,
+}
+
+impl Pipeline {
+    /// [Predicts](Self::predict) the rows of CSV or Parquet files, folders or patterns.
+    ///
+    /// # Errors
+    /// If a path or an option is bad. Faults in the rows come from the iterator.
+    pub fn predict_batches(
+        &self,
+        paths: &[impl AsRef<Path>],
+        options: &ReadOptions,
+    ) -> Result<ScoredBatches> {
+        ScoredBatches::open(self, paths, options, predict, 1)
+    }
+
+    /// [Explains](Self::explain) the rows of CSV or Parquet files, folders or patterns.
+    ///
+    /// # Errors
+    /// If a path or an option is bad. Faults in the rows come from the iterator.
+    #[cfg(feature = "gbdt")]
+    pub fn explain_batches(
+        &self,
+        paths: &[impl AsRef<Path>],
+        options: &ReadOptions,
+    ) -> Result<ScoredBatches> {
+        ScoredBatches::open(self, paths, options, explain, self.preprocessor().features().len() + 1)
+    }
+}
+
+fn predict(
+    pipeline: &Pipeline,
+    rows: &Dataset,
+    tolerated: &mut Vec<Tolerated>,
+) -> Result<DataFrame> {
+    let predictions = pipeline.predict(rows)?;
+    Tolerated::accumulate(tolerated, predictions.tolerated());
+    side_by_side(rows.kept(), &predictions.to_frame()?)
+}
+
+#[cfg(feature = "gbdt")]
+fn explain(
+    pipeline: &Pipeline,
+    rows: &Dataset,
+    tolerated: &mut Vec<Tolerated>,
+) -> Result<DataFrame> {
+    let contributions = pipeline.explain(rows)?;
+    Tolerated::accumulate(tolerated, pipeline.preprocessor().transform(rows)?.tolerated());
+    let repeats = contributions.rows() / rows.rows().max(1);
+    let sources: Vec<usize> = (0..contributions.rows()).map(|row| row / repeats).collect();
+    side_by_side(&rows.kept().take(&sources)?, &contributions)
+}
+
+fn side_by_side(kept: &DataFrame, results: &DataFrame) -> Result<DataFrame> {
+    let taken = results.names();
+    let rename = |column: &Column| match taken.contains(&column.name()) {
+        true => column.clone().with_name(format!("{}_input", column.name())),
+        false => column.clone(),
+    };
+    DataFrame::new(
+        kept.columns().iter().map(rename).chain(results.columns().iter().cloned()).collect(),
+    )
+}
+
+impl ScoredBatches {
+    fn open(
+        pipeline: &Pipeline,
+        paths: &[impl AsRef<Path>],
+        options: &ReadOptions,
+        score: Score,
+        cells_per_output: usize,
+    ) -> Result<Self> {
+        let outputs = pipeline.classes().map_or(1, |classes| classes.count());
+        Ok(Self {
+            pipeline: pipeline.clone(),
+            score,
+            batches: Batches::open(paths, &pipeline.read_options(options))?,
+            pending: None,
+            max_rows: (RESULT_CELLS / (outputs * cells_per_output)).max(1),
+            tolerated: Vec::new(),
+        })
+    }
+
+    /// The warnings so far: those of reading, then those of cells unlike training's.
+    pub fn warnings(&self) -> Vec<String> {
+        let of_reading = self.batches.report().warnings().iter().map(ToString::to_string);
+        of_reading.chain(self.tolerated.iter().map(ToString::to_string)).collect()
+    }
+}
+
+impl Iterator for ScoredBatches {
+    type Item = Result<DataFrame>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let batch = match self.pending.take().map(Ok).or_else(|| self.batches.next())? {
+            Ok(batch) => batch,
+            Err(error) => return Some(Err(error)),
+        };
+        if batch.rows() > self.max_rows {
+            self.pending = Some(batch.slice(self.max_rows..batch.rows()));
+        }
+        Some((self.score)(&self.pipeline, &batch.slice(0..self.max_rows), &mut self.tolerated))
+    }
+}

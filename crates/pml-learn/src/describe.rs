@@ -1,0 +1,199 @@
+//! What a pipeline and its scores say about themselves, as JSON and in words.
+
+use crate::text::{objective, some_of};
+use crate::{CrossValidation, Evaluation, Metric, Pipeline};
+use pml_frame::Role;
+use serde_json::{Map, Value, json};
+
+impl Pipeline {
+    /// A JSON object of the task, the columns, and what training chose and found. It is what
+    /// `pml inspect --json` prints, and `docs/cli.md` lists its keys.
+    pub fn describe(&self) -> String {
+        model_json(self).to_string()
+    }
+}
+
+fn task(pipeline: &Pipeline) -> &'static str {
+    if pipeline.classes().is_some() { "classification" } else { "regression" }
+}
+
+/// For two classes, the precision, the recall and the confusion counts.
+pub fn confusion_figures(evaluation: &Evaluation) -> Vec<(&'static str, Value)> {
+    let Some(counts) = evaluation.confusion() else { return Vec::new() };
+    vec![
+        ("precision", counts.precision().into()),
+        ("recall", counts.recall().into()),
+        ("true_positives", counts.true_positives().into()),
+        ("false_positives", counts.false_positives().into()),
+        ("false_negatives", counts.false_negatives().into()),
+        ("true_negatives", counts.true_negatives().into()),
+    ]
+}
+
+/// The scores, with `rows`. Those of `pipeline` that have no meaning on these rows are null; without
+/// a pipeline they are left out.
+pub fn scores_json(evaluation: &Evaluation, pipeline: Option<&Pipeline>) -> Map<String, Value> {
+    let mut object = Map::from_iter([("rows".into(), evaluation.rows().into())]);
+    for metric in pipeline.map(metrics).unwrap_or_default() {
+        object.insert(metric.name().into(), Value::Null);
+    }
+    for (metric, score) in evaluation.scores() {
+        object.insert(metric.name().into(), score.into());
+    }
+    for (name, figure) in confusion_figures(evaluation) {
+        if pipeline.is_some() || !figure.is_null() {
+            object.insert(name.into(), figure);
+        }
+    }
+    object
+}
+
+fn metrics(pipeline: &Pipeline) -> Vec<Metric> {
+    use Metric::{Accuracy, Auc, AveragePrecision, LogLoss, Mae, R2, Rmse};
+    let of_task = match pipeline.classes() {
+        Some(_) => &[LogLoss, Accuracy, Auc, AveragePrecision][..],
+        None => &[Rmse, Mae, R2],
+    };
+    let of_objective = pipeline.objective().map_or(&[][..], |loss| loss.metrics());
+    [of_objective, of_task].concat()
+}
+
+/// A score over the folds of a cross-validation.
+pub struct FoldScore {
+    /// Which score it is.
+    pub metric: Metric,
+    /// Its mean.
+    pub mean: f64,
+    /// Its standard deviation.
+    pub deviation: f64,
+}
+
+/// Each score that has a meaning over the folds.
+pub fn fold_scores(folds: &CrossValidation) -> Vec<FoldScore> {
+    let fullest = folds.folds().iter().max_by_key(|fold| fold.scores().count());
+    let over_folds = |(metric, _)| {
+        Some(FoldScore { metric, mean: folds.mean(metric)?, deviation: folds.deviation(metric)? })
+    };
+    fullest.into_iter().flat_map(Evaluation::scores).filter_map(over_folds).collect()
+}
+
+/// The [scores](scores_json) of each fold, and the `mean` and `std` of each score.
+pub fn cross_validation_json(folds: &CrossValidation, pipeline: Option<&Pipeline>) -> Value {
+    let each: Vec<_> = folds.folds().iter().map(|fold| scores_json(fold, pipeline)).collect();
+    let mut object = json!({ "folds": each });
+    for FoldScore { metric, mean, deviation } in fold_scores(folds) {
+        object[metric.name()] = json!({ "mean": mean, "std": deviation });
+    }
+    object
+}
+
+/// What [`Pipeline::describe`] gives.
+pub fn model_json(pipeline: &Pipeline) -> Value {
+    let summary = pipeline.summary();
+    let validation = summary.validation().map(|validation| {
+        let mut object = Value::from(scores_json(validation.scores(), Some(pipeline)));
+        object["source"] = validation.source().into();
+        object["before_refit"] = validation.is_before_refit().into();
+        object["constant_guess"] = scores_json(validation.constant_guess(), Some(pipeline)).into();
+        object
+    });
+    let columns = pipeline.schema().iter().map(
+        |field| json!({ "name": field.name(), "type": field.column_type(), "role": field.role() }),
+    );
+    let object = json!({
+        "rows": summary.rows(),
+        "features": pipeline.schema().iter().filter(|field| field.role() != Role::Ignored).count(),
+        "encoded_features": pipeline.preprocessor().features().len(),
+        "columns": columns.collect::<Vec<_>>(),
+        "task": task(pipeline),
+        "target": pipeline.target(),
+        "classes": pipeline.classes().map(|classes| classes.labels().values().collect::<Vec<_>>()),
+        "positive": pipeline.positive(),
+        "threshold": pipeline.threshold(),
+        "settings": summary.settings_json().parse::<Value>().unwrap_or_default(),
+        "trees": null,
+        "leaves": null,
+        "validation": validation,
+        "choices": summary.choices(),
+        "warnings": summary.warnings(),
+    });
+    #[cfg(feature = "gbdt")]
+    let object = with_trees(object, pipeline);
+    object
+}
+
+#[cfg(feature = "gbdt")]
+fn with_trees(mut object: Value, pipeline: &Pipeline) -> Value {
+    use pml_gbdt::Importance;
+    let Some(forest) = pipeline.forest() else { return object };
+    object["trees"] = forest.trees().into();
+    object["leaves"] = forest.leaves().into();
+    let gains = pipeline.importance(Importance::Gain).unwrap_or_default();
+    let splits = pipeline.importance(Importance::Splits).unwrap_or_default();
+    for (at, (gain, splits)) in gains.into_iter().zip(splits).enumerate() {
+        object["columns"][at]["gain"] = gain.into();
+        object["columns"][at]["splits"] = (splits as u64).into();
+    }
+    object
+}
+
+/// What a model is and how it was trained, as lines with a heading. An empty heading continues the
+/// line above.
+pub fn model_facts(pipeline: &Pipeline) -> Vec<(&'static str, String)> {
+    let summary = pipeline.summary();
+    let mut facts = task_facts(pipeline);
+    if summary.rows() > 0 {
+        facts.push(("Rows", summary.rows().to_string()));
+    }
+    let roles = [
+        ("Numbers", Role::Number),
+        ("Categories", Role::Category),
+        ("Dates", Role::Date),
+        ("Text", Role::Text),
+        ("Ignored", Role::Ignored),
+    ];
+    for (heading, role) in roles {
+        let fields = pipeline.schema().iter().filter(|field| field.role() == role);
+        let names = some_of(fields.map(|field| field.name()));
+        if !names.is_empty() {
+            facts.push((heading, names));
+        }
+    }
+    for (at, choice) in summary.choices().iter().enumerate() {
+        facts.push((if at == 0 { "Chosen" } else { "" }, choice.clone()));
+    }
+    #[cfg(feature = "gbdt")]
+    if let Some(forest) = pipeline.forest() {
+        facts.push((
+            "Model",
+            format!("{} trees with {} leaves in all", forest.trees(), forest.leaves()),
+        ));
+    }
+    if let Some(validation) = summary.validation() {
+        let when =
+            if validation.is_before_refit() { ", from before the refit on all rows" } else { "" };
+        let rows = validation.scores().rows();
+        facts.push(("Validation", format!("{rows} rows, {}{when}", validation.source())));
+    }
+    facts
+}
+
+fn task_facts(pipeline: &Pipeline) -> Vec<(&'static str, String)> {
+    let of_target = pipeline.target().map_or_else(String::new, |target| format!(" of {target}"));
+    let reason = pipeline.summary().task_reason();
+    let mut facts = vec![("Task", format!("{}{of_target} ({reason})", task(pipeline)))];
+    if let Some(objective) = objective(pipeline.objective()) {
+        facts.push(("Objective", objective));
+    }
+    if let Some(classes) = pipeline.classes() {
+        let mut line = some_of(classes.names());
+        if let Some(label) = pipeline.positive() {
+            line += &format!("; {label} is positive");
+        }
+        if let Some(threshold) = pipeline.threshold() {
+            line += &format!(" from {threshold}");
+        }
+        facts.push(("Classes", line));
+    }
+    facts
+}

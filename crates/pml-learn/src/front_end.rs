@@ -1,0 +1,34 @@
+//! What the command and the bindings do alike with their arguments.
+
+use crate::Pipeline;
+use pml_frame::{ColumnType, ReadOptions};
+
+/// `options` for reading the rows that `pipeline` scores, with their target and weights.
+pub fn labeled_read_options(
+    pipeline: &Pipeline,
+    options: &ReadOptions,
+    target: &str,
+    weight: Option<&str>,
+) -> ReadOptions {
+    let label_type = pipeline.classes().map_or(ColumnType::Float, |classes| classes.column_type());
+    let options = pipeline.read_options(options).with_known_column(target, label_type);
+    match weight {
+        Some(weight) => options.with_known_column(weight, ColumnType::Float),
+        None => options,
+    }
+}
+
+/// `options` with each column's levels, which JSON may give as numbers or booleans too.
+#[cfg(feature = "gbdt")]
+pub fn with_json_levels(
+    mut options: crate::ImportOptions,
+    levels: std::collections::BTreeMap<String, Vec<serde_json::Value>>,
+) -> crate::ImportOptions {
+    for (column, levels) in levels {
+        let texts = levels
+            .iter()
+            .map(|level| level.as_str().map_or_else(|| level.to_string(), String::from));
+        options = options.with_levels(column, texts);
+    }
+    options
+}
