@@ -75,7 +75,7 @@ final class Dataset implements \Countable
         return Native::json('pml_dataset_describe', $this->handle);
     }
 
-    /** @return list<array<array-key, int|float|string|bool|null>> A gap is null, and a date ISO text. */
+    /** @return list<array<array-key, int|float|string|bool|null>> A missing value is null, and a date ISO text. */
     public function toRows(): array
     {
         $json = Native::text('pml_dataset_to_rows', $this->handle);
@@ -93,7 +93,7 @@ final class Dataset implements \Countable
         return $rows;
     }
 
-    /** One column as floats, with NaN for a gap. */
+    /** One column as floats, with NaN for a missing value. */
     public function column(string $name): Tensor
     {
         return new Tensor(Native::make('TensorC', 'pml_dataset_column', $this->handle, $name));
@@ -146,7 +146,7 @@ final class Dataset implements \Countable
         return $this->step('cast', ['column' => $column, 'to' => $to]);
     }
 
-    /** @param string $is equal, not_equal, less, less_equal, greater or greater_equal. A gap never passes. */
+    /** @param string $is equal, not_equal, less, less_equal, greater or greater_equal. A missing value never passes. */
     public function filter(string $column, string $is, int|float|string|bool $value): self
     {
         return $this->step('filter', ['column' => $column, 'is' => $is, 'value' => $value]);
@@ -163,7 +163,7 @@ final class Dataset implements \Countable
         return $this->step('fill_nulls', ['column' => $column, 'value' => $value]);
     }
 
-    /** Ties keep their order, and gaps come last. */
+    /** Ties keep their order, and missing values come last. */
     public function sort(string $column, bool $descending = false): self
     {
         return $this->step('sort', ['column' => $column, 'descending' => $descending]);

@@ -13,7 +13,7 @@ use Pml\Internal\Native;
  * A schema, fitted transformers and a model: all that it takes to score raw rows.
  *
  * A row has its cells by column name. It needs every column that the model uses, with null or ''
- * for a gap. Strings may spell numbers and ISO dates. Cells unlike those of training are scored,
+ * for a missing value. Strings may spell numbers and ISO dates. Cells unlike those of training are scored,
  * and reported to Warnings.
  *
  * @phpstan-import-type Tolerated from Predictions
@@ -159,7 +159,7 @@ final class Pipeline
     public function explain(Dataset|iterable $rows): Dataset
     {
         $rows = $rows instanceof Dataset ? $rows : iterator_to_array($rows, false);
-        // Before it is a table, which would take a column that some rows lack for a gap.
+        // Before it is a table, which would take a column that some rows lack for a missing value.
         $this->runAndWarn($rows);
         if (!$rows instanceof Dataset) {
             $rows = Dataset::fromRows($rows, ['infer_types' => false]);

@@ -1,62 +1,60 @@
-//! Testing each crate without the features that its siblings would switch on.
+//! Checking each crate without the features that its siblings would switch on.
 
 use crate::shell::{Result, cargo, run};
 
-/// Each crate with a set of features, and whether its tests need optimised kernels.
-const SETS: &[(&str, &str, Kernels)] = &[
-    ("pml-derive", "", Kernels::Plain),
-    ("pml-tensor", "", Kernels::Plain),
-    ("pml-tensor", "math", Kernels::Plain),
-    ("pml-tensor", "linalg", Kernels::Optimised),
-    ("pml-model", "", Kernels::Plain),
-    ("pml-store", "", Kernels::Plain),
-    ("pml-gbdt", "", Kernels::Optimised),
-    ("pml-nn", "", Kernels::Optimised),
-    ("pml-frame", "", Kernels::Plain),
-    ("pml-frame", "parquet", Kernels::Plain),
-    ("pml-learn", "", Kernels::Plain),
-    ("pml-learn", "gbdt", Kernels::Plain),
-    ("pml-learn", "nn", Kernels::Plain),
-    ("pml-learn", "store", Kernels::Plain),
-    ("pml-learn", "linalg", Kernels::Plain),
-    ("pml-learn", "frame", Kernels::Plain),
-    ("pml-learn", "parquet", Kernels::Plain),
-    ("pml-learn", "zstd", Kernels::Plain),
-    // The least that loads and scores a pipeline of each model.
-    ("pml-learn", "frame,gbdt,store", Kernels::Optimised),
-    ("pml-learn", "frame,nn,store", Kernels::Plain),
-    ("pml-learn", "default", Kernels::Optimised),
-    ("pml-cli", "", Kernels::Optimised),
-    ("pml-ffi", "", Kernels::Plain),
+/// Each crate with a set of features under which it and its tests must compile without warnings.
+const CHECKED: &[(&str, &str)] = &[
+    ("pml-derive", ""),
+    ("pml-tensor", ""),
+    ("pml-tensor", "math"),
+    ("pml-tensor", "linalg"),
+    ("pml-model", ""),
+    ("pml-store", ""),
+    ("pml-gbdt", ""),
+    ("pml-nn", ""),
+    ("pml-frame", ""),
+    ("pml-frame", "parquet"),
+    ("pml-learn", ""),
+    ("pml-learn", "gbdt"),
+    ("pml-learn", "nn"),
+    ("pml-learn", "store"),
+    ("pml-learn", "linalg"),
+    ("pml-learn", "frame"),
+    ("pml-learn", "parquet"),
+    ("pml-learn", "zstd"),
+    ("pml-learn", "frame,gbdt,store"),
+    ("pml-learn", "frame,nn,store"),
+    ("pml-learn", "default"),
+    ("pml-report", ""),
+    ("pml-cli", ""),
+    ("pml-ffi", ""),
 ];
 
-/// Every set compiles the tree anew, and optimising takes most of that time.
-#[derive(Clone, Copy)]
-enum Kernels {
-    Plain,
-    Optimised,
-}
+/// Features only add items, so a set behaves differently only where it has to say what it lacks.
+/// Between them, these sets of `pml-learn` lack each feature that has such a message, and each is the
+/// least that scores one kind of model.
+const TESTED: &[&str] = &["frame,gbdt,store", "parquet,nn,store"];
 
-impl Kernels {
-    fn unoptimised_packages(self) -> &'static str {
-        match self {
-            Self::Plain => {
-                "pml-frame pml-learn pml-tensor pml-gbdt pml-nn faer nano-gemm-c32 nano-gemm-c64"
-            }
-            Self::Optimised => "pml-frame nano-gemm-c32 nano-gemm-c64",
-        }
-    }
-}
+/// Each set compiles these anew, and its few tests are over sooner than optimising would be.
+const UNOPTIMISED: &[&str] =
+    &["pml-tensor", "pml-model", "pml-store", "pml-frame", "pml-gbdt", "pml-nn", "pml-learn"];
 
-/// Runs the tests of every set, and names all that fail. Documentation tests need every feature.
-pub(crate) fn test_each_set() -> Result {
+/// Goes through every set, and names all that fail.
+pub(crate) fn check_each_set() -> Result {
     let mut failures = Vec::new();
-    for (package, features, kernels) in SETS {
-        eprintln!("{package} with the features [{features}]");
+    for (package, features) in CHECKED {
+        eprintln!("checking {package} with the features [{features}]");
+        let words = format!(
+            "clippy -q --tests -p {package} --no-default-features --features={features} -- -D warnings"
+        );
+        failures.extend(run(&mut cargo(&words)).err());
+    }
+    for features in TESTED {
+        eprintln!("testing pml-learn with the features [{features}]");
         let mut command = cargo(&format!(
-            "test -q --tests -p {package} --no-default-features --features={features}"
+            "test -q --test features -p pml-learn --no-default-features --features={features}"
         ));
-        for name in kernels.unoptimised_packages().split(' ') {
+        for name in UNOPTIMISED {
             command.arg(format!("--config=profile.dev.package.{name}.opt-level=0"));
         }
         failures.extend(run(&mut command).err());

@@ -19,7 +19,7 @@ const USAGE: &str = "\
 cargo xtask test [--interop]   unit, property and doc tests, crate edges and module circles; needs only Rust
                                --interop adds the checks against other libraries, and from C and PHP
 cargo xtask lint               rustfmt, clippy, ruff, mypy, PHP_CodeSniffer and Mago
-cargo xtask features           tests each crate alone, and with no feature and each one; slow
+cargo xtask features           checks each crate alone, and with no feature and each one
 cargo xtask semver BASE        fails if the Rust API or the C header breaks that of the git revision BASE
 cargo xtask dist               an archive of the command, the library and the PHP package; needs PHP to try it
 cargo xtask header             generates crates/pml-ffi/include/pml.h
@@ -31,7 +31,7 @@ fn main() -> ExitCode {
         ["test"] => test(),
         ["test", "--interop"] => test().and_then(|()| interop()),
         ["lint"] => lint(),
-        ["features"] => features::test_each_set(),
+        ["features"] => features::check_each_set(),
         ["semver", base] => semver::check(base),
         ["dist"] => dist::dist(),
         ["header"] => header::write(),

@@ -1,6 +1,6 @@
 //! Linting and timing the PHP package.
 
-use crate::shell::{Result, cargo, run, target};
+use crate::shell::{Result, cargo, run, target, tool};
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::path::PathBuf;
 use std::process::Command;
@@ -15,17 +15,11 @@ pub(crate) fn check_types() -> Result {
     run(Command::new(mago()?).args(["--workspace", "php", "analyze"]).env("MAGO_LOG", "info"))
 }
 
-/// Built on first use, without optimisation because that would take far longer than it saves.
 fn mago() -> Result<PathBuf> {
-    if let Some(named) = std::env::var_os("PML_MAGO") {
-        return Ok(named.into());
+    match std::env::var_os("PML_MAGO") {
+        Some(named) => Ok(named.into()),
+        None => tool("mago", MAGO_VERSION),
     }
-    let folder = target().join(format!("mago-{MAGO_VERSION}"));
-    if !folder.join("bin/mago").exists() {
-        let mut install = cargo(&format!("install -q --locked --debug mago@{MAGO_VERSION} --root"));
-        run(install.arg(&folder).env("CARGO_PROFILE_DEV_DEBUG", "false"))?;
-    }
-    Ok(folder.join("bin/mago"))
 }
 
 /// Times a release build, unless `PML_LIBRARY` names a library.

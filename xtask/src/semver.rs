@@ -1,19 +1,96 @@
 //! Comparing the Rust API and the C header with those of an earlier revision.
 
-use crate::shell::{Result, cargo, output, root, run, target};
+use crate::shell::{Result, cargo, output, root, run, target, tool};
 use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 const HEADER: &str = "crates/pml-ffi/include/pml.h";
+const CHECKER_VERSION: &str = "0.51.0";
+const RUSTDOC_FLAGS: &str = "-Z unstable-options --output-format json --document-private-items --document-hidden-items --cap-lints allow";
+
+/// The packages whose Rust API is promised, each with the name of its library.
+const LIBRARIES: &[(&str, &str)] = &[
+    ("pml-tensor", "pml_tensor"),
+    ("pml-model", "pml_model"),
+    ("pml-frame", "pml_frame"),
+    ("pml-gbdt", "pml_gbdt"),
+    ("pml-nn", "pml_nn"),
+    ("pml-store", "pml_store"),
+    ("pml-learn", "pml"),
+    ("pml-report", "pml_report"),
+];
 
 pub(crate) fn check(base: &str) -> Result {
     let revision = format!("{base}^{{commit}}");
     let commit = output(Command::new("git").args(["rev-parse", "--verify", "--quiet", &revision]))
         .map_err(|_| format!("{base} is no git revision; give a tag, a branch or a commit"))?;
     check_header(commit.trim())?;
-    // Without a stated release type, a raised version number would excuse any break.
-    let words = "semver-checks --workspace --exclude pml-ffi --release-type minor --baseline-rev";
-    run(checker()?.args(words.split(' ')).arg(commit.trim()))
+    let folder = target().join("semver");
+    let released = folder.join("released");
+    check_out(commit.trim(), &released)?;
+    let old = document(&released, &folder, "old")?;
+    let new = document(root(), &folder, "new")?;
+    for (package, library) in LIBRARIES {
+        if !released.join("crates").join(package).exists() {
+            continue;
+        }
+        check_features(package, &released)?;
+        // Without a stated release type, a raised version number would excuse any break.
+        let mut command = checker()?;
+        command.args(["semver-checks", "--release-type", "minor"]);
+        command.arg("--baseline-rustdoc").arg(old.join(library).with_extension("json"));
+        command.arg("--current-rustdoc").arg(new.join(library).with_extension("json"));
+        run(&mut command)?;
+    }
+    Ok(())
+}
+
+/// Puts the files of `commit` in `folder`, in place of what it held.
+fn check_out(commit: &str, folder: &Path) -> Result {
+    let _ = std::fs::remove_dir_all(folder);
+    std::fs::create_dir_all(folder).map_err(|cause| format!("{}: {cause}", folder.display()))?;
+    let archive = folder.with_extension("tar");
+    run(Command::new("git").args(["archive", commit, "-o"]).arg(&archive))?;
+    run(Command::new("tar").arg("-xf").arg(&archive).arg("-C").arg(folder))
+}
+
+/// Writes rustdoc's JSON for the `workspace` into the sub-folder `name`. Left to itself, the checker
+/// would compile the dependencies anew for each crate and each side.
+fn document(workspace: &Path, folder: &Path, name: &str) -> Result<PathBuf> {
+    let in_workspace = |words: &str| {
+        let mut command = cargo(words);
+        command.arg("--manifest-path").arg(workspace.join("Cargo.toml"));
+        command.env("CARGO_TARGET_DIR", folder.join("build"));
+        command
+    };
+    // Cargo cannot tell the crates of the two sides apart.
+    run(&mut in_workspace("clean -q --workspace"))?;
+    let words = "doc -q --locked --no-deps --lib --all-features --workspace --exclude pml-ffi --exclude pml-cli --exclude xtask";
+    run(in_workspace(words).env("RUSTC_BOOTSTRAP", "1").env("RUSTDOCFLAGS", RUSTDOC_FLAGS))?;
+    let kept = folder.join(name);
+    let _ = std::fs::remove_dir_all(&kept);
+    std::fs::rename(folder.join("build/doc"), &kept)
+        .map_err(|cause| format!("{}: {cause}", kept.display()))?;
+    Ok(kept)
+}
+
+/// Fails if `package` has lost a feature, or one that was on by default.
+fn check_features(package: &str, released: &Path) -> Result {
+    for (which, flag) in [("default feature", ""), ("feature", " --all-features")] {
+        let features = |workspace: &Path| {
+            let mut tree =
+                cargo(&format!("tree -q -p {package} -e normal --depth 0 -f {{f}}{flag}"));
+            let listed = output(tree.arg("--manifest-path").arg(workspace.join("Cargo.toml")))?;
+            Result::Ok(
+                listed.trim().split_terminator(',').map(String::from).collect::<BTreeSet<_>>(),
+            )
+        };
+        if let Some(lost) = features(released)?.difference(&features(root())?).next() {
+            return Err(format!("{package} has lost the {which} {lost}"));
+        }
+    }
+    Ok(())
 }
 
 fn check_header(commit: &str) -> Result {
@@ -54,9 +131,7 @@ fn checker() -> Result<Command> {
     if cargo("semver-checks --version").output().is_ok_and(|done| done.status.success()) {
         return Ok(Command::new(env!("CARGO")));
     }
-    let tools = target().join("tools");
-    run(cargo("install --locked cargo-semver-checks --root").arg(&tools))?;
-    Ok(Command::new(tools.join("bin/cargo-semver-checks")))
+    Ok(Command::new(tool("cargo-semver-checks", CHECKER_VERSION)?))
 }
 
 #[cfg(test)]

@@ -19,6 +19,18 @@ pub(crate) fn cargo(words: &str) -> Command {
     command
 }
 
+/// A program from the package of its name, built under `target/` on first use. It is not optimised,
+/// because that would take far longer than it saves.
+pub(crate) fn tool(name: &str, version: &str) -> Result<PathBuf> {
+    let folder = target().join(format!("{name}-{version}"));
+    let program = folder.join("bin").join(name);
+    if !program.exists() {
+        let mut install = cargo(&format!("install -q --locked --debug {name}@{version} --root"));
+        run(install.arg(&folder).env("CARGO_PROFILE_DEV_DEBUG", "false"))?;
+    }
+    Ok(program)
+}
+
 pub(crate) fn run(command: &mut Command) -> Result {
     output(command.stdout(Stdio::inherit())).map(drop)
 }

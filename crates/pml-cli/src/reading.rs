@@ -49,7 +49,7 @@ pub(crate) struct Reading {
     /// The number of lines below the data, such as totals
     #[arg(long, value_name = "N")]
     skip_footer: Option<usize>,
-    /// Read a line of bare separators as a row of gaps, instead of skipping it
+    /// Read a line of bare separators as a row of missing values, instead of skipping it
     #[arg(long)]
     keep_empty_rows: bool,
     /// How to read dates such as 04/05/2024: dmy, mdy or ymd

@@ -81,7 +81,7 @@ pub extern "C" fn pml_row_new(out: Option<&mut *mut PmlRow>) -> PmlStatus {
     return_handle(out, || Ok(PmlRow::default()))
 }
 
-/// Sets a cell to a number. NaN is a gap.
+/// Sets a cell to a number. NaN is a missing value.
 #[unsafe(no_mangle)]
 pub extern "C" fn pml_row_set_number(
     row: Option<&mut PmlRow>,
@@ -101,7 +101,7 @@ pub extern "C" fn pml_row_set_integer(
     call(|| set(row, &column, Cell::Integer(value)))
 }
 
-/// Sets a cell to text, which may spell a number or an ISO date. NULL is a gap.
+/// Sets a cell to text, which may spell a number or an ISO date. NULL is a missing value.
 #[unsafe(no_mangle)]
 pub extern "C" fn pml_row_set_text(
     row: Option<&mut PmlRow>,

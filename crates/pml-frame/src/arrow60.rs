@@ -24,6 +24,9 @@ pub use arrow_array::ffi_stream::FFI_ArrowArrayStream;
 pub use arrow_array::{ArrayRef, RecordBatch};
 
 /// A column over `array`. A nested type gives a column that fails only when it is used.
+///
+/// # Errors
+/// If a value cannot be held, such as a time that is out of range.
 pub fn from_array(name: &str, array: ArrayRef) -> Result<Column> {
     Column::from_array(name, array)
 }
@@ -33,7 +36,10 @@ pub fn to_array(column: &Column) -> ArrayRef {
     column.to_array()
 }
 
-/// A frame over the arrays of `batch`. Fails if two share a name.
+/// A frame over the arrays of `batch`.
+///
+/// # Errors
+/// If two columns share a name.
 pub fn from_batch(batch: &RecordBatch) -> Result<DataFrame> {
     let arrays = batch.schema_ref().fields().iter().zip(batch.columns());
     let columns = arrays.map(|(field, array)| from_array(field.name(), array.clone()));
@@ -53,6 +59,9 @@ pub(crate) fn from_batches(batches: &[RecordBatch]) -> Result<DataFrame> {
 }
 
 /// A batch over the frame's arrays, with every field nullable.
+///
+/// # Errors
+/// If Arrow refuses the arrays.
 pub fn to_batch(frame: &DataFrame) -> Result<RecordBatch> {
     batch_of(frame, frame.columns().iter().map(to_array).collect())
 }
@@ -68,6 +77,9 @@ pub(crate) fn batch_of(frame: &DataFrame, arrays: Vec<ArrayRef>) -> Result<Recor
 /// Drains a C stream into a frame. The batches of a stream that has several are copied together.
 ///
 /// The arrays are validated, since they come from foreign code.
+///
+/// # Errors
+/// If the stream fails, or gives an invalid array.
 pub fn from_stream(stream: FFI_ArrowArrayStream) -> Result<DataFrame> {
     let reader = RecordBatchStreamReader::try_new(stream).map_err(arrow_error)?;
     let schema = reader.schema();
@@ -86,6 +98,9 @@ pub fn from_stream(stream: FFI_ArrowArrayStream) -> Result<DataFrame> {
 }
 
 /// A C stream of one batch, which keeps the frame's buffers alive until it is released.
+///
+/// # Errors
+/// If Arrow refuses the arrays.
 pub fn to_stream(frame: &DataFrame) -> Result<FFI_ArrowArrayStream> {
     let batch = to_batch(frame)?;
     let schema = batch.schema();

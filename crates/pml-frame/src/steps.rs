@@ -105,7 +105,8 @@ fn filter(frame: &DataFrame, name: &str, is: Comparison, value: Value<'_>) -> Re
     });
     let bound = bound.map_err(|error| refused("value", error.message()).in_column(name))?;
     let Some(bound) = bound.get(0).filter(|bound| !bound.is_missing()) else {
-        return Err(refused("value", "a gap compares with nothing; use drop_nulls").in_column(name));
+        return Err(refused("value", "a missing value compares with nothing; use drop_nulls")
+            .in_column(name));
     };
     frame.filter_by(name, |cell| {
         let order = match (cell, bound) {

@@ -1,5 +1,5 @@
 //! What each set of features can do, and what it says when it lacks one. `cargo xtask features`
-//! runs this under every set.
+//! runs this under sets that lack each.
 
 #[cfg(any(feature = "gbdt", feature = "nn"))]
 use pml::model::{Samples, Target, TrainingData};
@@ -68,6 +68,10 @@ fn training_and_reading_work_or_name_the_feature_that_they_lack() -> pml::Result
     needs("nn", cfg!(feature = "nn"), fit(r#"{"preset": "plain", "model": "mlp"}"#));
     let parquet = ["../pml-frame/tests/fixtures/pandas.parquet"];
     needs("parquet", cfg!(feature = "parquet"), pml::Dataset::read(&parquet, &Default::default()));
+    if cfg!(feature = "parquet") {
+        let zstd = ["../pml-frame/tests/fixtures/polars.parquet"];
+        needs("zstd", cfg!(feature = "zstd"), pml::Dataset::read(&zstd, &Default::default()));
+    }
     Ok(())
 }
 

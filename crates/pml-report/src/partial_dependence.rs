@@ -99,7 +99,7 @@ fn quantiles(column: &Column) -> Vec<(f64, usize)> {
     picked
 }
 
-/// Every level from the commonest down, each with a row that has it. `None` is the gap.
+/// Every level from the commonest down, each with a row that has it. `None` is the missing value.
 fn levels(column: &Column) -> Vec<(Option<String>, usize)> {
     let mut found = BTreeMap::new();
     for (row, cell) in column.values().enumerate() {
@@ -182,8 +182,8 @@ impl<'a> Effect<'a> {
         };
         let averages: Vec<f64> = (0..self.means[0].len()).map(average).collect();
         let strength = |level: usize| {
-            let gaps = self.means[level].iter().zip(&averages).map(|(a, b)| (a - b).abs());
-            gaps.fold(0.0, f64::max)
+            let distances = self.means[level].iter().zip(&averages).map(|(a, b)| (a - b).abs());
+            distances.fold(0.0, f64::max)
         };
         let mut levels: Vec<usize> = (0..self.levels.len()).collect();
         levels.sort_by(|&a, &b| strength(b).total_cmp(&strength(a)));

@@ -69,7 +69,7 @@ pub extern "C" fn pml_dataset_describe(
     })
 }
 
-/// One column as doubles, with NaN for a gap.
+/// One column as doubles, with NaN for a missing value.
 #[unsafe(no_mangle)]
 pub extern "C" fn pml_dataset_column(
     dataset: Option<&PmlDataset>,
@@ -121,8 +121,8 @@ impl Serialize for Row<'_> {
     }
 }
 
-/// The rows as a JSON array of objects. A gap is null, a date is ISO text, and an infinity is "inf"
-/// or "-inf".
+/// The rows as a JSON array of objects. A missing value is null, a date is ISO text, and an
+/// infinity is "inf" or "-inf".
 #[unsafe(no_mangle)]
 pub extern "C" fn pml_dataset_to_rows(
     dataset: Option<&PmlDataset>,

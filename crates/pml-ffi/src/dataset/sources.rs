@@ -50,9 +50,9 @@ struct RowOptions {
     date_order: Option<DateOrder>,
 }
 
-/// A table from a JSON array of objects. A key that a row lacks is a gap. A column of strings gets
-/// the type that it would have in a CSV file. Options: `types` by column, `date_order`, and
-/// `infer_types` (false keeps strings as text).
+/// A table from a JSON array of objects. A key that a row lacks is a missing value. A column of
+/// strings gets the type that it would have in a CSV file. Options: `types` by column,
+/// `date_order`, and `infer_types` (false keeps strings as text).
 #[unsafe(no_mangle)]
 pub extern "C" fn pml_dataset_from_rows(
     rows: Text,

@@ -103,7 +103,7 @@ pub extern "C" fn pml_pipeline_predict_row(
 }
 
 /// The same for each of a JSON array of objects. A string may spell a number or an ISO date, and
-/// null or "" is a gap.
+/// null or "" is a missing value.
 #[unsafe(no_mangle)]
 pub extern "C" fn pml_pipeline_predict_rows(
     pipeline: Option<&PmlPipeline>,

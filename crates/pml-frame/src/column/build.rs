@@ -80,7 +80,7 @@ impl Column {
         Self::of(name, ColumnType::Boolean, values.into_iter().map(|value| value.into().into()))
     }
 
-    /// A column of text, with `None` for a gap.
+    /// A column of text, with `None` for a missing value.
     pub fn texts(name: &str, values: impl IntoIterator<Item = Option<impl AsRef<str>>>) -> Self {
         let mut levels = Vocabulary::default();
         let codes =
@@ -90,6 +90,9 @@ impl Column {
     }
 
     /// A column of any type, from values that convert to it as in [`cast`](Self::cast).
+    ///
+    /// # Errors
+    /// If a value does not fit the type.
     pub fn from_values<'a>(
         name: &str,
         column_type: ColumnType,
@@ -124,6 +127,9 @@ impl Column {
 
     /// The cells as another type. Text is parsed with dot decimals and ISO dates. A cell that does
     /// not fit, such as 2.5 as an integer, is an error with its row.
+    ///
+    /// # Errors
+    /// If a cell does not fit, or either type is unsupported.
     pub fn cast(&self, to: ColumnType) -> Result<Self> {
         self.convert(Converter { to, order: None, nulls: &NullRule::default() })
     }

@@ -104,12 +104,12 @@ impl Categories {
         self.levels.iter()
     }
 
-    /// For each row the position of its level, or [`len`](Self::len) for a gap.
+    /// For each row the position of its level, or [`len`](Self::len) for a missing value.
     pub fn codes(&self) -> &[u32] {
         &self.codes
     }
 
-    /// The number of rows of each level, and last that of the gaps.
+    /// The number of rows of each level, and last that of the missing values.
     pub fn counts(&self) -> Vec<usize> {
         let mut counts = vec![0; self.len() + 1];
         self.codes.iter().for_each(|&code| counts[code as usize] += 1);

@@ -39,7 +39,8 @@ pub struct Column {
 #[derive(Clone)]
 enum Cells {
     Arrow(ArrayRef),
-    /// `f32` or `f64` with NaN for a gap, whether the column holds floats, integers or booleans.
+    /// `f32` or `f64` with NaN for a missing value, whether the column holds floats, integers or
+    /// booleans.
     Tensor(Tensor),
 }
 
@@ -175,8 +176,11 @@ impl Column {
         Converter { to: self.column_type, order: self.formatting.date_order, nulls }
     }
 
-    /// The cells as numbers, with NaN for a gap: see [`Value::number`]. Text is parsed, and fails
-    /// with its row if it is not a number.
+    /// The cells as numbers, with NaN for a missing value: see [`Value::number`]. Text is parsed,
+    /// and fails with its row if it is not a number.
+    ///
+    /// # Errors
+    /// If a cell is no number, or the type is unsupported.
     pub fn to_numbers(&self) -> Result<Vec<f64>> {
         self.numbers(self.converter(&NullRule::default())).map(Cow::into_owned)
     }
@@ -225,7 +229,8 @@ impl Column {
         values
     }
 
-    /// The cells as a tensor of `dtype` with NaN for a gap, if they are held that way already.
+    /// The cells as a tensor of `dtype` with NaN for a missing value, if they are held that way
+    /// already.
     pub(crate) fn shared_tensor(&self, dtype: DType) -> Option<Tensor> {
         let tensor = match &self.cells {
             Cells::Tensor(values) => values.clone(),
@@ -256,6 +261,9 @@ impl Column {
     }
 
     /// A copy of the given rows, in the given order.
+    ///
+    /// # Errors
+    /// If a row is out of range.
     pub fn take(&self, rows: &[usize]) -> Result<Self> {
         self.take_indices(&indices(rows, self.len())?)
     }

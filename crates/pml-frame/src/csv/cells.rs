@@ -44,7 +44,7 @@ pub(super) struct Skipped {
 #[derive(Clone, Copy, Default)]
 pub(super) struct Found {
     pub(super) floats: bool,
-    pub(super) gaps: usize,
+    pub(super) missing: usize,
     /// Something that is not a plain number. The values are then incomplete.
     pub(super) others: bool,
 }
@@ -114,7 +114,7 @@ impl Scanner<'_> {
         let found = |at: usize| {
             scans.iter().map(|scan| scan.numbers[at]).fold(Found::default(), |a, b| Found {
                 floats: a.floats | b.floats,
-                gaps: a.gaps + b.gaps,
+                missing: a.missing + b.missing,
                 others: a.others | b.others,
             })
         };
@@ -193,7 +193,7 @@ impl Scanner<'_> {
             let before = block.len();
             records.read(block)?;
             let found = block.len() - before;
-            // In a table of one column, a blank line is the only way to write a gap.
+            // In a table of one column, a blank line is the only way to write a missing value.
             let kept = found == self.width && (self.width == 1 || self.keep_empty_rows);
             let first =
                 text[at..].chars().next().filter(|&c| c != char::from(self.syntax.delimiter));
@@ -256,12 +256,12 @@ impl Scanner<'_> {
             Some(Number::Integer(value)) if value.unsigned_abs() <= EXACT_INTEGERS => {
                 return value as f64;
             }
-            Some(Number::Float(value)) if value.is_nan() => found.gaps += 1,
+            Some(Number::Float(value)) if value.is_nan() => found.missing += 1,
             Some(Number::Float(value)) if self.mark.is_some() => {
                 found.floats = true;
                 return value;
             }
-            None if self.nulls.matches(cell) => found.gaps += 1,
+            None if self.nulls.matches(cell) => found.missing += 1,
             _ => found.others = true,
         }
         f64::NAN

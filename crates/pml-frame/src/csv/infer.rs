@@ -129,10 +129,10 @@ impl Inference<'_> {
 
     /// The distinct cells that are meant to have a value.
     fn filled(&self) -> impl Iterator<Item = &str> + Clone {
-        self.cells.levels.iter().map(trim).filter(|cell| !self.is_gap(cell))
+        self.cells.levels.iter().map(trim).filter(|cell| !self.is_missing(cell))
     }
 
-    fn is_gap(&self, cell: &str) -> bool {
+    fn is_missing(&self, cell: &str) -> bool {
         self.nulls.matches(cell) || is_placeholder(cell)
     }
 
@@ -180,7 +180,7 @@ impl Inference<'_> {
 
     fn levels(&self, mut parse: impl FnMut(&str) -> Option<Value<'static>>) -> Levels {
         let value = |(level, cell)| match trim(cell) {
-            cell if self.is_gap(cell) => Ok(Value::Missing),
+            cell if self.is_missing(cell) => Ok(Value::Missing),
             cell => parse(cell).ok_or(level),
         };
         self.cells.levels.iter().enumerate().map(value).collect()
@@ -393,7 +393,7 @@ impl Inference<'_> {
         let mut counts = vec![0_usize; self.cells.levels.len()];
         self.cells.codes.iter().for_each(|&code| counts[code as usize] += 1);
         let cells = self.cells.levels.iter().map(trim).enumerate();
-        let cells = cells.filter(|(_, cell)| !self.is_gap(cell));
+        let cells = cells.filter(|(_, cell)| !self.is_missing(cell));
         let total: usize = cells.clone().map(|(level, _)| counts[level]).sum();
         let misfits = |fits: &dyn Fn(&str) -> bool| {
             let mut rows = 0;

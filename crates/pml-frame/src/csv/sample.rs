@@ -73,7 +73,7 @@ impl<'a> Sample<'a> {
             let cells: Vec<_> =
                 raw.map(|raw| syntax.content(str::from_utf8(raw).unwrap_or(""))).collect();
             let filled = cells.iter().filter(|cell| !trim(cell).is_empty()).count();
-            // A row of empty quotes is a row of gaps, not a blank line.
+            // A row of empty quotes is a row of missing values, not a blank line.
             let end = records.position();
             let has_quotes = syntax.quote.is_some_and(|quote| text[start..end].contains(&quote));
             // Below the first row, remarks say nothing about the table.

@@ -144,7 +144,7 @@ fn take_sample<'a>(
         return (if spaces == Spaces::Yes { spaced } else { sample }, spaces);
     };
     let sample = Sample::new(text, Syntax::new(delimiter, options), options.skip_below_header);
-    // Between single spaces, an empty cell is a gap.
+    // Between single spaces, an empty cell is a missing value.
     if delimiter == b' ' && sample.regularity(options, nulls) != Some(1.0) {
         let spaced = split_at_spaces(text, options);
         if spaced.regularity(options, nulls) > sample.regularity(options, nulls) {

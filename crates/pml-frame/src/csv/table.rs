@@ -1,6 +1,6 @@
 //! From the text of whole records to columns.
 
-use super::cells::{Found, Scanner, Skipped, TextSource};
+use super::cells::{Found, Scanner, Skipped, TextCells, TextSource};
 use super::chunks::{self, Chunk};
 use super::decimal_separator::DecimalEvidence;
 use super::fault::Fault;
@@ -34,7 +34,7 @@ pub(super) struct Table {
     /// For each column of the file, whether its sampled cells are all numbers.
     numeric: Vec<bool>,
     unnamed: Vec<bool>,
-    marks: DecimalEvidence,
+    decimals: DecimalEvidence,
     nulls: NullRule,
     has_comments: bool,
     /// Whether the first column has a value in each sampled row but the last.
@@ -67,7 +67,7 @@ impl Table {
             requests: options.requests(&names)?,
             numeric,
             unnamed,
-            marks,
+            decimals: marks,
             nulls: options.null_rule(),
             has_comments,
             first_is_always_filled: sample[0].len() + 1 >= sampled_rows,
@@ -86,7 +86,7 @@ impl Table {
             chunks,
             syntax: self.syntax,
             width: self.numeric.len(),
-            mark: self.marks.for_plain_numbers(),
+            mark: self.decimals.for_plain_numbers(),
             nulls: &self.nulls,
             keep_empty_rows: options.keep_empty_rows,
             pad_rows: options.pad_rows,
@@ -197,12 +197,12 @@ impl Table {
         let mark = scanner.mark;
         let has_floats = scan.numbers.iter().any(|found| found.floats && !found.others);
         if let Some(mark) = mark.filter(|_| has_floats) {
-            self.marks.record(mark);
+            self.decimals.record(mark);
         }
 
         let slots = tried.iter().zip(types).zip(&scan.numbers);
         let slots = slots
-            .map(|((&at, of), found)| Some((self.requests[at].name.as_str(), of?, found.gaps)));
+            .map(|((&at, of), found)| Some((self.requests[at].name.as_str(), of?, found.missing)));
         let slots = Slots { columns: slots.collect(), rows, capacity };
         let parsed = match numbers == Numbers::AsTensors && texts.is_empty() {
             true => slots.into_tensors(arena)?,
@@ -211,31 +211,57 @@ impl Table {
         let mut columns = vec![None; self.requests.len()];
         tried.iter().zip(parsed).for_each(|(&at, column)| columns[at] = column);
 
+        let inferred = self.infer_columns(&texts, scan.texts, rows, report)?;
+        texts.iter().zip(inferred).for_each(|(&at, column)| columns[at] = Some(column));
+        let columns = self.finish_columns(columns.into_iter().flatten().collect(), window, options);
+        self.rows_before += rows;
+        Part::new(rows, columns, options)
+    }
+
+    /// The columns of these `requests`, typed from their `cells`, which were collected as text.
+    fn infer_columns(
+        &mut self,
+        requests: &[usize],
+        cells: Vec<TextCells>,
+        rows: usize,
+        report: &mut ReadReport,
+    ) -> Result<Vec<Column>> {
         let inferred = parallel::map(
-            rows * texts.len() > 1 << 16,
-            texts.iter().zip(scan.texts),
+            rows * requests.len() > 1 << 16,
+            requests.iter().zip(cells),
             |(&at, cells)| {
                 let request = &self.requests[at];
                 let nulls = &self.nulls;
                 let rows_before = self.rows_before;
-                Inference { cells, request, nulls, stated_mark: self.marks.stated, rows_before }
+                Inference { cells, request, nulls, stated_mark: self.decimals.stated, rows_before }
                     .run()
             },
         );
         let inferred: Vec<_> = inferred.into_iter().collect::<Result<_>>()?;
-        inferred.iter().filter_map(|found| found.mark).for_each(|mark| self.marks.record(mark));
-        self.marks.describe(report);
-        for (&at, found) in texts.iter().zip(inferred) {
+        inferred.iter().filter_map(|found| found.mark).for_each(|mark| self.decimals.record(mark));
+        self.decimals.describe(report);
+        let mut columns = Vec::new();
+        for (&at, found) in requests.iter().zip(inferred) {
             found.guess.into_iter().for_each(|note| report.guess(note));
             found.warnings.into_iter().for_each(|note| report.warn(note));
-            let mut column = self.marks.resolve(found.reading, &self.requests[at].name, report)?;
+            let mut column =
+                self.decimals.resolve(found.reading, &self.requests[at].name, report)?;
             column.formatting.text = found.text;
-            column.formatting.decimal = Some(self.marks.for_plain_numbers().unwrap_or(b'.'));
+            column.formatting.decimal = Some(self.decimals.for_plain_numbers().unwrap_or(b'.'));
             column.formatting.is_type_stated =
                 matches!(self.requests[at].want, TypeRequest::Exactly(_));
-            columns[at] = Some(column);
+            columns.push(column);
         }
-        let mut columns: Vec<Column> = columns.into_iter().flatten().collect();
+        Ok(columns)
+    }
+
+    /// Applies what only the whole row of columns shows, and remembers what later windows need.
+    fn finish_columns(
+        &mut self,
+        mut columns: Vec<Column>,
+        window: &Window<'_>,
+        options: &ReadOptions,
+    ) -> Vec<Column> {
         let leading_unnamed = self.unnamed.iter().take_while(|&&unnamed| unnamed).count();
         for (column, request) in columns.iter_mut().zip(&self.requests) {
             column.formatting.may_be_index = request.source < leading_unnamed;
@@ -254,8 +280,7 @@ impl Table {
         } else {
             self.fix_types(&columns);
         }
-        self.rows_before += rows;
-        Part::new(rows, columns, options)
+        columns
     }
 
     fn add_to_totals(&mut self, columns: &[Column]) {
@@ -288,13 +313,13 @@ fn number_type(want: TypeRequest, found: &Found, rows: usize) -> Option<ColumnTy
         _ if found.others => None,
         TypeRequest::Exactly(ColumnType::Integer) if found.floats => None,
         TypeRequest::Exactly(stated) => Some(stated),
-        TypeRequest::Like(stated) if found.gaps == rows => Some(stated),
-        _ if found.floats || found.gaps == rows => Some(ColumnType::Float),
+        TypeRequest::Like(stated) if found.missing == rows => Some(stated),
+        _ if found.floats || found.missing == rows => Some(ColumnType::Float),
         _ => Some(ColumnType::Integer),
     }
 }
 
-/// A column's name, type and number of gaps.
+/// A column's name, type and number of missing values.
 type Slot<'a> = (&'a str, ColumnType, usize);
 
 /// The columns of an arena, with `None` for those that were given up.
@@ -321,8 +346,9 @@ impl Slots<'_> {
         let values =
             columns.iter().map(|slot| (slot, crate::arena::split_off(&mut rest, capacity)));
         let nulls = parallel::map(rows * columns.len() > 1 << 16, values, |(slot, values)| {
-            let &(_, of, gaps) = slot.as_ref()?;
-            let nulls = (gaps > 0).then(|| validity(rows, |row| !values[row].is_nan())).flatten();
+            let &(_, of, missing) = slot.as_ref()?;
+            let nulls =
+                (missing > 0).then(|| validity(rows, |row| !values[row].is_nan())).flatten();
             if of == ColumnType::Integer {
                 values.iter_mut().for_each(|value| *value = f64::from_bits(*value as i64 as u64));
             }

@@ -20,7 +20,10 @@ pub struct Classes {
 }
 
 impl Classes {
-    /// The distinct values of the named column. A gap is an error, and so is a single class.
+    /// The distinct values of the named column.
+    ///
+    /// # Errors
+    /// If there is no such column, a label is missing, or there is a single class.
     pub fn fit(data: &Dataset, name: &str) -> Result<Self> {
         let categories = data.categories(name)?;
         data.check_labelled(
@@ -38,6 +41,9 @@ impl Classes {
 
     /// Classes in the order of `labels`, for a model that was trained elsewhere. They must be
     /// distinct, and none may be missing.
+    ///
+    /// # Errors
+    /// If a label is missing or repeated.
     pub fn from_labels(labels: &Column) -> Result<Self> {
         Self::over(Categories::listed(labels)?, labels.column_type())
     }
@@ -75,6 +81,9 @@ impl Classes {
     }
 
     /// The class of `label`, which may be of any type that spells it: `7`, `7.0` or `"7"`.
+    ///
+    /// # Errors
+    /// If it is none of the classes.
     pub fn index_of<'a>(&self, label: impl Into<Value<'a>>) -> Result<usize> {
         let label = label.into();
         let mut key = String::new();
@@ -95,7 +104,10 @@ impl Classes {
         )
     }
 
-    /// The named column as class indices. A gap or an unknown label is an error with its row.
+    /// The named column as class indices.
+    ///
+    /// # Errors
+    /// If there is no such column, or with its row if a label is missing or unknown.
     pub fn encode(&self, data: &Dataset, name: &str) -> Result<Target> {
         let column = data.column(name)?;
         let is_text = self.column_type() == ColumnType::Text;
@@ -116,6 +128,9 @@ impl Classes {
     }
 
     /// A column with the label of each class index.
+    ///
+    /// # Errors
+    /// If an index is not below the number of classes.
     pub fn decode(&self, name: &str, classes: &[u32]) -> Result<Column> {
         if let Some(class) = classes.iter().find(|&&class| class as usize >= self.count()) {
             let message = format!("no class {class} among {}", self.count());

@@ -145,12 +145,18 @@ impl Dataset {
         self.frame.columns().iter().all(Column::is_tensor)
     }
 
-    /// The column of this name. The error suggests the nearest name.
+    /// The column of this name.
+    ///
+    /// # Errors
+    /// If there is none. The message suggests the nearest name.
     pub fn column(&self, name: &str) -> Result<&Column> {
         self.frame.column(name).map_err(|error| self.locate(error))
     }
 
-    /// A column as numbers, with NaN for a gap. Text that is no number fails with its row.
+    /// A column as numbers, with NaN for a missing value.
+    ///
+    /// # Errors
+    /// If there is no such column, or with its row if a cell is no number.
     pub fn numbers(&self, name: &str) -> Result<Vec<f64>> {
         let column = self.column(name)?;
         let numbers = column.numbers(column.converter(&self.nulls));
@@ -182,6 +188,9 @@ impl Dataset {
     }
 
     /// Marks the column to predict, which is then no feature.
+    ///
+    /// # Errors
+    /// If there is no such column.
     #[doc(alias = "with_target")]
     pub fn with_label(self, name: &str) -> Result<Self> {
         Ok(Self { label: Some(self.column(name)?.name().into()), tensors: None, ..self })
@@ -197,7 +206,10 @@ impl Dataset {
         self.frame.names().into_iter().filter(|name| Some(*name) != self.label()).collect()
     }
 
-    /// Weights each row. Weights must be finite and not negative.
+    /// Weights each row.
+    ///
+    /// # Errors
+    /// Unless each row has a weight that is finite and not negative.
     pub fn with_weights(self, weights: Vec<f64>) -> Result<Self> {
         if weights.len() != self.rows() {
             let message = format!("{} weights for {} rows", weights.len(), self.rows());
@@ -213,6 +225,9 @@ impl Dataset {
     }
 
     /// Weights each row by its number in the named column, which stays in the table.
+    ///
+    /// # Errors
+    /// If there is no such column, or a weight is missing, infinite or negative.
     pub fn with_weight_column(self, name: &str) -> Result<Self> {
         let weights = self.numbers(name)?;
         self.with_weights(weights).map_err(|error| error.in_column(name))
@@ -224,7 +239,10 @@ impl Dataset {
     }
 
     /// Groups the rows that share a value in this column, such as a patient's visits. Target
-    /// encoding then never lets a row see its own group. Rows with a gap form one group.
+    /// encoding then never lets a row see its own group. Rows with a missing value form one group.
+    ///
+    /// # Errors
+    /// If there is no such column, or its type is unsupported.
     pub fn with_groups(self, name: &str) -> Result<Self> {
         Ok(Self { groups: Some(self.categories(name)?.into_codes().into()), ..self })
     }
@@ -241,6 +259,9 @@ impl Dataset {
     }
 
     /// A copy of the given rows, in the given order, with their weights and groups.
+    ///
+    /// # Errors
+    /// If a row is out of range.
     pub fn take(&self, rows: &[usize]) -> Result<Self> {
         fn pick<T: Copy>(values: &Option<Arc<[T]>>, rows: &[usize]) -> Option<Arc<[T]>> {
             values.as_ref().map(|values| rows.iter().map(|&row| values[row]).collect())
@@ -265,6 +286,9 @@ impl Dataset {
     }
 
     /// A copy with the rows in an order that depends only on `seed`.
+    ///
+    /// # Errors
+    /// If there is no memory for the copy.
     pub fn shuffled(&self, seed: u64) -> Result<Self> {
         let mut rows: Vec<usize> = (0..self.rows()).collect();
         Rng::new(seed).shuffle(&mut rows);
@@ -304,6 +328,9 @@ impl Dataset {
     }
 
     /// Consecutive [`slice`](Self::slice)s of `rows` rows; the last may be shorter.
+    ///
+    /// # Errors
+    /// If `rows` is 0.
     pub fn batches(&self, rows: usize) -> Result<impl ExactSizeIterator<Item = Self>> {
         if rows == 0 {
             return Err(Error::setting("batch_size", rows, "at least 1"));
@@ -315,6 +342,9 @@ impl Dataset {
 }
 
 /// The same rows with their weights, groups and files, but no column.
+///
+/// # Errors
+/// As for [`DataFrame::select`].
 pub fn without_cells(data: &Dataset) -> Result<Dataset> {
     let none = data.frame.select(&[] as &[&str])?;
     Ok(Dataset { frame: none.clone(), kept: none, tensors: None, label: None, ..data.clone() })

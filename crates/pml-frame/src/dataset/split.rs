@@ -113,6 +113,9 @@ fn hold_out_last(
 
 impl Dataset {
     /// Holds out about `valid_fraction` of the rows.
+    ///
+    /// # Errors
+    /// If the fraction is not between 0 and 1, the column does not suit, or a part would be empty.
     pub fn split(&self, by: &SplitBy, valid_fraction: f64, seed: u64) -> Result<Split> {
         if !(valid_fraction > 0.0 && valid_fraction < 1.0) {
             return Err(Error::setting("valid_fraction", valid_fraction, "above 0 and below 1"));
@@ -164,6 +167,9 @@ impl Dataset {
 
     /// `count` splits that hold each row out once. By time, the rows are cut into `count + 1` spans,
     /// and each but the first is held out from those before it.
+    ///
+    /// # Errors
+    /// If `count` is not from 2 to the number of rows, the column does not suit, or a part would be empty.
     pub fn folds(&self, by: &SplitBy, count: usize, seed: u64) -> Result<Vec<Split>> {
         if let Some(representatives) = self.representatives_for(by)? {
             let folds = representatives.data.folds(by, count, seed).map_err(counted_once)?;

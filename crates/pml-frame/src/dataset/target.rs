@@ -5,7 +5,10 @@ use crate::{Error, ErrorKind, Result};
 use pml_model::Target;
 
 impl Dataset {
-    /// The named column as a regression target. A gap, an infinity or text is an error.
+    /// The named column as a regression target.
+    ///
+    /// # Errors
+    /// If there is no such column, or a cell is missing, infinite or text.
     pub fn regression_target(&self, name: &str) -> Result<Target> {
         let values = self.numbers(name)?;
         self.check_labelled(name, values.iter().map(|value| value.is_nan()))?;
@@ -13,6 +16,9 @@ impl Dataset {
     }
 
     /// The rows that have a value in the named column: what `drop_missing_target` keeps.
+    ///
+    /// # Errors
+    /// If there is no such column.
     pub fn drop_missing_target(&self, name: &str) -> Result<Self> {
         let rows = labelled_rows(self, name)?;
         if rows.len() == self.rows() { Ok(self.clone()) } else { self.take(&rows) }
@@ -39,6 +45,9 @@ impl Dataset {
 }
 
 /// The indices of the rows that have a value in the named column.
+///
+/// # Errors
+/// If there is no such column.
 pub fn labelled_rows(data: &Dataset, name: &str) -> Result<Vec<usize>> {
     let categories = data.categories(name)?;
     Ok((0..data.rows())

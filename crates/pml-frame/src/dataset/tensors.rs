@@ -11,7 +11,7 @@ use std::ops::Range;
 
 const BLOCK_CELLS: usize = 1 << 15;
 
-/// The numbers of a [`Dataset`], with NaN for a gap.
+/// The numbers of a [`Dataset`], with NaN for a missing value.
 #[derive(Clone, Debug)]
 pub struct Tensors {
     samples: Tensor,
@@ -76,6 +76,9 @@ fn row_major(columns: &[&Column], rows: usize) -> Result<Tensor> {
 impl Dataset {
     /// Wraps `[N, D]` samples and `[N]` labels, each `f32` or `f64`, without a copy. The columns are
     /// named `column_1` and so on, and `label`.
+    ///
+    /// # Errors
+    /// If a tensor has another shape or dtype.
     pub fn from_tensors(samples: Tensor, labels: Option<Tensor>) -> Result<Self> {
         let is_float = |tensor: &Tensor| matches!(tensor.dtype(), DType::F32 | DType::F64);
         let (rows, width) = match *samples.shape() {
@@ -116,6 +119,9 @@ impl Dataset {
     /// contiguous, and frees the old columns, which become views. If it fails, nothing changes.
     ///
     /// Booleans become 0 and 1, and dates seconds since 1970. Text is an error.
+    ///
+    /// # Errors
+    /// If a column holds text, or there is no memory for the copy.
     pub fn tensors(&mut self) -> Result<&Tensors> {
         let tensors = match self.tensors.take() {
             Some(tensors) => tensors,

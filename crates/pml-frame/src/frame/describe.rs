@@ -6,7 +6,7 @@ use crate::{Column, ColumnType, Value};
 use pml_tensor::internal::parallel;
 use pml_tensor::{DType, Tensor};
 
-/// The type, gaps and range of a column.
+/// The type, missing values and range of a column.
 #[derive(Clone, Debug)]
 pub struct ColumnSummary<'a> {
     column: &'a Column,
@@ -82,7 +82,7 @@ impl<'a> ColumnSummary<'a> {
 }
 
 impl DataFrame {
-    /// The type, gaps and range of each column.
+    /// The type, missing values and range of each column.
     pub fn summaries(&self) -> Vec<ColumnSummary<'_>> {
         parallel::map(self.is_large(), &self.columns, ColumnSummary::of)
     }

@@ -50,7 +50,11 @@ impl Visitor for Collector {
 
 impl DataFrame {
     /// A frame from structs or maps. Columns come in the order that they first appear, and a key
-    /// that a row lacks is a gap. Strings stay text, and a column that mixes kinds becomes text.
+    /// that a row lacks is a missing value. Strings stay text, and a column that mixes kinds
+    /// becomes text.
+    ///
+    /// # Errors
+    /// If a row is no struct or map, or a cell is nested.
     pub fn from_rows(rows: impl IntoIterator<Item: Serialize>) -> Result<Self> {
         let mut all = Collector::default();
         let mut text = String::new();

@@ -45,7 +45,10 @@ pub(crate) fn check_width(columns: usize) -> Result<()> {
 }
 
 impl DataFrame {
-    /// Fails if the columns differ in length or share a name.
+    /// A frame of these columns.
+    ///
+    /// # Errors
+    /// If the columns differ in length or share a name.
     pub fn new(columns: Vec<Column>) -> Result<Self> {
         Self::with_rows(columns.first().map_or(0, Column::len), columns)
     }
@@ -82,7 +85,10 @@ impl DataFrame {
         self.columns.iter().map(Column::name).collect()
     }
 
-    /// The column of this name. The error suggests the nearest name.
+    /// The column of this name.
+    ///
+    /// # Errors
+    /// If there is none. The message suggests the nearest name.
     pub fn column(&self, name: &str) -> Result<&Column> {
         Ok(&self.columns[self.position(name)?])
     }
@@ -104,12 +110,18 @@ impl DataFrame {
     }
 
     /// The named columns, in the given order.
+    ///
+    /// # Errors
+    /// If a name is unknown or repeated.
     pub fn select(&self, names: &[impl AsRef<str>]) -> Result<Self> {
         let columns = self.positions(names)?.into_iter().map(|at| self.columns[at].clone());
         Self::with_rows(self.rows, columns.collect())
     }
 
     /// All columns but the named ones.
+    ///
+    /// # Errors
+    /// If a name is unknown.
     pub fn drop(&self, names: &[impl AsRef<str>]) -> Result<Self> {
         let mut kept: Vec<_> = self.columns.iter().map(Some).collect();
         self.positions(names)?.into_iter().for_each(|at| kept[at] = None);
@@ -117,6 +129,9 @@ impl DataFrame {
     }
 
     /// The frame with one column renamed.
+    ///
+    /// # Errors
+    /// If there is no such column, or the new name is taken.
     pub fn rename(&self, name: &str, new_name: &str) -> Result<Self> {
         self.replace(name, |column| Ok(column.clone().with_name(new_name)))
     }
@@ -129,6 +144,9 @@ impl DataFrame {
     }
 
     /// The frame with `column` added at the end, or in place of the one with exactly its name.
+    ///
+    /// # Errors
+    /// If its length differs from the number of rows.
     pub fn with_column(&self, column: Column) -> Result<Self> {
         let rows = if self.columns.is_empty() { column.len() } else { self.rows };
         let mut columns = self.columns.clone();
@@ -153,6 +171,9 @@ impl DataFrame {
     }
 
     /// A copy of the given rows, in the given order.
+    ///
+    /// # Errors
+    /// If a row is out of range.
     pub fn take(&self, rows: &[usize]) -> Result<Self> {
         let rows = indices(rows, self.rows)?;
         let large = rows.len() * self.columns.len() > 1 << 16;

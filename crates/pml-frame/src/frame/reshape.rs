@@ -29,11 +29,17 @@ impl SortKey {
 
 impl DataFrame {
     /// The frame with one column converted by [`Column::cast`].
+    ///
+    /// # Errors
+    /// If there is no such column, or a cell does not fit.
     pub fn cast(&self, name: &str, to: ColumnType) -> Result<Self> {
         self.replace(name, |column| column.cast(to))
     }
 
-    /// The rows for which `keep` is true. It needs one flag for each row.
+    /// The rows for which `keep` is true.
+    ///
+    /// # Errors
+    /// Unless there is one flag for each row.
     pub fn filter(&self, keep: &[bool]) -> Result<Self> {
         if keep.len() != self.rows {
             let message = format!("filter: {} flags for {} rows", keep.len(), self.rows);
@@ -43,6 +49,9 @@ impl DataFrame {
     }
 
     /// The rows whose cell in the named column passes `test`.
+    ///
+    /// # Errors
+    /// If there is no such column.
     pub fn filter_by(&self, name: &str, test: impl FnMut(Value<'_>) -> bool) -> Result<Self> {
         let column = self.column(name)?;
         column.check_usable()?;
@@ -50,6 +59,9 @@ impl DataFrame {
     }
 
     /// The rows that have a value in each of the named columns. Pass [`names`](Self::names) for all.
+    ///
+    /// # Errors
+    /// If a name is unknown.
     pub fn drop_nulls(&self, names: &[impl AsRef<str>]) -> Result<Self> {
         let mut keep = vec![true; self.rows];
         for at in self.positions(names)? {
@@ -59,7 +71,10 @@ impl DataFrame {
         self.filter(&keep)
     }
 
-    /// The frame with `value` in the gaps of one column. It must fit the column's type.
+    /// The frame with `value` in the missing values of one column.
+    ///
+    /// # Errors
+    /// If there is no such column, or `value` does not fit its type.
     pub fn fill_nulls<'a>(&self, name: &str, value: impl Into<Value<'a>>) -> Result<Self> {
         self.replace(name, |column| {
             column.check_usable()?;
@@ -67,15 +82,18 @@ impl DataFrame {
             let of = column.column_type();
             let fill = Column::from_values(name, of, [value.into()])
                 .map_err(|error| Error::new(ErrorKind::Setting, error.message()).in_column(name))?;
-            let gaps: Vec<bool> = column.values().map(Value::is_missing).collect();
-            let gaps = BooleanArray::from(gaps);
+            let missing: Vec<bool> = column.values().map(Value::is_missing).collect();
+            let missing = BooleanArray::from(missing);
             let fill = Scalar::new(fill.to_plain_array());
-            let filled = arrow_select::zip::zip(&gaps, &fill, &column.to_plain_array());
+            let filled = arrow_select::zip::zip(&missing, &fill, &column.to_plain_array());
             Ok(Column::over_array(name, of, filled.map_err(arrow_error)?))
         })
     }
 
     /// The rows ordered by the first key, then by the second, and so on. Ties keep their order.
+    ///
+    /// # Errors
+    /// If a key's column is unknown or cannot be ordered.
     pub fn sort(&self, keys: &[SortKey]) -> Result<Self> {
         self.take(&self.sorted_rows(keys)?)
     }
@@ -103,6 +121,9 @@ impl DataFrame {
 
     /// The rows of all `frames`, with columns matched by name and ordered as in the first. Integers
     /// widen to floats and dates to timestamps; any other difference is an error.
+    ///
+    /// # Errors
+    /// If the frames differ in their columns, or have too many rows in all.
     pub fn stack(frames: &[Self]) -> Result<Self> {
         Self::stack_with(frames, |error, at| error.context(format_args!("frame {}", at + 1)))
     }

@@ -120,8 +120,8 @@ impl ReadOptions {
         Self { skip_footer: Some(lines), ..self }
     }
 
-    /// Whether a line of bare separators between data rows is a row of gaps. By default it is
-    /// skipped with a warning.
+    /// Whether a line of bare separators between data rows is a row of missing values. By default
+    /// it is skipped with a warning.
     #[must_use]
     pub fn with_keep_empty_rows(self, keep: bool) -> Self {
         Self { keep_empty_rows: keep, ..self }

@@ -80,8 +80,8 @@ pub(crate) fn month(cell: &str) -> Option<Value<'static>> {
     use Part::{Digits, Month};
     let mut rest = Cursor(cell.as_bytes());
     let first = rest.part()?;
-    let gap = rest.take_while(|byte| b"-/ ".contains(byte));
-    let (year, month) = match (first, gap, rest.part()?) {
+    let separator = rest.take_while(|byte| b"-/ ".contains(byte));
+    let (year, month) = match (first, separator, rest.part()?) {
         (Digits { value: year, len: 4 }, b"-" | b"/", Digits { value: month, len: 2 })
         | (Digits { value: month, len: 2 }, b"/", Digits { value: year, len: 4 })
         | (Digits { value: year, len: 4 }, [_], Month(month))
@@ -206,13 +206,14 @@ impl<'a> Cursor<'a> {
     fn date(&mut self, order: Option<DateOrder>) -> Option<i32> {
         use Part::{Digits, Month};
         self.skip_weekday();
-        let is_gap = |byte: &u8| b"-/., ".contains(byte);
+        let is_separator = |byte: &u8| b"-/., ".contains(byte);
         let first = self.part()?;
-        let gap = self.take_while(is_gap);
+        let separator = self.take_while(is_separator);
         let second = self.part()?;
-        let other_gap = self.take_while(is_gap);
+        let other_separator = self.take_while(is_separator);
         let third = self.part()?;
-        let even_gaps = gap == other_gap && matches!(gap, b"-" | b"/" | b"." | b". ");
+        let even_separators =
+            separator == other_separator && matches!(separator, b"-" | b"/" | b"." | b". ");
         // Two-digit years follow POSIX: 69 is 1969, and 68 is 2068.
         let year_of = |value, len| match len {
             4 => Some(value),
@@ -231,10 +232,10 @@ impl<'a> Cursor<'a> {
                 Digits { value: a, len: a_len },
                 Digits { value: b, len: b_len @ ..=2 },
                 Digits { value: c, len: c_len },
-            ) if even_gaps => match (a_len, c_len) {
+            ) if even_separators => match (a_len, c_len) {
                 (4, ..=2) => (a, b, c),
                 // `1.2.10` is a version number.
-                (..=2, 2) if gap != b"/" && a_len + b_len < 4 => return None,
+                (..=2, 2) if separator != b"/" && a_len + b_len < 4 => return None,
                 (..=2, _) => match order? {
                     DateOrder::Dmy => (year_of(c, c_len)?, b, a),
                     DateOrder::Mdy => (year_of(c, c_len)?, a, b),

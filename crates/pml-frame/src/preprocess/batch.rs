@@ -246,7 +246,8 @@ impl Cells<'_> {
     fn survey(&self) -> ColumnRange {
         let mut survey = ColumnRange::of(self.numbers);
         if let Some(found) = self.categories {
-            survey.gaps = found.codes().iter().filter(|&&code| code == found.len() as u32).count();
+            survey.missing =
+                found.codes().iter().filter(|&&code| code == found.len() as u32).count();
         }
         survey
     }

@@ -10,6 +10,9 @@ use pml_tensor::{DType, Tensor};
 
 /// `data` with each column that fitting would round to `f32` anyway rounded now, unless it is
 /// `spared`. Fitting on any of its rows gives the same features as before.
+///
+/// # Errors
+/// If there is no memory for the rounded columns.
 pub fn narrowed(options: &FitOptions, data: Dataset, spared: &[String]) -> Result<Dataset> {
     let named = options.roles.keys().chain(options.transformers.keys()).chain(spared);
     let named: Vec<usize> = named.filter_map(|name| data.frame().position(name).ok()).collect();

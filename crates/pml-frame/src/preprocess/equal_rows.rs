@@ -27,6 +27,9 @@ pub struct EqualRows {
 
 impl EqualRows {
     /// Compares the `features` that fitting would not ignore. `None` if all rows differ.
+    ///
+    /// # Errors
+    /// If a feature is not in the table.
     pub fn find(
         data: &Dataset,
         features: &[String],

@@ -13,7 +13,9 @@ use crate::parse::NullRule;
 use crate::parse::number::EXACT_INTEGERS;
 use crate::transform::{FitContext, FitInput, Reads, Transformer};
 use crate::value::quote_truncated;
-use crate::{Column, ColumnType, Dataset, Error, ErrorKind, Note, Result, Value, names, time_zone};
+use crate::{
+    Column, ColumnType, DataFrame, Dataset, Error, ErrorKind, Note, Result, Value, names, time_zone,
+};
 use pml_model::{Samples, Target};
 use pml_tensor::internal::parallel;
 use std::collections::BTreeMap;
@@ -80,6 +82,10 @@ fn by_position<'a, T>(
 impl Preprocessor {
     /// Learns from the `features` columns of `data`, whose rows `target` belongs to. Split first, and
     /// fit on the training rows alone. Target encoders honour the dataset's weights and groups.
+    ///
+    /// # Errors
+    /// If a column is unknown or does not suit its role or transformer, the target's length differs, or no
+    /// column can be learnt from.
     pub fn fit(
         data: &Dataset,
         features: &[impl AsRef<str>],
@@ -98,21 +104,7 @@ fn fit(
     options: &FitOptions,
 ) -> Result<Fitted> {
     let rows = data.rows();
-    if rows == 0 {
-        return Err(Error::new(ErrorKind::Data, "there are no rows to learn from"));
-    }
-    if target.values().len() != rows {
-        return Err(Error::new(
-            ErrorKind::Shape,
-            format!("{} targets for {rows} rows", target.values().len()),
-        ));
-    }
-    let frame = data.frame().select(&features)?;
-    if let Some(label) = data.label().filter(|label| frame.names().contains(label)) {
-        return Err(
-            Error::new(ErrorKind::Setting, "the label cannot be a feature too").in_column(label)
-        );
-    }
+    let frame = feature_columns(data, &features, target)?;
     let roles = by_position("role", &options.roles, &frame.names())?;
     let custom = by_position("transformer", &options.transformers, &frame.names())?;
     let weights = data.weights();
@@ -161,6 +153,36 @@ fn fit(
             warnings.push(Note::new(message).in_column(&field.name));
         }
     }
+    warnings.extend(rounding_warnings(&fields, &frame));
+    let preprocessor = Preprocessor::new(fields, data.nulls.clone(), options.strict)?;
+    let preprocessor = Preprocessor { time_zone, ..preprocessor };
+    let samples = preprocessor.samples(emitted)?;
+    Ok(Fitted { preprocessor, samples, notes, warnings })
+}
+
+/// The columns to learn from, once the arguments are known to fit together.
+fn feature_columns(data: &Dataset, features: &[&str], target: &Target) -> Result<DataFrame> {
+    let rows = data.rows();
+    if rows == 0 {
+        return Err(Error::new(ErrorKind::Data, "there are no rows to learn from"));
+    }
+    if target.values().len() != rows {
+        return Err(Error::new(
+            ErrorKind::Shape,
+            format!("{} targets for {rows} rows", target.values().len()),
+        ));
+    }
+    let frame = data.frame().select(features)?;
+    if let Some(label) = data.label().filter(|label| frame.names().contains(label)) {
+        return Err(
+            Error::new(ErrorKind::Setting, "the label cannot be a feature too").in_column(label)
+        );
+    }
+    Ok(frame)
+}
+
+fn rounding_warnings(fields: &[Field], frame: &DataFrame) -> Vec<Note> {
+    let mut warnings = Vec::new();
     for (field, column) in fields.iter().zip(frame.columns()) {
         if field.precision() == Precision::F64 && field.role == Role::Number && loses_digits(column)
         {
@@ -168,15 +190,12 @@ fn fit(
             warnings.push(Note::new(message).in_column(&field.name).changed_by("role"));
         }
     }
-    let preprocessor = Preprocessor::new(fields, data.nulls.clone(), options.strict)?;
-    let preprocessor = Preprocessor { time_zone, ..preprocessor };
-    let samples = preprocessor.samples(emitted)?;
-    Ok(Fitted { preprocessor, samples, notes, warnings })
+    warnings
 }
 
 /// Completes `field` with what emitting its training `column` showed.
 fn learn_values(field: &mut Field, column: &Column, found: &Emitted) {
-    field.had_gaps = found.survey.gaps > 0;
+    field.had_gaps = found.survey.missing > 0;
     field.precisions.clone_from(&found.precisions);
     // Rounded as the features are, so that a table that was narrowed beforehand gives the same model.
     let precision = if field.is_unchanged() { field.precision() } else { Precision::F64 };
@@ -224,6 +243,31 @@ fn loses_digits(column: &Column) -> bool {
     let inexact = |n: i64| n.unsigned_abs() > EXACT_INTEGERS && n as f64 as i128 != i128::from(n);
     column.column_type() == ColumnType::Integer
         && column.values().any(|value| matches!(value, Value::Integer(n) if inexact(n)))
+}
+
+/// The values that the transformer just fitted wants for the training rows, if it set any.
+fn take_training_outputs(input: &mut FitInput<'_>, width: usize) -> Result<Option<Vec<Vec<f64>>>> {
+    let Some(outputs) = input.outputs.training_outputs.take() else { return Ok(None) };
+    if outputs.len() != width || outputs.iter().any(|values| values.len() != input.column().len()) {
+        let message = "the training outputs need a value for each output and row";
+        return Err(Error::new(ErrorKind::Shape, message));
+    }
+    Ok(Some(outputs))
+}
+
+fn fitting_warnings(field: &Field, input: &mut FitInput<'_>) -> Result<Vec<String>> {
+    let mut warnings = Vec::new();
+    if field.role == Role::Category && input.column().column_type() == ColumnType::Text {
+        warnings.extend(names::look_alike_warning(input.categories()?.levels()));
+    }
+    warnings.append(&mut input.outputs.warnings);
+    if field.was_empty() && warnings.is_empty() {
+        warnings.push(
+            "it has no values in the training rows, so the model learns nothing from it".into(),
+        );
+    }
+    warnings.dedup();
+    Ok(warnings)
 }
 
 struct Fitter<'a> {
@@ -347,7 +391,6 @@ impl Fitter<'_> {
         let mut source = Source::new(&conformer, given)?;
         let column = &source.column.clone();
         let is_empty = field.was_empty();
-        let mut warnings = Vec::new();
         let mut input = FitInput::new(column, field.converter(self.nulls), self.context);
         let (role, why) = match given_role {
             Some(role) => (role, None),
@@ -365,15 +408,7 @@ impl Fitter<'_> {
         )?;
         for transformer in chosen {
             let step = Step::from(transformer.fit(&mut input)?);
-            let outputs = input.outputs.training_outputs.take();
-            if outputs
-                .as_ref()
-                .is_some_and(|o| o.len() != step.width || o.iter().any(|v| v.len() != column.len()))
-            {
-                let message = "the training outputs need a value for each output and row";
-                return Err(Error::new(ErrorKind::Shape, message));
-            }
-            source.training_outputs.push(outputs);
+            source.training_outputs.push(take_training_outputs(&mut input, step.width)?);
             field.precisions.extend(vec![Precision::F32; step.width]);
             field.steps.push(step);
         }
@@ -383,16 +418,7 @@ impl Fitter<'_> {
             (Role::Category | Role::Text | Role::Ignored, Some(_)) if !reads_text => Role::Number,
             _ => role,
         };
-        if field.role == Role::Category && column.column_type() == ColumnType::Text {
-            warnings.extend(names::look_alike_warning(input.categories()?.levels()));
-        }
-        warnings.append(&mut input.outputs.warnings);
-        if is_empty && warnings.is_empty() {
-            warnings.push(
-                "it has no values in the training rows, so the model learns nothing from it".into(),
-            );
-        }
-        warnings.dedup();
+        let warnings = fitting_warnings(&field, &mut input)?;
         source.categories = input.into_categories();
         let mut notes = self.reading_warnings(&field, given, &source);
         notes.extend(warnings.into_iter().map(Note::new));

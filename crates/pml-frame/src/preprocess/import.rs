@@ -21,7 +21,7 @@ impl ImportedColumn {
     }
 
     /// A category whose code is its position among `levels`, and NaN if it is not there. If one
-    /// level is the empty text, gaps take its code.
+    /// level is the empty text, missing values take its code.
     pub fn category(name: impl Into<String>, levels: Column) -> Self {
         Self { name: name.into(), precision: Precision::F32, levels: Some(levels) }
     }
@@ -38,7 +38,7 @@ impl ImportedColumn {
         let name = self.name.clone();
         let steps = vec![transformer.into()];
         let precisions = vec![self.precision];
-        // Whether training had gaps is not known, so none is reported as new.
+        // Whether training had missing values is not known, so none is reported as new.
         Ok(Field {
             name,
             column_type,
@@ -82,6 +82,9 @@ fn encoder(levels: &Column) -> Result<Box<dyn FittedTransformer>> {
 
 impl Preprocessor {
     /// A preprocessor that makes one feature of each column, in order, with nothing fitted.
+    ///
+    /// # Errors
+    /// If there is no column, two share a name, or a level is repeated.
     pub fn imported(columns: &[ImportedColumn]) -> Result<Self> {
         let fields = columns.iter().map(ImportedColumn::to_field).collect::<Result<_>>()?;
         Self::new(fields, NullRule::default(), false)

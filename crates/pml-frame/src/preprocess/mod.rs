@@ -143,7 +143,11 @@ impl Preprocessor {
         self.fields.iter().filter(|field| field.is_used())
     }
 
-    /// The features of `data`. Other columns are passed over; a missing one is an error.
+    /// The features of `data`. Other columns are passed over.
+    ///
+    /// # Errors
+    /// If a column is absent, a cell cannot be read as its type, or a strict preprocessor meets a
+    /// cell unlike those of training.
     pub fn transform(&self, data: &Dataset) -> Result<Transformed> {
         self.transform_in(Mode { fitting: false, defers_rounding: false }, data)
     }
@@ -182,7 +186,7 @@ impl Preprocessor {
         let mut tally = emitted.tally;
         if !field.had_gaps {
             let unreadable = tally.get(Mismatch::Unreadable).map_or(0, |(count, _)| count);
-            tally.add(Mismatch::NewGap, emitted.survey.gaps - unreadable, 0);
+            tally.add(Mismatch::NewMissing, emitted.survey.missing - unreadable, 0);
         }
         let [least, most] = emitted.survey.range;
         if least <= most && (field.is_out_of_range(least) || field.is_out_of_range(most)) {
@@ -196,7 +200,7 @@ impl Preprocessor {
         for mismatch in Mismatch::ALL {
             let Some((count, row)) = tally.get(mismatch) else { continue };
             let cell =
-                if mismatch == Mismatch::NewGap { String::new() } else { given.spelling(row) };
+                if mismatch == Mismatch::NewMissing { String::new() } else { given.spelling(row) };
             if let Some(error) = mismatch.refusal(&cell).filter(|_| self.strict) {
                 return Err(given.locate(error, row));
             }
@@ -216,6 +220,9 @@ impl Preprocessor {
 
 /// Like [`Preprocessor::transform`], but without rounding plain numbers, which saves a copy of the table.
 /// Only for a model whose result that rounding cannot change.
+///
+/// # Errors
+/// As for `transform`.
 pub fn transform_unrounded(preprocessor: &Preprocessor, data: &Dataset) -> Result<Transformed> {
     preprocessor.transform_in(Mode { fitting: false, defers_rounding: true }, data)
 }

@@ -11,12 +11,12 @@ use std::sync::Arc;
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Recipe {
-    /// Numbers as they are, with their gaps. A category is a code up to 32 levels, and above 8
-    /// levels a target mean and a count.
+    /// Numbers as they are, with their missing values. A category is a code up to 32 levels, and
+    /// above 8 levels a target mean and a count.
     #[default]
     Trees,
-    /// Every feature finite and within 3, with indicators for gaps. A category is a code for an
-    /// embedding up to 1,000 levels, and above 32 a target mean and a count.
+    /// Every feature finite and within 3, with indicators for missing values. A category is a code
+    /// for an embedding up to 1,000 levels, and above 32 a target mean and a count.
     Network,
 }
 
@@ -28,7 +28,7 @@ pub struct FitOptions {
     pub(super) strict: bool,
     pub(super) time_zone: Option<String>,
     pub(super) defers_rounding: bool,
-    /// The columns of text to read as numbers, with any other text as a gap.
+    /// The columns of text to read as numbers, with any other text as a missing value.
     pub(super) numbers_in_text: BTreeSet<String>,
     pub(super) roles: BTreeMap<String, Role>,
     pub(super) transformers: BTreeMap<String, Vec<Arc<dyn Transformer>>>,

@@ -49,7 +49,7 @@ pub(super) struct Profile {
     /// Whether its numbers were 0 and 1.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub(super) is_binary: bool,
-    /// Whether it was text with nearly only numbers, so that any other text is a gap.
+    /// Whether it was text with nearly only numbers, so that any other text is a missing value.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub(super) allows_words: bool,
     /// Whether it had no values, so that its type is not known.

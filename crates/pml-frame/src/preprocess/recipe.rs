@@ -87,7 +87,8 @@ pub(super) fn transformers(
             Imputer::constant(0.0).with_indicator(indicator),
         )
     };
-    // The ordered scheme leaves a gap in training that scoring never has, so it needs no indicator.
+    // The ordered scheme leaves a missing value in training that scoring never has, so it needs no
+    // indicator.
     fn derived(first: impl Transformer + 'static, then: Option<Chain>) -> Arc<dyn Transformer> {
         match then {
             Some(then) => Arc::new(Chain::new(first, then)),

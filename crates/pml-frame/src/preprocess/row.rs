@@ -69,7 +69,7 @@ impl RowVisitor<'_> {
     #[cold]
     fn tolerate(&mut self, field: usize, mismatch: Mismatch, value: Value<'_>) -> Result<()> {
         let start = self.quoted.len();
-        if mismatch != Mismatch::NewGap {
+        if mismatch != Mismatch::NewMissing {
             write!(self.quoted, "{value}").expect("a string accepts any text");
         }
         self.mismatches.push(Noted { field, mismatch, cell: start..self.quoted.len() });
@@ -107,7 +107,7 @@ impl Visitor for RowVisitor<'_> {
         let (conformed, in_spelling) = Conformer { field, nulls, zones }.cell(value, b'.');
         let converter = field.converter(nulls);
         let features = &mut self.features[starts[slot]..][..field.feature_count()];
-        let mut gap = false;
+        let mut is_missing = false;
         let mut is_far = false;
         let mut outcome = Outcome::Known;
         let mut start = 0;
@@ -116,7 +116,7 @@ impl Visitor for RowVisitor<'_> {
                 Reads::Numbers => converter.number(conformed)?.into(),
                 Reads::Text => Value::from(converter.key(conformed, self.key)?),
             };
-            gap |= cell.is_missing();
+            is_missing |= cell.is_missing();
             is_far |= cell.number().is_some_and(|number| field.is_out_of_range(number));
             outcome = outcome
                 .max(step.transformer.transform(cell, &mut features[start..start + step.width]));
@@ -128,7 +128,8 @@ impl Visitor for RowVisitor<'_> {
             .for_each(|(value, precision)| *value = precision.round(*value));
         let mismatches = [
             Mismatch::of_outcome(outcome),
-            (gap && !field.had_gaps && in_spelling.is_none()).then_some(Mismatch::NewGap),
+            (is_missing && !field.had_gaps && in_spelling.is_none())
+                .then_some(Mismatch::NewMissing),
             is_far.then_some(Mismatch::OutOfRange),
             in_spelling,
         ];
@@ -143,9 +144,12 @@ impl Preprocessor {
     /// The features of one struct or map, equal to those that [`transform`](Self::transform) gives
     /// the same row. Once `scratch` is warm, nothing is allocated.
     ///
-    /// Keys are the exact column names, and others are passed over. A gap is `None`, NaN or empty
-    /// text; a key that is absent is an error. Text may hold a number with a decimal dot, a duration,
-    /// or an ISO date.
+    /// Keys are the exact column names, and others are passed over. A missing value is `None`, NaN
+    /// or empty text; a key that is absent is an error. Text may hold a number with a decimal dot,
+    /// a duration, or an ISO date.
+    ///
+    /// # Errors
+    /// As for `transform`, and if `row` is no struct or map.
     pub fn transform_row<'s>(
         &self,
         row: &(impl Serialize + ?Sized),

@@ -1,4 +1,4 @@
-//! The range and the gaps of a column of numbers, in one pass.
+//! The range and the missing values of a column of numbers, in one pass.
 
 #[derive(Clone, Copy)]
 pub(super) struct ColumnRange {
@@ -6,7 +6,7 @@ pub(super) struct ColumnRange {
     pub(super) range: [f64; 2],
     /// The largest finite magnitude.
     pub(super) peak: f64,
-    pub(super) gaps: usize,
+    pub(super) missing: usize,
 }
 
 /// `peak`, raised to the magnitude of `value` if that is finite.
@@ -29,14 +29,14 @@ impl ColumnRange {
                 *high = if value > *high { value } else { *high };
             }
         };
-        let count_gaps =
+        let count_missing =
             |values: &[T]| values.iter().filter(|value| value.partial_cmp(value).is_none()).count();
-        let mut gaps = count_gaps(rest);
+        let mut missing = count_missing(rest);
         look(rest);
         // In stretches, so that the count finds its values in the cache.
         for stretch in blocks.chunks(256) {
             stretch.iter().for_each(|block| look(block));
-            gaps += count_gaps(stretch.as_flattened());
+            missing += count_missing(stretch.as_flattened());
         }
         let least = lows.into_iter().map(Into::into).fold(f64::INFINITY, f64::min);
         let most = highs.into_iter().map(Into::into).fold(f64::NEG_INFINITY, f64::max);
@@ -44,6 +44,6 @@ impl ColumnRange {
             true => least.abs().max(most.abs()),
             false => values.iter().map(|&value| value.into()).fold(0.0, higher),
         };
-        Self { range: [least, most], peak, gaps }
+        Self { range: [least, most], peak, missing }
     }
 }

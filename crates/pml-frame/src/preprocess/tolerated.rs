@@ -10,7 +10,7 @@ use std::fmt;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Mismatch {
     Unseen,
-    NewGap,
+    NewMissing,
     Clipped,
     OutOfRange,
     OtherUnit,
@@ -22,7 +22,7 @@ pub(super) enum Mismatch {
 impl Mismatch {
     pub(super) const ALL: [Self; 8] = [
         Self::Unseen,
-        Self::NewGap,
+        Self::NewMissing,
         Self::Clipped,
         Self::OutOfRange,
         Self::OtherUnit,
@@ -42,7 +42,7 @@ impl Mismatch {
     fn key(self) -> &'static str {
         match self {
             Self::Unseen => "unseen",
-            Self::NewGap => "new_gaps",
+            Self::NewMissing => "new_gaps",
             Self::Clipped => "clipped",
             Self::OutOfRange => "out_of_range",
             Self::OtherUnit => "other_unit",
@@ -56,7 +56,7 @@ impl Mismatch {
     fn description(self) -> (&'static str, &'static str) {
         match self {
             Self::Unseen => ("a category that training did not have", ""),
-            Self::NewGap => ("a gap, where training had none", ""),
+            Self::NewMissing => ("a missing value, where training had none", ""),
             Self::Clipped => ("a number that was clipped to the training range", ""),
             Self::OutOfRange => ("a value far outside the training range", ""),
             Self::OtherUnit => ("another currency or unit than in training", ""),
@@ -149,9 +149,9 @@ impl Tolerated {
         self.count(Mismatch::Unseen)
     }
 
-    /// The rows with a gap, in a column that had none in training.
+    /// The rows with a missing value, in a column that had none in training.
     pub fn new_gaps(&self) -> usize {
-        self.count(Mismatch::NewGap)
+        self.count(Mismatch::NewMissing)
     }
 
     /// The rows whose number was moved into the training range.
@@ -203,7 +203,7 @@ impl Serialize for Tolerated {
         map.serialize_entry("column", &self.column)?;
         for mismatch in Mismatch::ALL {
             let is_always_given =
-                matches!(mismatch, Mismatch::Unseen | Mismatch::NewGap | Mismatch::Clipped);
+                matches!(mismatch, Mismatch::Unseen | Mismatch::NewMissing | Mismatch::Clipped);
             if is_always_given || self.count(mismatch) > 0 {
                 map.serialize_entry(mismatch.key(), &self.count(mismatch))?;
             }

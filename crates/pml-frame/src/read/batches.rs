@@ -38,6 +38,9 @@ pub struct Batches {
 
 impl Batches {
     /// Lists the files, as [`Dataset::read`] does. Each is opened when its turn comes.
+    ///
+    /// # Errors
+    /// If an option is bad, or a folder or pattern gives no file.
     pub fn open(paths: &[impl AsRef<Path>], options: &ReadOptions) -> Result<Self> {
         options.check()?;
         let mut report = ReadReport::default();

@@ -26,7 +26,7 @@ impl DataFrame {
 /// Goes through the CSV reader itself, so that forms and databases follow its rules for zero-padded
 /// codes, null words and dates.
 fn typed_as_in_csv(column: &Column, order: Option<DateOrder>) -> Result<Column> {
-    // Row numbers keep a gap from reading as an empty line.
+    // Row numbers keep a missing value from reading as an empty line.
     let numbers = Column::integers("row", 0..column.len() as i64);
     let mut csv = CsvWriter::new(Vec::new());
     csv.write(&DataFrame::new(vec![numbers, column.clone().with_name("cell")])?)?;

@@ -105,11 +105,17 @@ impl Dataset {
     }
 
     /// [`read`](Self::read) for one path, with every option left to be guessed.
+    ///
+    /// # Errors
+    /// As for `read`.
     pub fn from_csv(path: impl AsRef<Path>) -> Result<Self> {
         Self::read(&[path], &ReadOptions::new())
     }
 
     /// Reads the contents of a file that is in memory already.
+    ///
+    /// # Errors
+    /// If an option is bad, or the contents are malformed or ambiguous.
     pub fn from_bytes(bytes: impl Into<Vec<u8>>, options: &ReadOptions) -> Result<Self> {
         options.check()?;
         let input = Input::Memory(bytes.into().into());

@@ -4,8 +4,8 @@ use super::{FittedTransformer, Ordinal, Outcome, Output, Reads};
 use crate::Value;
 use pml_model::Stateful;
 
-/// An ordinal encoder whose gaps take the code of the level `""`, since an empty cell is read as a
-/// gap.
+/// An ordinal encoder whose missing values take the code of the level `""`, since an empty cell is
+/// read as missing.
 #[derive(Debug, Stateful)]
 #[stateful(kind = "frame.empty_level")]
 pub(crate) struct EmptyLevel {

@@ -10,7 +10,8 @@ use pml_model::{StateReader, StateWriter, Stateful};
 /// Every code below this is exact in an `f32`.
 const MAX_CODES: usize = 1 << 24;
 
-/// The code of a cell among `levels`, the one past them for a gap, and `None` if it is unseen.
+/// The code of a cell among `levels`, the one past them for a missing value, and `None` if it is
+/// unseen.
 pub(super) fn look_up(levels: &Vocabulary, cell: Value<'_>) -> Option<usize> {
     cell.text().map_or(Some(levels.len()), |text| levels.find_alike(text).map(|code| code as usize))
 }
@@ -19,8 +20,8 @@ pub(super) fn outcome(code: Option<usize>) -> Outcome {
     code.map_or(Outcome::Unseen, |_| Outcome::Known)
 }
 
-/// Replaces each level by its position among the sorted levels, marked as a category. Gaps and
-/// unseen levels become NaN.
+/// Replaces each level by its position among the sorted levels, marked as a category. Missing
+/// values and unseen levels become NaN.
 #[derive(Clone, Debug, Default)]
 pub struct OrdinalEncoder {
     reserved_codes: bool,
@@ -32,8 +33,8 @@ impl OrdinalEncoder {
         Self::default()
     }
 
-    /// Gives gaps the code after the last level, and unseen levels the one after that, as an
-    /// embedding needs.
+    /// Gives missing values the code after the last level, and unseen levels the one after that, as
+    /// an embedding needs.
     #[must_use]
     pub fn with_reserved_codes(self, reserved_codes: bool) -> Self {
         Self { reserved_codes }
@@ -94,8 +95,8 @@ impl Stateful for Ordinal {
     }
 }
 
-/// Makes a feature `NAME=LEVEL` for each level, and `NAME:missing` if the training rows have gaps.
-/// No level is dropped, so all zeros means a cell that training never saw.
+/// Makes a feature `NAME=LEVEL` for each level, and `NAME:missing` if the training rows have
+/// missing values. No level is dropped, so all zeros means a cell that training never saw.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct OneHotEncoder {}
@@ -118,15 +119,15 @@ impl Transformer for OneHotEncoder {
             );
             return Err(Error::new(ErrorKind::Limit, message));
         }
-        let gaps = categories.counts()[categories.len()] > 0;
-        Ok(Box::new(OneHot { levels: categories.vocabulary().clone(), gaps }))
+        let has_missing = categories.counts()[categories.len()] > 0;
+        Ok(Box::new(OneHot { levels: categories.vocabulary().clone(), has_missing }))
     }
 }
 
 #[derive(Debug)]
 pub(super) struct OneHot {
     levels: Vocabulary,
-    gaps: bool,
+    has_missing: bool,
 }
 
 impl FittedTransformer for OneHot {
@@ -136,7 +137,10 @@ impl FittedTransformer for OneHot {
 
     fn outputs(&self, column: &str) -> Vec<Output> {
         let names = self.levels.iter().map(|level| format!("{column}={level}"));
-        names.chain(self.gaps.then(|| format!("{column}:missing"))).map(Output::number).collect()
+        names
+            .chain(self.has_missing.then(|| format!("{column}:missing")))
+            .map(Output::number)
+            .collect()
     }
 
     fn transform(&self, cell: Value<'_>, out: &mut [f64]) -> Outcome {
@@ -153,7 +157,7 @@ impl Stateful for OneHot {
     const KIND: &'static str = "frame.one_hot";
 
     fn save_state(&self, state: &mut StateWriter) -> Result<()> {
-        state.setting("gaps", &self.gaps)?;
+        state.setting("gaps", &self.has_missing)?;
         self.levels.save(state, "levels")
     }
 
@@ -162,12 +166,12 @@ impl Stateful for OneHot {
         if levels.len() > MAX_ENCODED_WIDTH {
             return Err(state.invalid("it has too many levels"));
         }
-        Ok(Self { levels, gaps: state.setting("gaps")? })
+        Ok(Self { levels, has_missing: state.setting("gaps")? })
     }
 }
 
-/// Makes a feature `NAME:count`: the number of training rows with the cell's level. Gaps count as a
-/// level, and an unseen level gives 0.
+/// Makes a feature `NAME:count`: the number of training rows with the cell's level. Missing values
+/// count as a level, and an unseen level gives 0.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct CountEncoder {}
@@ -190,7 +194,7 @@ impl Transformer for CountEncoder {
 #[derive(Debug)]
 pub(super) struct Counts {
     levels: Vocabulary,
-    /// For each level, and last for gaps.
+    /// For each level, and last for missing values.
     counts: Vec<f64>,
 }
 

@@ -1,4 +1,4 @@
-//! Filling gaps.
+//! Filling missing values.
 
 use super::statistics::{load_finite, quantile, sorted_finite};
 use super::{FitInput, FittedTransformer, Outcome, Output, Reads, Transformer};
@@ -6,8 +6,8 @@ use crate::moments::Moments;
 use crate::{Error, Result, Value};
 use pml_model::{StateReader, StateWriter, Stateful};
 
-/// Fills the gaps of a numeric column. A column without any value is kept, filled with 0, and
-/// causes a warning.
+/// Fills the missing values of a numeric column. A column without any value is kept, filled with 0,
+/// and causes a warning.
 #[derive(Clone, Debug)]
 pub struct Imputer {
     strategy: Strategy,
@@ -43,7 +43,8 @@ impl Imputer {
         Self { strategy: Strategy::Constant(value), indicator: false }
     }
 
-    /// Adds a feature `NAME:missing`, 1 for a gap and 0 otherwise, if the training rows have gaps.
+    /// Adds a feature `NAME:missing`, 1 for a missing value and 0 otherwise, if the training rows
+    /// have missing values.
     #[must_use]
     pub fn with_indicator(self, indicator: bool) -> Self {
         Self { indicator, ..self }

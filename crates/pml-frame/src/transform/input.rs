@@ -67,7 +67,11 @@ impl<'a> FitInput<'a> {
         self.column
     }
 
-    /// The cells as [`Reads::Numbers`](super::Reads::Numbers) gives them, with NaN for a gap.
+    /// The cells as [`Reads::Numbers`](super::Reads::Numbers) gives them, with NaN for a missing
+    /// value.
+    ///
+    /// # Errors
+    /// If a cell is no number.
     pub fn numbers(&self) -> Result<&[f64]> {
         if let Some(numbers) = self.numbers.get() {
             return Ok(numbers);
@@ -77,6 +81,9 @@ impl<'a> FitInput<'a> {
     }
 
     /// The cells as [`Reads::Text`](super::Reads::Text) gives them.
+    ///
+    /// # Errors
+    /// If the column's type is unsupported.
     pub fn categories(&self) -> Result<&Categories> {
         if let Some(categories) = self.categories.get() {
             return Ok(categories);

@@ -43,6 +43,9 @@ pub(crate) const CHUNK_ROWS: usize = 512;
 /// Settings from which a [`FittedTransformer`] is learnt.
 pub trait Transformer: Debug + Send + Sync {
     /// Learns from the training rows of one column.
+    ///
+    /// # Errors
+    /// If a setting is out of range, or the column does not suit this transformer.
     fn fit(&self, input: &mut FitInput<'_>) -> Result<Box<dyn FittedTransformer>>;
 }
 

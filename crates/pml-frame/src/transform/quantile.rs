@@ -5,8 +5,8 @@ use super::{FitInput, FittedTransformer, Outcome, Output, Reads, Transformer};
 use crate::{Error, Result, Value};
 use pml_model::{StateReader, StateWriter, Stateful};
 
-/// Maps each number to its rank among the training values, from 0 to 1. Gaps stay gaps, and a value
-/// outside the training range is clipped to it.
+/// Maps each number to its rank among the training values, from 0 to 1. Missing values stay missing
+/// values, and a value outside the training range is clipped to it.
 #[derive(Clone, Debug)]
 pub struct QuantileScaler {
     quantiles: usize,

@@ -1,4 +1,5 @@
-//! Scalers that shift and divide. They fit on the finite values, and leave gaps as they are.
+//! Scalers that shift and divide. They fit on the finite values, and leave missing values as they
+//! are.
 
 use super::statistics::{load_finite, quartiles};
 use super::{FitInput, FittedTransformer, Outcome, Output, Reads, Transformer};

@@ -12,8 +12,8 @@ use pml_model::{StateReader, StateWriter, Stateful, Target};
 const MAX_CLASS_FEATURES: usize = 16;
 
 /// Replaces each level by its mean target, shrunk toward the overall mean: `NAME:mean`, or for
-/// three or more classes `NAME:mean_K`, the share of class K. Gaps count as a level, and an unseen
-/// level gets the overall mean.
+/// three or more classes `NAME:mean_K`, the share of class K. Missing values count as a level, and
+/// an unseen level gets the overall mean.
 ///
 /// A training row is encoded without its own target or those of its group, in the overall mean too.
 #[derive(Clone, Debug)]
@@ -181,7 +181,7 @@ impl Transformer for TargetEncoder {
 pub(super) struct Means {
     levels: Vocabulary,
     classes: Vec<u32>,
-    /// A row of outputs for each level, then one for gaps and one for unseen levels.
+    /// A row of outputs for each level, then one for missing values and one for unseen levels.
     means: Vec<f64>,
 }
 

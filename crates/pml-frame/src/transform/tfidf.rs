@@ -15,7 +15,7 @@ const MAX_WORD_BYTES: usize = 64;
 /// times `ln((1 + rows) / (1 + rows with it)) + 1`, with each row scaled to length 1.
 ///
 /// A word is two or more letters, digits or underscores, in lower case. Chinese and Japanese
-/// characters are a word each. A gap is an empty text.
+/// characters are a word each. A missing value is an empty text.
 #[derive(Clone, Debug)]
 pub struct TfIdf {
     max_words: usize,

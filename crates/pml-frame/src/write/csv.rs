@@ -80,7 +80,7 @@ impl Style {
                 other => write!(text, "{other}").expect("a string accepts any text"),
             }
         }
-        // Without the quotes, a row of gaps would pass for a blank line.
+        // Without the quotes, a row of missing values would pass for a blank line.
         if text.len() - start < count {
             text.insert_str(start, "\"\"");
         }
@@ -116,6 +116,9 @@ impl<W: Write> CsvWriter<W> {
     }
 
     /// Appends the rows of `frame`, whose column names must be those of the first frame.
+    ///
+    /// # Errors
+    /// If the columns differ or have an unsupported type, or the output fails.
     pub fn write(&mut self, frame: &DataFrame) -> Result<()> {
         let style = self.style;
         if !can_delimit(style.delimiter) || "+-.:".contains(style.delimiter) {
@@ -161,6 +164,9 @@ impl<W: Write> CsvWriter<W> {
     }
 
     /// Flushes the output and hands it back.
+    ///
+    /// # Errors
+    /// If the output fails.
     pub fn finish(mut self) -> Result<W> {
         self.out.flush().map_err(write_error)?;
         Ok(self.out)

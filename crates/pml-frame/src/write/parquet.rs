@@ -56,6 +56,9 @@ impl<W: Write + Send> ParquetWriter<W> {
     }
 
     /// Appends the rows of `frame`, whose columns must match, or cast to, those of the first.
+    ///
+    /// # Errors
+    /// If the columns differ, or the output fails.
     pub fn write(&mut self, frame: &DataFrame) -> Result<()> {
         let batch = |rows: &DataFrame, first: &DataFrame| {
             let arrays =
@@ -91,6 +94,9 @@ impl<W: Write + Send> ParquetWriter<W> {
     }
 
     /// Writes the file's index, flushes the output and hands it back.
+    ///
+    /// # Errors
+    /// If no frame was written, or the output fails.
     pub fn finish(self) -> Result<W> {
         let mut out = self.open.ok_or_else(not_open)?.0.into_inner().map_err(failed)?;
         out.flush().map_err(write_error)?;
