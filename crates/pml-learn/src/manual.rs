@@ -16,4 +16,5 @@ pages! {
     networks: "docs/networks.md",
     rust: "docs/rust.md",
     transformers: "docs/transformers.md",
+    tutorial: "docs/tutorial.md",
 }

@@ -1,5 +1,6 @@
 //! What every PML model shares: [`Stateful`] and its [`Registry`], [`TrainingData`], [`metrics`],
 //! and progress and cancelling through a [`Monitor`].
+#![warn(clippy::missing_errors_doc)]
 
 mod data;
 pub mod metrics;

@@ -18,6 +18,7 @@
 //! assert!(logits[1] > logits[0]);
 //! # Ok::<(), pml_nn::Error>(())
 //! ```
+#![warn(clippy::missing_errors_doc)]
 
 /// Runs plain loops that the compiler vectorises for this CPU. `$fused` tells whether it has a
 /// fused multiply-add.

@@ -29,6 +29,7 @@
 //! assert_eq!(means.0, [0.5, 2.0]);
 //! # Ok::<(), pml_model::Error>(())
 //! ```
+#![warn(clippy::missing_errors_doc)]
 
 #[cfg(target_endian = "big")]
 compile_error!("pml-store needs a little-endian target, since it maps safetensors data as it is");

@@ -12,6 +12,7 @@
 //!
 //! Two features are on by default: `math` (arithmetic, functions, reductions, sorting) and `linalg`
 //! (matrix products and decompositions, through faer).
+#![warn(clippy::missing_errors_doc)]
 
 mod arena;
 mod assign;

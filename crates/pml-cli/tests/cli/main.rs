@@ -6,6 +6,8 @@ mod boosting;
 mod files;
 mod import;
 mod main_job;
+#[cfg(unix)]
+mod manual;
 mod network;
 mod ordinary_input;
 mod presets;
