@@ -16,7 +16,10 @@ impl Target {
     /// The most classes. Training allocates for each, whether or not a row has it.
     pub const MAX_CLASSES: usize = 10_000;
 
-    /// A regression target. Fails on a missing or infinite value, with the count and first row.
+    /// A regression target.
+    ///
+    /// # Errors
+    /// On a missing or infinite value, with the count and first row.
     pub fn numbers(values: Vec<f64>) -> Result<Self> {
         if let Some(first) = values.iter().position(|value| !value.is_finite()) {
             let count = values.iter().filter(|value| !value.is_finite()).count();
@@ -30,6 +33,9 @@ impl Target {
     }
 
     /// A classification target: for each row, an index below `count`.
+    ///
+    /// # Errors
+    /// If `count` is above [`MAX_CLASSES`](Self::MAX_CLASSES), or an index is not below it.
     pub fn classes(indices: &[u32], count: usize) -> Result<Self> {
         if count > Self::MAX_CLASSES {
             return Err(Error::setting(
@@ -62,6 +68,9 @@ impl Target {
     }
 
     /// A copy of the given rows, in the given order.
+    ///
+    /// # Errors
+    /// If a row is out of range.
     pub fn take(&self, rows: &[usize]) -> Result<Self> {
         check_rows(rows, self.values.len())?;
         Ok(Self { values: Arc::new(pick(&self.values, 1, rows)), kind: self.kind })
@@ -79,7 +88,10 @@ pub struct TrainingData {
 }
 
 impl TrainingData {
-    /// Fails if there are no rows, or if the two differ in length.
+    /// Pairs each row with its target.
+    ///
+    /// # Errors
+    /// If there are no rows, or if the two differ in length.
     pub fn new(samples: Samples, target: Target) -> Result<Self> {
         one_per_row("targets", target.values().len(), &samples)?;
         if samples.rows() == 0 {
@@ -89,6 +101,9 @@ impl TrainingData {
     }
 
     /// Weights each row. Weights must be finite, not negative, and not all zero.
+    ///
+    /// # Errors
+    /// If a weight breaks that rule, or there is not one for each row.
     pub fn with_weights(mut self, weights: Vec<f64>) -> Result<Self> {
         one_per_row("weights", weights.len(), &self.samples)?;
         if let Some(first) = weights.iter().position(|w| !(w.is_finite() && *w >= 0.0)) {
@@ -104,6 +119,9 @@ impl TrainingData {
     }
 
     /// Starts each row from a raw score (row-major, one for each output) instead of a constant.
+    ///
+    /// # Errors
+    /// If a margin is not finite, or their number does not fit.
     pub fn with_margins(mut self, margins: Vec<f64>) -> Result<Self> {
         let outputs = self.target.kind.raw_scores();
         if margins.len() != outputs * self.rows() {
@@ -162,6 +180,9 @@ impl TrainingData {
 }
 
 /// `data` with every feature missing and taking no memory, for a model that is done reading them.
+///
+/// # Errors
+/// If the shape is too large for a tensor.
 pub fn without_values(data: TrainingData) -> Result<TrainingData> {
     let gaps = Tensor::scalar(f32::NAN).broadcast_to(&[data.rows(), data.samples.features()])?;
     Ok(TrainingData { samples: Samples::from_matrix(&gaps)?, ..data })

@@ -31,8 +31,14 @@ pub trait Persistable: Sized {
     /// Raise it when the saved form changes. A load refuses a newer version.
     const VERSION: u32 = 1;
     /// Writes each blob under a name.
+    ///
+    /// # Errors
+    /// If a name is taken, or the value cannot be written.
     fn save_blobs(&self, blobs: &mut BlobWriter<'_>) -> Result<()>;
     /// Builds a new, validated value.
+    ///
+    /// # Errors
+    /// If a blob is missing or damaged.
     fn load_blobs(blobs: &BlobReader<'_>) -> Result<Self>;
 }
 
@@ -55,7 +61,10 @@ impl<T: Persistable> Stateful for T {
 pub struct BlobWriter<'a>(&'a mut StateWriter);
 
 impl BlobWriter<'_> {
-    /// Saves `bytes` under `name`. Fails if the name is taken.
+    /// Saves `bytes` under `name`.
+    ///
+    /// # Errors
+    /// If the name is taken.
     pub fn write(&mut self, name: &str, bytes: impl Into<Vec<u8>>) -> Result<()> {
         self.0.blob(name, bytes)
     }
@@ -77,6 +86,9 @@ impl<'a> BlobReader<'a> {
     }
 
     /// The bytes saved under `name`. A missing blob is an error that names it.
+    ///
+    /// # Errors
+    /// If there is none of that name.
     pub fn read(&self, name: &str) -> Result<&'a [u8]> {
         self.0.blob(name)
     }

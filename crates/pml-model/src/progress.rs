@@ -69,7 +69,10 @@ impl Monitor {
         Self(Some(Arc::new(callback)))
     }
 
-    /// Passes `progress` on. Fails if the callback cancels.
+    /// Passes `progress` on.
+    ///
+    /// # Errors
+    /// If the callback cancels.
     pub fn report(&self, progress: &Progress<'_>) -> Result<()> {
         match self.0.as_ref().map(|callback| callback(progress)) {
             Some(Control::Cancel) => Err(Error::new(ErrorKind::Cancelled, "cancelled")),

@@ -20,6 +20,9 @@ pub struct Samples {
 
 impl Samples {
     /// The rows of an `[N, D]` matrix, without a copy.
+    ///
+    /// # Errors
+    /// Unless it has two axes and holds floats.
     pub fn from_matrix(matrix: &Tensor) -> Result<Self> {
         let &[_, features] = matrix.shape() else {
             let message = format!("samples must have shape [rows, features], not {matrix:?}");
@@ -29,11 +32,17 @@ impl Samples {
     }
 
     /// Copies row-major `values`, `features` to a row.
+    ///
+    /// # Errors
+    /// If `values` is no whole number of rows.
     pub fn from_rows<T: Element>(values: &[T], features: usize) -> Result<Self> {
         Self::from_matrix(&Tensor::from_slice(values, &[values.len() / features.max(1), features])?)
     }
 
     /// One `[N]` tensor for each feature, without a copy.
+    ///
+    /// # Errors
+    /// Unless all have one axis, hold floats and are equally long.
     pub fn from_columns(columns: Vec<Tensor>) -> Result<Self> {
         let Some(rows) = columns.first().map(Tensor::len) else {
             return Err(Error::new(ErrorKind::Shape, "samples need at least one feature"));
@@ -49,6 +58,9 @@ impl Samples {
     }
 
     /// Marks categorical features: for each feature its number of categories, or 0 for a number.
+    ///
+    /// # Errors
+    /// Unless there is one count for each feature.
     pub fn with_category_counts(mut self, counts: Vec<usize>) -> Result<Self> {
         if counts.len() != self.features() {
             let message =
@@ -80,6 +92,9 @@ impl Samples {
     }
 
     /// A copy of the given rows, in the given order.
+    ///
+    /// # Errors
+    /// If a row is out of range.
     pub fn take(&self, rows: &[usize]) -> Result<Self> {
         check_rows(rows, self.rows)?;
         let large = rows.len() * self.features() > 1 << 18;

@@ -3,7 +3,7 @@
 use pml_model::{Error, ErrorKind, Result};
 
 /// The most values in a row, or in all the parameters of a network.
-pub(crate) const MOST_VALUES: usize = 1 << 28;
+pub(crate) const MAX_VALUES: usize = 1 << 28;
 
 fn require(holds: bool, name: &str, value: f64, must_be: &str) -> Result<()> {
     if holds { Ok(()) } else { Err(Error::setting(name, value, must_be)) }
@@ -25,7 +25,10 @@ pub(crate) fn at_least_one(name: &str, value: usize) -> Result<()> {
     require(value > 0, name, value as f64, "1 or more")
 }
 
-/// Fails on more epochs than a run could finish. A run that can stop early may ask for any number.
+/// Checks the number of epochs.
+///
+/// # Errors
+/// If there are more epochs than a run could finish, unless it can stop early.
 pub fn check_epochs(epochs: usize, stops_early: bool) -> Result<()> {
     const MAX_EPOCHS: usize = 10_000_000;
     if epochs == 0 || (epochs > MAX_EPOCHS && !stops_early) {
@@ -38,7 +41,7 @@ pub fn check_epochs(epochs: usize, stops_early: bool) -> Result<()> {
 /// The number of values in `shape`, which must be neither empty nor huge.
 pub(crate) fn size(shape: &[usize]) -> Result<usize> {
     match shape.iter().fold(1, |size: usize, &axis| size.saturating_mul(axis)) {
-        size @ 1..=MOST_VALUES if !shape.is_empty() => Ok(size),
+        size @ 1..=MAX_VALUES if !shape.is_empty() => Ok(size),
         _ => Err(shape_error(format!("the shape {shape:?} must hold from 1 to 2^28 values"))),
     }
 }

@@ -11,7 +11,10 @@ use std::ops::Range;
 /// A layer holds only its settings. The network holds its parameters and a [`Context`](crate::Context)
 /// its activations, so one layer serves many threads at once.
 pub trait Layer: DynStateful + Debug + Send + Sync {
-    /// The shape of an output row. Fails if rows of shape `input` do not fit, or on a bad setting.
+    /// The shape of an output row.
+    ///
+    /// # Errors
+    /// If rows of shape `input` do not fit, or on a bad setting.
     fn output_shape(&self, input: &[usize]) -> Result<Vec<usize>>;
 
     /// The tensors that it learns.
@@ -25,6 +28,9 @@ pub trait Layer: DynStateful + Debug + Send + Sync {
     }
 
     /// Writes all of `output`. An error may name a row of the batch, counted from 1.
+    ///
+    /// # Errors
+    /// If the layer cannot take a value, such as a category code that is out of range.
     fn forward(&self, pass: &mut Pass<'_>, input: &[f32], output: &mut [f32]) -> Result<()>;
 
     /// Writes all of the gradients in `flow`, replacing what they hold.

@@ -7,8 +7,11 @@ use std::fmt::Debug;
 
 /// How wrong the outputs for a row are. The trainer applies the row and class weights, and averages.
 pub trait Loss: Debug + Send + Sync {
-    /// Fails on a bad setting, or unless it can compare rows of `outputs` values with a target of
-    /// so many `classes` (`None` for regression).
+    /// Checks the loss before training.
+    ///
+    /// # Errors
+    /// On a bad setting, or unless it can compare rows of `outputs` values with a target of so many
+    /// `classes` (`None` for regression).
     fn check(&self, outputs: usize, classes: Option<usize>) -> Result<()>;
 
     /// Writes each row's loss, and its gradient with respect to the row's outputs. A target is a

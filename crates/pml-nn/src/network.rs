@@ -127,7 +127,8 @@ impl Network {
 
     /// The last layer's `f32` outputs, `[N, outputs]`: logits, if it was trained on a cross-entropy.
     ///
-    /// Fails, naming the row, if an input or an output is not finite.
+    /// # Errors
+    /// If the width is wrong or, naming the row, if an input or an output is not finite.
     pub fn predict(&self, samples: &Samples) -> Result<Tensor> {
         let outputs = self.predict_all(table::floats(&table::row_major(samples, self.inputs)?))?;
         match check::first_not_finite(&outputs) {
@@ -137,6 +138,9 @@ impl Network {
     }
 
     /// What [`predict`](Self::predict) gives for one row, on this thread and without allocating.
+    ///
+    /// # Errors
+    /// As for `predict`.
     pub fn predict_row<'a>(
         &'a self,
         row: &'a [f32],

@@ -6,7 +6,10 @@ use std::fmt::Debug;
 
 /// A rule that updates each value from its own gradient and state.
 pub trait Optimizer: Debug + Send + Sync {
-    /// Fails on a bad setting.
+    /// Checks the optimizer before training.
+    ///
+    /// # Errors
+    /// On a bad setting.
     fn check(&self) -> Result<()> {
         Ok(())
     }
@@ -46,13 +49,13 @@ impl Step {
 
 /// Zero in place of a number that is about to decay into the subnormals, where CPUs are slow.
 #[inline(always)]
-pub(crate) fn flushed(value: f32) -> f32 {
+pub(crate) fn flush_denormal(value: f32) -> f32 {
     if value.abs() < 1e-30 { 0.0 } else { value }
 }
 
 /// Like [`flushed`], for a gradient, which gets squared.
 #[inline(always)]
-pub(crate) fn flushed_gradient(value: f32) -> f32 {
+pub(crate) fn flush_tiny_gradient(value: f32) -> f32 {
     if value.abs() < 1e-15 { 0.0 } else { value }
 }
 
@@ -113,9 +116,9 @@ impl Optimizer for Sgd {
             values.iter_mut().zip(gradients).zip(state)
         {
             let gradient = gradient + decay * *value;
-            *velocity = flushed(momentum * *velocity + gradient);
+            *velocity = flush_denormal(momentum * *velocity + gradient);
             let direction = if nesterov { gradient + momentum * *velocity } else { *velocity };
-            *value = flushed(*value - rate * direction);
+            *value = flush_denormal(*value - rate * direction);
         });
     }
 }
@@ -163,10 +166,11 @@ impl Adam {
         let (means, squares) = state.split_at_mut(values.len());
         let all = values.iter_mut().zip(gradients).zip(means.iter_mut().zip(squares));
         vectorized!(|_| for ((value, gradient), (mean, square)) in all {
-            let gradient = flushed_gradient(gradient + pull * *value);
-            *mean = flushed(*mean + mean_gain * (gradient - *mean));
-            *square = flushed(*square + square_gain * (gradient * gradient - *square));
-            *value = flushed((1.0 - shrink) * *value - rate * *mean / (square.sqrt() + epsilon));
+            let gradient = flush_tiny_gradient(gradient + pull * *value);
+            *mean = flush_denormal(*mean + mean_gain * (gradient - *mean));
+            *square = flush_denormal(*square + square_gain * (gradient * gradient - *square));
+            *value =
+                flush_denormal((1.0 - shrink) * *value - rate * *mean / (square.sqrt() + epsilon));
         });
     }
 }
@@ -275,10 +279,10 @@ impl Optimizer for RmsProp {
         let (velocities, squares) = state.split_at_mut(values.len());
         let all = values.iter_mut().zip(gradients).zip(velocities.iter_mut().zip(squares));
         vectorized!(|_| for ((value, gradient), (velocity, square)) in all {
-            let gradient = flushed_gradient(gradient + decay * *value);
-            *square = flushed(*square + gain * (gradient * gradient - *square));
-            *velocity = flushed(momentum * *velocity + gradient / (square.sqrt() + epsilon));
-            *value = flushed(*value - rate * *velocity);
+            let gradient = flush_tiny_gradient(gradient + decay * *value);
+            *square = flush_denormal(*square + gain * (gradient * gradient - *square));
+            *velocity = flush_denormal(momentum * *velocity + gradient / (square.sqrt() + epsilon));
+            *value = flush_denormal(*value - rate * *velocity);
         });
     }
 }

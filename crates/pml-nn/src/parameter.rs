@@ -93,7 +93,7 @@ impl Layout {
                 return Err(check::shape_error(format!("two parameters are called {name:?}")));
             }
             let end = len + check::size(shape).map_err(|error| error.context(name))?;
-            if end > check::MOST_VALUES {
+            if end > check::MAX_VALUES {
                 let message = "the network has over 2^28 parameters; make it narrower";
                 return Err(Error::new(ErrorKind::Limit, message));
             }

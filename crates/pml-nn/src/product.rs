@@ -49,9 +49,9 @@ impl Product<'_> {
         }
     }
 
-    /// `VECTORS` vectors of columns, or all the columns if they are too `FEW` to fill one.
+    /// `VECTORS` vectors of columns, or all the columns if they are too `NARROW` to fill one.
     #[inline(never)]
-    fn panel<S: Simd, const TRANSPOSED: bool, const VECTORS: usize, const FEW: bool>(
+    fn panel<S: Simd, const TRANSPOSED: bool, const VECTORS: usize, const NARROW: bool>(
         self,
         simd: S,
         column: usize,
@@ -64,9 +64,9 @@ impl Product<'_> {
                 while row < self.rows {
                     let at = [row, column];
                     row += match self.rows - row {
-                        6.. => self.tile::<S, TRANSPOSED, 6, VECTORS, FEW>(simd, at, out),
-                        2.. => self.tile::<S, TRANSPOSED, 2, VECTORS, FEW>(simd, at, out),
-                        _ => self.tile::<S, TRANSPOSED, 1, VECTORS, FEW>(simd, at, out),
+                        6.. => self.tile::<S, TRANSPOSED, 6, VECTORS, NARROW>(simd, at, out),
+                        2.. => self.tile::<S, TRANSPOSED, 2, VECTORS, NARROW>(simd, at, out),
+                        _ => self.tile::<S, TRANSPOSED, 1, VECTORS, NARROW>(simd, at, out),
                     };
                 }
             },
@@ -81,7 +81,7 @@ impl Product<'_> {
         const TRANSPOSED: bool,
         const ROWS: usize,
         const VECTORS: usize,
-        const FEW: bool,
+        const NARROW: bool,
     >(
         self,
         simd: S,
@@ -90,7 +90,7 @@ impl Product<'_> {
     ) -> usize {
         let Self { left, right, bias, rows, depth, columns } = self;
         let mut sums = [match bias {
-            Some(bias) => load::<S, VECTORS, FEW>(simd, bias, column),
+            Some(bias) => load::<S, VECTORS, NARROW>(simd, bias, column),
             None => [f32x16::splat(simd, 0.0); VECTORS],
         }; ROWS];
         let mut lines = [left; ROWS];
@@ -100,7 +100,7 @@ impl Product<'_> {
             }
         }
         for term in 0..depth {
-            let vectors = load::<S, VECTORS, FEW>(simd, right, term * columns + column);
+            let vectors = load::<S, VECTORS, NARROW>(simd, right, term * columns + column);
             let factors = if TRANSPOSED { &left[term * rows + row..][..ROWS] } else { left };
             for down in 0..ROWS {
                 let factor = if TRANSPOSED { factors[down] } else { lines[down][term] };
@@ -116,7 +116,7 @@ impl Product<'_> {
                 sums[down][across].store_slice(&mut tile[down][across]);
             }
         }
-        let width = if FEW { columns } else { VECTORS * LANES };
+        let width = if NARROW { columns } else { VECTORS * LANES };
         for down in 0..ROWS {
             out[(row + down) * columns + column..][..width]
                 .copy_from_slice(&tile[down].as_flattened()[..width]);
@@ -125,15 +125,15 @@ impl Product<'_> {
     }
 }
 
-/// With `FEW` columns, the spare lanes hold the next rows or zeros, and their sums are dropped.
+/// With `NARROW` columns, the spare lanes hold the next rows or zeros, and their sums are dropped.
 #[inline(always)]
-fn load<S: Simd, const VECTORS: usize, const FEW: bool>(
+fn load<S: Simd, const VECTORS: usize, const NARROW: bool>(
     simd: S,
     values: &[f32],
     first: usize,
 ) -> [f32x16<S>; VECTORS] {
     let mut vectors = [f32x16::splat(simd, 0.0); VECTORS];
-    if FEW && first + LANES > values.len() {
+    if NARROW && first + LANES > values.len() {
         let mut padded = [0.0; LANES];
         for (lane, value) in padded.iter_mut().enumerate() {
             *value = values.get(first + lane).copied().unwrap_or(0.0);

@@ -90,7 +90,8 @@ impl Sequential {
 
     /// The untrained network: with the weights given, or else those that `seed` draws.
     ///
-    /// Fails on a layer that does not fit the one before, with its index and both shapes.
+    /// # Errors
+    /// On a layer that does not fit the one before, with its index and both shapes.
     pub fn build(&self, seed: u64) -> Result<Network> {
         let Some(weights) = &self.weights else { return Network::random(self.stack.clone(), seed) };
         let network = Network::with_tensors(self.stack.clone(), |name| {
@@ -111,11 +112,17 @@ impl Sequential {
     }
 
     /// The loss of `data` as one training batch through [`build(seed)`](Self::build).
+    ///
+    /// # Errors
+    /// If the layers, the loss and `data` do not fit together.
     pub fn loss(&self, data: &TrainingData, seed: u64) -> Result<f64> {
         Ok(self.backpropagate(data, seed)?.1.loss)
     }
 
     /// The gradients of [`loss`](Self::loss), named and shaped like the weights.
+    ///
+    /// # Errors
+    /// If the layers, the loss and `data` do not fit together.
     pub fn gradients(&self, data: &TrainingData, seed: u64) -> Result<NamedTensors> {
         let (network, shard) = self.backpropagate(data, seed)?;
         let mut gradients = network.named(&shard.gradients);

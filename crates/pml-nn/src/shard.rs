@@ -3,16 +3,16 @@
 use crate::buffer::Buffer;
 use crate::context::Memory;
 use crate::network::in_table;
-use crate::optimizer::flushed_gradient;
+use crate::optimizer::flush_tiny_gradient;
 use crate::table::Table;
 use crate::{Backward, Gradients, Loss, Network};
 use pml_model::{Error, Result};
 
 /// Each shard has gradients of its own to add up, so more of them cost memory traffic.
-const MOST_SHARDS: usize = 16;
+const MAX_SHARDS: usize = 16;
 const SHARD_ROWS: usize = 128;
 /// Rows times parameters below which a second thread costs more than it saves.
-const LEAST_WORK: usize = 1 << 19;
+const MIN_WORK: usize = 1 << 19;
 
 /// Some rows of a batch, which one thread takes forward and backward without waiting for another.
 #[derive(Default)]
@@ -34,11 +34,11 @@ pub(crate) struct Shard {
 pub(crate) fn shard_count(network: &Network, batch_rows: usize) -> usize {
     if network.stack.mixes_rows()
         || batch_rows < 32
-        || batch_rows.saturating_mul(network.layout.len) < LEAST_WORK
+        || batch_rows.saturating_mul(network.layout.len) < MIN_WORK
     {
         return 1;
     }
-    (batch_rows / SHARD_ROWS).clamp(2, MOST_SHARDS)
+    (batch_rows / SHARD_ROWS).clamp(2, MAX_SHARDS)
 }
 
 impl Shard {
@@ -87,7 +87,7 @@ impl Shard {
         {
             gradients
                 .iter_mut()
-                .for_each(|gradient| *gradient = flushed_gradient(*gradient * weight));
+                .for_each(|gradient| *gradient = flush_tiny_gradient(*gradient * weight));
         }
 
         let gradients = Gradients { values: &mut self.gradients, ranges: &network.layout.ranges };

@@ -68,26 +68,41 @@ use std::path::Path;
 ///
 /// The folder must be missing, empty or a PML model; other files in a model's folder are kept. The
 /// new folder is written beside it, so its parent must be writable and it cannot be a mount point.
+///
+/// # Errors
+/// If the folder is not of that kind, the model cannot be encoded, or a write fails.
 pub fn save<T: DynStateful + ?Sized>(model: &T, folder: impl AsRef<Path>) -> Result<Fingerprint> {
     replace::save(&model.to_state()?, folder.as_ref(), replace::Swap::Exchange)
 }
 
 /// Loads a copy of the model in `folder`. If it holds types of your own, use [`SavedModel::load`].
+///
+/// # Errors
+/// If the folder cannot be read, is damaged, or holds another kind of model.
 pub fn load<T: Stateful>(folder: impl AsRef<Path>) -> Result<T> {
     SavedModel::read(folder)?.load(&Registry::new())
 }
 
 /// The files of the model's folder in one buffer, for a database or `include_bytes!`.
+///
+/// # Errors
+/// If the model cannot be encoded.
 pub fn to_bytes<T: DynStateful + ?Sized>(model: &T) -> Result<Vec<u8>> {
     Encoded::new(&model.to_state()?)?.to_bytes()
 }
 
 /// Loads what [`to_bytes`] gave. If it holds types of your own, use [`SavedModel::from_bytes`].
+///
+/// # Errors
+/// If the bytes are damaged, or hold another kind of model.
 pub fn from_bytes<T: Stateful>(bytes: &[u8]) -> Result<T> {
     SavedModel::from_bytes(bytes)?.load(&Registry::new())
 }
 
 /// The fingerprint that [`save`] would return, without writing anything.
+///
+/// # Errors
+/// If the model cannot be encoded.
 pub fn fingerprint<T: DynStateful + ?Sized>(model: &T) -> Result<Fingerprint> {
     Ok(Encoded::new(&model.to_state()?)?.fingerprint)
 }

@@ -11,6 +11,9 @@ use std::fs;
 use std::path::Path;
 
 /// Makes the checksums in `folder` match its files, whatever was done to them.
+///
+/// # Errors
+/// If a file cannot be read or written.
 pub fn fix_checksums(folder: &Path) -> Result<()> {
     let path = folder.join(CONFIG);
     let mut root: RootConfig = parse(&path)?;
@@ -27,6 +30,9 @@ pub fn fix_checksums(folder: &Path) -> Result<()> {
 
 /// Changes one thing in the saved model, chosen by `seed`: an element, a shape, a dtype or a JSON
 /// value. Then fixes the checksums, and returns what it did. Start from a fresh save each time.
+///
+/// # Errors
+/// If a file cannot be read or written.
 pub fn mutate(folder: &Path, seed: u64) -> Result<String> {
     let rng = &mut Rng::new(seed);
     let root: RootConfig = parse(&folder.join(CONFIG))?;

@@ -21,7 +21,7 @@ const ATTEMPTS: usize = 200;
 pub(crate) type Mapper<'a> = &'a dyn Fn(&File) -> io::Result<SharedBytes>;
 
 /// Calls `read` on the folder that holds the model, again if it fails because that was replaced.
-pub(crate) fn steadily<T>(path: &Path, read: impl Fn(&Path) -> Result<T>) -> Result<T> {
+pub(crate) fn read_with_retries<T>(path: &Path, read: impl Fn(&Path) -> Result<T>) -> Result<T> {
     for _ in 0..ATTEMPTS {
         let folder = locate(path)?;
         // While it is open, no later folder can be given its inode number.
@@ -61,13 +61,16 @@ fn locate(path: &Path) -> Result<PathBuf> {
 impl Fingerprint {
     /// The fingerprint of the model in `folder`, from its `config.json` alone: a cheap way to
     /// notice that it was replaced.
+    ///
+    /// # Errors
+    /// If `config.json` is missing or damaged.
     pub fn of_folder(folder: impl AsRef<Path>) -> Result<Self> {
         fingerprint(folder.as_ref())
     }
 }
 
 fn fingerprint(path: &Path) -> Result<Fingerprint> {
-    steadily(path, |folder| Ok(root(folder)?.1))
+    read_with_retries(path, |folder| Ok(root(folder)?.1))
 }
 
 fn root(folder: &Path) -> Result<(RootConfig, Fingerprint)> {

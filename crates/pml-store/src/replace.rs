@@ -19,6 +19,9 @@ pub(crate) enum Swap {
 }
 
 /// Saves as on a file system that cannot swap two folders.
+///
+/// # Errors
+/// As for [`save`](crate::save).
 pub fn save_by_two_renames<T: DynStateful + ?Sized>(model: &T, path: &Path) -> Result<Fingerprint> {
     save(&model.to_state()?, path, Swap::TwoRenames)
 }
@@ -52,7 +55,7 @@ pub fn check_target(folder: impl AsRef<Path>) -> Result<()> {
     let _lock = place.lock()?;
     recover(&place)?;
     let result = if rest.as_os_str().is_empty() {
-        rehearse(&place)
+        dry_run(&place)
     } else if rest.components().any(|part| part == Component::ParentDir) {
         // Under the hidden name, `..` would lead out of it and make folders that stay.
         Ok(())
@@ -66,7 +69,7 @@ pub fn check_target(folder: impl AsRef<Path>) -> Result<()> {
 }
 
 /// Stages a stand-in for a model, and checks that it could be swapped in.
-fn rehearse(place: &Place) -> Result<()> {
+fn dry_run(place: &Place) -> Result<()> {
     let stand_in = BTreeMap::from([(CONFIG.into(), Content::Text(b"{}".into()))]);
     stage(&stand_in, place, model_files(place.target())?.as_ref())?;
     match [place.target(), place.parent(), &place.staged()].map(fs::metadata) {
@@ -91,7 +94,7 @@ fn check_replaceable(place: &Place) -> Result<()> {
         ));
     }
     if !disk::same_device(&found, &parent) {
-        return Err(immovable(target));
+        return Err(mount_point_error(target));
     }
     if std::env::current_dir().is_ok_and(|current| current.starts_with(target)) {
         let why = "a save replaces the folder, and this process works in it; save to a sub-folder";
@@ -164,7 +167,7 @@ fn commit(place: &Place, old_files: Option<&BTreeSet<PathBuf>>, swap: Swap) -> R
     let target = place.target();
     let staged = place.staged();
     let failed = |cause: io::Error| match cause.kind() {
-        io::ErrorKind::ResourceBusy | io::ErrorKind::CrossesDevices => immovable(target),
+        io::ErrorKind::ResourceBusy | io::ErrorKind::CrossesDevices => mount_point_error(target),
         _ => Error::io("replace", target, cause),
     };
     let old_folder = if old_files.is_none() {
@@ -184,7 +187,7 @@ fn commit(place: &Place, old_files: Option<&BTreeSet<PathBuf>>, swap: Swap) -> R
     disk::sync_folder(place.parent()).map_err(|cause| Error::io("sync", place.parent(), cause))
 }
 
-fn immovable(target: &Path) -> Error {
+fn mount_point_error(target: &Path) -> Error {
     let why = "the folder cannot be replaced, since it is a mount point or lies in a lower layer of \
                a container image; save to a sub-folder of it, or elsewhere";
     refusal(target, why)

@@ -26,6 +26,9 @@ pub struct SavedModel {
 
 impl SavedModel {
     /// Copies the model in `folder` into memory.
+    ///
+    /// # Errors
+    /// If a file is missing or damaged, or the format is of a later release.
     pub fn read(folder: impl AsRef<Path>) -> Result<Self> {
         Self::open(folder.as_ref(), None)
     }
@@ -36,6 +39,9 @@ impl SavedModel {
     ///
     /// Nothing may change or truncate the files while a tensor from them is alive, as `cp` onto
     /// them would. Saving over the folder with PML, or removing it, is fine.
+    ///
+    /// # Errors
+    /// If a file is missing or damaged, or the format is of a later release.
     #[allow(unsafe_code)]
     pub unsafe fn map(folder: impl AsRef<Path>) -> Result<Self> {
         // SAFETY: the caller promises that the files stay as they are.
@@ -43,12 +49,17 @@ impl SavedModel {
     }
 
     /// Copies the model out of what [`to_bytes`](crate::to_bytes) gave.
+    ///
+    /// # Errors
+    /// If the bytes are damaged, or the format is of a later release.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         Self::decode(Files::unpack(bytes)?, None)
     }
 
     fn open(path: &Path, mapper: Option<Mapper<'_>>) -> Result<Self> {
-        read::steadily(path, |folder| Self::decode(read::files(folder, mapper)?, Some(folder)))
+        read::read_with_retries(path, |folder| {
+            Self::decode(read::files(folder, mapper)?, Some(folder))
+        })
     }
 
     fn decode(files: Files, folder: Option<&Path>) -> Result<Self> {
@@ -63,11 +74,17 @@ impl SavedModel {
     }
 
     /// Builds and validates the model. `registry` supplies the types behind its trait objects.
+    ///
+    /// # Errors
+    /// If a kind or version is unknown, or a part is invalid.
     pub fn load<T: Stateful>(&self, registry: &Registry) -> Result<T> {
         self.state.load(registry).map_err(|error| self.placed(error))
     }
 
     /// Builds the model as a trait object, whose type `registry` knows by its kind.
+    ///
+    /// # Errors
+    /// If a kind or version is unknown, or a part is invalid.
     pub fn load_boxed<Trait: ?Sized + 'static>(&self, registry: &Registry) -> Result<Box<Trait>> {
         self.state.load_boxed(registry).map_err(|error| self.placed(error))
     }
@@ -120,7 +137,10 @@ impl<'a> Part<'a> {
         self.0.settings.iter().map(|(key, value)| (key.as_str(), value.to_string()))
     }
 
-    /// One setting. Fails if it is missing or not a `T`.
+    /// One setting.
+    ///
+    /// # Errors
+    /// If it is missing or not a `T`.
     pub fn setting<T: DeserializeOwned>(self, key: &str) -> Result<T> {
         let value = self.0.settings.get(key);
         let value = value.ok_or_else(|| invalid(format!("the setting {key:?} is missing")))?;

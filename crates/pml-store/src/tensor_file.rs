@@ -38,6 +38,9 @@ enum Data {
 
 impl TensorFile {
     /// Opens a file whose tensors are copied when they are asked for.
+    ///
+    /// # Errors
+    /// If the file cannot be read, or its header is damaged.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let (mut file, len) = regular_file::open(path)?;
@@ -56,6 +59,9 @@ impl TensorFile {
     ///
     /// Nothing may change or truncate the file while the mapping lives, as `cp` onto it would.
     /// Replacing it with [`TensorWriter::save`](crate::TensorWriter::save) is fine.
+    ///
+    /// # Errors
+    /// If the file cannot be read, or its header is damaged.
     #[allow(unsafe_code)]
     pub unsafe fn map(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
@@ -66,6 +72,9 @@ impl TensorFile {
     }
 
     /// Reads a file that is in memory, such as a `Vec<u8>`. Its tensors share those bytes.
+    ///
+    /// # Errors
+    /// If the header is damaged.
     pub fn from_bytes(bytes: impl AsRef<[u8]> + Send + Sync + 'static) -> Result<Self> {
         Self::over(Arc::new(bytes), false, None)
     }
@@ -82,6 +91,9 @@ impl TensorFile {
     }
 
     /// The shape and dtype of one tensor. An unknown name is an error that suggests the nearest.
+    ///
+    /// # Errors
+    /// If there is no such tensor.
     pub fn info(&self, name: &str) -> Result<&TensorInfo> {
         self.header.find(name).map_err(|error| placed(error, self.path.as_deref()))
     }
@@ -96,6 +108,9 @@ impl TensorFile {
     /// Integers of a width that tensors lack are widened without loss: `I8`, `I16` and `U16` to
     /// `i32`; `U32` and `U64` to `i64`. Complex numbers and floats of under 16 bits are errors;
     /// [`raw`](Self::raw) gives their bytes.
+    ///
+    /// # Errors
+    /// If there is no such tensor, its values fit no dtype, or the read fails.
     pub fn tensor(&self, name: &str) -> Result<Tensor> {
         let info = self.info(name)?;
         let tensor = match info.dtype() {
@@ -108,6 +123,9 @@ impl TensorFile {
     }
 
     /// Like [`tensor`](Self::tensor), with `f16` and `bf16` converted to `f32`, which is exact.
+    ///
+    /// # Errors
+    /// If there is no such tensor, its values fit no dtype, or the read fails.
     pub fn tensor_widened(&self, name: &str) -> Result<Tensor> {
         let tensor = self.tensor(name)?;
         match tensor.dtype() {
@@ -117,6 +135,9 @@ impl TensorFile {
     }
 
     /// The little-endian bytes of one tensor of any dtype, as a `u8` tensor with one axis.
+    ///
+    /// # Errors
+    /// If there is no such tensor, or the read fails.
     pub fn raw(&self, name: &str) -> Result<Tensor> {
         let info = self.info(name)?;
         self.fetch(info, DType::U8, &[info.byte_len()]).map_err(|error| self.about(name, error))

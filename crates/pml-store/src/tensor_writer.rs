@@ -44,6 +44,9 @@ impl TensorWriter {
 
     /// Creates or replaces the file at `path`, atomically and durably. A process that has the old
     /// file mapped keeps working.
+    ///
+    /// # Errors
+    /// If a name is repeated or reserved, or the write fails.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         let prepared = self.prepare()?;
         let place = Place::create(path.as_ref())?;
@@ -65,6 +68,9 @@ impl TensorWriter {
     }
 
     /// Streams the file to `out`.
+    ///
+    /// # Errors
+    /// If a name is repeated or reserved, or the write fails.
     pub fn write(&self, mut out: impl Write) -> Result<()> {
         self.prepare()?.write(&mut out).and_then(|()| out.flush()).map_err(|cause| {
             Error::new(ErrorKind::Io, format!("cannot write tensors: {cause}")).caused_by(cause)
@@ -72,6 +78,9 @@ impl TensorWriter {
     }
 
     /// The file as one buffer.
+    ///
+    /// # Errors
+    /// If a name is repeated or reserved, or the memory cannot be had.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
         let mut bytes = buffer(self.prepare()?.len())?;
         self.write(&mut bytes)?;

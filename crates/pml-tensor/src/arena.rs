@@ -47,6 +47,9 @@ impl Arena {
     }
 
     /// An arena whose first block has `bytes` bytes.
+    ///
+    /// # Errors
+    /// If the memory cannot be had.
     pub fn with_capacity(bytes: usize) -> Result<Self> {
         let mut arena = Self::new();
         (arena.block, arena.capacity) =
@@ -65,6 +68,9 @@ impl Arena {
     }
 
     /// A tensor of zeros.
+    ///
+    /// # Errors
+    /// If the shape is too large, or the memory cannot be had.
     #[allow(unsafe_code)]
     pub fn zeros(&mut self, shape: &[usize], dtype: DType) -> Result<Tensor> {
         let tensor = self.carve(shape, dtype)?;
@@ -74,11 +80,17 @@ impl Arena {
     }
 
     /// A tensor with `value` everywhere.
+    ///
+    /// # Errors
+    /// If the shape is too large, or the memory cannot be had.
     pub fn full<T: Element>(&mut self, shape: &[usize], value: T) -> Result<Tensor> {
         self.assigned(shape, T::DTYPE, value)
     }
 
     /// A contiguous copy of `source`.
+    ///
+    /// # Errors
+    /// If the shape is too large, or the memory cannot be had.
     pub fn copy(&mut self, source: &Tensor) -> Result<Tensor> {
         self.assigned(source.shape(), source.dtype(), source)
     }

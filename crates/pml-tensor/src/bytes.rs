@@ -11,6 +11,9 @@ use std::ops::Range;
 const BLOCK: usize = 4096;
 
 /// A tensor whose bytes `fill` writes. Any byte but 0 is a true `bool`.
+///
+/// # Errors
+/// If the memory cannot be had, or `fill` fails.
 pub fn from_bytes(
     dtype: DType,
     shape: &[usize],
@@ -30,6 +33,9 @@ pub fn from_bytes(
 }
 
 /// A tensor over `range` of `owner`, or a copy where that is misaligned or holds `bool`s.
+///
+/// # Errors
+/// If the range does not fit the shape.
 pub fn share_bytes(
     dtype: DType,
     shape: &[usize],
@@ -51,6 +57,9 @@ pub fn share_bytes(
 }
 
 /// Writes the elements in row-major order, without a copy of the whole.
+///
+/// # Errors
+/// If the write fails.
 pub fn write_bytes(tensor: &Tensor, out: &mut dyn Write) -> io::Result<()> {
     let size = tensor.dtype().size();
     if tensor.is_contiguous() {

@@ -17,12 +17,18 @@ const LOOKAHEAD: usize = 8;
 
 impl Tensor {
     /// The tensors end to end along `axis`. They must agree in dtype and in every other axis.
+    ///
+    /// # Errors
+    /// If there is no tensor, they do not agree, or there is no such axis.
     pub fn concatenate(tensors: &[impl Borrow<Self>], axis: impl Index) -> Result<Self> {
         let tensors: Vec<Self> = tensors.iter().map(|tensor| tensor.borrow().clone()).collect();
         join("concatenate", &tensors, axis.signed())
     }
 
     /// The tensors side by side along a new `axis`. They must agree in dtype and shape.
+    ///
+    /// # Errors
+    /// If there is no tensor, they do not agree, or there is no such axis.
     pub fn stack(tensors: &[impl Borrow<Self>], axis: impl Index) -> Result<Self> {
         let mut parts = Vec::with_capacity(tensors.len());
         for tensor in tensors.iter().map(Borrow::borrow) {
@@ -30,22 +36,31 @@ impl Tensor {
             if tensor.shape() != first {
                 return Err(mismatch("stack", first, tensor.shape(), "differ"));
             }
-            parts.push(tensor.seen_as(tensor.layout.unsqueeze("stack", axis.signed())?));
+            parts.push(tensor.with_layout(tensor.layout.unsqueeze("stack", axis.signed())?));
         }
         join("stack", &parts, axis.signed())
     }
 
     /// A copy of the given rows (indices of the first axis), in the given order.
+    ///
+    /// # Errors
+    /// If the axis or an index is out of range.
     pub fn take_rows(&self, rows: &[usize]) -> Result<Self> {
         self.take(0, rows)
     }
 
     /// A copy of the given indices of `axis`, in the given order. They may repeat.
+    ///
+    /// # Errors
+    /// If the axis or an index is out of range.
     pub fn take(&self, axis: impl Index, indices: &[usize]) -> Result<Self> {
         take(self, self.layout.axis("take", axis.signed())?, indices)
     }
 
     /// A copy with `axis` reversed.
+    ///
+    /// # Errors
+    /// If there is no such axis.
     pub fn flip(&self, axis: impl Index) -> Result<Self> {
         let axis = self.layout.axis("flip", axis.signed())?;
         let mut indices = try_vec(self.shape()[axis])?;
@@ -55,6 +70,9 @@ impl Tensor {
 
     /// NumPy's `self[mask]`: a `bool` mask has the shape of the leading axes, and those become one
     /// axis of the entries where it is true.
+    ///
+    /// # Errors
+    /// If the mask has another dtype or shape.
     pub fn masked_select(&self, mask: &Self) -> Result<Self> {
         let Some(rest) = self.shape().strip_prefix(mask.shape()) else {
             return Err(mismatch(

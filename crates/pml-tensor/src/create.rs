@@ -15,12 +15,18 @@ use std::sync::Arc;
 const CHUNK: usize = 4096;
 
 impl Tensor {
-    /// Takes over `values`, in row-major order. Fails if their count does not fit `shape`.
+    /// Takes over `values`, in row-major order.
+    ///
+    /// # Errors
+    /// If their count does not fit `shape`.
     pub fn from_vec<T: Element>(values: Vec<T>, shape: &[usize]) -> Result<Self> {
         Self::over(Storage::owned(values), shape)
     }
 
-    /// Copies `values`, in row-major order. Fails if their count does not fit `shape`.
+    /// Copies `values`, in row-major order.
+    ///
+    /// # Errors
+    /// If their count does not fit `shape`.
     #[allow(unsafe_code)]
     pub fn from_slice<T: Element>(values: &[T], shape: &[usize]) -> Result<Self> {
         check_fills(values.len(), &Layout::row_major(shape)?)?;
@@ -29,6 +35,9 @@ impl Tensor {
     }
 
     /// Reads the elements of another owner (an Arrow buffer, say) without copying them.
+    ///
+    /// # Errors
+    /// If their count does not fit `shape`.
     pub fn from_owner<T: Element>(
         owner: impl AsRef<[T]> + Send + Sync + 'static,
         shape: &[usize],
@@ -42,22 +51,34 @@ impl Tensor {
     }
 
     /// All zeros, or all false.
+    ///
+    /// # Errors
+    /// If the shape is too large, or the memory cannot be had.
     pub fn zeros(shape: &[usize], dtype: DType) -> Result<Self> {
         let len = Layout::row_major(shape)?.len();
         Self::over(Storage::allocate(dtype, len, Contents::Zeros)?, shape)
     }
 
     /// All ones, or all true.
+    ///
+    /// # Errors
+    /// If the shape is too large, or the memory cannot be had.
     pub fn ones(shape: &[usize], dtype: DType) -> Result<Self> {
         Self::scalar(true).cast(dtype)?.broadcast_to(shape)?.copy()
     }
 
     /// `value` everywhere.
+    ///
+    /// # Errors
+    /// If the shape is too large, or the memory cannot be had.
     pub fn full<T: Element>(shape: &[usize], value: T) -> Result<Self> {
         Self::scalar(value).broadcast_to(shape)?.copy()
     }
 
     /// The `size` by `size` identity matrix.
+    ///
+    /// # Errors
+    /// If the shape is too large, or the memory cannot be had.
     pub fn identity(size: usize, dtype: DType) -> Result<Self> {
         let mut matrix = Self::zeros(&[size, size], dtype)?;
         let mut diagonal = matrix.view_mut()?.view(&[size * size])?.slice_step(0, .., size + 1)?;
@@ -66,6 +87,9 @@ impl Tensor {
     }
 
     /// `start`, `start + step` and so on, up to but without `end`. The step may be negative.
+    ///
+    /// # Errors
+    /// If the step is 0, a bound is not finite, or the result is too large.
     pub fn arange<T: Element>(start: T, end: T, step: T) -> Result<Self> {
         let bad_step = || Error::setting("arange: step", format!("{step:?}"), "finite and not 0");
         match (start.to_scalar(), end.to_scalar(), step.to_scalar()) {
@@ -91,6 +115,9 @@ impl Tensor {
     }
 
     /// `count` evenly spaced `f32` or `f64` values from `start` to `end`, both included.
+    ///
+    /// # Errors
+    /// If the type is no float, a parameter is out of range, or the result is too large.
     pub fn linspace<T: Element>(start: T, end: T, count: usize) -> Result<Self> {
         let [first, last] = floats("linspace", [start, end])?;
         let step = (last - first) / count.saturating_sub(1).max(1) as f64;
@@ -103,6 +130,9 @@ impl Tensor {
 
     /// `f32` or `f64` values drawn evenly from `low` up to but without `high`. They depend on `rng`
     /// alone, which moves on.
+    ///
+    /// # Errors
+    /// If the type is no float, a parameter is out of range, or the result is too large.
     pub fn uniform<T: Element>(shape: &[usize], low: T, high: T, rng: &mut Rng) -> Result<Self> {
         let [start, end] = floats("uniform", [low, high])?;
         if start >= end {
@@ -119,6 +149,9 @@ impl Tensor {
     }
 
     /// Normally distributed `f32` or `f64` values. They depend on `rng` alone, which moves on.
+    ///
+    /// # Errors
+    /// If the type is no float, a parameter is out of range, or the result is too large.
     pub fn normal<T: Element>(
         shape: &[usize],
         mean: T,
@@ -138,6 +171,9 @@ impl Tensor {
     ///
     /// Conversions are those of Rust's `as`: floats round to nearest, a float becomes an integer by
     /// truncating and saturating (NaN becomes 0), and a narrower integer wraps. All but 0 is true.
+    ///
+    /// # Errors
+    /// If the memory cannot be had.
     pub fn cast(&self, dtype: DType) -> Result<Self> {
         if dtype == self.dtype() {
             return Ok(self.clone());
@@ -151,11 +187,17 @@ impl Tensor {
     }
 
     /// A contiguous copy that owns its data.
+    ///
+    /// # Errors
+    /// If the memory cannot be had.
     pub fn copy(&self) -> Result<Self> {
         elementwise::fresh("copy", self.dtype(), &[self.source()], |job| job.copy())
     }
 
     /// The tensor itself if it is contiguous, else a copy that is.
+    ///
+    /// # Errors
+    /// If the memory cannot be had.
     pub fn contiguous(&self) -> Result<Self> {
         if self.is_contiguous() { Ok(self.clone()) } else { self.copy() }
     }

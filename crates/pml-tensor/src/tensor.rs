@@ -102,6 +102,9 @@ impl Tensor {
     }
 
     /// The elements for writing. Shared, lent, mapped or strided elements are copied first.
+    ///
+    /// # Errors
+    /// If they are not of type `T`, or the copy finds no memory.
     pub fn as_mut_slice<T: Element>(&mut self) -> Result<&mut [T]> {
         self.elements::<T>()?;
         if !self.is_contiguous() {
@@ -110,7 +113,10 @@ impl Tensor {
         self.view_mut()?.into_slice()
     }
 
-    /// A copy of the elements in row-major order. Fails if they are not of type `T`.
+    /// A copy of the elements in row-major order.
+    ///
+    /// # Errors
+    /// If they are not of type `T`.
     #[allow(unsafe_code)]
     pub fn to_vec<T: Element>(&self) -> Result<Vec<T>> {
         self.elements::<T>()?;
@@ -123,12 +129,18 @@ impl Tensor {
         Ok(values)
     }
 
-    /// One element. Fails if there is none at `index`, or it is not of type `T`.
+    /// One element.
+    ///
+    /// # Errors
+    /// If there is none at `index`, or it is not of type `T`.
     pub fn get<T: Element>(&self, index: &[usize]) -> Result<T> {
         Ok(self.elements()?[self.layout.locate("get", index)?])
     }
 
     /// The only element, of a tensor of any number of axes.
+    ///
+    /// # Errors
+    /// Unless there is exactly one, of type `T`.
     pub fn item<T: Element>(&self) -> Result<T> {
         match self.len() {
             1 => Ok(self.elements()?[self.layout.offset]),

@@ -24,6 +24,9 @@ pub struct TensorMut<'a> {
 
 impl Tensor {
     /// A mutable view of the whole. Shared, lent, mapped or broadcast elements are copied first.
+    ///
+    /// # Errors
+    /// If the copy finds no memory.
     pub fn view_mut(&mut self) -> Result<TensorMut<'_>> {
         if !self.storage.is_exclusive() || self.layout.repeats() {
             *self = self.copy()?;
@@ -32,6 +35,9 @@ impl Tensor {
     }
 
     /// Overwrites one element.
+    ///
+    /// # Errors
+    /// If there is none at `index`, or it is of another type.
     pub fn set<T: Element>(&mut self, index: &[usize], value: T) -> Result<()> {
         self.view_mut()?.set(index, value)
     }
@@ -54,42 +60,66 @@ impl<'a> TensorMut<'a> {
     }
 
     /// As [`Tensor::slice`].
+    ///
+    /// # Errors
+    /// In the same cases.
     pub fn slice(self, axis: impl Index, range: impl IndexRange) -> Result<Self> {
         self.slice_step(axis, range, 1)
     }
 
     /// As [`Tensor::slice_step`].
+    ///
+    /// # Errors
+    /// In the same cases.
     pub fn slice_step(self, axis: impl Index, range: impl IndexRange, step: usize) -> Result<Self> {
         Ok(Self { layout: self.layout.slice(axis.signed(), range.bounds(), step)?, ..self })
     }
 
     /// As [`Tensor::select`].
+    ///
+    /// # Errors
+    /// In the same cases.
     pub fn select(self, axis: impl Index, index: impl Index) -> Result<Self> {
         Ok(Self { layout: self.layout.select(axis.signed(), index.signed())?, ..self })
     }
 
     /// As [`Tensor::view`].
+    ///
+    /// # Errors
+    /// In the same cases.
     pub fn view(self, shape: &[usize]) -> Result<Self> {
         Ok(Self { layout: self.layout.view(shape)?, ..self })
     }
 
     /// As [`Tensor::transpose`].
+    ///
+    /// # Errors
+    /// In the same cases.
     pub fn transpose(self, first: impl Index, second: impl Index) -> Result<Self> {
         Ok(Self { layout: self.layout.transpose(first.signed(), second.signed())?, ..self })
     }
 
     /// As [`Tensor::permute`].
+    ///
+    /// # Errors
+    /// In the same cases.
     pub fn permute(self, axes: &[usize]) -> Result<Self> {
         Ok(Self { layout: self.layout.permute(axes)?, ..self })
     }
 
     /// As [`Tensor::get`].
+    ///
+    /// # Errors
+    /// In the same cases.
     pub fn get<T: Element>(&self, index: &[usize]) -> Result<T> {
         let elements = self.storage.elements().ok_or_else(|| wrong_dtype::<T>(self.dtype()))?;
         Ok(elements[self.layout.locate("get", index)?])
     }
 
     /// As [`Tensor::set`].
+    ///
+    /// # Errors
+    /// In the same cases.
     pub fn set<T: Element>(&mut self, index: &[usize], value: T) -> Result<()> {
         let layout = Layout { offset: self.layout.locate("set", index)?, ..Layout::SCALAR };
         TensorMut { storage: self.storage, layout }.into_slice()?[0] = value;
@@ -97,6 +127,9 @@ impl<'a> TensorMut<'a> {
     }
 
     /// The elements in row-major order. Fails unless they are contiguous and of type `T`.
+    ///
+    /// # Errors
+    /// In the same cases.
     #[allow(unsafe_code)]
     pub fn into_slice<T: Element>(self) -> Result<&'a mut [T]> {
         if T::DTYPE != self.dtype() {

@@ -15,7 +15,9 @@ fn sessions(page: &str) -> Vec<(&str, &str)> {
 
 fn matches(shown: &str, printed: &str) -> bool {
     let mut pieces = shown.trim_end().split("...");
-    let Some(mut rest) = printed.trim_end().strip_prefix(pieces.next().unwrap()) else { return false };
+    let Some(mut rest) = printed.trim_end().strip_prefix(pieces.next().unwrap()) else {
+        return false;
+    };
     let Some(last) = pieces.next_back() else { return rest.is_empty() };
     for piece in pieces {
         match rest.split_once(piece) {
@@ -38,7 +40,8 @@ fn run_page(root: &Path, page: &Path) -> usize {
     for (command, shown) in &sessions {
         let mut shell = Command::new("sh");
         shell.args(["-c", &format!("exec 2>&1; {command}")]).env("PATH", &path).env("LC_ALL", "C");
-        let printed = String::from_utf8(shell.current_dir(&scratch).output().unwrap().stdout).unwrap();
+        let printed =
+            String::from_utf8(shell.current_dir(&scratch).output().unwrap().stdout).unwrap();
         assert!(matches(shown, &printed), "{}: `{command}` now prints:\n{printed}", page.display());
     }
     sessions.len()

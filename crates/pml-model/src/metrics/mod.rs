@@ -13,7 +13,7 @@ use std::fmt;
 
 /// Probabilities are held above this in the log loss, so that one sure miss stays finite.
 /// scikit-learn clips at the same value.
-const LEAST_PROBABILITY: f64 = f64::EPSILON;
+const MIN_PROBABILITY: f64 = f64::EPSILON;
 
 /// A way to score predictions.
 ///
@@ -87,6 +87,9 @@ impl Metric {
     /// Gives `None` where the score has no meaning: without rows, R² of a constant target, a
     /// ranking of one class, or a deviance of numbers outside its range. Fails if the lengths or
     /// the kind of target do not fit, or if the metric needs a [`RegressionLoss`].
+    ///
+    /// # Errors
+    /// If the lengths differ, or the metric is for another kind of target.
     pub fn score(
         self,
         truth: &Target,
@@ -121,7 +124,7 @@ impl Metric {
                 if variance > 0.0 { explained } else { f64::NAN }
             }
             Self::LogLoss => rows.mean(|row| {
-                -libm::log(rows.probabilities(row)[rows.class(row)].clamp(LEAST_PROBABILITY, 1.0))
+                -libm::log(rows.probabilities(row)[rows.class(row)].clamp(MIN_PROBABILITY, 1.0))
             }),
             Self::Accuracy => {
                 rows.mean(|row| f64::from(likeliest(rows.probabilities(row)) == rows.class(row)))

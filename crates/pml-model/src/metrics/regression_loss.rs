@@ -74,6 +74,9 @@ impl RegressionLoss {
     /// assert_eq!(loss.score(Metric::PinballLoss, &truth, &[5.0, 2.0], None)?, Some(2.0));
     /// # Ok::<(), pml_model::Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// As for [`Metric::score`], and if the loss's parameter is out of range.
     pub fn score(
         self,
         metric: Metric,
@@ -86,7 +89,10 @@ impl RegressionLoss {
     }
 
     /// The one prediction for all rows that has the least loss: their mean, median, quantile or
-    /// Huber estimate. `None` if no row has weight. Fails for classes, or if the lengths differ.
+    /// Huber estimate. `None` if no row has weight.
+    ///
+    /// # Errors
+    /// For classes, or if the lengths differ.
     pub fn best_constant(self, truth: &Target, weights: Option<&[f64]>) -> Result<Option<f64>> {
         self.check()?;
         if truth.class_count().is_some() {

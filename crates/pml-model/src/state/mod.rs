@@ -18,8 +18,14 @@ pub trait Stateful: Sized {
     /// Raise it when the saved form changes. A load refuses a newer version.
     const VERSION: u32 = 1;
     /// Writes settings, tensors and children, each under a key.
+    ///
+    /// # Errors
+    /// If a key is taken, or a value cannot be saved.
     fn save_state(&self, state: &mut StateWriter) -> Result<()>;
     /// Builds a new, validated value, so a failed load changes nothing.
+    ///
+    /// # Errors
+    /// If a key is missing, or its value is of the wrong type or invalid.
     fn load_state(state: &StateReader<'_>) -> Result<Self>;
     /// The types that it may hold as trait objects. Every load knows them, beside those it is given.
     fn registry() -> Registry {
@@ -71,6 +77,9 @@ pub struct State {
 
 impl State {
     /// Builds the value again.
+    ///
+    /// # Errors
+    /// If the kind or version is unknown, or the state is invalid.
     pub fn load<T: Stateful>(&self, registry: &Registry) -> Result<T> {
         let own = Some(T::registry()).filter(|own| own.kinds().next().is_some());
         let merged = own.map(|own| own.merged(registry));
@@ -88,6 +97,9 @@ impl State {
     }
 
     /// Builds the value again as a trait object, by its kind.
+    ///
+    /// # Errors
+    /// If the kind or version is unknown, or the state is invalid.
     pub fn load_boxed<Trait: ?Sized + 'static>(&self, registry: &Registry) -> Result<Box<Trait>> {
         registry.load(self)
     }
@@ -105,6 +117,9 @@ pub fn set_version(writer: &mut StateWriter, version: u32) {
 impl StateWriter {
     /// Saves a small, readable value. Learnt numbers belong in tensors. NaN and the infinities
     /// are errors, since JSON cannot hold them.
+    ///
+    /// # Errors
+    /// If the key is taken, or the value cannot be saved.
     pub fn setting<T: Serialize + ?Sized>(&mut self, key: &str, value: &T) -> Result<()> {
         let value = json::to_json(value).map_err(|cause| {
             Error::new(ErrorKind::Model, format!("cannot save the setting {key:?}: {cause}"))
@@ -113,22 +128,34 @@ impl StateWriter {
     }
 
     /// Saves a tensor, without copying it.
+    ///
+    /// # Errors
+    /// If the key is taken, or the value cannot be saved.
     pub fn tensor(&mut self, key: &str, tensor: &Tensor) -> Result<()> {
         insert(&mut self.0.tensors, key, tensor.clone())
     }
 
     /// Saves a slice as a tensor with one axis.
+    ///
+    /// # Errors
+    /// If the key is taken, or the value cannot be saved.
     pub fn values<T: Element>(&mut self, key: &str, values: &[T]) -> Result<()> {
         self.tensor(key, &values.to_vec().into())
     }
 
     /// Saves a nested value or trait object.
+    ///
+    /// # Errors
+    /// If the key is taken, or the value cannot be saved.
     pub fn child<T: DynStateful + ?Sized>(&mut self, key: &str, child: &T) -> Result<()> {
         insert(&mut self.0.children, key, child.to_state()?)
     }
 
     /// Like [`child`](Self::child), but a model folder keeps it in a sub-folder named `key`
     /// (lower-case letters, digits, `_` and `-`). It is read back like any other child.
+    ///
+    /// # Errors
+    /// If the key is taken, or the value cannot be saved.
     pub fn child_in_folder<T: DynStateful + ?Sized>(&mut self, key: &str, child: &T) -> Result<()> {
         insert(&mut self.0.children, key, State { own_folder: true, ..child.to_state()? })
     }
@@ -140,6 +167,9 @@ impl StateWriter {
     }
 
     /// Saves bytes in a form of the value's own. `key` is a name, never a path.
+    ///
+    /// # Errors
+    /// If the key is taken, or the value cannot be saved.
     pub fn blob(&mut self, key: &str, bytes: impl Into<Vec<u8>>) -> Result<()> {
         insert(&mut self.0.blobs, key, bytes.into().into())
     }
@@ -175,23 +205,35 @@ impl<'a> StateReader<'a> {
     }
 
     /// A setting.
+    ///
+    /// # Errors
+    /// If the key is missing, or holds another type.
     pub fn setting<T: DeserializeOwned>(&self, key: &str) -> Result<T> {
         T::deserialize(self.find("setting", &self.state.settings, key)?)
             .map_err(|cause| self.invalid(format!("the setting {key:?} is damaged: {cause}")))
     }
 
     /// A tensor, which may be mapped from the file.
+    ///
+    /// # Errors
+    /// If the key is missing.
     pub fn tensor(&self, key: &str) -> Result<Tensor> {
         self.find("tensor", &self.state.tensors, key).cloned()
     }
 
     /// A copy of a tensor's elements. Use it for indices: a copy cannot change once it is checked.
+    ///
+    /// # Errors
+    /// If the key is missing, or holds another type.
     pub fn values<T: Element>(&self, key: &str) -> Result<Vec<T>> {
         let values = self.tensor(key)?.to_vec();
         values.map_err(|cause| self.invalid(format!("tensor {key:?}: {cause}")))
     }
 
     /// The bytes of a blob.
+    ///
+    /// # Errors
+    /// If the key is missing.
     pub fn blob(&self, key: &str) -> Result<&'a [u8]> {
         let bytes = self.find("blob", &self.state.blobs, key)?.as_slice();
         bytes.ok_or_else(|| self.invalid(format!("the blob {key:?} does not hold bytes")))
@@ -203,11 +245,17 @@ impl<'a> StateReader<'a> {
     }
 
     /// A nested value of a known type.
+    ///
+    /// # Errors
+    /// If the key is missing, or the child is of an unknown kind or invalid.
     pub fn child<T: Stateful>(&self, key: &str) -> Result<T> {
         self.find("part", &self.state.children, key)?.load(self.registry)
     }
 
     /// A nested trait object, whose type the registry knows by its kind.
+    ///
+    /// # Errors
+    /// If the key is missing, or the child is of an unknown kind or invalid.
     pub fn boxed_child<Trait: ?Sized + 'static>(&self, key: &str) -> Result<Box<Trait>> {
         self.registry.load(self.find("part", &self.state.children, key)?)
     }

@@ -42,7 +42,7 @@ fn bounded(x: f32) -> f32 {
 }
 
 #[inline(always)]
-fn normal_share(x: f32, fused: bool) -> f32 {
+fn normal_cdf(x: f32, fused: bool) -> f32 {
     0.5 + 0.5 * lane::erf(x * FRAC_1_SQRT_2, fused)
 }
 
@@ -75,7 +75,7 @@ impl Layer for Activation {
         match *self {
             Self::Relu => apply!(|x, _| if x < 0.0 { 0.0 } else { x }),
             Self::LeakyRelu(slope) => apply!(|x, _| if x < 0.0 { x * slope as f32 } else { x }),
-            Self::Gelu => apply!(|x, fused| x * normal_share(x, fused)),
+            Self::Gelu => apply!(|x, fused| x * normal_cdf(x, fused)),
             Self::Silu => apply!(|x, fused| x * lane::sigmoid(bounded(x), fused)),
             Self::Selu => apply!(|x, fused| {
                 let below = SELU_FLOOR * (1.0 - lane::exp(bounded(x), fused));
@@ -108,7 +108,7 @@ impl Layer for Activation {
                 slope!(output, |y, _| if y > 0.0 { 1.0 } else { slope as f32 })
             }
             Self::Gelu => slope!(input, |x, fused| {
-                normal_share(x, fused) + x * NORMAL_PEAK * lane::exp(bounded(-0.5 * x * x), fused)
+                normal_cdf(x, fused) + x * NORMAL_PEAK * lane::exp(bounded(-0.5 * x * x), fused)
             }),
             Self::Silu => slope!(input, |x, fused| {
                 let gate = lane::sigmoid(bounded(x), fused);

@@ -55,7 +55,7 @@ impl History {
 
     /// The first epoch with the best validation score, counted from 1; `None` without validation.
     pub fn best_epoch(&self) -> Option<usize> {
-        let stale = self.staleness().pop().filter(|_| !self.validation_loss.is_empty())?;
+        let stale = self.epochs_since_best().pop().filter(|_| !self.validation_loss.is_empty())?;
         Some(self.epochs() - stale)
     }
 
@@ -68,19 +68,19 @@ impl History {
     }
 
     /// For each epoch, how many lie between the best so far and it.
-    pub(super) fn staleness(&self) -> Vec<usize> {
+    pub(super) fn epochs_since_best(&self) -> Vec<usize> {
         let sign = if self.metrics.first().is_some_and(|metric| metric.higher_is_better()) {
             -1.0
         } else {
             1.0
         };
         let mut best = 0;
-        let staleness = (0..self.epochs()).map(|epoch| {
+        let epochs_since_best = (0..self.epochs()).map(|epoch| {
             if sign * self.watched(epoch) < sign * self.watched(best) {
                 best = epoch;
             }
             epoch - best
         });
-        staleness.collect()
+        epochs_since_best.collect()
     }
 }

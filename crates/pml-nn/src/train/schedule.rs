@@ -87,21 +87,24 @@ impl Schedule {
         }
     }
 
-    /// The factor after `step` batches, which are the share `done` of the run. `staleness` has,
+    /// The factor after `step` batches, which are the share `done` of the run. `epochs_since_best` has,
     /// for each finished epoch, how many in a row had then brought nothing.
-    pub(super) fn factor(&self, step: usize, done: f64, staleness: &[usize]) -> f64 {
+    pub(super) fn factor(&self, step: usize, done: f64, epochs_since_best: &[usize]) -> f64 {
         let glide =
             |from: f64, to: f64, done: f64| to + (from - to) * (1.0 + libm::cos(PI * done)) / 2.0;
         let curve = match self.curve {
             Curve::Constant => 1.0,
-            Curve::Step { epochs, factor } => libm::pow(factor, (staleness.len() / epochs) as f64),
+            Curve::Step { epochs, factor } => {
+                libm::pow(factor, (epochs_since_best.len() / epochs) as f64)
+            }
             Curve::Cosine => glide(1.0, 0.0, done),
             Curve::OneCycle if done < 0.3 => glide(0.04, 1.0, done / 0.3),
             Curve::OneCycle => glide(1.0, 4e-6, (done - 0.3) / 0.7),
             Curve::FourCycles => (1.0 - libm::cos(TAU * libm::log2(1.0 + 15.0 * done))) / 2.0,
             Curve::OnPlateau { patience, factor } => {
-                let cuts =
-                    staleness.iter().filter(|&&stale| stale > 0 && stale.is_multiple_of(patience));
+                let cuts = epochs_since_best
+                    .iter()
+                    .filter(|&&stale| stale > 0 && stale.is_multiple_of(patience));
                 libm::pow(factor, cuts.count() as f64)
             }
         };

@@ -13,7 +13,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 const CHUNK: usize = 2048;
 
 /// The part of one parameter that lies in a chunk.
-struct Stretch {
+struct ParameterRange {
     range: Range<usize>,
     rate_factor: f64,
     decay_factor: f64,
@@ -22,7 +22,7 @@ struct Stretch {
 
 #[repr(align(128))]
 struct Chunk {
-    stretches: Vec<Stretch>,
+    ranges: Vec<ParameterRange>,
     state: Buffer,
     squared_norm: f64,
 }
@@ -69,13 +69,13 @@ impl Updater {
         let rates = factors(layout, &model.rate_factors)?;
         let decays = factors(layout, &model.decay_factors)?;
         let chunk = |first: usize| {
-            let stretches = layout.iter().enumerate().filter_map(|(index, (parameter, range))| {
+            let ranges = layout.iter().enumerate().filter_map(|(index, (parameter, range))| {
                 let range =
                     range.start.saturating_sub(first)..range.end.saturating_sub(first).min(CHUNK);
                 let rate_factor = rates[index];
                 let decay_factor = decays[index];
                 let is_statistic = parameter.is_statistic;
-                (!range.is_empty()).then_some(Stretch {
+                (!range.is_empty()).then_some(ParameterRange {
                     range,
                     rate_factor,
                     decay_factor,
@@ -83,7 +83,7 @@ impl Updater {
                 })
             });
             let state = Buffer::zeros(CHUNK.min(layout.len - first) * model.optimizer.state_size());
-            Mutex::new(Chunk { stretches: stretches.collect(), state, squared_norm: 0.0 })
+            Mutex::new(Chunk { ranges: ranges.collect(), state, squared_norm: 0.0 })
         };
         Ok(Self { chunks: (0..layout.len).step_by(CHUNK).map(chunk).collect() })
     }
@@ -107,7 +107,7 @@ impl Updater {
         for_each_chunk(large, values, CHUNK, |index, values| {
             let chunk = &mut *self.chunk(index);
             let mut sums = Sums::of(shards, index);
-            for Stretch { range, rate_factor, decay_factor, is_statistic } in &chunk.stretches {
+            for ParameterRange { range, rate_factor, decay_factor, is_statistic } in &chunk.ranges {
                 let values = &mut values[range.clone()];
                 let sums = &mut sums.0[range.clone()];
                 if *is_statistic {
@@ -136,7 +136,7 @@ impl Updater {
             let mut chunk = self.chunk(index);
             let sums = Sums::of(shards, index);
             let mut squares = [0.0; 8];
-            for stretch in chunk.stretches.iter().filter(|stretch| !stretch.is_statistic) {
+            for stretch in chunk.ranges.iter().filter(|stretch| !stretch.is_statistic) {
                 for block in sums.0[stretch.range.clone()].chunks(squares.len()) {
                     squares
                         .iter_mut()

@@ -38,6 +38,9 @@ pub struct Eigen {
 impl Tensor {
     /// The `x` with `self @ x = rhs`, for a square matrix and an `[n]` or `[n, k]` right-hand side.
     /// A matrix that is singular to working precision is an error.
+    ///
+    /// # Errors
+    /// If the shapes or dtypes do not fit, or a value is not finite.
     pub fn solve(&self, rhs: &Self) -> Result<Self> {
         let mut factors = Columns::square("solve", self)?;
         let mut x = Columns::right_hand_side("solve", self, rhs)?;
@@ -75,6 +78,9 @@ impl Tensor {
     /// The shortest `x` that minimises `|self @ x - rhs|`, for an `[m, n]` matrix of any rank and an
     /// `[m]` or `[m, k]` right-hand side. As in NumPy, singular values below `max(m, n)` times the
     /// dtype's epsilon times the largest count as 0.
+    ///
+    /// # Errors
+    /// If the shapes or dtypes do not fit, or a value is not finite.
     pub fn least_squares(&self, rhs: &Self) -> Result<Self> {
         let Svd { u, values, vt } = Columns::new("least_squares", self)?.svd(DType::F64)?;
         let targets = Columns::right_hand_side("least_squares", self, rhs)?.finish(DType::F64)?;
@@ -89,6 +95,9 @@ impl Tensor {
 
     /// The lower-triangular `l` with `l @ lᵀ = self`. A matrix that is not symmetric and positive
     /// definite is an error.
+    ///
+    /// # Errors
+    /// Unless it is such a matrix, of finite floats.
     pub fn cholesky(&self) -> Result<Self> {
         let mut factor = Columns::symmetric("cholesky", self)?;
         let n = factor.rows;
@@ -109,11 +118,17 @@ impl Tensor {
     }
 
     /// The thin singular value decomposition of a matrix.
+    ///
+    /// # Errors
+    /// Unless it is such a matrix, of finite floats.
     pub fn svd(&self) -> Result<Svd> {
         Columns::new("svd", self)?.svd(self.dtype())
     }
 
     /// The eigenvalues and eigenvectors of a symmetric matrix. Any other matrix is an error.
+    ///
+    /// # Errors
+    /// Unless it is such a matrix, of finite floats.
     pub fn symmetric_eigen(&self) -> Result<Eigen> {
         let mut matrix = Columns::symmetric("symmetric_eigen", self)?;
         let n = matrix.rows;

@@ -102,7 +102,7 @@ fn add_rows<T: Float, const N: usize>(out: &mut [T], terms: [(T, &[T]); N], fuse
         let mut sum = *out;
         for (factor, row) in &terms {
             // SAFETY: every row is as long as `out`, as asserted. A check here stops vectorising.
-            sum = unsafe { row.get_unchecked(at) }.times_plus(*factor, sum, fused);
+            sum = unsafe { row.get_unchecked(at) }.multiply_add(*factor, sum, fused);
         }
         *out = sum;
     }

@@ -25,6 +25,9 @@ impl Tensor {
     ///
     /// The last two axes multiply, and the ones before them broadcast. A vector counts as a row on
     /// the left and as a column on the right, and that axis is left out of the result.
+    ///
+    /// # Errors
+    /// If the shapes do not fit, or the dtypes differ or are not floats.
     pub fn matmul(&self, other: &Self) -> Result<Self> {
         let product = Product::new(self, other)?;
         // SAFETY: a replacing product writes every element and reads none.
@@ -34,11 +37,17 @@ impl Tensor {
     }
 
     /// Writes [`matmul`](Self::matmul) to `out`, which must have exactly the product's shape.
+    ///
+    /// # Errors
+    /// If the shapes do not fit, or the dtypes differ or are not floats.
     pub fn matmul_into(&self, other: &Self, out: &mut impl Output) -> Result<()> {
         Product::new(self, other)?.write(out.output()?, Update::Replace)
     }
 
     /// Adds [`matmul`](Self::matmul) to `out`, which must have exactly the product's shape.
+    ///
+    /// # Errors
+    /// If the shapes do not fit, or the dtypes differ or are not floats.
     pub fn matmul_add_into(&self, other: &Self, out: &mut impl Output) -> Result<()> {
         Product::new(self, other)?.write(out.output()?, Update::Add)
     }

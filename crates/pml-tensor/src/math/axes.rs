@@ -83,7 +83,7 @@ impl Lanes {
         let remains =
             |axis: usize| if is_reduced[axis] { axes.keep.then_some(1) } else { Some(shape[axis]) };
         Ok(Self {
-            values: tensor.seen_as(tensor.layout.pick(order)).contiguous()?,
+            values: tensor.with_layout(tensor.layout.pick(order)).contiguous()?,
             outer: count(outer),
             len: count(&reduced),
             inner: count(inner),

@@ -80,6 +80,9 @@ fn pow(job: Job<'_>) -> Result<Done> {
 macro_rules! into_form {
     ($name:ident, $into:ident) => {
         #[doc = concat!("Writes [`", stringify!($name), "`](Self::", stringify!($name), ") to `out`.")]
+        ///
+        /// # Errors
+        /// If the shapes do not broadcast, or the dtypes differ or are not supported.
         pub fn $into(&self, other: impl Operand, out: &mut impl Output) -> Result<()> {
             into(stringify!($name), self, other.argument(), out.output()?, $name)
         }
@@ -90,6 +93,9 @@ macro_rules! arithmetic {
     ($($(#[$doc:meta])* $name:ident, $into:ident, $in_place:ident;)*) => {
         impl Tensor {$(
             $(#[$doc])*
+            ///
+            /// # Errors
+            /// If the shapes do not broadcast, or the dtypes differ or are not supported.
             pub fn $name(&self, other: impl Operand) -> Result<Self> {
                 fresh(stringify!($name), self.dtype(), self, other.argument(), $name)
             }
@@ -97,6 +103,9 @@ macro_rules! arithmetic {
             into_form!($name, $into);
 
             #[doc = concat!("Replaces the elements by [`", stringify!($name), "`](Self::", stringify!($name), ").")]
+            ///
+            /// # Errors
+            /// If the shapes do not broadcast, or the dtypes differ or are not supported.
             pub fn $in_place(&mut self, other: impl Operand) -> Result<()> {
                 self.view_mut()?.$in_place(other)
             }
@@ -104,6 +113,9 @@ macro_rules! arithmetic {
 
         impl TensorMut<'_> {$(
             #[doc = concat!("Replaces the elements by [`Tensor::", stringify!($name), "`].")]
+            ///
+            /// # Errors
+            /// If the shapes do not broadcast, or the dtypes differ or are not supported.
             pub fn $in_place(&mut self, other: impl Operand) -> Result<()> {
                 in_place(stringify!($name), self.reborrow(), other.argument(), $name)
             }
@@ -138,6 +150,9 @@ macro_rules! comparisons {
     ($($symbol:literal $name:ident, $into:ident;)*) => {
         impl Tensor {$(
             #[doc = concat!("`self ", $symbol, " other` for each pair, as `bool`s. NaN is unequal to everything.")]
+            ///
+            /// # Errors
+            /// If the shapes do not broadcast, or the dtypes differ or are not supported.
             pub fn $name(&self, other: impl Operand) -> Result<Self> {
                 fresh(stringify!($name), DType::Bool, self, other.argument(), $name)
             }
@@ -196,6 +211,9 @@ fn number_first(op: &str, a: impl Operand, b: &Tensor, kernel: Kernel) -> Result
 impl Tensor {
     /// For a `bool` tensor: `if_true` where it is true and `if_false` elsewhere. This is NumPy's
     /// `where`. Two plain numbers give the dtype of the first.
+    ///
+    /// # Errors
+    /// If the shapes do not broadcast, or the dtypes differ or are not supported.
     #[doc(alias = "where")]
     pub fn if_else(&self, if_true: impl Operand, if_false: impl Operand) -> Result<Self> {
         let [yes, no] = self.branches(if_true.argument(), if_false.argument())?;
@@ -204,6 +222,9 @@ impl Tensor {
     }
 
     /// Writes [`if_else`](Self::if_else) to `out`.
+    ///
+    /// # Errors
+    /// If the shapes do not broadcast, or the dtypes differ or are not supported.
     pub fn if_else_into(
         &self,
         if_true: impl Operand,
@@ -220,6 +241,9 @@ impl Tensor {
     }
 
     /// Overwrites the elements where `mask` is true with `values`. Both broadcast to this tensor.
+    ///
+    /// # Errors
+    /// If the shapes do not broadcast, or the dtypes differ or are not supported.
     pub fn assign_where(&mut self, mask: &Self, values: impl Operand) -> Result<()> {
         self.view_mut()?.assign_where(mask, values)
     }
@@ -234,6 +258,9 @@ impl Tensor {
     }
 
     /// `minimum(maximum(self, low), high)`: NaN stays NaN, and `high` wins where it is below `low`.
+    ///
+    /// # Errors
+    /// If the shapes do not broadcast, or the dtypes differ or are not supported.
     pub fn clamp(&self, low: impl Operand, high: impl Operand) -> Result<Self> {
         let [low, high] = bounds(self.dtype(), low.argument(), high.argument())?;
         elementwise::fresh(
@@ -245,6 +272,9 @@ impl Tensor {
     }
 
     /// Writes [`clamp`](Self::clamp) to `out`.
+    ///
+    /// # Errors
+    /// If the shapes do not broadcast, or the dtypes differ or are not supported.
     pub fn clamp_into(
         &self,
         low: impl Operand,
@@ -261,6 +291,9 @@ impl Tensor {
     }
 
     /// Replaces the elements by [`clamp`](Self::clamp).
+    ///
+    /// # Errors
+    /// If the shapes do not broadcast, or the dtypes differ or are not supported.
     pub fn clamp_in_place(&mut self, low: impl Operand, high: impl Operand) -> Result<()> {
         self.view_mut()?.clamp_in_place(low, high)
     }
@@ -268,6 +301,9 @@ impl Tensor {
 
 impl TensorMut<'_> {
     /// As [`Tensor::assign_where`].
+    ///
+    /// # Errors
+    /// If the shapes do not broadcast, or the dtypes differ or are not supported.
     pub fn assign_where(&mut self, mask: &Tensor, values: impl Operand) -> Result<()> {
         check_mask("assign_where", mask)?;
         let values = values.argument().of_dtype("assign_where", self.dtype())?;
@@ -276,6 +312,9 @@ impl TensorMut<'_> {
     }
 
     /// Replaces the elements by [`Tensor::clamp`].
+    ///
+    /// # Errors
+    /// If the shapes do not broadcast, or the dtypes differ or are not supported.
     pub fn clamp_in_place(&mut self, low: impl Operand, high: impl Operand) -> Result<()> {
         let [low, high] = bounds(self.dtype(), low.argument(), high.argument())?;
         elementwise::in_place("clamp", self.reborrow(), &[low.source(), high.source()], clamp)

@@ -33,7 +33,7 @@ pub trait Float:
     fn abs(self) -> Self;
     fn copysign(self, sign: Self) -> Self;
     /// `self * factor + addend`, rounded once if `fused`.
-    fn times_plus(self, factor: Self, addend: Self, fused: bool) -> Self;
+    fn multiply_add(self, factor: Self, addend: Self, fused: bool) -> Self;
     /// `2^n`, given `n + 1.5 * 2^FRACTION_BITS`, whose low bits hold `n`.
     fn power_of_two(shifted: Self) -> Self;
     /// `(m, e)` with `self = m 2^e` and `m` from √½ to √2, for a positive normal number.
@@ -61,7 +61,7 @@ macro_rules! bit_methods {
         }
 
         #[inline(always)]
-        fn times_plus(self, factor: Self, addend: Self, fused: bool) -> Self {
+        fn multiply_add(self, factor: Self, addend: Self, fused: bool) -> Self {
             if fused { self.mul_add(factor, addend) } else { self * factor + addend }
         }
 

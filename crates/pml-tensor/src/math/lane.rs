@@ -34,7 +34,7 @@ fn polynomial<T: Float>(x: T, terms: &[f64], fused: bool) -> T {
     let mut sum = T::of(terms[at]);
     while at > 0 {
         at -= 1;
-        sum = sum.times_plus(x, T::of(terms[at]), fused);
+        sum = sum.multiply_add(x, T::of(terms[at]), fused);
     }
     sum
 }
@@ -54,11 +54,11 @@ fn shifter<T: Float>() -> T {
 /// `(n + shifter, p)` with `exp(x + tail) = 2^n (1 + p)`.
 #[inline(always)]
 fn reduce<T: Float>(x: T, tail: T, fused: bool) -> (T, T) {
-    let shifted = x.times_plus(T::of(std::f64::consts::LOG2_E), shifter(), fused);
+    let shifted = x.multiply_add(T::of(std::f64::consts::LOG2_E), shifter(), fused);
     let n = shifted - shifter();
-    let r = n.times_plus(T::of(-T::LN_2.0), x, fused);
-    let r = n.times_plus(T::of(-T::LN_2.1), r, fused) + tail;
-    (shifted, (r * r).times_plus(polynomial(r, &EXP_SERIES[..T::EXP_TERMS], fused), r, fused))
+    let r = n.multiply_add(T::of(-T::LN_2.0), x, fused);
+    let r = n.multiply_add(T::of(-T::LN_2.1), r, fused) + tail;
+    (shifted, (r * r).multiply_add(polynomial(r, &EXP_SERIES[..T::EXP_TERMS], fused), r, fused))
 }
 
 #[inline(always)]
@@ -69,10 +69,10 @@ fn exp_with_tail<T: Float>(x: T, tail: T, fused: bool) -> T {
     let (shifted, p) = reduce(x, tail, fused);
     // `2^n` in two halves, since it can itself be subnormal or too large.
     let n = shifted - shifter();
-    let half = n.times_plus(T::of(0.5), shifter(), fused);
+    let half = n.multiply_add(T::of(0.5), shifter(), fused);
     let first = T::power_of_two(half);
     let second = T::power_of_two(shifted - (half - shifter()));
-    if is_zero { T::of(0.0) } else { p.times_plus(first, first, fused) * second }
+    if is_zero { T::of(0.0) } else { p.multiply_add(first, first, fused) * second }
 }
 
 /// `e^x`.
@@ -95,7 +95,7 @@ pub fn sigmoid<T: Float>(x: T, fused: bool) -> T {
 pub fn tanh<T: Float>(x: T, fused: bool) -> T {
     let (shifted, p) = reduce(at_most(x.abs(), 20.0) * T::of(2.0), T::of(-0.0), fused);
     let scale = T::power_of_two(shifted);
-    let exp_minus_one = p.times_plus(scale, scale - T::of(1.0), fused);
+    let exp_minus_one = p.multiply_add(scale, scale - T::of(1.0), fused);
     (exp_minus_one / (exp_minus_one + T::of(2.0))).copysign(x)
 }
 
@@ -103,9 +103,9 @@ pub fn tanh<T: Float>(x: T, fused: bool) -> T {
 #[inline(always)]
 pub fn erf<T: Float>(x: T, fused: bool) -> T {
     let size = at_most(x.abs(), T::ERF_END);
-    let near = size.times_plus(polynomial(size * size, T::ERF_NEAR, fused), size, fused);
+    let near = size.multiply_add(polynomial(size * size, T::ERF_NEAR, fused), size, fused);
     let scaled = polynomial((size - T::of(2.5)) / (size + T::of(2.5)), T::ERF_FAR, fused);
-    let far = (-scaled).times_plus(exp(-size * size, fused), T::of(1.0), fused);
+    let far = (-scaled).multiply_add(exp(-size * size, fused), T::of(1.0), fused);
     (if size < T::of(1.0) { near } else { far }).copysign(x)
 }
 
@@ -133,9 +133,10 @@ pub fn log<T: Float>(x: T, fused: bool) -> T {
     let (f, e) = fraction_and_exponent(x);
     let s = f / (f + T::of(2.0));
     // `2s = f - sf`, which leaves the rounding of `s` out of the leading term.
-    let rest = (s * s).times_plus(polynomial(s * s, &LOG_SERIES[..T::LOG_TERMS], fused), -f, fused);
-    let small = s.times_plus(rest, e * T::of(T::LN_2.1), fused);
-    log_or_limit(x, e.times_plus(T::of(T::LN_2.0), f + small, fused))
+    let rest =
+        (s * s).multiply_add(polynomial(s * s, &LOG_SERIES[..T::LOG_TERMS], fused), -f, fused);
+    let small = s.multiply_add(rest, e * T::of(T::LN_2.1), fused);
+    log_or_limit(x, e.multiply_add(T::of(T::LN_2.0), f + small, fused))
 }
 
 /// `x^y`, with the special cases of C's `pow`.

@@ -13,16 +13,25 @@ const TASK_LEN: usize = 2048;
 
 impl Tensor {
     /// The values in ascending order along `axis`, with NaN last.
+    ///
+    /// # Errors
+    /// If there is no such axis, or the dtype is only for storage.
     pub fn sort(&self, axis: impl Index) -> Result<Self> {
         self.along_rows("sort", axis.signed(), sort)
     }
 
     /// The `i64` indices that [`sort`](Self::sort) along `axis`. Equal values keep their order.
+    ///
+    /// # Errors
+    /// If there is no such axis, or the dtype is only for storage.
     pub fn argsort(&self, axis: impl Index) -> Result<Self> {
         self.along_rows("argsort", axis.signed(), argsort)
     }
 
     /// The running sums along `axis`, in the precision and dtype of [`sum`](Self::sum).
+    ///
+    /// # Errors
+    /// If there is no such axis, or the dtype is only for storage.
     pub fn cumsum(&self, axis: impl Index) -> Result<Self> {
         cumsum(self, self.layout.axis("cumsum", axis.signed())?)
     }

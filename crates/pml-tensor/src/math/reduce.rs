@@ -13,12 +13,18 @@ use crate::{Axes, DType, Result, Tensor};
 impl Tensor {
     /// The sums over `axes`. Floats add up in `f64` and keep their dtype; integers and `bool`s give
     /// `i64`, which wraps on overflow. The sum of nothing is 0.
+    ///
+    /// # Errors
+    /// If an axis is out of range or repeated, or the dtype is only for storage.
     pub fn sum(&self, axes: impl Into<Axes>) -> Result<Self> {
         let sums = sum("sum", &Lanes::new("sum", self, &axes.into())?)?;
         if self.dtype().is_float() { sums.cast(self.dtype()) } else { Ok(sums) }
     }
 
     /// The means over `axes`: `f64` for integers and `bool`s. The mean of nothing is NaN.
+    ///
+    /// # Errors
+    /// If an axis is out of range or repeated, or the dtype is only for storage.
     pub fn mean(&self, axes: impl Into<Axes>) -> Result<Self> {
         let lanes = float_lanes("mean", self, &axes.into())?;
         mean("mean", &lanes)?.cast(lanes.values.dtype())
@@ -26,38 +32,59 @@ impl Tensor {
 
     /// The variances over `axes`: squared distances from the mean, divided by their count less
     /// `correction` (0 for a population, 1 for a sample). NaN where that leaves nothing to divide by.
+    ///
+    /// # Errors
+    /// If an axis is out of range or repeated, or the dtype is only for storage.
     pub fn variance(&self, axes: impl Into<Axes>, correction: usize) -> Result<Self> {
         variance(&float_lanes("variance", self, &axes.into())?, correction)
     }
 
     /// The largest values over `axes`, or NaN where there is one. An empty axis is an error.
+    ///
+    /// # Errors
+    /// If an axis is out of range or repeated, or the dtype is only for storage.
     pub fn max(&self, axes: impl Into<Axes>) -> Result<Self> {
         max(&ordered_lanes("max", self, &axes.into())?)?.cast(self.dtype())
     }
 
     /// The smallest values over `axes`, or NaN where there is one. An empty axis is an error.
+    ///
+    /// # Errors
+    /// If an axis is out of range or repeated, or the dtype is only for storage.
     pub fn min(&self, axes: impl Into<Axes>) -> Result<Self> {
         min(&ordered_lanes("min", self, &axes.into())?)?.cast(self.dtype())
     }
 
     /// The `i64` index of the first [`max`](Self::max), counted in row-major order over `axes`.
+    ///
+    /// # Errors
+    /// As for [`max`](Self::max).
     pub fn argmax(&self, axes: impl Into<Axes>) -> Result<Self> {
         let lanes = ordered_lanes("argmax", self, &axes.into())?;
         find_first(&lanes, &max(&lanes)?)
     }
 
     /// The `i64` index of the first [`min`](Self::min), counted in row-major order over `axes`.
+    ///
+    /// # Errors
+    /// As for [`max`](Self::max).
     pub fn argmin(&self, axes: impl Into<Axes>) -> Result<Self> {
         let lanes = ordered_lanes("argmin", self, &axes.into())?;
         find_first(&lanes, &min(&lanes)?)
     }
 
     /// Whether any value over `axes` is true, or not 0.
+    ///
+    /// # Errors
+    /// If an axis is out of range or repeated, or the dtype is only for storage.
     pub fn any(&self, axes: impl Into<Axes>) -> Result<Self> {
         sum("any", &Lanes::new("any", &self.cast(DType::Bool)?, &axes.into())?)?.greater(0)
     }
 
     /// Whether every value over `axes` is true, or not 0.
+    ///
+    /// # Errors
+    /// If an axis is out of range or repeated, or the dtype is only for storage.
     pub fn all(&self, axes: impl Into<Axes>) -> Result<Self> {
         let lanes = Lanes::new("all", &self.cast(DType::Bool)?, &axes.into())?;
         sum("all", &lanes)?.equal(lanes.len as i64)

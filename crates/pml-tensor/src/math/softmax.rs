@@ -19,11 +19,17 @@ const TASK_LEN: usize = 4096;
 impl Tensor {
     /// `exp(x) / sum(exp(x))` along `axis`, for floats. -∞ gives 0. A lane with NaN or +∞, or with
     /// nothing but -∞, is all NaN.
+    ///
+    /// # Errors
+    /// If an axis is out of range, or the dtype is not `f32` or `f64`.
     pub fn softmax(&self, axis: impl Index) -> Result<Self> {
         self.along_rows("softmax", axis.signed(), softmax)
     }
 
     /// The logarithm of [`softmax`](Self::softmax), exact also where that rounds to 0.
+    ///
+    /// # Errors
+    /// If an axis is out of range, or the dtype is not `f32` or `f64`.
     pub fn log_softmax(&self, axis: impl Index) -> Result<Self> {
         let axes = Axes::kept(axis);
         let mut shifted = self.sub(reduce::max(&float_lanes("log_softmax", self, &axes)?)?)?;
@@ -32,6 +38,9 @@ impl Tensor {
     }
 
     /// `log(sum(exp(x)))` over `axes`, for floats. Over nothing it is -∞.
+    ///
+    /// # Errors
+    /// If an axis is out of range, or the dtype is not `f32` or `f64`.
     pub fn log_sum_exp(&self, axes: impl Into<Axes>) -> Result<Self> {
         log_sum_exp(float_lanes("log_sum_exp", self, &axes.into())?)
     }

@@ -21,16 +21,25 @@ macro_rules! functions {
 
         impl Tensor {$(
             $(#[$doc])*
+            ///
+            /// # Errors
+            /// If the dtype is not supported, or an output does not fit.
             pub fn $name(&self) -> Result<Self> {
                 elementwise::fresh(stringify!($name), self.dtype(), &[self.source()], $name)
             }
 
             #[doc = concat!("Writes [`", stringify!($name), "`](Self::", stringify!($name), ") to `out`.")]
+            ///
+            /// # Errors
+            /// If the dtype is not supported, or an output does not fit.
             pub fn $into(&self, out: &mut impl Output) -> Result<()> {
                 elementwise::into(stringify!($name), out.output()?, &[self.source()], $name)
             }
 
             #[doc = concat!("Replaces the elements by [`", stringify!($name), "`](Self::", stringify!($name), ").")]
+            ///
+            /// # Errors
+            /// If the dtype is not supported, or an output does not fit.
             pub fn $in_place(&mut self) -> Result<()> {
                 self.view_mut()?.$in_place()
             }
@@ -38,6 +47,9 @@ macro_rules! functions {
 
         impl TensorMut<'_> {$(
             #[doc = concat!("Replaces the elements by [`Tensor::", stringify!($name), "`].")]
+            ///
+            /// # Errors
+            /// If the dtype is not supported, or an output does not fit.
             pub fn $in_place(&mut self) -> Result<()> {
                 elementwise::in_place(stringify!($name), self.reborrow(), &[], $name)
             }
@@ -70,6 +82,9 @@ functions! {
 
 impl Tensor {
     /// Where the floats are NaN.
+    ///
+    /// # Errors
+    /// If the dtype is not supported.
     pub fn is_nan(&self) -> Result<Self> {
         elementwise::fresh(
             "is_nan",
@@ -80,6 +95,9 @@ impl Tensor {
     }
 
     /// Where the floats are neither NaN nor infinite.
+    ///
+    /// # Errors
+    /// If the dtype is not supported.
     pub fn is_finite(&self) -> Result<Self> {
         elementwise::fresh(
             "is_finite",

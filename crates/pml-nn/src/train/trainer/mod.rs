@@ -136,8 +136,9 @@ impl Trainer {
 
     /// Trains `model` on `data`, whose features must be finite.
     ///
-    /// Bad settings and shapes fail before the first step. A loss that turns non-finite fails with
-    /// its epoch.
+    /// # Errors
+    /// On bad settings and shapes, before the first step; with its epoch, if the loss turns
+    /// non-finite; and if it is cancelled.
     pub fn fit(&self, model: &Sequential, data: &TrainingData) -> Result<Fitted> {
         self.check()?;
         threads::install(|| Run::new(self, model, data)?.finish())
@@ -145,7 +146,8 @@ impl Trainer {
 
     /// Goes on from `checkpoint`, to the very bits that an unbroken [`fit`](Self::fit) gives.
     ///
-    /// Fails if the model, the settings or the rows are not those of the run that made it.
+    /// # Errors
+    /// If the model, the settings or the rows are not those of the run that made it.
     pub fn resume(
         &self,
         model: &Sequential,

@@ -152,8 +152,12 @@ impl<'a> Run<'a> {
         let mut order = Vec::with_capacity(self.training.rows());
         while !self.is_stopped && self.history.epochs() < settings.epochs {
             let epoch = self.history.epochs();
-            let staleness = self.history.staleness();
-            if staleness.last().zip(settings.patience).is_some_and(|(&stale, most)| stale >= most) {
+            let epochs_since_best = self.history.epochs_since_best();
+            if epochs_since_best
+                .last()
+                .zip(settings.patience)
+                .is_some_and(|(&stale, most)| stale >= most)
+            {
                 break;
             }
             order.clear();
@@ -161,7 +165,7 @@ impl<'a> Run<'a> {
             if settings.shuffle {
                 Rng::new(settings.seed).fork(ORDER_STREAM).fork(epoch as u64).shuffle(&mut order);
             }
-            let (loss, rate) = self.train_epoch(&order, &staleness)?;
+            let (loss, rate) = self.train_epoch(&order, &epochs_since_best)?;
             self.validate()?;
             self.history.training_loss.push(loss);
             self.history.learning_rates.push(rate);
@@ -184,7 +188,7 @@ impl<'a> Run<'a> {
     }
 
     /// Returns the mean loss and the last rate.
-    fn train_epoch(&mut self, order: &[usize], staleness: &[usize]) -> Result<(f64, f64)> {
+    fn train_epoch(&mut self, order: &[usize], epochs_since_best: &[usize]) -> Result<(f64, f64)> {
         let settings = &self.trainer.settings;
         let batches = order.chunks(settings.batch_size);
         let first = self.history.epochs() * batches.len();
@@ -193,7 +197,7 @@ impl<'a> Run<'a> {
         let mut rate = 0.0;
         for (step, batch) in (first..).zip(batches) {
             rate = settings.learning_rate
-                * settings.schedule.factor(step, step as f64 / steps, staleness);
+                * settings.schedule.factor(step, step as f64 / steps, epochs_since_best);
             total += self.train_batch(batch, step as u64, rate)? * batch.len() as f64;
         }
         // No loss has seen the last update yet.
