@@ -14,12 +14,10 @@ fn sessions(page: &str) -> Vec<(&str, &str)> {
 }
 
 fn matches(shown: &str, printed: &str) -> bool {
-    let mut pieces = shown.trim_end().split("...");
-    let Some(mut rest) = printed.trim_end().strip_prefix(pieces.next().unwrap()) else {
-        return false;
-    };
-    let Some(last) = pieces.next_back() else { return rest.is_empty() };
-    for piece in pieces {
+    let pieces: Vec<&str> = shown.trim_end().split("...").collect();
+    let Some(mut rest) = printed.trim_end().strip_prefix(pieces[0]) else { return false };
+    let [_, middle @ .., last] = &pieces[..] else { return rest.is_empty() };
+    for piece in middle {
         match rest.split_once(piece) {
             Some((_, after)) => rest = after,
             None => return false,
