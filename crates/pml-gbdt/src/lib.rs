@@ -17,6 +17,7 @@ mod bins;
 mod boost;
 mod forest;
 pub mod import;
+mod labels;
 mod math;
 mod model;
 mod pool;
@@ -37,9 +38,11 @@ pub use settings::{GbdtSettings, RegressionObjective};
 /// Shared with the other PML crates. Unstable: anything here may change in any release.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::boost::{check_squared_targets, mean_loss, tame_range, with_shared_objective};
+    pub use crate::bins::BinnedDataset;
+    pub use crate::boost::{BinnedTrainingData, fit_binned};
+    pub use crate::boost::{check_squared_targets, inlier_range, mean_loss, with_shared_objective};
     pub use crate::forest::{blend, with_history};
-    pub use crate::import::levels::{are_text, classes_are_text};
-    pub use crate::import::notes::choices;
+    pub use crate::import::levels::{classes_are_text, levels_are_text};
+    pub use crate::import::notes::import_notes;
     pub use crate::settings::regression_loss;
 }

@@ -2,6 +2,7 @@
 
 mod categories;
 mod columns;
+mod dataset;
 mod edges;
 mod gaps;
 mod panel;
@@ -11,6 +12,9 @@ mod search_avx512;
 
 pub(crate) use categories::{CategoryMap, code_of};
 pub(crate) use columns::Columns;
-pub(crate) use edges::{FeatureBins, choose_bins};
-pub(crate) use panel::{Panel, panels};
+pub use dataset::BinnedDataset;
+pub(crate) use edges::FeatureBins;
+pub(crate) use panel::Panel;
 pub(crate) use search::{Binner, Edges, NEAR_ZERO};
+#[cfg(test)]
+pub(crate) use {edges::choose_bins, panel::panels};

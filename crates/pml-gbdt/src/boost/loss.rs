@@ -1,11 +1,12 @@
 //! The loss being minimised: its range, its start and its value.
 
-use super::statistics::{Weighted, huber_centre, mean, quantile, tame_range};
+use super::statistics::{Weighted, huber_centre, inlier_range, mean, quantile};
 use super::{CHUNK_ROWS, Objective};
+use crate::labels::Labels;
 use crate::math::{exp, ln};
 use crate::{GbdtSettings, Link, RegressionObjective};
 use fearless_simd::dispatch;
-use pml_model::{Error, ErrorKind, Result, TrainingData};
+use pml_model::{Error, ErrorKind, Result};
 use pml_tensor::internal::parallel;
 use pml_tensor::internal::simd::level;
 use std::sync::Arc;
@@ -34,9 +35,9 @@ pub(super) enum Loss {
     Custom(Arc<dyn Objective>),
 }
 
-fn weighted(data: &TrainingData) -> impl Iterator<Item = Weighted> + Clone {
-    let weight = |row: usize| data.weights().map_or(1.0, |weights| weights[row]);
-    let rows = data.target().values().iter().enumerate();
+fn weighted(data: Labels<'_>) -> impl Iterator<Item = Weighted> + Clone {
+    let weight = move |row: usize| data.weights.map_or(1.0, |weights| weights[row]);
+    let rows = data.targets().iter().enumerate();
     rows.map(move |(row, &target)| (target, weight(row))).filter(|&(_, weight)| weight > 0.0)
 }
 
@@ -44,11 +45,11 @@ impl Loss {
     pub(super) fn choose(
         settings: &GbdtSettings,
         custom: Option<&Arc<dyn Objective>>,
-        data: &TrainingData,
+        data: Labels<'_>,
     ) -> Result<Self> {
         use RegressionObjective as Built;
         let conflict = |message: &str| Err(Error::new(ErrorKind::Setting, message));
-        Ok(match (data.target().class_count(), settings.objective(), custom) {
+        Ok(match (data.target.class_count(), settings.objective(), custom) {
             (_, Some(_), Some(_)) => {
                 return conflict("give objective or your own Objective, not both");
             }
@@ -123,9 +124,9 @@ impl Loss {
     }
 
     /// The best constant raw score for each output.
-    pub(super) fn start(&self, data: &TrainingData) -> Result<Vec<f64>> {
+    pub(super) fn start(&self, data: Labels<'_>) -> Result<Vec<f64>> {
         let rows = weighted(data);
-        if let Some(classes) = data.target().class_count() {
+        if let Some(classes) = data.target.class_count() {
             let mut totals = vec![0.0; classes];
             rows.clone().for_each(|(class, weight)| totals[class as usize] += weight);
             if totals.iter().filter(|&&total| total > 0.0).count() < 2 {
@@ -142,11 +143,10 @@ impl Loss {
             }
         }
         let start = match self {
-            Self::Custom(custom) => custom.start(data.target().values()),
+            Self::Custom(custom) => custom.start(data.targets()),
             Self::Squared => {
                 // A mean that wild targets have dragged away would take many rounds to undo.
-                let (low, high) =
-                    tame_range(data.target().values()).unwrap_or((f64::MIN, f64::MAX));
+                let (low, high) = inlier_range(data.targets()).unwrap_or((f64::MIN, f64::MAX));
                 mean(rows.map(|(target, weight)| (target.clamp(low, high), weight)))
             }
             _ => self
@@ -219,11 +219,11 @@ impl Loss {
     /// row's score for an output.
     pub(super) fn mean(
         &self,
-        data: &TrainingData,
+        data: Labels<'_>,
         every: usize,
         raw: impl Fn(usize, usize) -> f64 + Sync,
     ) -> f64 {
-        let targets = data.target().values();
+        let targets = data.targets();
         let span = CHUNK_ROWS / 4 * every;
         let parts = parallel::map(true, (0..data.rows()).step_by(span), |first| {
             let rows = || (first..data.rows().min(first + span)).step_by(every);
@@ -234,7 +234,7 @@ impl Loss {
             let scores = |output| rows().map(|row| raw(row, output) - own(row)).collect::<Vec<_>>();
             let scores: Vec<Vec<f64>> = (0..self.outputs()).map(scores).collect();
             dispatch!(level(), _ => self.replace_targets(&mut losses, &scores));
-            let weights = rows().map(|row| data.weights().map_or(1.0, |weights| weights[row]));
+            let weights = rows().map(|row| data.weights.map_or(1.0, |weights| weights[row]));
             weights.zip(losses).fold([0.0; 2], |[sum, total], (weight, loss)| {
                 [sum + weight * loss, total + weight]
             })
@@ -292,7 +292,7 @@ impl Loss {
 }
 
 /// The median absolute deviation, or where most targets are equal, the mean one.
-fn spread(data: &TrainingData) -> f64 {
+fn spread(data: Labels<'_>) -> f64 {
     let mut rows: Vec<Weighted> = weighted(data).collect();
     let median = quantile(&mut rows, 0.5);
     rows.iter_mut().for_each(|(value, _)| *value = (*value - median).abs());

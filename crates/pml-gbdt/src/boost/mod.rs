@@ -2,10 +2,11 @@
 
 mod bag;
 mod custom;
+mod data;
 mod gradients;
+mod inputs;
 mod leaves;
 mod loss;
-mod memory;
 mod rounds;
 mod scores;
 mod statistics;
@@ -14,9 +15,10 @@ mod warnings;
 mod watch;
 
 pub use custom::Objective;
+pub use data::BinnedTrainingData;
 pub use loss::check_squared_targets;
-pub use statistics::tame_range;
-pub use trainer::{GbdtTrainer, Monotone, mean_loss, with_shared_objective};
+pub use statistics::inlier_range;
+pub use trainer::{GbdtTrainer, Monotone, fit_binned, mean_loss, with_shared_objective};
 
 /// Passes over all rows are cut into chunks of this fixed size, so that sums of floats do not
 /// depend on the number of threads.

@@ -1,15 +1,16 @@
 //! One round of boosting.
 
 use super::bag::Bag;
+use super::data::BinnedTrainingData;
 use super::gradients::GradientTable;
 use super::loss::Loss;
-use super::scores::{Router, Scores, add_values};
+use super::scores::{Router, RunScores, Scores, add_values};
 use super::{CHUNK_ROWS, leaves};
-use crate::Forest;
 use crate::bins::Columns;
 use crate::forest::Tree;
+use crate::labels::Labels;
 use crate::tree::{Grower, Workspace, grow};
-use pml_model::{Result, TrainingData};
+use pml_model::Result;
 use pml_tensor::internal::hash::mix;
 use pml_tensor::internal::memory::AlignedBuffer;
 use pml_tensor::internal::parallel;
@@ -18,9 +19,9 @@ use std::sync::{Mutex, PoisonError};
 
 /// The rows that only measure the model.
 pub(super) struct Validation<'a> {
-    pub(super) data: &'a TrainingData,
+    pub(super) labels: Labels<'a>,
     pub(super) scores: Scores,
-    columns: Columns,
+    columns: &'a Columns,
 }
 
 /// Everything that changes from round to round.
@@ -66,26 +67,25 @@ impl<'a> Booster<'a> {
     pub(super) fn new(
         grower: &'a Grower<'a>,
         loss: &'a Loss,
-        start: &Forest,
-        data: &'a TrainingData,
-        scores: Scores,
-        validation: Option<&'a TrainingData>,
+        data: &'a BinnedTrainingData,
+        scores: RunScores,
     ) -> Result<Self> {
-        let rows = data.rows();
-        let targets = data.target().values();
-        let validation = validation.map(|data| -> Result<_> {
-            let columns = Columns::new(grower.level, data.samples(), grower.features)?;
-            Ok(Validation { data, scores: Scores::new(start, data)?, columns })
+        let labels = data.labels.view();
+        let rows = labels.rows();
+        let targets = labels.targets();
+        let validation = data.validation.as_deref().zip(scores.validation).map(|(rows, scores)| {
+            Validation { labels: rows.labels.view(), scores, columns: &rows.columns }
         });
+        let scores = scores.training;
         let bench = |_| {
             Ok(Bench { workspace: Workspace::new(rows)?, leaves: AlignedBuffer::zeroed(rows)? })
         };
         Ok(Self {
-            validation: validation.transpose()?,
+            validation,
             grower,
             loss,
             targets,
-            bag: Bag::new(rows, data.weights(), grower.settings.row_sample),
+            bag: Bag::new(rows, labels.weights, grower.settings.row_sample),
             gradients: GradientTable::new(loss, targets, &scores)?,
             scores,
             bars: vec![f64::INFINITY; loss.outputs()],
@@ -100,7 +100,7 @@ impl<'a> Booster<'a> {
         self.gradients.update(grower.level, loss, targets, &self.scores, &self.bag)?;
 
         let (validation_columns, mut validation_scores) =
-            self.validation.as_mut().map(|held| (&held.columns, held.scores.outputs_mut())).unzip();
+            self.validation.as_mut().map(|held| (held.columns, held.scores.outputs_mut())).unzip();
         let bag = &self.bag;
         let gradients = &self.gradients;
         let round = Round { grower, loss, targets, bag, gradients, validation_columns, key };

@@ -3,6 +3,7 @@
 use super::CHUNK_ROWS;
 use crate::Forest;
 use crate::bins::Columns;
+use crate::labels::Labels;
 use crate::replay::{BLOCK, MOST_LEAVES, Step, children, descend, replay};
 use fearless_simd::{Level, dispatch};
 use pml_model::{Result, TrainingData};
@@ -15,19 +16,41 @@ pub(super) struct Scores {
     rows: usize,
 }
 
+/// The raw scores of a run's training rows and of its validation rows.
+pub(super) struct RunScores {
+    pub(super) training: Scores,
+    pub(super) validation: Option<Scores>,
+}
+
 impl Scores {
     /// What `forest` gives the rows of `data`, on top of their margins.
-    pub(super) fn new(forest: &Forest, data: &TrainingData) -> Result<Self> {
-        let rows = data.rows();
-        let outputs = forest.outputs();
+    pub(super) fn of_forest(forest: &Forest, data: &TrainingData) -> Result<Self> {
+        let labels = Labels::of(data);
+        if forest.trees() == 0 {
+            return Self::constant(forest.base(), labels);
+        }
+        let raw = forest.raw_scores(data.samples())?;
+        let raw = raw.as_slice::<f64>().expect("raw scores are contiguous");
+        Self::from_fn(forest.outputs(), labels, |_, at| raw[at])
+    }
+
+    /// One `base` score for each output, on top of the rows' margins.
+    pub(super) fn constant(base: &[f64], labels: Labels<'_>) -> Result<Self> {
+        Self::from_fn(base.len(), labels, |output, _| base[output])
+    }
+
+    /// `raw` is given an output, and the place of a row's score for it in row-major order.
+    fn from_fn(
+        outputs: usize,
+        labels: Labels<'_>,
+        raw: impl Fn(usize, usize) -> f64,
+    ) -> Result<Self> {
+        let rows = labels.rows();
         let mut scores =
             Self { values: AlignedBuffer::zeroed(rows.saturating_mul(outputs))?, rows };
-        let raw = (forest.trees() > 0).then(|| forest.raw_scores(data.samples())).transpose()?;
-        let raw = raw.as_ref().and_then(|raw| raw.as_slice::<f64>());
         for (output, scores) in scores.outputs_mut().enumerate() {
             for (score, at) in scores.iter_mut().zip((output..).step_by(outputs)) {
-                let margin = data.margins().map_or(0.0, |margins| margins[at]);
-                *score = raw.map_or(forest.base()[output], |raw| raw[at]) + margin;
+                *score = raw(output, at) + labels.margins.map_or(0.0, |margins| margins[at]);
             }
         }
         Ok(scores)

@@ -41,7 +41,7 @@ pub(super) fn huber_centre(values: &mut [Weighted], delta: f64) -> f64 {
 
 /// The range outside which a target is wild: a thousand times further out than all but the
 /// outermost hundredth of the rows. `None` if no target is.
-pub fn tame_range(targets: &[f64]) -> Option<(f64, f64)> {
+pub fn inlier_range(targets: &[f64]) -> Option<(f64, f64)> {
     let mut sample: Vec<f64> =
         targets.iter().copied().step_by(1 + targets.len() / 50_000).collect();
     sample.sort_unstable_by(f64::total_cmp);
@@ -71,9 +71,9 @@ mod tests {
     fn only_far_outliers_are_wild() {
         let mut targets: Vec<f64> = (0..1000).map(f64::from).collect();
         targets[5] = 50_000.0;
-        assert_eq!(tame_range(&targets), None);
+        assert_eq!(inlier_range(&targets), None);
         targets[6] = -1e12;
-        assert_eq!(tame_range(&targets), Some((0.0, 50_000.0)));
-        assert_eq!(tame_range(&[1.0, 2.0]), None);
+        assert_eq!(inlier_range(&targets), Some((0.0, 50_000.0)));
+        assert_eq!(inlier_range(&[1.0, 2.0]), None);
     }
 }

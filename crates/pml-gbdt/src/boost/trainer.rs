@@ -1,30 +1,24 @@
 //! A training run, from checking its inputs to the finished forest.
 
-use super::Objective;
+use super::custom::Objective;
+use super::data::BinnedTrainingData;
+use super::inputs::{Inputs, with_threads_for};
 use super::loss::Loss;
-use super::memory::check_fits;
 use super::rounds::Booster;
-use super::scores::Scores;
+use super::scores::{RunScores, Scores};
 use super::warnings::{no_split_warning, pooling_warnings};
 use super::watch::Watch;
-use crate::bins::{Columns, choose_bins};
+use crate::labels::Labels;
 use crate::settings::Resolved;
 use crate::tree::Grower;
 use crate::{Forest, GbdtClassifier, GbdtRegressor, GbdtSettings, Link};
-use pml_model::internal::without_values;
-use pml_model::{Error, ErrorKind, Monitor, Progress, Result, TrainingData};
+use pml_model::{Error, ErrorKind, Monitor, OutputKind, Progress, Result, TrainingData};
 use pml_tensor::internal::hash::mix;
 use pml_tensor::internal::simd::level;
 use pml_tensor::threads;
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 use std::time::Instant;
-
-/// Sums of rounded gradients must fit an `i32` with steps to spare.
-const MOST_ROWS: usize = 1 << 28;
-const DEFAULT_PATIENCE: usize = 50;
-/// Tables with fewer cells train on the calling thread.
-const SMALL_TABLE: usize = 1 << 12;
 
 /// The direction in which a prediction must move as a feature grows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -46,6 +40,13 @@ pub struct GbdtTrainer {
     objective: Option<Arc<dyn Objective>>,
     start: Option<Forest>,
     monotone: Vec<(usize, Monotone)>,
+}
+
+/// What a run settles before it reads a feature.
+struct Plan {
+    loss: Loss,
+    /// The forest that the run adds its trees to.
+    forest: Forest,
 }
 
 impl GbdtTrainer {
@@ -115,50 +116,59 @@ impl GbdtTrainer {
     /// memory unless a clone holds them.
     pub fn fit_owned(&self, data: TrainingData) -> Result<Forest> {
         let began = Instant::now();
-        let (loss, forest) = self.prepare(&data)?;
-        let is_small = data.rows() * data.samples().features() < SMALL_TABLE;
-        let train = || self.boost(data, &loss, forest, began);
-        if is_small {
-            return threads::with_count(1, train)?;
-        }
-        threads::install(train)
+        let validation = self.validation.as_ref();
+        let inputs = Inputs::of(&data, validation);
+        let plan = self.plan(inputs)?;
+        let cells = inputs.cells();
+        with_threads_for(cells, || {
+            let scores_of = |data| Scores::of_forest(&plan.forest, data);
+            let scores = RunScores {
+                training: scores_of(&data)?,
+                validation: validation.map(scores_of).transpose()?,
+            };
+            let binned =
+                BinnedTrainingData::bin(data, validation, self.settings.bins_or_default())?;
+            self.boost(&binned, plan, scores, began)
+        })
     }
 
     /// Fails where [`fit`](Self::fit) would before its first round: on a setting, on the target, or
     /// for lack of memory.
     pub fn check(&self, data: &TrainingData) -> Result<()> {
-        self.prepare(data).map(drop)
+        self.plan(Inputs::of(data, self.validation.as_ref())).map(drop)
     }
 
-    fn prepare(&self, data: &TrainingData) -> Result<(Loss, Forest)> {
+    fn plan(&self, inputs: Inputs<'_>) -> Result<Plan> {
         threads::try_count()?;
         self.settings.check()?;
-        let loss = Loss::choose(&self.settings, self.objective.as_ref(), data)?;
-        self.check_data(data, &loss)?;
-        check_fits(data, self.validation.as_ref(), loss.outputs())?;
-        let forest = self.starting_forest(data, &loss)?;
-        Ok((loss, forest))
+        let loss = Loss::choose(&self.settings, self.objective.as_ref(), inputs.training)?;
+        inputs.check_row_count()?;
+        loss.check_range(inputs.training.targets())?;
+        self.check_monotone(inputs.category_counts, &loss)?;
+        self.check_validation(inputs, &loss)?;
+        inputs.check_memory()?;
+        let forest = self.starting_forest(inputs, &loss)?;
+        Ok(Plan { loss, forest })
     }
 
     fn boost(
         &self,
-        data: TrainingData,
-        loss: &Loss,
-        mut forest: Forest,
+        data: &BinnedTrainingData,
+        plan: Plan,
+        scores: RunScores,
         began: Instant,
     ) -> Result<Forest> {
+        let Plan { loss, mut forest } = plan;
+        let loss = &loss;
+        let labels = data.labels.view();
         let counted =
-            data.weights().map_or(data.rows(), |all| all.iter().filter(|&&w| w > 0.0).count());
+            labels.weights.map_or(labels.rows(), |all| all.iter().filter(|&&w| w > 0.0).count());
         let settings = Resolved::new(&self.settings, counted);
-        let features = choose_bins(data.samples(), settings.bins)?;
-        let columns = Columns::new(level(), data.samples(), &features)?;
-        let scores = Scores::new(&forest, &data)?;
-        let data = &without_values(data)?;
+        let features = &data.dataset.mappers;
         let directions = features.iter().map(|bins| self.direction(bins.feature)).collect();
-        let grower = Grower::new(level(), &settings, &features, &columns, directions)?;
-        let mut booster =
-            Booster::new(&grower, loss, &forest, data, scores, self.validation.as_ref())?;
-        let patience = self.settings.patience().unwrap_or(DEFAULT_PATIENCE);
+        let grower = Grower::new(level(), &settings, &data.dataset, directions);
+        let mut booster = Booster::new(&grower, loss, data, scores)?;
+        let patience = self.settings.patience_or_default();
         let mut watch = Watch::new(loss, self.settings.metric(), patience);
 
         let shares = [settings.row_sample, settings.column_sample, settings.node_column_sample];
@@ -173,8 +183,8 @@ impl GbdtTrainer {
             }
             trees.extend(grown);
             rounds += 1;
-            let held_out = booster.validation.as_ref().map(|held| (held.data, &held.scores));
-            let score = watch.observe(rounds, &forest, (data, &booster.scores), held_out)?;
+            let held_out = booster.validation.as_ref().map(|held| (held.labels, &held.scores));
+            let score = watch.observe(rounds, &forest, (labels, &booster.scores), held_out)?;
             self.monitor
                 .report(&Progress::new("boosting", rounds, settings.rounds).with_score(score))?;
             let budget = self.settings.time_budget().unwrap_or(f64::INFINITY);
@@ -185,12 +195,12 @@ impl GbdtTrainer {
 
         let history = watch.finish(rounds);
         trees.truncate(history.rounds() * loss.outputs());
-        let mut warnings = pooling_warnings(&features, settings.bins);
+        let mut warnings = pooling_warnings(features, settings.bins);
         if trees.iter().all(|tree| tree.splits.is_empty()) {
             warnings.push(no_split_warning(&settings, features.is_empty()));
         }
         let mut used = self.settings.or(&settings.to_settings()).or(&loss.settings());
-        if self.validation.is_some() {
+        if data.validation.is_some() {
             used = used.with_patience(patience);
         }
         forest.extend(trees, history.with_run(used, warnings))?;
@@ -205,56 +215,47 @@ impl GbdtTrainer {
         }
     }
 
-    fn check_data(&self, data: &TrainingData, loss: &Loss) -> Result<()> {
-        let setting = |message: String| Err(Error::new(ErrorKind::Setting, message));
-        if data.rows() > MOST_ROWS {
-            let message = format!("boosting takes up to {MOST_ROWS} rows, not {}", data.rows());
-            return Err(Error::new(ErrorKind::Limit, message));
-        }
-        loss.check_range(data.target().values())?;
+    fn check_monotone(&self, category_counts: &[usize], loss: &Loss) -> Result<()> {
         for &(feature, _) in &self.monotone {
-            let problem = match data.samples().category_counts().get(feature) {
+            let problem = match category_counts.get(feature) {
                 None => "there is no such feature",
                 Some(1..) => "it is categorical, so it has no order",
                 Some(0) if loss.outputs() > 1 => "more than two classes have no order",
                 Some(0) => continue,
             };
-            return setting(format!("feature {feature} cannot be monotone: {problem}"));
+            let message = format!("feature {feature} cannot be monotone: {problem}");
+            return Err(Error::new(ErrorKind::Setting, message));
         }
-        let Some(validation) = &self.validation else {
-            let given = [
-                ("patience", self.settings.patience().is_some()),
-                ("metric", self.settings.metric().is_some()),
-            ];
-            return match given.iter().find(|(_, is_given)| *is_given) {
-                Some((name, _)) => setting(format!("{name} has no effect without validation rows")),
-                None => Ok(()),
-            };
-        };
-        let shape = |data: &TrainingData| {
-            (data.samples().features(), data.target().class_count(), data.margins().is_some())
-        };
-        if shape(validation) != shape(data) {
-            let message =
-                "the validation rows must have the training rows' features, classes and margins";
-            return Err(Error::new(ErrorKind::Shape, message));
-        }
-        loss.check_range(validation.target().values())
-            .map_err(|error| error.context("in the validation rows"))
+        Ok(())
     }
 
-    fn starting_forest(&self, data: &TrainingData, loss: &Loss) -> Result<Forest> {
-        let features = data.samples().features();
-        let classes = data.target().class_count();
-        let link = loss.link(classes.is_some());
-        let mut base = loss.start(data)?;
-        if link == Link::Softmax && classes.is_none() {
+    fn check_validation(&self, inputs: Inputs<'_>, loss: &Loss) -> Result<()> {
+        if let Some(validation) = inputs.validation {
+            inputs.check_validation_shape()?;
+            let in_range = loss.check_range(validation.targets());
+            return in_range.map_err(|error| error.context("in the validation rows"));
+        }
+        let unused = match (self.settings.patience(), self.settings.metric()) {
+            (Some(_), _) => "patience",
+            (None, Some(_)) => "metric",
+            (None, None) => return Ok(()),
+        };
+        let message = format!("{unused} has no effect without validation rows");
+        Err(Error::new(ErrorKind::Setting, message))
+    }
+
+    fn starting_forest(&self, inputs: Inputs<'_>, loss: &Loss) -> Result<Forest> {
+        let labels = inputs.training;
+        let is_classifier = matches!(labels.output_kind(), OutputKind::Classes(_));
+        let link = loss.link(is_classifier);
+        let mut base = loss.start(labels)?;
+        if link == Link::Softmax && !is_classifier {
             return Err(Error::new(ErrorKind::Setting, "a regressor cannot have the softmax link"));
         }
-        if data.margins().is_some() {
+        if labels.margins.is_some() {
             base.fill(0.0);
         }
-        let fresh = Forest::new(features, classes.is_some(), link, base, Vec::new())?;
+        let fresh = Forest::new(inputs.features(), is_classifier, link, base, Vec::new())?;
         let Some(start) = &self.start else { return Ok(fresh) };
         start
             .check_alike(&fresh)
@@ -269,6 +270,35 @@ impl std::fmt::Debug for GbdtTrainer {
     }
 }
 
+/// [`GbdtTrainer::fit`] on rows that are binned already, which gives the same forest. It stops
+/// early on the validation rows of `data`, if that has any.
+///
+/// # Errors
+/// As [`GbdtTrainer::fit`]; also if `trainer` has other `bins`, or validation rows or a start of its
+/// own, which would need the features' values.
+pub fn fit_binned(trainer: &GbdtTrainer, data: &BinnedTrainingData) -> Result<Forest> {
+    let began = Instant::now();
+    if trainer.validation.is_some() || trainer.start.is_some() {
+        let message = "a trainer with its own validation rows or start cannot take binned rows";
+        return Err(Error::new(ErrorKind::Setting, message));
+    }
+    let inputs = data.inputs();
+    let plan = trainer.plan(inputs)?;
+    let bins = trainer.settings.bins_or_default();
+    if bins != data.dataset.max_bins {
+        let need = format!("{}, as when the rows were binned", data.dataset.max_bins);
+        return Err(Error::setting("bins", bins, &need));
+    }
+    with_threads_for(inputs.cells(), || {
+        let scores_of = |labels| Scores::constant(plan.forest.base(), labels);
+        let scores = RunScores {
+            training: scores_of(inputs.training)?,
+            validation: inputs.validation.map(scores_of).transpose()?,
+        };
+        trainer.boost(data, plan, scores, began)
+    })
+}
+
 /// [`GbdtTrainer::with_objective`], for a loss that several trainers share.
 pub fn with_shared_objective(
     mut trainer: GbdtTrainer,
@@ -280,8 +310,11 @@ pub fn with_shared_objective(
 
 /// The objective's loss on `data`, as early stopping measures it, for row-major `raw_scores`
 /// to which its margins are added.
+///
+/// # Errors
+/// If the objective does not suit the target, or there is not one score for each row and output.
 pub fn mean_loss(trainer: &GbdtTrainer, data: &TrainingData, raw_scores: &[f64]) -> Result<f64> {
-    let loss = Loss::choose(&trainer.settings, trainer.objective.as_ref(), data)?;
+    let loss = Loss::choose(&trainer.settings, trainer.objective.as_ref(), Labels::of(data))?;
     let rows = data.rows();
     let outputs = loss.outputs();
     if raw_scores.len() != rows * outputs {
@@ -289,5 +322,5 @@ pub fn mean_loss(trainer: &GbdtTrainer, data: &TrainingData, raw_scores: &[f64])
         return Err(Error::new(ErrorKind::Shape, message));
     }
     let raw = |at: usize| raw_scores[at] + data.margins().map_or(0.0, |margins| margins[at]);
-    Ok(loss.mean(data, 1, |row, output| raw(row * outputs + output)))
+    Ok(loss.mean(Labels::of(data), 1, |row, output| raw(row * outputs + output)))
 }

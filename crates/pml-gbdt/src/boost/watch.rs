@@ -2,9 +2,10 @@
 
 use super::loss::Loss;
 use super::scores::Scores;
+use crate::labels::Labels;
 use crate::{Forest, History, HistoryPoint};
 use pml_model::metrics::Metric;
-use pml_model::{Error, ErrorKind, Result, TrainingData};
+use pml_model::{Error, ErrorKind, Result};
 
 /// The training score in the history comes from about this many rows.
 const HISTORY_ROWS: usize = 2000;
@@ -28,8 +29,8 @@ impl<'a> Watch<'a> {
         &mut self,
         rounds: usize,
         forest: &Forest,
-        training: (&TrainingData, &Scores),
-        validation: Option<(&TrainingData, &Scores)>,
+        training: (Labels<'_>, &Scores),
+        validation: Option<(Labels<'_>, &Scores)>,
     ) -> Result<Option<f64>> {
         let mut score = None;
         if let Some((data, scores)) = validation {
@@ -71,7 +72,7 @@ impl<'a> Watch<'a> {
     fn score(
         &self,
         forest: &Forest,
-        data: &TrainingData,
+        data: Labels<'_>,
         scores: &Scores,
         every: usize,
     ) -> Result<Option<f64>> {
@@ -85,8 +86,8 @@ impl<'a> Watch<'a> {
                 forest.activate(predicted);
             }
             let weights =
-                data.weights().map(|all| rows.iter().map(|&row| all[row]).collect::<Vec<_>>());
-            return metric.score(&data.target().take(&rows)?, &predicted, weights.as_deref());
+                data.weights.map(|all| rows.iter().map(|&row| all[row]).collect::<Vec<_>>());
+            return metric.score(&data.target.take(&rows)?, &predicted, weights.as_deref());
         }
         Ok(Some(self.loss.mean(data, every, |row, output| outputs[output][row]))
             .filter(|score| !score.is_nan()))

@@ -54,7 +54,7 @@ fn as_number(level: &str) -> Option<f64> {
 }
 
 /// Whether the model's file says that the levels of `feature` are text.
-pub fn are_text(imported: &Imported, feature: usize) -> bool {
+pub fn levels_are_text(imported: &Imported, feature: usize) -> bool {
     imported.levels[feature].as_ref().is_some_and(|levels| levels.are_text)
 }
 

@@ -3,7 +3,7 @@
 use super::Imported;
 
 /// What the import settled that the file does not state, for a user to check.
-pub fn choices(imported: &Imported) -> Vec<String> {
+pub fn import_notes(imported: &Imported) -> Vec<String> {
     let mut choices = Vec::new();
     if let Some(value) = imported.missing_value {
         choices.push(format!("the value {value} counts as missing"));

@@ -2,7 +2,7 @@
 
 use super::histogram::{Histogram, Scanner};
 use super::partition::RowList;
-use crate::bins::{Columns, FeatureBins, Panel};
+use crate::bins::{BinnedDataset, Columns, FeatureBins, Panel};
 use crate::pool::Pool;
 use crate::settings::Resolved;
 use fearless_simd::Level;
@@ -19,7 +19,7 @@ pub(crate) struct Grower<'a> {
     pub(crate) settings: &'a Resolved,
     pub(crate) features: &'a [FeatureBins],
     pub(crate) columns: &'a Columns,
-    pub(crate) panels: Vec<Panel>,
+    pub(crate) panels: &'a [Panel],
     /// Each binned feature's monotone direction: 1, -1 or 0.
     pub(super) directions: Vec<i8>,
     cells: usize,
@@ -32,16 +32,15 @@ impl<'a> Grower<'a> {
     pub(crate) fn new(
         level: Level,
         settings: &'a Resolved,
-        features: &'a [FeatureBins],
-        columns: &'a Columns,
+        dataset: &'a BinnedDataset,
         directions: Vec<i8>,
-    ) -> pml_model::Result<Self> {
-        let panels = crate::bins::panels(columns, features)?;
+    ) -> Self {
+        let BinnedDataset { mappers: features, columns, groups: panels, .. } = dataset;
         let cells = panels.iter().map(Panel::cells).sum();
         let threads = threads::count();
         let histograms = Pool::new();
         let scanners = Pool::new();
-        Ok(Self {
+        Self {
             level,
             settings,
             features,
@@ -52,7 +51,7 @@ impl<'a> Grower<'a> {
             threads,
             histograms,
             scanners,
-        })
+        }
     }
 
     /// Whether dividing a node of this many rows is worth another thread's while.

@@ -151,7 +151,7 @@ impl<'a> TreeWork<'a> {
         let Some(search) = self.search(node) else { return };
         let grower = self.grower;
         let findings =
-            parallel::map(grower.is_large(node.rows.list.ids.len()), &grower.panels, |panel| {
+            parallel::map(grower.is_large(node.rows.list.ids.len()), grower.panels, |panel| {
                 self.look(Some(&search), panel, grower.scan(panel, &node.rows.list))
             });
         self.settle(node, findings.into_iter());

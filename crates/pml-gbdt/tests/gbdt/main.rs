@@ -1,6 +1,7 @@
 //! Boosting through its public interface.
 
 mod awkward;
+mod binned;
 mod growth;
 mod import;
 mod objectives;

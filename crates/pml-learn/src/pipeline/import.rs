@@ -5,7 +5,7 @@ use crate::Summary;
 use crate::train::fields;
 use pml_frame::{Classes, Column, ColumnType, ImportedColumn, Precision, Preprocessor};
 use pml_gbdt::import::{ImportOptions, Imported};
-use pml_gbdt::internal::{are_text, choices, classes_are_text};
+use pml_gbdt::internal::{classes_are_text, import_notes, levels_are_text};
 use pml_model::Result;
 use std::path::Path;
 
@@ -23,13 +23,13 @@ impl Pipeline {
             imported.names().iter().enumerate().map(|(at, name)| match imported.levels(at) {
                 Some(levels) => ImportedColumn::category(
                     name,
-                    level_column(name, levels, are_text(imported, at)),
+                    level_column(name, levels, levels_are_text(imported, at)),
                 ),
                 None => ImportedColumn::number(name, Precision::F64),
             });
         let preprocessor = Preprocessor::imported(&columns.collect::<Vec<_>>())?;
         let mut summary = Summary::imported(imported.source(), imported.warnings());
-        summary.choices = choices(imported);
+        summary.choices = import_notes(imported);
         summary.settings = fields(imported.forest().history().settings());
         summary.warnings.extend(empty_level_warnings(imported));
         let labels =

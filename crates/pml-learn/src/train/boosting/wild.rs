@@ -7,7 +7,7 @@ use super::{Boosting, in_table, predict};
 use crate::train::hold_out::HOLD_OUT;
 use crate::train::problem::{Problem, Rows};
 use pml_frame::SplitBy;
-use pml_gbdt::internal::{check_squared_targets, tame_range};
+use pml_gbdt::internal::{check_squared_targets, inlier_range};
 use pml_gbdt::{GbdtSettings, GbdtTrainer, RegressionObjective};
 use pml_model::{Result, Target};
 
@@ -30,7 +30,7 @@ impl Wild {
         if !is_squared || boosting.objective.is_some() || rows.target.class_count().is_some() {
             return None;
         }
-        let (low, high) = tame_range(rows.target.values())?;
+        let (low, high) = inlier_range(rows.target.values())?;
         Some(Self {
             low,
             high,

@@ -1,0 +1,55 @@
+//! What rows are to predict, apart from their features.
+
+use pml_model::{OutputKind, Target, TrainingData};
+
+/// The target, weights and margins of some rows.
+#[derive(Clone, Copy)]
+pub(crate) struct Labels<'a> {
+    pub(crate) target: &'a Target,
+    pub(crate) weights: Option<&'a [f64]>,
+    /// Row-major raw scores that the rows start from.
+    pub(crate) margins: Option<&'a [f64]>,
+}
+
+impl<'a> Labels<'a> {
+    pub(crate) fn of(data: &'a TrainingData) -> Self {
+        Self { target: data.target(), weights: data.weights(), margins: data.margins() }
+    }
+
+    pub(crate) fn targets(self) -> &'a [f64] {
+        self.target.values()
+    }
+
+    pub(crate) fn rows(self) -> usize {
+        self.targets().len()
+    }
+
+    pub(crate) fn output_kind(self) -> OutputKind {
+        self.target.output_kind()
+    }
+}
+
+/// Labels that outlive the features that they came with.
+pub(crate) struct OwnedLabels {
+    target: Target,
+    weights: Option<Vec<f64>>,
+    margins: Option<Vec<f64>>,
+}
+
+impl OwnedLabels {
+    pub(crate) fn of(data: &TrainingData) -> Self {
+        Self {
+            target: data.target().clone(),
+            weights: data.weights().map(<[f64]>::to_vec),
+            margins: data.margins().map(<[f64]>::to_vec),
+        }
+    }
+
+    pub(crate) fn view(&self) -> Labels<'_> {
+        Labels {
+            target: &self.target,
+            weights: self.weights.as_deref(),
+            margins: self.margins.as_deref(),
+        }
+    }
+}
