@@ -1,6 +1,8 @@
 //! The last part of a pipeline, and what trains it.
 
-use pml_model::{DynStateful, Error, ErrorKind, Monitor, Result, Samples, TrainingData};
+use pml_model::{
+    DynStateful, Error, ErrorKind, Monitor, OutputKind, Result, Samples, TrainingData,
+};
 use pml_tensor::Tensor;
 use std::any::Any;
 
@@ -12,10 +14,21 @@ pub trait Estimator: DynStateful + Any + Send + Sync {
     /// The number of classes, or `None` for regression.
     fn classes(&self) -> Option<usize>;
 
+    /// What it gives for each row. By default this follows from [`classes`](Self::classes).
+    fn output_kind(&self) -> OutputKind {
+        OutputKind::from_class_count(self.classes())
+    }
+
     /// `f64` of shape `[N, 1]` for regression, or `[N, classes]` with each class's probability.
+    ///
+    /// # Errors
+    /// If `samples` has another number of features, or values that the model cannot take.
     fn predict(&self, samples: &Samples) -> Result<Tensor>;
 
     /// Writes what [`predict`](Self::predict) gives for one row. Override it to save allocations.
+    ///
+    /// # Errors
+    /// As [`predict`](Self::predict), or if `predictions` has the wrong length.
     fn predict_row(&self, row: &[f64], predictions: &mut [f64]) -> Result<()> {
         let found = self.predict(&Samples::from_rows(row, row.len())?)?;
         check_shape(&found, 1, predictions.len())?;
@@ -27,6 +40,9 @@ pub trait Estimator: DynStateful + Any + Send + Sync {
 /// Settings from which an [`Estimator`] is trained.
 pub trait Learner: Send + Sync {
     /// Trains on `data`. It may stop early on `validation`, and should report to `monitor`.
+    ///
+    /// # Errors
+    /// If it cannot learn from `data`, or `monitor` cancels.
     fn fit(
         &self,
         data: &TrainingData,

@@ -22,13 +22,50 @@
 //! The package is `pml-learn`, and its library is called `pml`. The features `frame`, `parquet`,
 //! `gbdt`, `nn` and `store` are on by default. A [`Pipeline`] needs `frame`, and saving `store`.
 
+#![warn(clippy::missing_errors_doc)]
+
 mod estimator;
 #[cfg(all(doctest, feature = "frame", feature = "gbdt", feature = "nn", feature = "store"))]
 mod manual;
+
+// Each group imports only from the groups above it.
+#[cfg(feature = "frame")]
+mod json;
+#[cfg(feature = "frame")]
+mod models;
+
+#[cfg(feature = "frame")]
+mod labels;
+
+#[cfg(feature = "frame")]
+mod evaluation;
+
+#[cfg(feature = "frame")]
+mod summary;
+
+#[cfg(feature = "frame")]
+mod families;
+
 #[cfg(feature = "frame")]
 mod pipeline;
 #[cfg(feature = "frame")]
-mod train;
+mod settings;
+
+#[cfg(feature = "frame")]
+mod inspect;
+#[cfg(feature = "frame")]
+mod task;
+
+#[cfg(feature = "frame")]
+mod selection;
+
+#[cfg(feature = "frame")]
+mod trainer;
+
+#[cfg(feature = "frame")]
+mod builders;
+#[cfg(feature = "frame")]
+mod cross_validation;
 
 #[cfg(feature = "frame")]
 pub use pml_frame as frame;
@@ -46,23 +83,25 @@ pub use estimator::{Estimator, Learner};
 pub use pml_gbdt::{GbdtSettings, import::ImportOptions};
 pub use pml_model::internal::through_pml::Stateful;
 pub use pml_model::metrics::{Metric, RegressionLoss};
-pub use pml_model::{Control, Monitor, Registry, StateReader, StateWriter};
+pub use pml_model::{Control, Monitor, OutputKind, Registry, StateReader, StateWriter};
 pub use pml_tensor::{Error, ErrorKind, Result, Tensor, threads};
-#[cfg(all(feature = "frame", feature = "nn"))]
-pub use train::{Mlp, MlpSettings};
 #[cfg(feature = "frame")]
 pub use {
-    pipeline::{Confusion, Evaluation, Pipeline, Prediction, Predictions, Scorer},
+    cross_validation::CrossValidation,
+    evaluation::{Confusion, Evaluation},
+    families::ModelKind,
+    pipeline::{Pipeline, Prediction, Predictions, Scorer},
     pml_frame::{Dataset, ReadOptions, Value},
-    train::{
-        ClassWeights, CrossValidation, ModelKind, PipelineSettings, PipelineTrainer, Preset,
-        Summary, Task, Validation,
-    },
+    settings::{ClassWeights, PipelineSettings, Preset, Task},
+    summary::{Summary, Validation},
+    trainer::PipelineTrainer,
 };
+#[cfg(all(feature = "frame", feature = "nn"))]
+pub use {families::MlpSettings, models::Mlp};
 
 /// Shared with the command line. Unstable: anything here may change in any release.
 #[doc(hidden)]
 #[cfg(feature = "frame")]
 pub mod internal {
-    pub use crate::train::{SettingGroup, setting_groups};
+    pub use crate::settings::{SettingGroup, setting_groups};
 }

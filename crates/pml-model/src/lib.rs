@@ -72,7 +72,7 @@ pub mod internal {
     pub use crate::data::without_values;
     pub use crate::samples::{ColumnView, column_view, standing_for_f32, stands_for_f32};
     pub use crate::settings::{Declared, Range, SettingKind, SettingSpec};
-    pub use crate::state::{State, set_version};
+    pub use crate::state::{State, UnknownKind, set_version};
     pub use crate::statistics::{Weights, weighted_mean};
     pub use crate::suggest::did_you_mean;
     pub use pastey::paste;

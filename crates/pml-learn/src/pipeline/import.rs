@@ -1,8 +1,10 @@
 //! Pipelines around the models of other libraries.
 
-use super::{Labels, Pipeline, boxed};
+use super::Pipeline;
 use crate::Summary;
-use crate::train::fields;
+use crate::json::fields;
+use crate::labels::Labels;
+use crate::models::forest_estimator;
 use pml_frame::{Classes, Column, ColumnType, ImportedColumn, Precision, Preprocessor};
 use pml_gbdt::import::{ImportOptions, Imported};
 use pml_gbdt::internal::{classes_are_text, import_notes, levels_are_text};
@@ -13,11 +15,17 @@ impl Pipeline {
     /// Reads a LightGBM text model, or an XGBoost JSON or UBJSON model.
     ///
     /// The classes are 0, 1 and so on, unless the file has [labels](Imported::classes).
+    ///
+    /// # Errors
+    /// If the file cannot be read, is no such model, or uses something that PML cannot score.
     pub fn import(file: impl AsRef<Path>, options: &ImportOptions) -> Result<Self> {
         Self::from_imported(&options.read(&file)?).map_err(|error| error.in_file(file))
     }
 
     /// A pipeline around a model that [`ImportOptions`] read.
+    ///
+    /// # Errors
+    /// If the model's feature names or category levels cannot be told apart.
     pub fn from_imported(imported: &Imported) -> Result<Self> {
         let columns =
             imported.names().iter().enumerate().map(|(at, name)| match imported.levels(at) {
@@ -34,7 +42,8 @@ impl Pipeline {
         summary.warnings.extend(empty_level_warnings(imported));
         let labels =
             Labels { classes: classes(imported, &mut summary.warnings)?, ..Labels::default() };
-        Self::assemble(preprocessor, boxed(imported.forest().clone())?, labels, None, summary)
+        let estimator = forest_estimator(imported.forest().clone())?;
+        Self::assemble(preprocessor, estimator, labels, None, summary)
     }
 }
 

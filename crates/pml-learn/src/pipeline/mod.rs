@@ -1,36 +1,25 @@
-//! The fitted pipeline, and everything that reads one.
+//! The fitted pipeline: scoring with it, saving it and importing one.
 
-mod baseline;
-mod confusion;
 mod evaluate;
 #[cfg(feature = "store")]
 mod files;
 #[cfg(feature = "gbdt")]
-mod forest;
-#[cfg(feature = "gbdt")]
 mod import;
-mod labels;
 mod margins;
 mod predictions;
-mod saved_summary;
 mod scorer;
 mod state;
 
-pub(crate) use baseline::{best_constant, class_totals};
-pub use confusion::Confusion;
-pub use evaluate::Evaluation;
-#[cfg(feature = "gbdt")]
-pub(crate) use forest::boxed;
-pub(crate) use labels::Labels;
 pub(crate) use margins::Margins;
 pub use predictions::{Prediction, Predictions};
 pub use scorer::Scorer;
 
 use crate::estimator::check_shape;
-use crate::{Estimator, PipelineTrainer, Summary};
+use crate::labels::Labels;
+use crate::{Estimator, Summary, models};
 use pml_frame::{Classes, Dataset, Field, Preprocessor, ReadOptions, Value};
 use pml_model::metrics::RegressionLoss;
-use pml_model::{Error, ErrorKind, Result, Samples};
+use pml_model::{Error, ErrorKind, OutputKind, Result, Samples};
 use pml_tensor::Tensor;
 use std::sync::Arc;
 
@@ -48,12 +37,6 @@ pub struct Pipeline {
 }
 
 impl Pipeline {
-    /// Learns to predict the column `target` from the others, choosing every setting.
-    /// [`PipelineTrainer`] takes settings, validation rows and a progress callback.
-    pub fn fit(data: &Dataset, target: &str) -> Result<Self> {
-        PipelineTrainer::new(target).fit(data)
-    }
-
     /// Every pipeline is put together here, so none exists whose parts do not fit.
     pub(crate) fn assemble(
         preprocessor: Preprocessor,
@@ -62,11 +45,14 @@ impl Pipeline {
         margins: Option<Margins>,
         summary: Summary,
     ) -> Result<Self> {
-        let needed = (preprocessor.features().len(), labels.classes.as_ref().map(Classes::count));
-        let found = (estimator.features(), estimator.classes());
-        if found != needed {
+        let features = preprocessor.features().len();
+        if estimator.features() != features || estimator.output_kind() != labels.output_kind() {
             let message = format!(
-                "the estimator has (features, classes) {found:?}, but its pipeline {needed:?}"
+                "the estimator takes {} features and gives {:?}, but its pipeline has {features} \
+                 features and needs {:?}",
+                estimator.features(),
+                estimator.output_kind(),
+                labels.output_kind()
             );
             return Err(Error::new(ErrorKind::Model, message));
         }
@@ -79,7 +65,11 @@ impl Pipeline {
         })
     }
 
-    /// Scores each row of `data`. Other columns are passed over; a missing one is an error.
+    /// Scores each row of `data`. Other columns are passed over.
+    ///
+    /// # Errors
+    /// If a needed column is missing, or a cell cannot be read as in training. Under
+    /// [`with_strict`](Self::with_strict), also on a cell unlike those of training.
     pub fn predict(&self, data: &Dataset) -> Result<Predictions> {
         // A forest's thresholds allow for the rounding, so it can read the table's own columns.
         #[cfg(feature = "gbdt")]
@@ -95,9 +85,12 @@ impl Pipeline {
         Predictions::new(self.labels.clone(), values, transformed.tolerated().to_vec())
     }
 
-    /// Each class's probability for each row, as `f64` of shape `[N, classes]`. Fails for regression.
+    /// Each class's probability for each row, as `f64` of shape `[N, classes]`.
+    ///
+    /// # Errors
+    /// As [`predict`](Self::predict), or if the model is no classifier.
     pub fn probabilities(&self, data: &Dataset) -> Result<Tensor> {
-        if self.classes().is_none() {
+        if !matches!(self.output_kind(), OutputKind::Classes(_)) {
             return Err(Error::new(ErrorKind::Setting, "a regression model has no probabilities"));
         }
         Ok(self.predict(data)?.values().clone())
@@ -119,16 +112,25 @@ impl Pipeline {
     /// `options` for reading rows to score: only the needed columns, with the types of training.
     pub fn read_options(&self, options: &ReadOptions) -> ReadOptions {
         let options = self.preprocessor.read_options(options);
-        self.margins.as_ref().map_or(options.clone(), |margins| margins.read_options(options))
+        match &self.margins {
+            Some(margins) => margins.read_options(options),
+            None => options,
+        }
     }
 
     /// Reads a CSV or Parquet file, folder or pattern to score or evaluate: the columns of
     /// [`read_options`](Self::read_options), and the target if it is there.
+    ///
+    /// # Errors
+    /// If the file cannot be read or parsed, or lacks a needed column.
     pub fn read_rows(&self, path: impl AsRef<std::path::Path>) -> Result<Dataset> {
         self.read_rows_with(path, &ReadOptions::new())
     }
 
     /// [`read_rows`](Self::read_rows), with `options` in place of what would be guessed.
+    ///
+    /// # Errors
+    /// As [`read_rows`](Self::read_rows), or if an option is invalid.
     pub fn read_rows_with(
         &self,
         path: impl AsRef<std::path::Path>,
@@ -156,6 +158,17 @@ impl Pipeline {
         &*self.estimator
     }
 
+    /// What it gives for each row: a number, or a probability for each class.
+    pub fn output_kind(&self) -> OutputKind {
+        self.labels.output_kind()
+    }
+
+    /// The trees, if the estimator is boosted.
+    #[cfg(feature = "gbdt")]
+    pub fn forest(&self) -> Option<&pml_gbdt::Forest> {
+        models::forest_of(&*self.estimator)
+    }
+
     /// The networks, if the model is `mlp`.
     #[cfg(feature = "nn")]
     pub fn mlp(&self) -> Option<&crate::Mlp> {
@@ -174,7 +187,7 @@ impl Pipeline {
 
     /// Of two classes, the one that the threshold, precision, recall and explanations refer to.
     pub fn positive(&self) -> Option<Value<'_>> {
-        self.classes().filter(|classes| classes.count() == 2)?.label(self.labels.positive())
+        self.classes().filter(|_| self.labels.is_binary())?.label(self.labels.positive())
     }
 
     /// The probability from which the positive class is predicted, if one was set.
@@ -205,17 +218,9 @@ impl Pipeline {
 
     /// The estimator's predictions, in its own order of classes.
     pub(crate) fn estimate(&self, samples: &Samples, margins: Option<&[f64]>) -> Result<Tensor> {
-        let values = match margins {
-            Some(margins) => self.predict_from_margins(samples, margins)?,
-            None => self.estimator.predict(samples)?,
-        };
+        let values = models::predict(&*self.estimator, samples, margins)?;
         check_shape(&values, samples.rows(), self.labels.width())?;
         Ok(values)
-    }
-
-    #[cfg(not(feature = "gbdt"))]
-    fn predict_from_margins(&self, _: &Samples, _: &[f64]) -> Result<Tensor> {
-        Err(Error::new(ErrorKind::Model, "margins need the feature gbdt"))
     }
 }
 

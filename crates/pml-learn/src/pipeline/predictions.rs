@@ -1,6 +1,6 @@
 //! What a pipeline gives back.
 
-use super::Labels;
+use crate::labels::Labels;
 use pml_frame::{Column, DataFrame, Tolerated, Value};
 use pml_model::Result;
 use pml_tensor::Tensor;
@@ -91,12 +91,15 @@ impl Predictions {
         &self.values
     }
 
-    /// For each column that had any, the counts of unseen categories and of new gaps.
+    /// For each column that had any, the counts of unseen categories and of new missing values.
     pub fn tolerated(&self) -> &[Tolerated] {
         &self.tolerated
     }
 
     /// The column `prediction`, and for a classifier `p_LABEL` for each class.
+    ///
+    /// # Errors
+    /// If two classes would give columns of the same name.
     pub fn to_frame(&self) -> Result<DataFrame> {
         let Some(classes) = &self.labels.classes else {
             return DataFrame::new(vec![Column::floats("prediction", self.flat())]);
@@ -104,12 +107,10 @@ impl Predictions {
         let chosen: Vec<u32> =
             self.iter().map(|row| self.labels.choose(row.values) as u32).collect();
         let mut columns = vec![classes.decode("prediction", &chosen)?];
-        columns.extend(classes.names().enumerate().map(|(class, name)| {
-            Column::floats(
-                &format!("p_{name}"),
-                self.iter().map(|row| row.values[class]).collect::<Vec<_>>(),
-            )
-        }));
+        for (class, name) in classes.names().enumerate() {
+            let probabilities: Vec<f64> = self.iter().map(|row| row.values[class]).collect();
+            columns.push(Column::floats(&format!("p_{name}"), probabilities));
+        }
         DataFrame::new(columns)
     }
 

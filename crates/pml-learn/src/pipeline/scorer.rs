@@ -29,8 +29,11 @@ impl Scorer {
 
     /// Scores a struct or a map whose keys are column names, exactly as in a table.
     ///
-    /// Numbers may come as strings with a decimal point, and dates as ISO text. `None` is a gap, and
-    /// a needed key that is absent is an error.
+    /// Numbers may come as strings with a decimal point, and dates as ISO text. `None` is a missing
+    /// value.
+    ///
+    /// # Errors
+    /// If a needed key is absent, or a value is one that [`Pipeline::predict`] would refuse.
     pub fn predict(&mut self, row: &(impl Serialize + ?Sized)) -> Result<Prediction<'_>> {
         let Pipeline { preprocessor, estimator, labels, margins, .. } = &self.pipeline;
         let features = preprocessor.transform_row(row, &mut self.features)?;

@@ -39,6 +39,32 @@ fn builders_take_plain_text_and_agree_with_json() {
 }
 
 #[test]
+fn a_refused_setting_names_what_would_be_taken() {
+    let refusal = |json| pml::PipelineTrainer::new("y").with_json(json).unwrap_err().to_string();
+    assert_eq!(
+        refusal(r#"{"model": "linear"}"#),
+        r#"model cannot be "linear": the choices are gbdt, mlp"#
+    );
+    let direction = refusal(r#"{"monotone": {"a": "increasing", "b": "up"}}"#);
+    assert!(direction.ends_with("the choices are increasing, decreasing"), "{direction}");
+    assert!(refusal(r#"{"leafs": 4}"#).ends_with(r#"did you mean "leaves"?"#));
+    let unknown = refusal(r#"{"zzz": 4}"#);
+    assert!(
+        unknown.contains("Pipeline: model, preset") && unknown.contains("monotone"),
+        "{unknown}"
+    );
+}
+
+#[test]
+fn a_pipeline_and_its_estimator_agree_on_what_they_give() {
+    use pml::OutputKind::{Classes, Number};
+    for (pipeline, kind) in crate::pipelines().iter().zip([Classes(3), Classes(2), Number]) {
+        assert_eq!(pipeline.output_kind(), kind);
+        assert_eq!(pipeline.estimator().output_kind(), kind);
+    }
+}
+
+#[test]
 fn the_constant_guess_is_the_weighted_mean_of_the_scored_rows() {
     let rows = pml::Dataset::from_bytes("x,y\n1,1.5\n2,5.5\n", &Default::default()).unwrap();
     let pipeline = pml::Pipeline::fit(&rows, "y").unwrap();

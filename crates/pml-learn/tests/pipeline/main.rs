@@ -2,6 +2,8 @@
 
 mod api;
 mod examples;
+#[cfg(feature = "nn")]
+mod network;
 mod owned;
 mod repeats;
 mod row_numbers;

@@ -3,7 +3,7 @@
 mod json;
 mod registry;
 
-pub use registry::Registry;
+pub use registry::{Registry, UnknownKind};
 
 use crate::{Error, ErrorKind, Result};
 use pml_tensor::{Element, Tensor};

@@ -1,0 +1,143 @@
+//! Scoring a way of training by repeating it on folds.
+
+use crate::labels::Labels;
+use crate::task::{LabeledData, ResolvedTask};
+use crate::{Evaluation, Pipeline, PipelineTrainer, Predictions};
+use pml_frame::internal::labelled_rows;
+use pml_frame::{Dataset, Tolerated};
+use pml_model::metrics::Metric;
+use pml_model::{Error, ErrorKind, Result};
+use pml_tensor::Tensor;
+use std::sync::Arc;
+
+/// The scores of pipelines on the folds that they were not trained on.
+#[derive(Clone, Debug)]
+pub struct CrossValidation {
+    folds: Vec<Evaluation>,
+    rows: Vec<usize>,
+    fold_of_rows: Vec<usize>,
+    predictions: Predictions,
+}
+
+impl CrossValidation {
+    /// Each fold's scores.
+    pub fn folds(&self) -> &[Evaluation] {
+        &self.folds
+    }
+
+    /// A score's mean over the folds that have it.
+    pub fn mean(&self, metric: Metric) -> Option<f64> {
+        let count = self.scores(metric).count();
+        (count > 0).then(|| self.scores(metric).sum::<f64>() / count as f64)
+    }
+
+    /// A score's sample standard deviation over the folds that have it.
+    pub fn deviation(&self, metric: Metric) -> Option<f64> {
+        let mean = self.mean(metric)?;
+        let count = self.scores(metric).count();
+        let squares: f64 = self.scores(metric).map(|score| (score - mean) * (score - mean)).sum();
+        Some((squares / (count - 1).max(1) as f64).sqrt())
+    }
+
+    fn scores(&self, metric: Metric) -> impl Iterator<Item = f64> {
+        self.folds.iter().filter_map(move |fold| fold.score(metric))
+    }
+
+    /// The rows that were predicted, counted from 0 and ascending: all, except those without a
+    /// target and, by time, the earliest span.
+    pub fn rows(&self) -> &[usize] {
+        &self.rows
+    }
+
+    /// The fold that held out each of those rows, counted from 0.
+    pub fn fold_of_rows(&self) -> &[usize] {
+        &self.fold_of_rows
+    }
+
+    /// The out-of-fold prediction for each of those rows.
+    pub fn predictions(&self) -> &Predictions {
+        &self.predictions
+    }
+}
+
+impl PipelineTrainer {
+    /// Trains `folds` pipelines, each without one part of `data`, and scores each on that part.
+    ///
+    /// Everything is fitted inside the fold: the transformers, and whatever `auto` chooses. Folds
+    /// are stratified for classes, unless `valid_by_time` or `valid_by_group` is set.
+    ///
+    /// # Errors
+    /// As [`fit`](Self::fit); also if `folds` is not from 2 to 100, if the rows cannot fill that
+    /// many, or if training goes on from a model.
+    pub fn cross_validate(&self, data: &Dataset, folds: usize) -> Result<CrossValidation> {
+        if !(2..=100).contains(&folds) {
+            return Err(Error::setting("cv", folds, "from 2 to 100"));
+        }
+        if self.start.is_some() {
+            let message = "cv cannot train on from a model, which may have seen the held-out rows";
+            return Err(Error::new(ErrorKind::Setting, message));
+        }
+        let ResolvedTask { spec, table, .. } = self.resolve_task(data.clone())?;
+        let splits = table.data.folds(&spec.split_by(), folds, spec.seed())?;
+        let mut scored = ScoredFolds::default();
+        for (fold, split) in splits.iter().enumerate() {
+            let monitor = self.monitor.in_stage(format!("fold {} of {folds}", fold + 1));
+            let pipeline = self.fit_task(&spec, table.take(split.train())?, &monitor)?;
+            scored.push(&pipeline.with_strict(false), &table, split.valid())?;
+        }
+        scored.finish(&labelled_rows(data, &spec.target)?)
+    }
+}
+
+/// The folds so far.
+#[derive(Default)]
+struct ScoredFolds {
+    scores: Vec<Evaluation>,
+    predictions: Vec<HeldOutRow>,
+    tolerated: Vec<Tolerated>,
+    labels: Arc<Labels>,
+}
+
+struct HeldOutRow {
+    /// Among the rows that have a target.
+    row: usize,
+    fold: usize,
+    values: Vec<f64>,
+}
+
+impl ScoredFolds {
+    /// Scores the next fold: `pipeline` on the `rows` of `table` that it has not seen.
+    fn push(&mut self, pipeline: &Pipeline, table: &LabeledData, rows: &[usize]) -> Result<()> {
+        let fold = self.scores.len();
+        let valid = table.take(rows)?;
+        let transformed = pipeline.preprocessor().transform(&valid.data)?;
+        let predicted =
+            pipeline.estimate_table(&valid.data, transformed.samples())?.to_vec::<f64>()?;
+        self.labels = Arc::clone(&pipeline.labels);
+        self.scores.push(Evaluation::new(
+            &self.labels,
+            &valid.target,
+            &predicted,
+            valid.data.weights(),
+        )?);
+        Tolerated::accumulate(&mut self.tolerated, transformed.tolerated());
+        for (&row, values) in rows.iter().zip(predicted.chunks_exact(self.labels.width())) {
+            self.predictions.push(HeldOutRow { row, fold, values: values.into() });
+        }
+        Ok(())
+    }
+
+    /// `source_rows` holds the place in the user's table of each row that has a target.
+    fn finish(self, source_rows: &[usize]) -> Result<CrossValidation> {
+        let Self { scores, mut predictions, tolerated, labels } = self;
+        predictions.sort_by_key(|held_out| held_out.row);
+        let values = predictions.iter().flat_map(|held_out| &held_out.values).copied().collect();
+        let values = Tensor::from_vec::<f64>(values, &[predictions.len(), labels.width()])?;
+        Ok(CrossValidation {
+            folds: scores,
+            rows: predictions.iter().map(|held_out| source_rows[held_out.row]).collect(),
+            fold_of_rows: predictions.iter().map(|held_out| held_out.fold).collect(),
+            predictions: Predictions::new(labels, values, tolerated)?,
+        })
+    }
+}

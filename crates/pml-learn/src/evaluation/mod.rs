@@ -1,0 +1,9 @@
+//! How well predictions match the truth.
+
+mod baseline;
+mod confusion;
+mod scores;
+
+pub(crate) use baseline::{baseline_warning, best_constant, class_totals};
+pub use confusion::Confusion;
+pub use scores::Evaluation;

@@ -1,0 +1,132 @@
+//! Which boosters `auto` tries, by the size of the table.
+//!
+//! They differ in what they are good at, so that their mean beats the best of them on most
+//! tables. Their settings were chosen on the `development` tables of `bench/make_data.py`.
+
+use crate::families::family::{FitRequest, Portfolio};
+use pml_gbdt::{Forest, GbdtSettings};
+use pml_model::internal::Declared;
+
+/// More rows take more rounds to fit.
+const REFIT_ROUNDS_FACTOR: f64 = 1.15;
+const MAX_ROUNDS: usize = 2500;
+const PATIENCE: usize = 40;
+/// Of a time budget, this share goes to the trial, and the rest to the refit.
+const TRIAL_TIME_SHARE: f64 = 0.4;
+/// From this many rows times features times trees a round, a blend costs more than it gains.
+const LARGE_TABLE: usize = 10_000_000;
+/// A setting that shapes the trees, or counts them, speaks of a single booster.
+const SINGLE_BOOSTER_SETTINGS: [&str; 6] =
+    ["leaves", "max_depth", "random_thresholds", "rounds", "symmetric", "time_budget"];
+
+/// One booster to train.
+#[derive(Clone)]
+pub(crate) struct Booster {
+    pub(super) name: &'static str,
+    pub(super) settings: GbdtSettings,
+}
+
+impl Booster {
+    fn new(name: &'static str, settings: GbdtSettings) -> Self {
+        Self { name, settings }
+    }
+}
+
+/// A given setting that makes `auto` train one booster in place of a blend.
+pub(super) fn single_booster_setting(given: &GbdtSettings) -> Option<&'static str> {
+    let given = given.given();
+    SINGLE_BOOSTER_SETTINGS.into_iter().find(|name| given.contains(name))
+}
+
+/// The one booster of the `given` settings.
+pub(super) fn as_given(given: &GbdtSettings, seed: u64) -> Portfolio<Booster> {
+    let settings = given.or(&GbdtSettings::new().with_seed(seed));
+    Portfolio { candidates: vec![Booster::new("trees", settings)], max_trials: 1, can_bag: false }
+}
+
+/// The boosters of `auto`, each under the `given` settings.
+pub(super) fn auto(given: &GbdtSettings, request: &FitRequest<'_>) -> Portfolio<Booster> {
+    let rows = request.training.rows();
+    let trees_per_round = request.training.target().output_kind().raw_scores();
+    let is_large = rows * request.training.samples().features() * trees_per_round >= LARGE_TABLE;
+    let mut candidates = if given.symmetric() == Some(true) {
+        vec![Booster::new("symmetric trees", scaled_to(rows, 0.06, 0.5, 1))]
+    } else if is_large || single_booster_setting(given).is_some() {
+        let leaves = ((rows / trees_per_round).isqrt() / 4).clamp(15, 255);
+        vec![Booster::new("leaf-wise trees", scaled_to(rows, 0.06, 0.5, 10).with_leaves(leaves))]
+    } else {
+        diverse_boosters(rows)
+    };
+
+    let shared = GbdtSettings::new()
+        .with_rounds(MAX_ROUNDS)
+        .with_patience(PATIENCE)
+        .with_row_sample(0.8)
+        .with_l2(3.0)
+        .with_one_hot_categories(32);
+    let first_seed = given.seed().unwrap_or(request.seed);
+    for (booster, offset) in candidates.iter_mut().zip(0..) {
+        let seed = first_seed.wrapping_add(offset);
+        let mut settings = given.or(&booster.settings).or(&shared).with_seed(seed);
+        if let Some(seconds) = given.time_budget().filter(|_| request.may_refit) {
+            settings = settings.with_time_budget(seconds * TRIAL_TIME_SHARE);
+        }
+        booster.settings = settings;
+    }
+
+    let max_trials = match rows {
+        _ if is_large || given.time_budget().is_some() => 1,
+        ..7500 => 3,
+        7500..20_000 => 2,
+        _ => 1,
+    };
+    Portfolio { candidates, max_trials, can_bag: false }
+}
+
+fn diverse_boosters(rows: usize) -> Vec<Booster> {
+    vec![
+        Booster::new("symmetric trees", scaled_to(rows, 0.06, 0.5, 1).with_symmetric(true)),
+        Booster::new(
+            "deep trees with random thresholds",
+            scaled_to(rows, 0.08, 0.7, 3).with_leaves(48).with_random_thresholds(true),
+        ),
+        Booster::new("leaf-wise trees", scaled_to(rows, 0.06, 0.4, 10).with_leaves(31)),
+        Booster::new(
+            "shallow trees with random thresholds",
+            scaled_to(rows, 0.12, 0.5, 3).with_leaves(8).with_random_thresholds(true),
+        ),
+        Booster::new(
+            "shallow trees",
+            scaled_to(rows, 0.1, 0.4, 5).with_leaves(6).with_max_depth(4),
+        ),
+    ]
+}
+
+/// Settings that suit 5000 rows, adjusted to `rows`.
+fn scaled_to(
+    rows: usize,
+    learning_rate: f64,
+    node_column_sample: f64,
+    min_leaf_rows: usize,
+) -> GbdtSettings {
+    // More rows bear larger steps, and would otherwise take very many rounds.
+    let rate_factor = libm::pow(rows as f64 / 5000.0, 0.2).clamp(0.8, 2.0);
+    GbdtSettings::new()
+        .with_learning_rate((learning_rate * rate_factor * 1000.0).round() / 1000.0)
+        .with_node_column_sample(node_column_sample)
+        .with_min_leaf_rows(min_leaf_rows.min(rows / 20).max(1))
+}
+
+/// The settings for training on all rows what these `trials` trained on a part.
+pub(super) fn refit_settings(given: &GbdtSettings, trials: &[Forest]) -> GbdtSettings {
+    let total_rounds: usize = trials.iter().map(|trial| trial.history().rounds()).sum();
+    let mean_rounds = total_rounds as f64 / trials.len() as f64;
+    let max_rounds = given.rounds().unwrap_or(usize::MAX);
+    let rounds = ((mean_rounds * REFIT_ROUNDS_FACTOR).ceil() as usize).clamp(1, max_rounds);
+    let tried = trials[0].history().settings().clone();
+    let settings = tried.without_patience().without_metric().with_rounds(rounds);
+    match given.time_budget() {
+        Some(seconds) => settings.with_time_budget(seconds * (1.0 - TRIAL_TIME_SHARE)),
+        None => settings,
+    }
+}

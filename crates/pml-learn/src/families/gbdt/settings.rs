@@ -1,0 +1,122 @@
+//! What a user can choose about a pipeline's boosting.
+
+use crate::families::family::{FamilySettings, WarmStart};
+use crate::models::require_forest;
+use crate::{Estimator, Summary, json};
+use pml_gbdt::{Forest, GbdtSettings, Monotone, Objective, RegressionObjective};
+use pml_model::Result;
+use pml_model::internal::{Declared, SettingKind, SettingSpec};
+use serde_json::{Map, Value};
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+/// A booster knows features only by number, so this setting is the pipeline's own.
+const MONOTONE: SettingSpec = SettingSpec::new(
+    "monotone",
+    SettingKind::NameByColumn,
+    "Make the prediction increasing or decreasing in a numeric column",
+);
+
+/// The direction of each constrained column.
+type Constraints = BTreeMap<String, Monotone>;
+
+#[derive(Clone, Default)]
+pub(crate) struct BoostingSettings {
+    pub(crate) booster: GbdtSettings,
+    pub(crate) monotone: Constraints,
+    pub(crate) custom_objective: Option<Arc<dyn Objective>>,
+    /// The trees of a warm start.
+    pub(super) start: Option<Arc<Forest>>,
+}
+
+impl BoostingSettings {
+    pub(super) fn has_squared_loss(&self) -> bool {
+        self.custom_objective.is_none()
+            && self.booster.objective_or_default() == RegressionObjective::Squared
+    }
+
+    /// The summary's record of a run that trained `forest`.
+    pub(super) fn used_by(&self, forest: &Forest) -> Map<String, Value> {
+        let mut used = json::fields(forest.history().settings());
+        if !self.monotone.is_empty() {
+            used.insert(MONOTONE.name.into(), json::fields(&self.monotone).into());
+        }
+        used
+    }
+
+    /// Keeps the `earlier` model's trees, and its objective and constraints unless others are given.
+    pub(super) fn warm_start(
+        &self,
+        earlier: &dyn Estimator,
+        summary: &Summary,
+    ) -> Result<WarmStart<Self>> {
+        let forest = require_forest(earlier, "training on")?;
+        let mut settings = Self {
+            booster: self.booster.clone(),
+            monotone: Constraints::new(),
+            custom_objective: self.custom_objective.clone(),
+            start: Some(Arc::new(forest.clone())),
+        };
+        if self.booster.objective().is_none() && self.custom_objective.is_none() {
+            settings.booster = self.booster.or(&objective_settings(forest.history().settings()));
+        }
+        if let Some(constraints) = summary.settings.get(MONOTONE.name) {
+            settings.set(MONOTONE.name, constraints)?;
+        }
+        settings.monotone.extend(self.monotone.clone());
+        Ok(WarmStart { settings, kept: format!("{} trees", forest.trees()) })
+    }
+}
+
+/// The objective of `settings` and its parameter, and nothing else.
+fn objective_settings(settings: &GbdtSettings) -> GbdtSettings {
+    let mut kept = GbdtSettings::new();
+    if let Some(objective) = settings.objective() {
+        kept = kept.with_objective(objective);
+    }
+    if let Some(quantile) = settings.quantile() {
+        kept = kept.with_quantile(quantile);
+    }
+    if let Some(delta) = settings.huber_delta() {
+        kept = kept.with_huber_delta(delta);
+    }
+    if let Some(power) = settings.tweedie_power() {
+        kept = kept.with_tweedie_power(power);
+    }
+    kept
+}
+
+impl FamilySettings for BoostingSettings {
+    fn specs(&self) -> Vec<SettingSpec> {
+        [GbdtSettings::SPECS, &[MONOTONE]].concat()
+    }
+
+    fn set(&mut self, name: &str, value: &Value) -> Result<()> {
+        if name == MONOTONE.name {
+            let parsed: BTreeMap<String, Constraints> = json::parse_setting(name, value)?;
+            self.monotone.extend(parsed.into_values().flatten());
+        } else {
+            self.booster = json::parse_setting::<GbdtSettings>(name, value)?.or(&self.booster);
+        }
+        Ok(())
+    }
+
+    fn given(&self) -> Vec<&'static str> {
+        let mut names = self.booster.given();
+        if !self.monotone.is_empty() {
+            names.push(MONOTONE.name);
+        }
+        if self.custom_objective.is_some() {
+            names.push("objective");
+        }
+        names
+    }
+
+    fn check(&self) -> Result<()> {
+        self.booster.check()
+    }
+
+    fn regression_setting(&self) -> Option<&'static str> {
+        self.booster.objective().map(|_| "objective")
+    }
+}

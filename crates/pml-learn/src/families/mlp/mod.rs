@@ -1,0 +1,236 @@
+//! Feed-forward networks: a deep ensemble, whose members differ only in their seeds.
+
+mod architecture;
+mod checkpoint;
+mod settings;
+mod target_scale;
+
+pub use settings::MlpSettings;
+
+use super::family::{
+    FamilyInfo, FitContext, FitData, FitRequest, Member, ModelFamily, Outcome, Phase, Portfolio,
+};
+use crate::{Estimator, Mlp, Summary, json};
+use architecture::Architecture;
+use checkpoint::Checkpoint;
+use pml_frame::{Feature, FitOptions, Recipe};
+use pml_model::internal::column_view;
+use pml_model::{Error, ErrorKind, OutputKind, Registry, Result, Samples, Stateful, TrainingData};
+use pml_nn::{Decision, Fitted, Network, Trainer};
+use pml_tensor::internal::hash::mix;
+use pml_tensor::internal::parallel;
+use std::any::Any;
+use target_scale::TargetScale;
+
+pub(crate) struct Networks {
+    architecture: Architecture,
+    scale: TargetScale,
+    output_kind: OutputKind,
+    seed: u64,
+}
+
+/// One network to train.
+pub(crate) struct NetworkPlan {
+    /// Its place in the ensemble, which decides its seed.
+    index: usize,
+    /// Without validation rows, the epoch after which it leaves the schedule.
+    last_epoch: usize,
+}
+
+/// Rows with a standardised target.
+pub(crate) struct ScaledRows {
+    training: TrainingData,
+    validation: Option<TrainingData>,
+}
+
+impl ModelFamily for Networks {
+    type Settings = MlpSettings;
+    type Candidate = NetworkPlan;
+    type Dataset = ScaledRows;
+    type Model = Fitted;
+
+    const INFO: FamilyInfo = FamilyInfo {
+        heading: "Networks",
+        registry,
+        optional_inputs: &[],
+        rounds_to_f32: false,
+        needs_two_classes: false,
+        has_alike_scores: true,
+    };
+
+    fn feature_options(options: FitOptions) -> FitOptions {
+        options.with_recipe(Recipe::Network)
+    }
+
+    fn new(given: &MlpSettings, request: &FitRequest<'_>) -> Result<Self> {
+        let scale = TargetScale::of(request.training)?;
+        if !request.is_validated && (given.patience().is_some() || given.metric().is_some()) {
+            let message = "patience and metric need validation rows; give valid, or use the preset \
+                           auto on 50 rows or more";
+            return Err(Error::new(ErrorKind::Setting, message));
+        }
+        Ok(Self {
+            architecture: Architecture::new(given, !request.is_auto, request.training),
+            scale,
+            output_kind: request.training.target().output_kind(),
+            seed: request.seed,
+        })
+    }
+
+    fn check(&self, data: &FitData<'_>) -> Result<()> {
+        let features = data.preprocessor.features();
+        check_finite(data.training.samples(), features)?;
+        if let Some(validation) = &data.validation {
+            check_finite(validation.samples(), features)
+                .map_err(|error| error.context("in the validation rows"))?;
+        }
+        Ok(())
+    }
+
+    fn portfolio(&self) -> Portfolio<NetworkPlan> {
+        let members = self.architecture.settings.members_or_default();
+        let last_epoch = self.architecture.epochs();
+        let candidates = (0..members).map(|index| NetworkPlan { index, last_epoch }).collect();
+        Portfolio { candidates, max_trials: 1, can_bag: true }
+    }
+
+    fn dataset(&self, data: FitData<'_>) -> Result<ScaledRows> {
+        Ok(ScaledRows {
+            training: self.scale.apply(data.training)?,
+            validation: data.validation.map(|rows| self.scale.apply(rows)).transpose()?,
+        })
+    }
+
+    fn fit(&self, plan: &NetworkPlan, rows: &ScaledRows, context: &FitContext) -> Result<Fitted> {
+        let trainer = self.trainer(plan, rows).with_monitor(context.monitor.clone());
+        let model = self.architecture.model(&rows.training);
+        let prefix = match context.phase {
+            Phase::Trial => "member",
+            Phase::Bagging => "fold",
+            Phase::AllRows => "all-rows",
+        };
+        match Checkpoint::new(&self.architecture.settings, format!("{prefix}-{}", plan.index + 1)) {
+            Some(checkpoint) => checkpoint.fit(trainer, &model, &rows.training),
+            None => trainer.fit(&model, &rows.training),
+        }
+    }
+
+    fn stage(&self, phase: Phase) -> &'static str {
+        match phase {
+            Phase::Trial | Phase::Bagging => "training networks",
+            Phase::AllRows => "training on all rows",
+        }
+    }
+
+    fn max_steps(&self, _: &NetworkPlan) -> usize {
+        self.architecture.epochs()
+    }
+
+    fn refit_candidate(&self, plan: &NetworkPlan, trials: &[Fitted]) -> NetworkPlan {
+        NetworkPlan { index: plan.index, last_epoch: kept_epoch(&trials[0]) }
+    }
+
+    fn combine(
+        &self,
+        members: &[Member<'_, Self>],
+        trial: Option<&dyn Estimator>,
+    ) -> Result<Box<dyn Estimator>> {
+        let networks = members.iter().map(|member| member.model.network().clone()).collect();
+        // A refit has no learning curve of its own.
+        let history = match trial.and_then(|trial| (trial as &dyn Any).downcast_ref::<Mlp>()) {
+            Some(trial) => trial.history().clone(),
+            None => members[0].model.history().clone(),
+        };
+        Ok(Box::new(match self.output_kind {
+            OutputKind::Classes(classes) => Mlp::classifier(networks, classes, history),
+            _ => Mlp::regressor(networks, self.scale.mean, self.scale.deviation, history),
+        }))
+    }
+
+    fn describe(&self, members: &[Member<'_, Self>], outcome: Outcome, summary: &mut Summary) {
+        if self.output_kind == OutputKind::Number
+            && let Some(value) = self.scale.constant()
+        {
+            summary.warnings.push(format!(
+                "the target is {value} in every row, so the networks predict that constant"
+            ));
+        }
+        if let Outcome::TooFewRows { min_rows } = outcome {
+            summary.warnings.push(format!(
+                "with under {min_rows} rows none are held out, so the networks may overfit"
+            ));
+        }
+        // Where a run kept its state, and whether it was broken off, is no part of the model.
+        let settings = self.architecture.settings.clone().without_checkpoint().without_resume();
+        summary.settings = json::fields(&settings);
+        summary.settings.insert("refit".into(), (outcome == Outcome::Refitted).into());
+        summary.choices.push(self.ensemble_in_words(members, outcome));
+    }
+}
+
+impl Networks {
+    /// A trainer that stops early on the validation rows, or else at the plan's last epoch.
+    fn trainer(&self, plan: &NetworkPlan, rows: &ScaledRows) -> Trainer {
+        let mut trainer = self.architecture.trainer().with_seed(mix(self.seed, plan.index as u64));
+        let Some(validation) = &rows.validation else {
+            let last_epoch = plan.last_epoch;
+            return trainer.with_callback(move |epoch| {
+                let is_done = epoch.history().epochs() >= last_epoch;
+                Ok(if is_done { Decision::Stop } else { Decision::Continue })
+            });
+        };
+        if let Some(patience) = self.architecture.settings.patience() {
+            trainer = trainer.with_patience(patience);
+        }
+        if let Some(metric) = self.architecture.settings.metric() {
+            trainer = trainer.with_metric(metric);
+        }
+        trainer.with_validation(validation.clone())
+    }
+
+    fn ensemble_in_words(&self, members: &[Member<'_, Self>], outcome: Outcome) -> String {
+        let networks = match members.len() {
+            1 => "one network".into(),
+            count => format!("the mean of {count} networks"),
+        };
+        let epochs: Vec<String> =
+            members.iter().map(|member| kept_epoch(member.model).to_string()).collect();
+        let rows = match outcome {
+            Outcome::Validated => "not trained on the validation rows",
+            Outcome::Bagged => "each trained on all folds but one, with no refit",
+            Outcome::Unvalidated | Outcome::TooFewRows { .. } | Outcome::Refitted => {
+                "trained on all rows"
+            }
+        };
+        let max_epochs = self.architecture.epochs();
+        format!("{networks} after {} of {max_epochs} epochs, {rows}", epochs.join(", "))
+    }
+}
+
+/// The epoch that a network's weights are from.
+fn kept_epoch(fitted: &Fitted) -> usize {
+    fitted.history().best_epoch().unwrap_or(fitted.history().epochs())
+}
+
+/// The user's own transformers may leave missing values, which a network would name only by the
+/// number of their feature.
+fn check_finite(samples: &Samples, features: &[Feature]) -> Result<()> {
+    let is_large = samples.rows() * features.len() > 1 << 18;
+    let first_bad_rows = parallel::map(is_large, 0..features.len(), |feature| {
+        let column = column_view(samples, feature);
+        (0..samples.rows()).find(|&row| !(column.get(row) as f32).is_finite())
+    });
+    for (feature, row) in features.iter().zip(first_bad_rows) {
+        if let Some(row) = row {
+            let message = "a network needs numbers that are finite as f32; chain an Imputer or a \
+                           scaler to this column's transformer";
+            let error = Error::new(ErrorKind::Data, message);
+            return Err(error.at_row(row as u64 + 1).in_column(feature.name()));
+        }
+    }
+    Ok(())
+}
+
+fn registry() -> Registry {
+    Network::registry().with::<dyn Estimator, Mlp>(|model| Box::new(model))
+}

@@ -1,0 +1,5 @@
+//! What a fitted pipeline relies on.
+
+mod importance;
+#[cfg(feature = "gbdt")]
+mod shap;

@@ -1,0 +1,53 @@
+//! Each column's contribution to each prediction, by TreeSHAP.
+
+use crate::Pipeline;
+use crate::models::require_forest;
+use pml_frame::{Column, DataFrame, Dataset};
+use pml_model::Result;
+
+impl Pipeline {
+    /// Exact SHAP values: `base`, then each used column's contribution. A row adds up to the raw
+    /// score, which for two classes is the log odds of the [`positive`](Self::positive) one.
+    ///
+    /// With more classes, each row of `data` gets a row for each class, named in a first column
+    /// `class`. A row's margin is part of its `base`. Where a column of the table is itself called
+    /// `base` or `class`, the added one gets underscores in front.
+    ///
+    /// # Errors
+    /// As [`predict`](Self::predict), or if the model is not boosted trees.
+    pub fn explain(&self, data: &Dataset) -> Result<DataFrame> {
+        let forest = require_forest(self.estimator(), "explain")?;
+        let values = forest.explain(self.preprocessor.transform(data)?.samples())?;
+        let features = self.preprocessor.features().len();
+        let outputs = forest.outputs();
+        let rows = || values.as_slice::<f64>().unwrap_or_default().chunks_exact(features + 1);
+
+        let mut columns = Vec::new();
+        if let Some(classes) = self.classes().filter(|_| outputs > 1) {
+            let cycle: Vec<u32> = (0..outputs as u32).cycle().take(data.rows() * outputs).collect();
+            columns.push(classes.decode(&self.unused_name("class"), &cycle)?);
+        }
+        let mut base: Vec<f64> = rows().map(|row| row[features]).collect();
+        for (base, margin) in base.iter_mut().zip(self.margins_of(data)?.unwrap_or_default()) {
+            *base += margin;
+        }
+        columns.push(Column::floats(&self.unused_name("base"), base));
+        let mut first = 0;
+        for field in self.schema().iter().filter(|field| field.feature_count() > 0) {
+            let end = first + field.feature_count();
+            let contributions: Vec<f64> = rows().map(|row| row[first..end].iter().sum()).collect();
+            columns.push(Column::floats(field.name(), contributions));
+            first = end;
+        }
+        DataFrame::new(columns)
+    }
+
+    /// `name`, with as many underscores in front as set it apart from the table's columns.
+    fn unused_name(&self, name: &str) -> String {
+        let mut name = name.to_owned();
+        while self.schema().iter().any(|field| field.name() == name) {
+            name.insert(0, '_');
+        }
+        name
+    }
+}

@@ -1,0 +1,51 @@
+//! Boosted trees as a pipeline's estimator.
+
+use crate::Estimator;
+use pml_gbdt::internal::regression_loss;
+use pml_gbdt::{Forest, GbdtClassifier, GbdtRegressor};
+use pml_model::metrics::RegressionLoss;
+use pml_model::{Error, ErrorKind, Result, Samples};
+use pml_tensor::Tensor;
+use std::any::Any;
+
+/// The classifier or regressor around `forest`.
+pub(crate) fn forest_estimator(forest: Forest) -> Result<Box<dyn Estimator>> {
+    Ok(match forest.classes() {
+        Some(_) => Box::new(GbdtClassifier::try_from(forest)?),
+        None => Box::new(GbdtRegressor::try_from(forest)?),
+    })
+}
+
+pub(crate) fn forest_of(estimator: &dyn Estimator) -> Option<&Forest> {
+    let any: &dyn Any = estimator;
+    if let Some(regressor) = any.downcast_ref::<GbdtRegressor>() {
+        return Some(regressor.forest());
+    }
+    any.downcast_ref().map(GbdtClassifier::forest)
+}
+
+/// The estimator's trees, or an error that names the `purpose` which needs them.
+pub(crate) fn require_forest<'a>(
+    estimator: &'a dyn Estimator,
+    purpose: &str,
+) -> Result<&'a Forest> {
+    forest_of(estimator).ok_or_else(|| {
+        let kind = estimator.kind();
+        let message = format!("{purpose} needs boosted trees, and this model is a {kind:?}");
+        Error::new(ErrorKind::Setting, message)
+    })
+}
+
+/// The built-in objective of a boosted regressor.
+pub(crate) fn objective_of(estimator: &dyn Estimator) -> Option<RegressionLoss> {
+    let regressor: &GbdtRegressor = (estimator as &dyn Any).downcast_ref()?;
+    regression_loss(regressor.forest().history().settings())
+}
+
+pub(crate) fn predict_from_margins(
+    estimator: &dyn Estimator,
+    samples: &Samples,
+    margins: &[f64],
+) -> Result<Tensor> {
+    require_forest(estimator, "margin")?.predict_from_margins(samples, margins)
+}

@@ -1,0 +1,118 @@
+//! What a user can choose about a pipeline, whatever its model.
+
+mod json;
+
+pub use json::{SettingGroup, setting_groups};
+pub(crate) use json::{apply_setting, parse_object};
+
+use crate::families::ModelKind;
+use pml_frame::Role;
+use pml_model::internal::Declared;
+use pml_model::{Error, ErrorKind, Result};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+
+/// Whether to predict numbers or classes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Task {
+    /// Numbers.
+    Regression,
+    /// Two or more classes.
+    Classification,
+}
+
+/// How much training decides by itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Preset {
+    /// Chooses the settings that were left out, by holding rows out.
+    Auto,
+    /// Trains one model on all rows, with the defaults of the settings that were left out.
+    Plain,
+}
+
+/// How much each class counts.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum ClassWeights {
+    /// Every class gets the same total weight. In JSON: `"balanced"`.
+    Balanced,
+    /// A factor for each label; those left out keep 1. In JSON: `{"yes": 5}`.
+    #[serde(untagged)]
+    ByLabel(BTreeMap<String, f64>),
+}
+
+pml_model::settings! {
+    /// Settings for training a pipeline. Those left out are chosen from the data.
+    ///
+    /// Each has one name: its `with_*` method, its key in JSON and its command-line flag.
+    pub struct PipelineSettings {
+        /// The kind of model: gbdt for boosted trees, or mlp for networks
+        model: ModelKind { default: ModelKind::Gbdt, otherwise: "gbdt", },
+        /// auto chooses settings on held-out rows; plain trains once with the settings given
+        preset: Preset { default: Preset::Auto, otherwise: "auto", },
+        /// regression or classification
+        task: Task { otherwise: "chosen from the target", },
+        /// A column not to learn from
+        drop: Vec<String>,
+        /// A column's role: number, category, date, text or ignored
+        role: BTreeMap<String, Role> { otherwise: "chosen from its cells", },
+        /// Leave out the rows that have no target, which are otherwise an error
+        drop_missing_target: bool,
+        /// When scoring, fail on an unseen category, another currency or UTC offset, or a value far out of range
+        strict: bool,
+        /// The time zone, such as Europe/Berlin, of hours, weekdays and times without an offset
+        time_zone: String { otherwise: "as each time is written", },
+        /// The column of row weights
+        weight: String,
+        /// The weight of a class, or "balanced" to give all classes the same total
+        class_weight: ClassWeights { kind: NumberByLabel, },
+        /// The column of starting raw scores, needed for scoring too; with over two classes, one for each
+        margin: Vec<String>,
+        /// Of two classes, the label that the threshold, precision and recall refer to
+        positive: String { otherwise: "the last in sorted order", },
+        /// The probability from which the positive class is predicted
+        threshold: f64 { otherwise: "the likelier class", },
+        /// Hold out the latest rows by this column
+        valid_by_time: String,
+        /// Hold out whole groups of rows that share a value in this column, which is then no feature
+        valid_by_group: String,
+        /// After choosing on held-out rows, train again on all rows
+        refit: bool { default: true, },
+        /// The seed of every random choice
+        seed: u64 { default: 0, },
+    }
+}
+
+impl PipelineSettings {
+    /// Fails on settings that conflict or would have no effect.
+    pub(crate) fn check(&self, has_validation: bool) -> Result<()> {
+        self.check_ranges()?;
+        let by_time = self.valid_by_time.is_some();
+        let by_group = self.valid_by_group.is_some();
+        let sources = [has_validation, by_time, by_group].into_iter().filter(|&is_given| is_given);
+        let is_plain = self.preset == Some(Preset::Plain);
+        let conflict = if sources.count() > 1 {
+            "give only one of valid, valid_by_time and valid_by_group"
+        } else if is_plain && (by_time || by_group) {
+            "the preset plain holds no rows out; use auto with valid_by_time or valid_by_group"
+        } else if self.refit == Some(true) && (is_plain || has_validation) {
+            "refit has no effect with valid or the preset plain, which train on all rows anyway"
+        } else if self.task == Some(Task::Regression) && self.classification_setting().is_some() {
+            "positive, threshold and class_weight are for classification, but task is regression"
+        } else {
+            return Ok(());
+        };
+        Err(Error::new(ErrorKind::Setting, conflict))
+    }
+
+    /// A setting that was given and that only classification has.
+    pub(crate) fn classification_setting(&self) -> Option<&'static str> {
+        let given = self.given();
+        ["positive", "threshold", "class_weight"].into_iter().find(|name| given.contains(name))
+    }
+}

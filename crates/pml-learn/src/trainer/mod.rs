@@ -1,0 +1,244 @@
+//! The trainer of pipelines: what it can be given, and what it does.
+
+mod fit_pipeline;
+
+use crate::families::Families;
+use crate::selection::{Run, uneven_time_split_warning};
+use crate::settings::{PipelineSettings, apply_setting, parse_object};
+use crate::task::{LabeledData, ResolvedTask, TaskRequest, TaskSpec};
+use crate::{Learner, Pipeline};
+use fit_pipeline::{ModelChoice, fit_pipeline};
+use pml_frame::internal::narrowed;
+use pml_frame::transform::Transformer;
+use pml_frame::{Dataset, FitOptions};
+use pml_model::{Monitor, Result};
+use std::sync::Arc;
+
+/// Trains pipelines.
+///
+/// ```
+/// use pml::gbdt::GbdtSettings;
+/// use pml::{Dataset, PipelineSettings, PipelineTrainer, Preset};
+///
+/// # std::env::set_current_dir("../..").unwrap();
+/// let settings = PipelineSettings::new().with_preset(Preset::Plain).with_drop_missing_target(true);
+/// let pipeline = PipelineTrainer::new("body_mass_g")
+///     .with_settings(settings)
+///     .with_gbdt(GbdtSettings::new().with_rounds(50))
+///     .fit(&Dataset::from_csv("data/penguins.csv")?)?;
+/// assert_eq!(pipeline.summary().rows(), 342);
+/// # Ok::<(), pml::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct PipelineTrainer {
+    target: String,
+    settings: PipelineSettings,
+    pub(crate) families: Families,
+    transformers: FitOptions,
+    learner: Option<Arc<dyn Learner>>,
+    validation: Option<Dataset>,
+    pub(crate) monitor: Monitor,
+    /// The pipeline of a warm start.
+    pub(crate) start: Option<Pipeline>,
+}
+
+impl Pipeline {
+    /// Learns to predict the column `target` from the others, choosing every setting.
+    /// [`PipelineTrainer`] takes settings, validation rows and a progress callback.
+    ///
+    /// # Errors
+    /// As [`PipelineTrainer::fit`].
+    pub fn fit(data: &Dataset, target: &str) -> Result<Self> {
+        PipelineTrainer::new(target).fit(data)
+    }
+}
+
+impl PipelineTrainer {
+    /// A trainer that learns the column `target` from the others.
+    pub fn new(target: impl Into<String>) -> Self {
+        Self {
+            target: target.into(),
+            settings: PipelineSettings::new(),
+            families: Families::default(),
+            transformers: FitOptions::new(),
+            learner: None,
+            validation: None,
+            monitor: Monitor::default(),
+            start: None,
+        }
+    }
+
+    /// Applies `settings` over those given so far.
+    #[must_use]
+    pub fn with_settings(mut self, settings: PipelineSettings) -> Self {
+        self.settings = settings.or(&self.settings);
+        self
+    }
+
+    /// Applies an object of settings, such as `{"preset": "plain", "rounds": 200}`, over those given
+    /// so far.
+    ///
+    /// # Errors
+    /// If `json` is no object, or has an unknown name or a value of the wrong type.
+    pub fn with_json(mut self, json: &str) -> Result<Self> {
+        for (name, value) in parse_object(json)? {
+            apply_setting(&name, value, &mut self.settings, &mut self.families)?;
+        }
+        Ok(self)
+    }
+
+    /// Stops early on these rows, and reports their scores. They are never trained on.
+    #[must_use]
+    pub fn with_validation(mut self, validation: Dataset) -> Self {
+        self.validation = Some(validation);
+        self
+    }
+
+    /// Reports progress to `monitor`, which may cancel.
+    #[must_use]
+    pub fn with_monitor(mut self, monitor: Monitor) -> Self {
+        self.monitor = monitor;
+        self
+    }
+
+    /// Prepares a column with `transformer`, in place of those that its role would bring.
+    #[must_use]
+    pub fn with_transformer(
+        mut self,
+        column: impl Into<String>,
+        transformer: impl Transformer + 'static,
+    ) -> Self {
+        self.transformers = self.transformers.with_transformer(column, transformer);
+        self
+    }
+
+    /// Trains your own kind of estimator, once, on all rows.
+    #[must_use]
+    pub fn with_learner(mut self, learner: impl Learner + 'static) -> Self {
+        self.learner = Some(Arc::new(learner));
+        self
+    }
+
+    /// The settings given so far.
+    pub fn settings(&self) -> &PipelineSettings {
+        &self.settings
+    }
+
+    /// Checks the settings, without looking at any data.
+    ///
+    /// # Errors
+    /// If a setting is out of range, conflicts with another or belongs to another model, or if
+    /// this build lacks the model.
+    pub fn check(&self) -> Result<()> {
+        pml_tensor::threads::try_count()?;
+        let model = self.settings.model_or_default();
+        self.families.check_foreign(model, &self.optional_inputs())?;
+        if self.learner.is_none() {
+            self.families.check_own(model)?;
+        }
+        self.settings.check(self.validation.is_some())
+    }
+
+    /// Trains a pipeline on `data`.
+    ///
+    /// # Errors
+    /// As [`check`](Self::check); also if a named column is absent, the target or a cell is
+    /// unusable, memory is short, or the monitor cancels.
+    pub fn fit(&self, data: &Dataset) -> Result<Pipeline> {
+        self.fit_table(data.clone())
+    }
+
+    /// Trains the same pipeline as [`fit`](Self::fit), in less memory if nothing else holds `data`.
+    /// Boosting then keeps its numbers as `f32`, and only until they are binned for the last time.
+    ///
+    /// # Errors
+    /// As [`fit`](Self::fit).
+    pub fn fit_owned(&self, data: Dataset) -> Result<Pipeline> {
+        self.fit_table(self.rounded_to_f32(data)?)
+    }
+
+    fn fit_table(&self, data: Dataset) -> Result<Pipeline> {
+        let given_rows = data.rows();
+        let ResolvedTask { spec, table, reason } = self.resolve_task(data)?;
+        let left_out = given_rows - table.data.rows();
+        let mut pipeline = self.fit_task(&spec, table, &self.monitor)?;
+        let baseline_warning = pipeline.summary.validation().and_then(|validation| {
+            pipeline.baseline_warning(validation.scores(), validation.constant_guess())
+        });
+        let split_warning = uneven_time_split_warning(&spec, &pipeline.summary);
+
+        let summary = Arc::make_mut(&mut pipeline.summary);
+        summary.warnings.extend(baseline_warning);
+        summary.warnings.extend(split_warning);
+        summary.task_reason = reason;
+        if left_out > 0 {
+            summary.choices.insert(0, format!("left out {left_out} rows that have no target"));
+        }
+        Ok(pipeline)
+    }
+
+    /// Checks the settings, and works out what is to be learnt from `data`.
+    pub(crate) fn resolve_task(&self, data: Dataset) -> Result<ResolvedTask> {
+        self.check()?;
+        let family = self.families.entry(self.settings.model_or_default());
+        let request = TaskRequest {
+            target: &self.target,
+            settings: &self.settings,
+            transformers: &self.transformers,
+            start: self.start.as_ref(),
+            regression_setting: family.and_then(|family| family.settings.regression_setting()),
+        };
+        request.resolve(&data)
+    }
+
+    /// Trains a pipeline on `table`, which is all or some of the rows that `spec` was made for.
+    pub(crate) fn fit_task(
+        &self,
+        spec: &TaskSpec,
+        table: LabeledData,
+        monitor: &Monitor,
+    ) -> Result<Pipeline> {
+        let validation =
+            self.validation.as_ref().map(|data| spec.label_validation(data)).transpose()?;
+        let model = ModelChoice {
+            families: &self.families,
+            learner: self.learner.as_deref(),
+            start: self.start.as_ref(),
+        };
+        fit_pipeline(&model, Run { spec, validation: validation.as_ref(), monitor }, table)
+    }
+
+    /// What was given that only some families take.
+    fn optional_inputs(&self) -> Vec<&'static str> {
+        let margin = self.settings.margin().map(|_| "margin");
+        let start = self.start.as_ref().map(|_| "start");
+        margin.into_iter().chain(start).collect()
+    }
+
+    /// `data` with the columns rounded that the model would round anyway.
+    fn rounded_to_f32(&self, data: Dataset) -> Result<Dataset> {
+        let settings = &self.settings;
+        let family = self.families.entry(settings.model_or_default());
+        let family_rounds = family.is_some_and(|family| family.info.rounds_to_f32);
+        if !family_rounds || self.learner.is_some() || self.start.is_some() {
+            return Ok(data);
+        }
+        let mut exact_columns = vec![self.target.clone()];
+        exact_columns.extend(settings.role().unwrap_or_default().into_keys());
+        exact_columns.extend(settings.margin().unwrap_or_default());
+        exact_columns.extend(settings.weight());
+        exact_columns.extend(settings.valid_by_time());
+        exact_columns.extend(settings.valid_by_group());
+        narrowed(&self.transformers, data, &exact_columns)
+    }
+}
+
+impl std::fmt::Debug for PipelineTrainer {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let mut fields = f.debug_struct("PipelineTrainer");
+        fields
+            .field("target", &self.target)
+            .field("settings", &self.settings)
+            .finish_non_exhaustive()
+    }
+}
