@@ -1,4 +1,5 @@
-//! Trains on a table as it came from the field, with ids, dates, notes and gaps, also in the target.
+//! Trains on a table as it came from the field: ids, dates, notes and missing values, also in the
+//! target.
 
 use pml::{PipelineSettings, PipelineTrainer};
 

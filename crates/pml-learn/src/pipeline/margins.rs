@@ -21,10 +21,11 @@ impl Margins {
         Ok(Self { reader: Preprocessor::imported(&numbers)?, columns })
     }
 
-    pub(crate) fn read_options(&self, options: ReadOptions) -> ReadOptions {
-        self.columns
-            .iter()
-            .fold(options, |options, name| options.with_known_column(name, ColumnType::Float))
+    pub(crate) fn read_options(&self, mut options: ReadOptions) -> ReadOptions {
+        for name in &self.columns {
+            options = options.with_known_column(name, ColumnType::Float);
+        }
+        options
     }
 
     /// Row-major margins.

@@ -133,7 +133,8 @@ impl PipelineTrainer {
         pml_tensor::threads::try_count()?;
         let model = self.settings.model_or_default();
         self.families.check_foreign(model, &self.optional_inputs())?;
-        if self.learner.is_none() {
+        // The user's own learner works in a build that lacks the default model.
+        if self.learner.is_none() || self.families.entry(model).is_some() {
             self.families.check_own(model)?;
         }
         self.settings.check(self.validation.is_some())

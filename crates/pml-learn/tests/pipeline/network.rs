@@ -69,7 +69,7 @@ fn a_boosting_setting_is_refused_even_if_networks_have_its_name() {
 }
 
 #[test]
-fn a_gap_that_a_chosen_transformer_leaves_is_named() {
+fn a_missing_value_that_a_chosen_transformer_leaves_is_named() {
     let trainer = small("species")
         .with_transformer("bill_depth_mm", pml::frame::transform::StandardScaler::new());
     let error = trainer.fit(&penguins()).unwrap_err();

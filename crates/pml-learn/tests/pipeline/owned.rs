@@ -13,7 +13,7 @@ fn table() -> Dataset {
     };
     let columns = vec![
         floats("plain", |row| (row * 0.7).sin()),
-        floats("gappy", |row| if row % 7.0 == 0.0 { f64::NAN } else { 1.0 / (row - 9.0) }),
+        floats("incomplete", |row| if row % 7.0 == 0.0 { f64::NAN } else { 1.0 / (row - 9.0) }),
         Column::integers("count", (0..120).map(|row| (row % 11 != 0).then_some(row * 37 % 50))),
         floats("epoch", |row| 1.7e9 + row * 13.0 % 29.0),
         floats("edge", |row| 16_777_215.9 - row * 5.0 % 17.0),
@@ -34,7 +34,7 @@ fn only_what_fitting_would_round_is_rounded() {
     let pairs = before.frame().columns().iter().zip(after.frame().columns());
     let changed: Vec<_> =
         pairs.filter(|(old, new)| old != new).map(|(old, _)| old.name()).collect();
-    assert_eq!(changed, ["plain", "gappy", "share"]);
+    assert_eq!(changed, ["plain", "incomplete", "share"]);
 }
 
 #[test]

@@ -148,8 +148,8 @@ fn copies_are_found_among_categories() {
 
 #[test]
 fn copies_are_found_in_free_text_but_not_in_one_category() {
-    let data = |gap: &str| {
-        table("cell,y", 450, |row| format!("see{gap}item{gap}{},{}", row % 150, row % 2))
+    let data = |space: &str| {
+        table("cell,y", 450, |row| format!("see{space}item{space}{},{}", row % 150, row % 2))
     };
     assert!(note(&trainer(BRIEF).fit(&data(" ")).unwrap()).is_some());
     assert_eq!(note(&trainer(BRIEF).fit(&data("_")).unwrap()), None);

@@ -113,7 +113,7 @@ fn write(name: &str, model: &impl Stateful, rows: &str) {
 #[ignore = "writes new fixtures into the source tree"]
 fn write_missing_models() {
     let table = std::fs::read_to_string("../../data/penguins-raw.csv").unwrap();
-    // The header, a row of gaps, and an island that training does not see.
+    // The header, a row of missing values, and an island that training does not see.
     let picked = [0, 1, 4, 7, 13, 160, 200, 280, 330].map(|line| table.lines().nth(line).unwrap());
     let rows = picked.join("\n").replacen("Biscoe", "Atlantis", 1) + "\n";
     let trainer = |target: &str, json: &str| {
