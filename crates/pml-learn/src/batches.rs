@@ -95,7 +95,7 @@ impl ScoredBatches {
         score: Score,
         cells_per_output: usize,
     ) -> Result<Self> {
-        let outputs = pipeline.classes().map_or(1, |classes| classes.count());
+        let outputs = pipeline.output_kind().width();
         Ok(Self {
             pipeline: pipeline.clone(),
             score,

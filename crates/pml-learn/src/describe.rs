@@ -1,7 +1,7 @@
 //! What a pipeline and its scores say about themselves, as JSON and in words.
 
 use crate::text::{objective, some_of};
-use crate::{CrossValidation, Evaluation, Metric, Pipeline};
+use crate::{CrossValidation, Evaluation, Metric, OutputKind, Pipeline};
 use pml_frame::Role;
 use serde_json::{Map, Value, json};
 
@@ -14,7 +14,10 @@ impl Pipeline {
 }
 
 fn task(pipeline: &Pipeline) -> &'static str {
-    if pipeline.classes().is_some() { "classification" } else { "regression" }
+    match pipeline.output_kind() {
+        OutputKind::Classes(_) => "classification",
+        _ => "regression",
+    }
 }
 
 /// For two classes, the precision, the recall and the confusion counts.
@@ -50,9 +53,9 @@ pub fn scores_json(evaluation: &Evaluation, pipeline: Option<&Pipeline>) -> Map<
 
 fn metrics(pipeline: &Pipeline) -> Vec<Metric> {
     use Metric::{Accuracy, Auc, AveragePrecision, LogLoss, Mae, R2, Rmse};
-    let of_task = match pipeline.classes() {
-        Some(_) => &[LogLoss, Accuracy, Auc, AveragePrecision][..],
-        None => &[Rmse, Mae, R2],
+    let of_task = match pipeline.output_kind() {
+        OutputKind::Classes(_) => &[LogLoss, Accuracy, Auc, AveragePrecision][..],
+        _ => &[Rmse, Mae, R2],
     };
     let of_objective = pipeline.objective().map_or(&[][..], |loss| loss.metrics());
     [of_objective, of_task].concat()

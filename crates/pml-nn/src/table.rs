@@ -2,6 +2,7 @@
 
 use crate::check;
 use pml_model::internal::{ColumnView, column_view};
+use pml_model::internal::Weights;
 use pml_model::{Error, ErrorKind, Result, Samples, TrainingData};
 use pml_tensor::internal::hash::mix;
 use pml_tensor::internal::parallel::for_each_chunk;
@@ -87,7 +88,7 @@ impl Table {
         let mut weights = None;
         if data.weights().is_some() || class_weights.is_some() {
             let weight = |row: usize| {
-                data.weights().map_or(1.0, |all| all[row])
+                Weights(data.weights()).of(row)
                     * class_weights.map_or(1.0, |all| all[exact[row] as usize])
             };
             let mean: f64 = (0..exact.len()).map(|row| weight(row) / exact.len() as f64).sum();

@@ -26,7 +26,7 @@ mod regression;
 use data::ReportData;
 use html::{section, visible};
 use maud::{DOCTYPE, PreEscaped, html};
-use pml::{Dataset, Pipeline, Result};
+use pml::{Dataset, OutputKind, Pipeline, Result};
 
 /// A model's scores, curves and effects on a table whose target is known.
 pub struct Report<'a> {
@@ -66,9 +66,9 @@ impl<'a> Report<'a> {
     pub fn to_html(&self) -> Result<String> {
         let data = &self.data;
         let ranking = importance::Ranking::new(data)?;
-        let fit = match data.pipeline.classes() {
-            Some(_) => classes::cards(data),
-            None => regression::cards(data),
+        let fit = match data.pipeline.output_kind() {
+            OutputKind::Classes(_) => classes::cards(data),
+            _ => regression::cards(data),
         };
         let learnt = html! { (ranking.card()) (learning_curve::card(data)) };
         let page = html! {

@@ -8,6 +8,7 @@ use pml::frame::Field;
 use pml::gbdt::Importance;
 use pml::internal::describe::model_json;
 use pml::internal::text::number;
+use pml::model::internal::UnknownKind;
 use pml::model::{Registry, Stateful};
 use pml::store::{Part, SavedModel, TensorFile};
 use pml::{Pipeline, Result};
@@ -83,7 +84,7 @@ fn model(folder: &Path) -> Result<(Value, String)> {
         .then(|| Pipeline::from_saved(&saved, &Registry::new()));
     let pipeline = match loaded.transpose() {
         // A user's own transformer or estimator: the parts can still be listed.
-        Err(error) if error.message().contains("Registry") => {
+        Err(error) if UnknownKind::find(&error).is_some() => {
             warn([error]);
             None
         }
