@@ -1,5 +1,6 @@
 //! What rows are to predict, apart from their features.
 
+use pml_model::internal::Weights;
 use pml_model::{OutputKind, Target, TrainingData};
 
 /// The target, weights and margins of some rows.
@@ -18,6 +19,18 @@ impl<'a> Labels<'a> {
 
     pub(crate) fn targets(self) -> &'a [f64] {
         self.target.values()
+    }
+
+    pub(crate) fn row_weights(self) -> Weights<'a> {
+        Weights(self.weights)
+    }
+
+    /// The number of rows whose weight is above zero.
+    pub(crate) fn counted_rows(self) -> usize {
+        match self.weights {
+            Some(weights) => weights.iter().filter(|&&weight| weight > 0.0).count(),
+            None => self.rows(),
+        }
     }
 
     pub(crate) fn rows(self) -> usize {

@@ -12,37 +12,45 @@
 //! # Ok::<(), pml_gbdt::Error>(())
 //! ```
 
+#![warn(clippy::missing_errors_doc)]
+
 mod bands;
-mod bins;
-mod boost;
+mod binning;
+mod estimators;
 mod forest;
+mod grow;
 pub mod import;
 mod labels;
 mod math;
 mod model;
+mod objective;
 mod pool;
-mod replay;
+mod predict;
+mod routing;
+mod scale;
 mod settings;
 #[cfg(test)]
 mod testing;
-mod tree;
+mod train;
 
-pub use boost::{GbdtTrainer, Monotone, Objective};
-pub use forest::{Forest, History, HistoryPoint, Importance, Link};
-pub use model::{GbdtClassifier, GbdtRegressor};
+pub use estimators::{GbdtClassifier, GbdtRegressor};
+pub use forest::{Forest, Importance};
+pub use model::{History, HistoryPoint, Link};
+pub use objective::Objective;
 pub use pml_model::metrics::Metric;
 pub use pml_model::{Control, Error, ErrorKind, Monitor, Result, Samples, Target, TrainingData};
 pub use pml_tensor::Tensor;
 pub use settings::{GbdtSettings, RegressionObjective};
+pub use train::{GbdtTrainer, Monotone};
 
 /// Shared with the other PML crates. Unstable: anything here may change in any release.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::bins::BinnedDataset;
-    pub use crate::boost::{BinnedTrainingData, fit_binned};
-    pub use crate::boost::{check_squared_targets, inlier_range, mean_loss, with_shared_objective};
+    pub use crate::binning::BinnedDataset;
     pub use crate::forest::{blend, with_history};
     pub use crate::import::levels::{classes_are_text, levels_are_text};
     pub use crate::import::notes::import_notes;
+    pub use crate::objective::{check_squared_targets, inlier_range};
     pub use crate::settings::regression_loss;
+    pub use crate::train::{BinnedTrainingData, fit_binned, mean_loss, with_shared_objective};
 }

@@ -69,14 +69,14 @@ pub(crate) fn power_of_two_above(x: f64) -> f64 {
 }
 
 /// The greatest `f32` that is not above `threshold`: an `f32` compares alike with both.
-pub(crate) fn narrow_threshold(threshold: f64) -> f32 {
+pub(crate) fn threshold_to_f32(threshold: f64) -> f32 {
     let nearest = threshold as f32;
     if f64::from(nearest) > threshold { nearest.next_down() } else { nearest }
 }
 
 /// The greatest `f64` that rounds to `threshold`. A value and its `f32` rounding fall on the same
 /// side of it, so a model that was trained in `f32` routes `f64` input as it would have in training.
-pub(crate) fn widen_threshold(threshold: f32) -> f64 {
+pub(crate) fn threshold_to_f64(threshold: f32) -> f64 {
     if threshold == f32::INFINITY {
         return f64::INFINITY;
     }
@@ -107,10 +107,10 @@ mod tests {
     fn a_widened_threshold_is_the_last_value_that_rounds_to_it() {
         let odd = 1.0f32.next_up();
         for threshold in [f32::NEG_INFINITY, f32::MIN, -0.1, -1e-45, 0.0, 1.0, odd, f32::MAX] {
-            let wide = widen_threshold(threshold);
+            let wide = threshold_to_f64(threshold);
             assert_eq!(wide as f32, threshold);
             assert!(wide.next_up() as f32 > threshold);
-            assert_eq!(narrow_threshold(wide), threshold);
+            assert_eq!(threshold_to_f32(wide), threshold);
         }
     }
 }

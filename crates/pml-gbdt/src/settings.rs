@@ -116,27 +116,36 @@ pub(crate) const MAX_DEPTH: usize = 1024;
 const SYMMETRIC_DEPTH: usize = 6;
 
 impl GbdtSettings {
-    /// Fails on a setting that is out of range or would have no effect. Training checks too.
+    /// Checks the settings, as training does too.
+    ///
+    /// # Errors
+    /// If a setting is out of range, or would have no effect.
     pub fn check(&self) -> Result<()> {
         self.check_ranges()?;
-        if self.symmetric == Some(true) {
-            let depth = self.max_depth.unwrap_or(SYMMETRIC_DEPTH);
-            Range::Counts(1, 12).check("max_depth of a symmetric tree", depth as f64, depth)?;
-            let full = 1 << depth;
-            if self.leaves.is_some_and(|leaves| leaves != full)
-                || self.random_thresholds == Some(true)
-            {
-                let message = "symmetric trees take their size from max_depth; leave out leaves and random_thresholds";
-                return Err(Error::new(ErrorKind::Setting, message));
-            }
+        if self.symmetric_or_default() {
+            self.check_symmetric()?;
         }
+        self.check_objective_parameters()
+    }
 
-        let belonging = [
+    fn check_symmetric(&self) -> Result<()> {
+        let depth = self.max_depth.unwrap_or(SYMMETRIC_DEPTH);
+        Range::Counts(1, 12).check("max_depth of a symmetric tree", depth as f64, depth)?;
+        let has_other_leaves = self.leaves.is_some_and(|leaves| leaves != 1 << depth);
+        if has_other_leaves || self.random_thresholds_or_default() {
+            let message = "symmetric trees take their size from max_depth; leave out leaves and random_thresholds";
+            return Err(Error::new(ErrorKind::Setting, message));
+        }
+        Ok(())
+    }
+
+    fn check_objective_parameters(&self) -> Result<()> {
+        let parameters = [
             ("quantile", self.quantile, RegressionObjective::Quantile, "quantile"),
             ("huber_delta", self.huber_delta, RegressionObjective::Huber, "huber"),
             ("tweedie_power", self.tweedie_power, RegressionObjective::Tweedie, "tweedie"),
         ];
-        for (name, value, objective, objective_name) in belonging {
+        for (name, value, objective, objective_name) in parameters {
             if value.is_some() && self.objective != Some(objective) {
                 let message = format!("{name} has no effect unless objective is {objective_name}");
                 return Err(Error::new(ErrorKind::Setting, message));
@@ -160,8 +169,8 @@ pub fn regression_loss(settings: &GbdtSettings) -> Option<RegressionLoss> {
 }
 
 /// The settings that shape training, with the defaults filled in.
-#[derive(Clone, Debug, Serialize)]
-pub(crate) struct Resolved {
+#[derive(Clone, Debug)]
+pub(crate) struct ResolvedSettings {
     pub(crate) rounds: usize,
     pub(crate) learning_rate: f64,
     pub(crate) leaves: usize,
@@ -182,7 +191,8 @@ pub(crate) struct Resolved {
     pub(crate) seed: u64,
 }
 
-impl Resolved {
+impl ResolvedSettings {
+    /// For a table in which this many `rows` have a weight.
     pub(crate) fn new(given: &GbdtSettings, rows: usize) -> Self {
         let symmetric = given.symmetric_or_default();
         let max_depth = if symmetric {
@@ -213,7 +223,32 @@ impl Resolved {
     }
 
     pub(crate) fn to_settings(&self) -> GbdtSettings {
-        let same_names = serde_json::to_value(self).and_then(serde_json::from_value);
-        same_names.expect("every resolved setting is a setting")
+        GbdtSettings {
+            rounds: Some(self.rounds),
+            learning_rate: Some(self.learning_rate),
+            leaves: Some(self.leaves),
+            max_depth: Some(self.max_depth),
+            bins: Some(self.bins),
+            l1: Some(self.l1),
+            l2: Some(self.l2),
+            min_gain: Some(self.min_gain),
+            min_leaf_rows: Some(self.min_leaf_rows),
+            min_leaf_hessian: Some(self.min_leaf_hessian),
+            row_sample: Some(self.row_sample),
+            column_sample: Some(self.column_sample),
+            node_column_sample: Some(self.node_column_sample),
+            random_thresholds: Some(self.random_thresholds),
+            symmetric: Some(self.symmetric),
+            one_hot_categories: Some(self.one_hot_categories),
+            seed: Some(self.seed),
+            max_step: self.max_step,
+            ..GbdtSettings::new()
+        }
+    }
+
+    /// Whether two rounds on the same gradients may grow different trees.
+    pub(crate) fn is_random(&self) -> bool {
+        let shares = [self.row_sample, self.column_sample, self.node_column_sample];
+        self.random_thresholds || shares.iter().any(|&share| share < 1.0)
     }
 }

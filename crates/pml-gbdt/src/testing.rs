@@ -1,6 +1,6 @@
 //! Helpers for the unit tests.
 
-use crate::forest::{Forest, Link, Rule, Split, Tree};
+use crate::model::{Ensemble, Link, Rule, Split, Tree};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -9,7 +9,7 @@ pub(crate) fn seeded(cases: u32) -> ProptestConfig {
     ProptestConfig { cases, rng_seed, failure_persistence: None, ..ProptestConfig::default() }
 }
 
-/// Mostly ordinary numbers, with ties, gaps, infinities and extremes among them.
+/// Mostly ordinary numbers, with ties, missing values, infinities and extremes among them.
 pub(crate) fn awkward_value() -> impl Strategy<Value = f64> {
     let special = [f64::NAN, f64::INFINITY, f64::NEG_INFINITY, 0.0, -0.0, f64::MAX, 1e-300];
     prop_oneof![
@@ -19,26 +19,26 @@ pub(crate) fn awkward_value() -> impl Strategy<Value = f64> {
     ]
 }
 
-/// A forest of three classes with every kind of split.
-pub(crate) fn random_forest(seed: u64, features: usize, most_splits: usize) -> Forest {
+/// An ensemble of three classes with every kind of split.
+pub(crate) fn random_ensemble(seed: u64, features: usize, max_splits: usize) -> Ensemble {
     let mut rng = pml_tensor::Rng::new(seed);
     let tree = |index: usize| {
-        let splits: Vec<Split> = (0..rng.below(most_splits + 1))
+        let splits: Vec<Split> = (0..rng.below(max_splits + 1))
             .map(|at| {
                 let rule = match rng.below(12) {
-                    0 => Rule::among((0..3).map(|_| rng.below(8) as u32).collect(), 0.0),
-                    1 => Rule::among(
+                    0 => Rule::categorical((0..3).map(|_| rng.below(8) as u32).collect(), 0.0),
+                    1 => Rule::categorical(
                         (0..rng.below(400))
                             .map(|_| rng.below(30_000) as u32 >> rng.below(12))
                             .collect(),
                         -0.999,
                     ),
-                    2 => Rule::AtMost { threshold: rng.normal(), zero_is_missing: true },
-                    3 => Rule::AtMost {
+                    2 => Rule::Numerical { threshold: rng.normal(), zero_is_missing: true },
+                    3 => Rule::Numerical {
                         threshold: [f64::INFINITY, 0.0, f64::NEG_INFINITY][rng.below(3)],
                         zero_is_missing: false,
                     },
-                    _ => Rule::AtMost { threshold: 4.0 * rng.normal(), zero_is_missing: false },
+                    _ => Rule::Numerical { threshold: 4.0 * rng.normal(), zero_is_missing: false },
                 };
                 let leaf = rng.below(at + 1) as u32;
                 let feature = rng.below(features) as u32;
@@ -51,6 +51,6 @@ pub(crate) fn random_forest(seed: u64, features: usize, most_splits: usize) -> F
             (0..=splits.len()).map(|_| (rng.normal(), rng.below(9) as f64)).unzip();
         Tree::new(index % 3, splits, values, covers)
     };
-    Forest::new(features, true, Link::Softmax, vec![0.1, -0.2, 0.3], (0..17).map(tree).collect())
+    Ensemble::new(features, true, Link::Softmax, vec![0.1, -0.2, 0.3], (0..17).map(tree).collect())
         .unwrap()
 }

@@ -6,9 +6,9 @@ use super::damaged;
 use pml_model::Result;
 use serde_json::{Map, Value};
 
-const MOST_DEPTH: usize = 32;
+const MAX_DEPTH: usize = 32;
 /// A value takes 32 bytes in memory and can take one in the file.
-const MOST_VALUES: usize = 100_000_000;
+const MAX_VALUES: usize = 100_000_000;
 
 pub(super) fn parse(bytes: &[u8]) -> Result<Value> {
     if matches!(bytes.get(1), Some(b'L' | b'l' | b'I' | b'U' | b'i' | b'#')) {
@@ -16,7 +16,7 @@ pub(super) fn parse(bytes: &[u8]) -> Result<Value> {
         let marker = reader.marker()?;
         return reader.value(marker, 0);
     }
-    if bytes.iter().filter(|&&byte| byte == b',').count() > MOST_VALUES {
+    if bytes.iter().filter(|&&byte| byte == b',').count() > MAX_VALUES {
         return Err(too_many_values());
     }
     serde_json::from_slice(&quote_bare_words(bytes)).map_err(damaged)
@@ -25,7 +25,7 @@ pub(super) fn parse(bytes: &[u8]) -> Result<Value> {
 fn too_many_values() -> pml_model::Error {
     pml_model::Error::new(
         pml_model::ErrorKind::Limit,
-        format!("a model file may hold up to {MOST_VALUES} values"),
+        format!("a model file may hold up to {MAX_VALUES} values"),
     )
 }
 
@@ -94,7 +94,7 @@ impl Ubjson<'_> {
 
     fn value(&mut self, marker: u8, depth: usize) -> Result<Value> {
         self.values += 1;
-        if self.values > MOST_VALUES {
+        if self.values > MAX_VALUES {
             return Err(too_many_values());
         }
         let float = |x: f64| if x.is_finite() { x.into() } else { x.to_string().into() };
@@ -104,7 +104,7 @@ impl Ubjson<'_> {
             b'd' => float(f32::from_be_bytes(self.bytes()?).into()),
             b'D' => float(f64::from_be_bytes(self.bytes()?)),
             b'S' => self.string()?.into(),
-            b'[' | b'{' if depth == MOST_DEPTH => return Err(damaged("it is nested too deeply")),
+            b'[' | b'{' if depth == MAX_DEPTH => return Err(damaged("it is nested too deeply")),
             b'[' | b'{' => self.container(marker == b'{', depth)?,
             _ => self.integer(marker)?.into(),
         })

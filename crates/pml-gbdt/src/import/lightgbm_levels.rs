@@ -54,7 +54,9 @@ pub(super) fn assign(
     let lists = lists.unwrap_or_default();
     let declared = line("[categorical_feature: ").unwrap_or_default().trim_end_matches(']');
     for feature in declared.split(',').filter_map(|index| index.parse::<usize>().ok()) {
-        columns.get_mut(feature).into_iter().for_each(|column| column.is_categorical = true);
+        if let Some(column) = columns.get_mut(feature) {
+            column.is_categorical = true;
+        }
     }
     let lists = match lists.iter().map(|list| Levels::from_json(list)).collect::<Result<Vec<_>>>() {
         Ok(lists) => lists,
@@ -185,10 +187,10 @@ fn codes_needed(info: &str) -> Option<usize> {
     if info == "none" {
         return Some(0);
     }
-    let least = if info.starts_with('[') { 0 } else { -1 };
+    let min_code = if info.starts_with('[') { 0 } else { -1 };
     let mut codes = info.trim_matches(['[', ']']).split(':').map(|code| code.parse::<i32>().ok());
-    codes.try_fold(0, |most: usize, code| {
-        Some(most.max((i64::from(code.filter(|&code| code >= least)?) + 1) as usize))
+    codes.try_fold(0, |needed: usize, code| {
+        Some(needed.max((i64::from(code.filter(|&code| code >= min_code)?) + 1) as usize))
     })
 }
 

@@ -14,7 +14,7 @@ mod scikit_learn;
 mod sparse;
 mod xgboost;
 
-use crate::Forest;
+use crate::forest::Forest;
 use levels::Levels;
 use pml_model::internal::did_you_mean;
 use pml_model::{Error, ErrorKind, Result};
@@ -22,7 +22,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::Read;
 use std::path::Path;
 
-const MOST_BYTES: usize = 1 << 30;
+const MAX_BYTES: usize = 1 << 30;
 
 /// What a model file leaves open.
 #[derive(Clone, Debug, Default)]
@@ -75,26 +75,31 @@ impl ImportOptions {
     }
 
     /// Reads the model file at `path`.
+    ///
+    /// # Errors
+    /// If the file cannot be read, and as [`Self::parse`].
     pub fn read(&self, path: impl AsRef<Path>) -> Result<Imported> {
         let path = path.as_ref();
         let mut bytes = Vec::new();
         let read = std::fs::File::open(path)
-            .and_then(|file| file.take(MOST_BYTES as u64 + 1).read_to_end(&mut bytes));
+            .and_then(|file| file.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes));
         read.map_err(|cause| Error::io("read", path, cause))?;
         self.parse(&bytes).map_err(|error| error.in_file(path))
     }
 
     /// Reads a model from the bytes of its file.
+    ///
+    /// # Errors
+    /// If it is no such model, is damaged or over 1 GiB, or cannot be held exactly; or if these
+    /// options do not fit its features.
     pub fn parse(&self, bytes: &[u8]) -> Result<Imported> {
-        if bytes.len() > MOST_BYTES {
+        if bytes.len() > MAX_BYTES {
             return Err(Error::new(ErrorKind::Limit, "a model file may have up to 1 GiB"));
         }
         let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes).trim_ascii_start();
         let mut imported = if bytes.starts_with(b"tree") {
-            lightgbm::parse(
-                std::str::from_utf8(bytes).map_err(|_| damaged("it is not UTF-8"))?,
-                self,
-            )?
+            let text = std::str::from_utf8(bytes).map_err(|_| damaged("it is not UTF-8"))?;
+            lightgbm::parse(text, self)?
         } else if bytes.starts_with(b"{") {
             xgboost::parse(&document::parse(bytes)?, self)?
         } else {
@@ -102,19 +107,23 @@ impl ImportOptions {
                            write one with the booster's save_model (a pickle cannot be read)";
             return Err(Error::new(ErrorKind::Parse, message));
         };
-        for (name, levels) in &self.levels {
-            let at = imported.names.iter().position(|known| known == name).ok_or_else(|| {
-                let hint = did_you_mean(name, &imported.names);
-                Error::new(
-                    ErrorKind::Setting,
-                    format!("levels are given for the unknown feature {name:?}; {hint}"),
-                )
-            })?;
-            imported.levels[at] = Some(Levels { names: levels.clone(), are_text: false });
-        }
+        self.apply_levels(&mut imported)?;
         let warnings = notes::bare_code_warnings(&imported);
         imported.warnings.extend(warnings);
         Ok(imported)
+    }
+
+    /// Puts the user's levels in place of the file's.
+    fn apply_levels(&self, imported: &mut Imported) -> Result<()> {
+        for (name, levels) in &self.levels {
+            let Some(at) = imported.names.iter().position(|known| known == name) else {
+                let hint = did_you_mean(name, &imported.names);
+                let message = format!("levels are given for the unknown feature {name:?}; {hint}");
+                return Err(Error::new(ErrorKind::Setting, message));
+            };
+            imported.levels[at] = Some(Levels { names: levels.clone(), are_text: false });
+        }
+        Ok(())
     }
 
     /// The value besides NaN that is missing: the user's, else the file's.
@@ -142,11 +151,18 @@ impl ImportOptions {
     }
 }
 
+/// The library that wrote a model.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Source {
+    LightGbm,
+    XgBoost,
+}
+
 /// Another library's model.
 #[derive(Clone, Debug)]
 pub struct Imported {
     forest: Forest,
-    source: &'static str,
+    source: Source,
     names: Vec<String>,
     levels: Vec<Option<Levels>>,
     classes: Option<Levels>,
@@ -163,7 +179,10 @@ impl Imported {
 
     /// `"LightGBM"` or `"XGBoost"`.
     pub fn source(&self) -> &str {
-        self.source
+        match self.source {
+            Source::LightGbm => "LightGBM",
+            Source::XgBoost => "XGBoost",
+        }
     }
 
     /// Each feature's name.

@@ -1,7 +1,7 @@
 //! From linked nodes, as other libraries store them, to a list of splits.
 
 use super::damaged;
-use crate::forest::{Rule, Split, Tree};
+use crate::model::{Rule, Split, Tree};
 use pml_model::Result;
 use std::collections::BTreeSet;
 
@@ -26,7 +26,10 @@ pub(super) fn assemble(
             return Err(damaged("its nodes do not form a tree"));
         }
         match read(index)? {
-            Node::Leaf { value, cover } => (tree.values[leaf], tree.covers[leaf]) = (value, cover),
+            Node::Leaf { value, cover } => {
+                tree.values[leaf] = value;
+                tree.covers[leaf] = cover;
+            }
             Node::Branch { feature, rule, missing_goes_left, gain, children: [left, right] } => {
                 waiting.extend([(left, leaf), (right, tree.values.len())]);
                 tree.splits.push(Split {

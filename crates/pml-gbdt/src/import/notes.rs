@@ -1,20 +1,22 @@
 //! What an import tells the user about the model.
 
-use super::Imported;
+use super::{Imported, Source};
 
 /// What the import settled that the file does not state, for a user to check.
 pub fn import_notes(imported: &Imported) -> Vec<String> {
-    let mut choices = Vec::new();
+    let mut notes = Vec::new();
     if let Some(value) = imported.missing_value {
-        choices.push(format!("the value {value} counts as missing"));
+        notes.push(format!("the value {value} counts as missing"));
     }
     // XGBoost's files name the feature of each list of levels.
-    if imported.source == "LightGBM" {
+    if imported.source == Source::LightGbm {
         for (name, levels) in imported.names.iter().zip(&imported.levels) {
-            choices.extend(levels.as_ref().map(|levels| format!("{name} has the levels {levels}")));
+            if let Some(levels) = levels {
+                notes.push(format!("{name} has the levels {levels}"));
+            }
         }
     }
-    choices
+    notes
 }
 
 pub(super) fn bare_code_warnings(imported: &Imported) -> Vec<String> {
@@ -25,6 +27,6 @@ pub(super) fn bare_code_warnings(imported: &Imported) -> Vec<String> {
             imported.names[feature]
         )
     };
-    let categorical = imported.forest.categorical_features().into_iter();
+    let categorical = imported.forest.ensemble().categorical_features().into_iter();
     categorical.filter(|&feature| imported.levels[feature].is_none()).map(warning).collect()
 }

@@ -1,9 +1,27 @@
 //! Noting an imported regressor's objective, so that it is named, scored and trained on by it.
 
-use crate::RegressionObjective::{Absolute, Gamma, Huber, Poisson, Quantile, Tweedie};
-use crate::forest::with_history;
-use crate::{Forest, GbdtSettings, History};
+use crate::forest::Forest;
+use crate::model::{Ensemble, History, Link};
+use crate::settings::GbdtSettings;
+use crate::settings::RegressionObjective::{Absolute, Gamma, Huber, Poisson, Quantile, Tweedie};
 use serde_json::Value;
+
+/// What an objective's name says about the predictions.
+#[derive(Clone, Copy)]
+pub(super) struct Task {
+    pub(super) is_classifier: bool,
+    pub(super) link: Link,
+}
+
+impl Task {
+    pub(super) fn classifier(link: Link) -> Self {
+        Self { is_classifier: true, link }
+    }
+
+    pub(super) fn regressor(link: Link) -> Self {
+        Self { is_classifier: false, link }
+    }
+}
 
 /// From the header's `objective`, and the lines such as `[alpha: 0.9]` that follow the trees.
 pub(super) fn of_lightgbm(objective: &str, tail: &str) -> Option<GbdtSettings> {
@@ -45,8 +63,8 @@ pub(super) fn of_xgboost(objective: &Value) -> Option<GbdtSettings> {
     })
 }
 
-/// `forest` with `objective` in its history, unless the parameter is outside PML's range.
-pub(super) fn noted(forest: Forest, objective: Option<GbdtSettings>) -> Forest {
+/// A forest with `objective` in its history, unless the parameter is outside PML's range.
+pub(super) fn forest_with_objective(ensemble: Ensemble, objective: Option<GbdtSettings>) -> Forest {
     let settings = objective.filter(|settings| settings.check().is_ok()).unwrap_or_default();
-    with_history(forest, History::default().with_run(settings, Vec::new()))
+    Forest::new(ensemble, History::default().with_run(settings, Vec::new()))
 }

@@ -2,7 +2,7 @@
 
 use super::document;
 use super::levels::Levels;
-use pml_model::Result;
+use pml_model::{OutputKind, Result};
 use serde_json::Value;
 
 /// The estimator's attributes. From XGBoost 2.0 on, none of these is saved.
@@ -21,11 +21,13 @@ impl Estimator {
         missing.as_f64().or_else(|| missing.as_str()?.parse().ok())
     }
 
-    /// The labels of a classifier with `count` classes, unless they are 0, 1 and so on.
-    pub(super) fn classes(&self, count: Option<usize>) -> Result<Option<Levels>> {
-        let labels = self.0["classes_"].as_array().filter(|labels| Some(labels.len()) == count);
-        let labels = labels.map(|labels| Levels::from_json(labels)).transpose()?;
-        Ok(labels.filter(|labels| !labels.are_codes()))
+    /// The labels of a classifier, unless they are 0, 1 and so on.
+    pub(super) fn classes(&self, kind: OutputKind) -> Result<Option<Levels>> {
+        let Some(labels) = self.0["classes_"].as_array() else { return Ok(None) };
+        if kind != OutputKind::Classes(labels.len()) {
+            return Ok(None);
+        }
+        Ok(Some(Levels::from_json(labels)?).filter(|labels| !labels.are_codes()))
     }
 
     pub(super) fn num_parallel_tree(&self) -> Option<usize> {

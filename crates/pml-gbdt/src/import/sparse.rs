@@ -3,14 +3,14 @@
 //! XGBoost takes an absent cell as missing, so a sparse indicator is 1 or missing, and its splits
 //! lie just outside the range of the value 1. A dense indicator's splits lie between 0 and 1.
 
-use crate::forest::{Rule, Tree};
+use crate::model::{Rule, Tree};
 use std::collections::BTreeMap;
 
 /// A warning if the model looks as if it would misread a table of 0 and 1.
 pub(super) fn warning(trees: &[Tree]) -> Option<String> {
     let mut thresholds: BTreeMap<u32, Vec<f64>> = BTreeMap::new();
     for split in trees.iter().flat_map(|tree| &tree.splits) {
-        if let Rule::AtMost { threshold, .. } = split.rule
+        if let Rule::Numerical { threshold, .. } = split.rule
             && threshold.is_finite()
         {
             thresholds.entry(split.feature).or_default().push(threshold);
@@ -20,7 +20,7 @@ pub(super) fn warning(trees: &[Tree]) -> Option<String> {
         thresholds.values().filter(|all| all.iter().all(|&threshold| at(threshold))).count()
     };
     let sparse = features_split_only(is_outside_one);
-    // A dense indicator with gaps may also be split by them alone.
+    // A dense indicator with missing values may also be split by them alone.
     (sparse >= 2 && features_split_only(is_between_zero_and_one) == 0).then(|| {
         format!(
             "{sparse} features are split only into 1 and missing, as when a model is fitted on a \

@@ -2,14 +2,15 @@
 
 use super::levels::{Levels, level_text};
 use super::nodes::{Node, assemble};
-use super::objective::{noted, of_xgboost};
+use super::objective::{Task, forest_with_objective, of_xgboost};
 use super::scikit_learn::Estimator;
-use super::{ImportOptions, Imported, damaged, sparse, unsupported};
-use crate::forest::{Forest, Link, Rule, Tree};
-use crate::math::widen_threshold;
+use super::{ImportOptions, Imported, Source, damaged, sparse, unsupported};
+use crate::math::threshold_to_f64;
+use crate::model::{Ensemble, Link, Rule, Tree};
 use pml_model::{Error, ErrorKind, Result};
 use serde_json::Value;
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 /// The first version whose Python package saves category levels as whole UTF-8.
 const UTF8_LEVELS_SINCE: [u64; 2] = [3, 4];
@@ -49,10 +50,7 @@ pub(super) fn parse(document: &Value, options: &ImportOptions) -> Result<Importe
     })?;
     let booster = &learner["gradient_booster"];
     let parameters = &learner["learner_model_param"];
-    let model = match booster["name"].as_str() {
-        Some("gbtree" | "dart") => &booster.get("gbtree").unwrap_or(booster)["model"],
-        name => return Err(unsupported(format!("the booster {:?}", name.unwrap_or_default()))),
-    };
+    let model = tree_model(booster)?;
     if count(parameters, "num_target").is_ok_and(|targets| targets > 1) {
         return Err(unsupported("a model with several targets or quantiles (num_target)"));
     }
@@ -64,30 +62,18 @@ pub(super) fn parse(document: &Value, options: &ImportOptions) -> Result<Importe
         return Err(damaged("its trees do not match num_trees"));
     }
     let estimator = Estimator::of(learner)?;
-    if let Some(best) =
-        count(&learner["attributes"], "best_iteration").ok().filter(|_| !options.all_rounds)
+    if !options.all_rounds
+        && let Ok(best) = count(&learner["attributes"], "best_iteration")
     {
         let per_round = outputs.saturating_mul(parallel_trees(learner, model, &estimator, best));
-        if let Some(kept) =
-            trees.get(..per_round.saturating_mul(best + 1)).filter(|kept| kept.len() < trees.len())
-        {
-            trees = kept;
-            warnings.push(format!(
-                "the model is cut after its best round, {}, as XGBoost's scikit-learn classes do; \
-                 to match Booster.predict, set all_rounds",
-                best + 1
-            ));
+        let kept = per_round.saturating_mul(best + 1);
+        if kept < trees.len() {
+            trees = &trees[..kept];
+            warnings.push(best_round_warning(best + 1));
         }
     }
     let missing_value = options.missing_value(estimator.missing());
-    let dropping = [model, booster].into_iter().find(|parent| parent.get("weight_drop").is_some());
-    let trees = trees.iter().enumerate().map(|(index, nodes)| {
-        let weight = dropping.map_or(Ok(1.0), |parent| item(parent, "weight_drop", index))?;
-        let output = as_index(item(model, "tree_info", index)?)?;
-        tree(nodes, output, narrow(weight), missing_value)
-            .map_err(|error| error.context(format!("tree {index}")))
-    });
-    let trees: Vec<Tree> = trees.collect::<Result<_>>()?;
+    let trees = read_trees(booster, model, trees, missing_value)?;
     if outputs > trees.len().max(1) {
         return Err(damaged("it has fewer trees than classes"));
     }
@@ -95,30 +81,65 @@ pub(super) fn parse(document: &Value, options: &ImportOptions) -> Result<Importe
         warnings.extend(sparse::warning(&trees));
     }
 
-    let (is_classifier, link) =
-        objective(learner["objective"]["name"].as_str().unwrap_or_default())?;
-    let forest =
-        Forest::new(features, is_classifier, link, base(parameters, link, outputs)?, trees)?;
-    let forest = noted(forest, of_xgboost(&learner["objective"]));
+    let task = objective(learner["objective"]["name"].as_str().unwrap_or_default())?;
+    let base = base(parameters, task.link, outputs)?;
+    let ensemble = Ensemble::new(features, task.is_classifier, task.link, base, trees)?;
     let names = array(learner, "feature_names").iter().map(level_text).collect::<Result<_>>()?;
     let names = options.names_for(features, names)?;
+    let classes = estimator.classes(ensemble.output_kind())?;
+    let levels = feature_levels(document, model, &names, options)?;
+    let forest = forest_with_objective(ensemble, of_xgboost(&learner["objective"]));
+    let source = Source::XgBoost;
+    Ok(Imported { forest, source, names, levels, classes, missing_value, warnings })
+}
+
+/// The part of a booster that holds its trees.
+fn tree_model(booster: &Value) -> Result<&Value> {
+    match booster["name"].as_str() {
+        Some("gbtree" | "dart") => Ok(&booster.get("gbtree").unwrap_or(booster)["model"]),
+        name => Err(unsupported(format!("the booster {:?}", name.unwrap_or_default()))),
+    }
+}
+
+fn best_round_warning(round: usize) -> String {
+    format!(
+        "the model is cut after its best round, {round}, as XGBoost's scikit-learn classes do; \
+         to match Booster.predict, set all_rounds"
+    )
+}
+
+/// The trees, each scaled by its DART weight if it has one.
+fn read_trees(
+    booster: &Value,
+    model: &Value,
+    trees: &[Value],
+    missing_value: Option<f32>,
+) -> Result<Vec<Tree>> {
+    let dart = [model, booster].into_iter().find(|parent| parent.get("weight_drop").is_some());
+    let read = |(index, nodes)| {
+        let weight = dart.map_or(Ok(1.0), |parent| item(parent, "weight_drop", index))?;
+        let output = as_index(item(model, "tree_info", index)?)?;
+        tree(nodes, output, rounded_to_f32(weight), missing_value)
+            .map_err(|error| error.context(format!("tree {index}")))
+    };
+    trees.iter().enumerate().map(read).collect()
+}
+
+/// The file's levels for each feature that the user gave none.
+fn feature_levels(
+    document: &Value,
+    model: &Value,
+    names: &[String],
+    options: &ImportOptions,
+) -> Result<Vec<Option<Levels>>> {
     let version = [0, 1].map(|at| document["version"][at].as_u64().unwrap_or(0));
-    let levels =
-        names.iter().enumerate().map(|(at, name)| match options.levels.contains_key(name) {
-            true => Ok(None),
-            false => {
-                levels(&model["cats"]["enc"][at], version).map_err(|error| error.in_column(name))
-            }
-        });
-    Ok(Imported {
-        classes: estimator.classes(forest.classes())?,
-        forest,
-        source: "XGBoost",
-        levels: levels.collect::<Result<_>>()?,
-        names,
-        missing_value,
-        warnings,
-    })
+    let read = |(at, name): (usize, &String)| {
+        if options.levels.contains_key(name) {
+            return Ok(None);
+        }
+        levels(&model["cats"]["enc"][at], version).map_err(|error| error.in_column(name))
+    };
+    names.iter().enumerate().map(read).collect()
 }
 
 /// The trees that a round adds to each output. Before 1.6, only the attributes tell.
@@ -129,17 +150,17 @@ fn parallel_trees(learner: &Value, model: &Value, estimator: &Estimator, best: u
 }
 
 /// XGBoost's numbers are `f32`, which JSON spells in their shortest form.
-fn narrow(number: f64) -> f64 {
+fn rounded_to_f32(number: f64) -> f64 {
     f64::from(number as f32)
 }
 
-fn objective(name: &str) -> Result<(bool, Link)> {
+fn objective(name: &str) -> Result<Task> {
     Ok(match name {
-        "binary:logistic" => (true, Link::Logistic),
-        "multi:softprob" | "multi:softmax" => (true, Link::Softmax),
-        "reg:logistic" => (false, Link::Logistic),
+        "binary:logistic" => Task::classifier(Link::Logistic),
+        "multi:softprob" | "multi:softmax" => Task::classifier(Link::Softmax),
+        "reg:logistic" => Task::regressor(Link::Logistic),
         "count:poisson" | "reg:gamma" | "reg:tweedie" | "survival:cox" | "survival:aft" => {
-            (false, Link::Exp)
+            Task::regressor(Link::Exp)
         }
         "reg:squarederror"
         | "reg:linear"
@@ -150,7 +171,7 @@ fn objective(name: &str) -> Result<(bool, Link)> {
         | "binary:logitraw"
         | "rank:pairwise"
         | "rank:ndcg"
-        | "rank:map" => (false, Link::Identity),
+        | "rank:map" => Task::regressor(Link::Identity),
         _ => return Err(unsupported(format!("the objective {name:?}"))),
     })
 }
@@ -160,8 +181,8 @@ fn base(parameters: &Value, link: Link, outputs: usize) -> Result<Vec<f64>> {
     let text = parameters["base_score"].as_str().unwrap_or_default().trim_matches(['[', ']']);
     let to_raw = |base: f32| match link {
         Link::Logistic => {
-            let chance = f64::from(base.clamp(1e-6, 1.0 - 1e-6));
-            libm::log(chance / (1.0 - chance))
+            let probability = f64::from(base.clamp(1e-6, 1.0 - 1e-6));
+            libm::log(probability / (1.0 - probability))
         }
         Link::Exp => libm::log(base.into()),
         _ => base.into(),
@@ -180,17 +201,7 @@ fn tree(nodes: &Value, output: usize, weight: f64, missing_value: Option<f32>) -
         return Err(unsupported("a tree with vector leaves (multi_output_tree)"));
     }
     let index = |key: &str, at: usize| as_index(item(nodes, key, at)?);
-    let mut sets = BTreeMap::new();
-    let mut end = 0;
-    for set in 0..array(nodes, "categories_nodes").len() {
-        let start = index("categories_segments", set)?;
-        // Sets that overlap could outgrow the file.
-        if start < end {
-            return Err(damaged("its category sets overlap"));
-        }
-        end = start + index("categories_sizes", set)?;
-        sets.insert(index("categories_nodes", set)?, start..end);
-    }
+    let sets = category_sets(nodes)?;
     assemble(output, array(nodes, "left_children").len(), missing_value, |at| {
         let condition = item(nodes, "split_conditions", at)? as f32;
         if item(nodes, "left_children", at)? == -1.0 {
@@ -210,17 +221,34 @@ fn tree(nodes: &Value, output: usize, weight: f64, missing_value: Option<f32>) -
         let rule = if is_categorical {
             let set = sets.get(&at).ok_or_else(|| damaged("a categorical split has no set"))?;
             let codes = set.clone().map(|at| Ok(index("categories", at)? as u32));
-            Rule::among(codes.collect::<Result<_>>()?, 0.0)
+            Rule::categorical(codes.collect::<Result<_>>()?, 0.0)
         } else {
             // Left if the value, rounded to f32, is below the condition.
             let last_left =
                 if condition == f32::NEG_INFINITY { f32::INFINITY } else { condition.next_down() };
-            Rule::AtMost { threshold: widen_threshold(last_left), zero_is_missing: false }
+            Rule::Numerical { threshold: threshold_to_f64(last_left), zero_is_missing: false }
         };
         let feature = index("split_indices", at)? as u32;
         let gain = item(nodes, "loss_changes", at)?;
         Ok(Node::Branch { feature, rule, missing_goes_left, gain, children })
     })
+}
+
+/// For each categorical split, where its codes lie in the tree's `categories`.
+fn category_sets(nodes: &Value) -> Result<BTreeMap<usize, Range<usize>>> {
+    let index = |key: &str, at: usize| as_index(item(nodes, key, at)?);
+    let mut sets = BTreeMap::new();
+    let mut end = 0;
+    for set in 0..array(nodes, "categories_nodes").len() {
+        let start = index("categories_segments", set)?;
+        // Sets that overlap could outgrow the file.
+        if start < end {
+            return Err(damaged("its category sets overlap"));
+        }
+        end = start + index("categories_sizes", set)?;
+        sets.insert(index("categories_nodes", set)?, start..end);
+    }
+    Ok(sets)
 }
 
 /// One feature's entry in `cats.enc`: numbers, or the bytes of strings with their offsets.

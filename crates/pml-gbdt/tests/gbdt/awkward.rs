@@ -1,4 +1,4 @@
-//! Gaps, infinities, extreme sizes, tiny tables and bad settings.
+//! Missing values, infinities, extreme sizes, tiny tables and bad settings.
 
 use crate::support::*;
 use pml_gbdt::{
@@ -12,7 +12,7 @@ fn defaults() -> GbdtSettings {
 }
 
 #[test]
-fn a_new_gap_follows_the_larger_side_and_is_not_zero() {
+fn a_new_missing_value_follows_the_larger_side_and_is_not_zero() {
     let x: Vec<f64> = (300..850).map(f64::from).collect();
     let forest = fit(
         &regression(&x, 1, x.iter().map(|&x| f64::from(x > 400.0)).collect()),
@@ -23,7 +23,7 @@ fn a_new_gap_follows_the_larger_side_and_is_not_zero() {
 }
 
 #[test]
-fn infinities_are_extreme_values_apart_from_gaps() {
+fn infinities_are_extreme_values_apart_from_missing_ones() {
     let values = [f64::NEG_INFINITY, 2.0, 9.0, f64::INFINITY, f64::NAN];
     let x = values.repeat(30);
     let narrow: Vec<f32> = x.iter().map(|&x| x as f32).collect();
@@ -130,32 +130,38 @@ fn the_size_and_offset_of_the_target_do_not_matter() {
 }
 
 #[test]
-fn a_few_wild_targets_do_not_blur_the_rest() {
+fn a_few_outliers_do_not_hide_the_rest() {
     let mut x = normal_rows(3, 20_000, 4);
     x.chunks_mut(4).enumerate().for_each(|(at, row)| row[3] = f64::from(at < 25));
     let clean: Vec<f64> = x.chunks(4).map(signal).collect();
-    let error = |wild: Option<f64>| {
+    let error = |outlier: Option<f64>| {
         let mut y = clean.clone();
-        wild.into_iter().for_each(|wild| y[..25].fill(wild));
+        if let Some(outlier) = outlier {
+            y[..25].fill(outlier);
+        }
         let data = regression(&x, 4, y);
         rmse(&predict(&fit(&data, defaults().with_rounds(60)), data.samples())[25..], &clean[25..])
     };
     let usual = error(None);
-    for wild in [1e5, 1e9, 1e30] {
-        assert!(error(Some(wild)) < 1.1 * usual, "{wild}: {} against {usual}", error(Some(wild)));
+    for outlier in [1e5, 1e9, 1e30] {
+        assert!(
+            error(Some(outlier)) < 1.1 * usual,
+            "{outlier}: {} against {usual}",
+            error(Some(outlier))
+        );
     }
 }
 
 #[test]
-fn symmetric_trees_see_past_wild_targets() {
+fn symmetric_trees_see_past_outliers() {
     let mut x = normal_rows(3, 5000, 4);
     x.chunks_mut(4).enumerate().for_each(|(at, row)| row[3] = f64::from(at < 25));
     let clean: Vec<f64> = x.chunks(4).map(signal).collect();
-    let error = |wild: f64| {
+    let error = |outlier: f64| {
         let mut y = clean.clone();
-        y[..25].fill(wild);
+        y[..25].fill(outlier);
         let data = regression(&x, 4, y);
-        // Enough rounds to work off the mean that the wild targets put in the base score.
+        // Enough rounds to work off the mean that the outliers put in the base score.
         let settings = defaults().with_symmetric(true).with_l2(0.0).with_rounds(200);
         rmse(&predict(&fit(&data, settings), data.samples())[25..], &clean[25..])
     };

@@ -193,8 +193,9 @@ fn the_thread_count_does_not_change_a_bit() {
         .chunks(features)
         .map(|row| (signal(row) + row[69] + 2.0).clamp(0.0, 2.0) as u32)
         .collect();
-    let wild = |(at, row)| if at % 9000 == 0 { 1e9 } else { signal(row) };
-    let numbers = regression(&x, features, x.chunks(features).enumerate().map(wild).collect());
+    let with_outliers = |(at, row)| if at % 9000 == 0 { 1e9 } else { signal(row) };
+    let numbers =
+        regression(&x, features, x.chunks(features).enumerate().map(with_outliers).collect());
     let settings = GbdtSettings::new().with_rounds(3).with_leaves(80).with_seed(5);
     let symmetric = GbdtSettings::new().with_rounds(3).with_symmetric(true);
     let sampled = settings.clone().with_row_sample(0.9).with_node_column_sample(0.5);
@@ -254,7 +255,7 @@ fn categories_split_into_any_two_groups() {
     let data = TrainingData::new(samples, Target::numbers(y.clone()).unwrap()).unwrap();
     let forest = fit(&data, one_tree().with_leaves(2).with_l2(0.0));
     assert!(rmse(&predict(&forest, data.samples()), &y) < 1e-6);
-    // The larger side takes gaps, and categories that training never saw.
+    // The larger side takes missing values, and categories that training never saw.
     for unknown in [f64::NAN, 35.0, 1e9, -1.0] {
         assert!(predict_one(&forest, &[unknown]).abs() < 1e-6);
     }

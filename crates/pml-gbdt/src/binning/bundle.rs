@@ -1,0 +1,139 @@
+//! The binned table by row, for histograms.
+//!
+//! Features with few bins are bundled: they share a byte, as the digits of one number. A histogram
+//! then costs one add for the bundle, and is taken apart afterwards.
+
+use super::columns::{Columns, TASK_ROWS};
+use super::mapper::BinMapper;
+use crate::routing::BLOCK;
+use pml_model::Result;
+use pml_tensor::internal::memory::AlignedBuffer;
+use pml_tensor::internal::parallel;
+use std::ops::Range;
+
+/// A row of a group fills at most one cache line.
+const GROUP_BYTES: usize = 64;
+
+/// Features that share a byte. The first is its lowest digit.
+#[derive(Clone)]
+pub(crate) struct Bundle {
+    /// Counted from the group's first feature.
+    pub(crate) features: Range<usize>,
+    /// The number of values that the byte can take.
+    pub(crate) joint_bins: usize,
+}
+
+/// Row-major bins of some neighbouring features, and where their histogram cells lie.
+pub(crate) struct FeatureGroup {
+    pub(crate) features: Range<usize>,
+    pub(crate) bundles: Vec<Bundle>,
+    /// The number of bins that each feature's rows use.
+    pub(crate) num_bins: Vec<usize>,
+    pub(crate) bins: AlignedBuffer<u8>,
+    /// Bytes from one row to the next: a power of two, so that no row crosses a cache line.
+    pub(crate) stride: usize,
+    /// Each feature's first cell, then the end. Features take whole blocks of sixteen cells.
+    starts: Vec<usize>,
+}
+
+impl FeatureGroup {
+    /// A group with as many of the features from `first` on as fit.
+    fn new(
+        columns: &Columns,
+        mappers: &[BinMapper],
+        num_bins: &[usize],
+        first: usize,
+    ) -> Result<Self> {
+        let bundles = bundle_features(&num_bins[first..], columns.rows);
+        let features = first..first + bundles[bundles.len() - 1].features.end;
+        let num_bins = num_bins[features.clone()].to_vec();
+        let stride = bundles.len().next_power_of_two();
+
+        let mut bins = AlignedBuffer::zeroed(stride * columns.rows)?;
+        let tasks = bins.chunks_mut(TASK_ROWS * stride).zip((0..).step_by(TASK_ROWS));
+        parallel::for_each(columns.rows * stride > 1 << 17, tasks, |(task, first_row)| {
+            for (block, row) in task.chunks_mut(BLOCK * stride).zip((first_row..).step_by(BLOCK)) {
+                for (byte, bundle) in bundles.iter().enumerate() {
+                    let joint =
+                        bundle.joint_block(&num_bins, |at| &columns.column(first + at)[row..]);
+                    for (row, joint) in block.chunks_exact_mut(stride).zip(joint) {
+                        row[byte] = joint;
+                    }
+                }
+            }
+        });
+        let mut starts = vec![0];
+        for (at, mapper) in mappers[features.clone()].iter().enumerate() {
+            starts.push(starts[at] + (mapper.missing_bin() + 1).next_multiple_of(16));
+        }
+        Ok(Self { features, bundles, num_bins, bins, stride, starts })
+    }
+
+    /// The cells of the group's `at`th feature.
+    #[inline(always)]
+    pub(crate) fn cells_of(&self, at: usize) -> Range<usize> {
+        self.starts[at]..self.starts[at + 1]
+    }
+
+    pub(crate) fn cells(&self) -> usize {
+        self.starts[self.features.len()]
+    }
+}
+
+impl Bundle {
+    /// The shared byte of a block of rows, given each feature's bins from the block's first row on.
+    #[inline(always)]
+    fn joint_block<'a>(
+        &self,
+        num_bins: &[usize],
+        bins_of: impl Fn(usize) -> &'a [u8],
+    ) -> [u8; BLOCK] {
+        let mut joint = [0u8; BLOCK];
+        for at in self.features.clone().rev() {
+            let radix = num_bins[at] as u8;
+            for (joint, &bin) in joint.iter_mut().zip(bins_of(at)) {
+                *joint = joint.wrapping_mul(radix) + bin;
+            }
+        }
+        joint
+    }
+}
+
+/// Bundles neighbours greedily, until a group's row is full.
+fn bundle_features(num_bins: &[usize], rows: usize) -> Vec<Bundle> {
+    // Taking a bundle apart costs by its cells, which only nodes of many rows repay.
+    let max_joint_bins = (rows / 128).clamp(16, 256);
+    let mut bundles: Vec<Bundle> = Vec::new();
+    for (at, &bins) in num_bins.iter().enumerate() {
+        if let Some(open) = bundles.last_mut()
+            && open.joint_bins * bins <= max_joint_bins
+        {
+            open.features.end = at + 1;
+            open.joint_bins *= bins;
+        } else if bundles.len() < GROUP_BYTES {
+            bundles.push(Bundle { features: at..at + 1, joint_bins: bins });
+        } else {
+            break;
+        }
+    }
+    bundles
+}
+
+/// All of `columns`, in as few groups as hold them.
+pub(super) fn feature_groups(
+    columns: &Columns,
+    mappers: &[BinMapper],
+) -> Result<Vec<FeatureGroup>> {
+    let is_large = columns.rows * mappers.len() > 1 << 20;
+    let num_bins = parallel::map(is_large, 0..mappers.len(), |column| {
+        1 + usize::from(columns.column(column).iter().fold(1, |highest, &bin| highest.max(bin)))
+    });
+    let mut groups = Vec::new();
+    let mut first = 0;
+    while first < mappers.len() {
+        let group = FeatureGroup::new(columns, mappers, &num_bins, first)?;
+        first = group.features.end;
+        groups.push(group);
+    }
+    Ok(groups)
+}

@@ -1,0 +1,18 @@
+//! Turning feature values into one-byte bins.
+
+mod bundle;
+mod categories;
+mod columns;
+mod dataset;
+mod mapper;
+mod quantiles;
+mod search;
+mod value_counts;
+mod wide_gaps;
+
+pub(crate) use bundle::FeatureGroup;
+pub(crate) use categories::{CategoryMap, code_of};
+pub(crate) use columns::Columns;
+pub use dataset::BinnedDataset;
+pub(crate) use mapper::BinMapper;
+pub(crate) use search::{Binner, Edges, NEAR_ZERO};

@@ -1,0 +1,196 @@
+//! The fitted forest: an ensemble, its history, and the predictor that scores it.
+
+use crate::model::{Ensemble, History, Link};
+use crate::predict::{self, Output, Predictor};
+use pml_model::{Error, ErrorKind, Result, Samples};
+use pml_tensor::Tensor;
+
+/// The trees of a fitted model, for either task. Immutable, and safe to share between threads.
+#[derive(Clone)]
+pub struct Forest {
+    ensemble: Ensemble,
+    history: History,
+    predictor: Predictor,
+}
+
+/// A measure of how much a forest relies on a feature.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Importance {
+    /// The summed gain of its splits.
+    Gain,
+    /// The number of its splits.
+    Splits,
+}
+
+impl Forest {
+    pub(crate) fn new(ensemble: Ensemble, history: History) -> Self {
+        Self { ensemble, history, predictor: Predictor::default() }
+    }
+
+    pub(crate) fn ensemble(&self) -> &Ensemble {
+        &self.ensemble
+    }
+
+    pub(crate) fn into_ensemble(self) -> Ensemble {
+        self.ensemble
+    }
+
+    /// The number of features in a row.
+    pub fn features(&self) -> usize {
+        self.ensemble.features()
+    }
+
+    /// The number of classes, or `None` for regression.
+    pub fn classes(&self) -> Option<usize> {
+        self.ensemble.output_kind().class_count()
+    }
+
+    /// Raw scores for each row: one for each class under [`Link::Softmax`], else one.
+    pub fn outputs(&self) -> usize {
+        self.ensemble.outputs()
+    }
+
+    /// Predictions for each row: one for each class, or one for regression.
+    pub fn width(&self) -> usize {
+        self.ensemble.width()
+    }
+
+    /// The number of trees.
+    pub fn trees(&self) -> usize {
+        self.ensemble.trees().len()
+    }
+
+    /// The number of leaves in all trees.
+    pub fn leaves(&self) -> usize {
+        self.ensemble.leaves()
+    }
+
+    /// What turns raw scores into predictions.
+    pub fn link(&self) -> Link {
+        self.ensemble.link()
+    }
+
+    /// How it was trained.
+    pub fn history(&self) -> &History {
+        &self.history
+    }
+
+    /// Each feature's importance.
+    pub fn importance(&self, measure: Importance) -> Vec<f64> {
+        let mut totals = vec![0.0; self.features()];
+        for split in self.ensemble.splits() {
+            totals[split.feature as usize] += match measure {
+                Importance::Gain => split.gain,
+                Importance::Splits => 1.0,
+            };
+        }
+        totals
+    }
+
+    /// The scores before the link, as `f64` of shape `[N, outputs]`.
+    ///
+    /// # Errors
+    /// If `samples` has another number of features.
+    pub fn raw_scores(&self, samples: &Samples) -> Result<Tensor> {
+        self.ensemble.check_features(samples.features())?;
+        self.predictor.batch(&self.ensemble, samples, None, Output::RawScores)
+    }
+
+    /// Values or probabilities, as `f64` of shape `[N, width]`.
+    ///
+    /// # Errors
+    /// If `samples` has another number of features.
+    pub fn predict(&self, samples: &Samples) -> Result<Tensor> {
+        self.ensemble.check_features(samples.features())?;
+        self.predictor.batch(&self.ensemble, samples, None, Output::Predictions)
+    }
+
+    /// Like [`Self::predict`], for a model that was trained from margins: `[N, outputs]` of them
+    /// are added to the raw scores.
+    ///
+    /// # Errors
+    /// If the features or the margins are too few or too many, or a margin is not finite.
+    pub fn predict_from_margins(&self, samples: &Samples, margins: &[f64]) -> Result<Tensor> {
+        self.ensemble.check_features(samples.features())?;
+        let rows = samples.rows();
+        if margins.len() != rows * self.outputs() {
+            let message =
+                format!("{} margins for {rows} rows of {} outputs", margins.len(), self.outputs());
+            return Err(Error::new(ErrorKind::Shape, message));
+        }
+        if let Some(at) = margins.iter().position(|margin| !margin.is_finite()) {
+            let error = Error::new(ErrorKind::Data, "the margin is missing or infinite");
+            return Err(error.at_row((at / self.outputs()) as u64 + 1));
+        }
+        self.predictor.batch(&self.ensemble, samples, Some(margins), Output::Predictions)
+    }
+
+    /// Writes one row's `width` predictions, with the same bits as [`Self::predict`]. After the
+    /// first call it allocates nothing.
+    ///
+    /// # Errors
+    /// If `row` or `predictions` has the wrong length.
+    pub fn predict_row(&self, row: &[f64], predictions: &mut [f64]) -> Result<()> {
+        self.ensemble.check_features(row.len())?;
+        if predictions.len() != self.width() {
+            let message =
+                format!("room for {} predictions, not {}", predictions.len(), self.width());
+            return Err(Error::new(ErrorKind::Shape, message));
+        }
+        self.predictor.row(&self.ensemble, row, predictions);
+        self.link().apply(predictions);
+        Ok(())
+    }
+
+    /// Each feature's contribution to each raw score, as `f64` of shape `[N, outputs, features + 1]`.
+    ///
+    /// The last value along the last axis is the mean raw score over the training data. With the
+    /// contributions it adds up to the row's raw score. These are exact path-dependent SHAP values.
+    ///
+    /// # Errors
+    /// If `samples` has another number of features, or the result does not fit in memory.
+    pub fn explain(&self, samples: &Samples) -> Result<Tensor> {
+        self.ensemble.check_features(samples.features())?;
+        predict::shap_values(&self.ensemble, samples)
+    }
+}
+
+impl std::fmt::Debug for Forest {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let mut fields = f.debug_struct("Forest");
+        fields.field("features", &self.features()).field("classes", &self.classes());
+        fields.field("trees", &self.trees()).finish_non_exhaustive()
+    }
+}
+
+/// One forest whose raw score is the weighted sum of those of `parts`. It keeps the first
+/// part's history.
+///
+/// # Errors
+/// If there are no parts, or they differ in their features, task or link.
+pub fn blend(parts: &[(f64, &Forest)]) -> Result<Forest> {
+    let Some(&(_, first)) = parts.first() else {
+        return Err(Error::new(ErrorKind::Setting, "there are no forests to blend"));
+    };
+    let mut base = vec![0.0; first.outputs()];
+    let mut trees = Vec::new();
+    for &(weight, part) in parts {
+        first.ensemble.check_alike(&part.ensemble)?;
+        for (sum, base) in base.iter_mut().zip(part.ensemble.base()) {
+            *sum += weight * base;
+        }
+        for mut tree in part.ensemble.trees().iter().cloned() {
+            tree.values.iter_mut().for_each(|value| *value *= weight);
+            tree.splits.iter_mut().for_each(|split| split.gain *= weight.abs());
+            trees.push(tree);
+        }
+    }
+    Ok(Forest::new(first.ensemble.with_parts(base, trees)?, first.history.clone()))
+}
+
+/// The same trees under another run's history, such as the run that chose their settings.
+pub fn with_history(mut forest: Forest, history: History) -> Forest {
+    forest.history = history;
+    forest
+}

@@ -1,0 +1,139 @@
+//! Trees with the base score that they add to, and the link.
+
+use super::link::Link;
+use super::tree::{Rule, Split, Tree};
+use pml_model::{Error, ErrorKind, OutputKind, Result};
+use std::collections::BTreeSet;
+
+const MAX_FEATURES: usize = 1 << 24;
+
+/// All that decides a forest's predictions. Training, loading and importing share its one
+/// constructor, so none that is unsound exists.
+#[derive(Clone)]
+pub(crate) struct Ensemble {
+    features: usize,
+    output_kind: OutputKind,
+    link: Link,
+    base: Vec<f64>,
+    trees: Vec<Tree>,
+}
+
+impl Ensemble {
+    /// `base` has the starting raw score of each output.
+    pub(crate) fn new(
+        features: usize,
+        is_classifier: bool,
+        link: Link,
+        base: Vec<f64>,
+        trees: Vec<Tree>,
+    ) -> Result<Self> {
+        let invalid = |message: String| Error::new(ErrorKind::Model, message);
+        let outputs = base.len();
+        let outputs_fit = match link {
+            Link::Softmax => is_classifier && outputs >= 2,
+            _ => outputs == 1 && (link == Link::Logistic || !is_classifier),
+        };
+        if !outputs_fit || !base.iter().all(|base| base.abs() < 1e200) {
+            let message = format!("its {outputs} base scores do not suit the link {link:?}");
+            return Err(invalid(message));
+        }
+        if !(1..=MAX_FEATURES).contains(&features) {
+            let message = format!("a model takes 1 to {MAX_FEATURES} features, not {features}");
+            return Err(invalid(message));
+        }
+        for (index, tree) in trees.iter().enumerate() {
+            tree.check(features, outputs).map_err(|why| invalid(format!("tree {index}: {why}")))?;
+        }
+        let output_kind =
+            if is_classifier { OutputKind::Classes(outputs.max(2)) } else { OutputKind::Number };
+        Ok(Self { features, output_kind, link, base, trees })
+    }
+
+    /// This ensemble with `more` trees after its own.
+    pub(crate) fn extended(mut self, more: Vec<Tree>) -> Result<Self> {
+        self.trees.extend(more);
+        Self::new(self.features, self.is_classifier(), self.link, self.base, self.trees)
+    }
+
+    /// An ensemble of the same features, task and link.
+    pub(crate) fn with_parts(&self, base: Vec<f64>, trees: Vec<Tree>) -> Result<Self> {
+        Self::new(self.features, self.is_classifier(), self.link, base, trees)
+    }
+
+    pub(crate) fn features(&self) -> usize {
+        self.features
+    }
+
+    pub(crate) fn output_kind(&self) -> OutputKind {
+        self.output_kind
+    }
+
+    pub(crate) fn is_classifier(&self) -> bool {
+        matches!(self.output_kind, OutputKind::Classes(_))
+    }
+
+    pub(crate) fn link(&self) -> Link {
+        self.link
+    }
+
+    pub(crate) fn base(&self) -> &[f64] {
+        &self.base
+    }
+
+    pub(crate) fn trees(&self) -> &[Tree] {
+        &self.trees
+    }
+
+    /// Raw scores for each row.
+    pub(crate) fn outputs(&self) -> usize {
+        self.base.len()
+    }
+
+    /// Predictions for each row.
+    pub(crate) fn width(&self) -> usize {
+        self.output_kind.width()
+    }
+
+    pub(crate) fn leaves(&self) -> usize {
+        self.trees.iter().map(|tree| tree.values.len()).sum()
+    }
+
+    /// The splits of all trees, in order.
+    pub(crate) fn splits(&self) -> impl Iterator<Item = &Split> {
+        self.trees.iter().flat_map(|tree| &tree.splits)
+    }
+
+    pub(crate) fn categorical_features(&self) -> BTreeSet<usize> {
+        let sets = self.splits().filter(|split| matches!(split.rule, Rule::Categorical { .. }));
+        sets.map(|split| split.feature as usize).collect()
+    }
+
+    pub(crate) fn check_features(&self, found: usize) -> Result<()> {
+        if found == self.features {
+            return Ok(());
+        }
+        let message = format!("the model takes {} features, not {found}", self.features);
+        Err(Error::new(ErrorKind::Shape, message))
+    }
+
+    /// Fails unless the two have the same features, task and link.
+    pub(crate) fn check_alike(&self, other: &Self) -> Result<()> {
+        if self.features == other.features
+            && self.output_kind == other.output_kind
+            && self.link == other.link
+        {
+            return Ok(());
+        }
+        let message =
+            format!("a model with {} does not fit one with {}", self.describe(), other.describe());
+        Err(Error::new(ErrorKind::Shape, message))
+    }
+
+    fn describe(&self) -> String {
+        let task = match self.output_kind {
+            OutputKind::Classes(count) => format!("{count} classes"),
+            _ => "regression".into(),
+        };
+        format!("{} features, {task} and the link {:?}", self.features, self.link)
+    }
+}

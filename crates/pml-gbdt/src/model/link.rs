@@ -1,0 +1,52 @@
+//! From raw scores to predictions.
+
+use crate::math::exp;
+use serde::{Deserialize, Serialize};
+
+/// The function that turns raw scores into predictions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Link {
+    /// The score itself.
+    Identity,
+    /// `e^x`.
+    Exp,
+    /// `1 / (1 + e^-x)`.
+    Logistic,
+    /// Probabilities in proportion to each class's `e^x`.
+    Softmax,
+    /// `x * |x|`.
+    SignedSquare,
+    /// `ln(1 + e^x)`.
+    Softplus,
+}
+
+impl Link {
+    /// Replaces one row's raw scores by its predictions. With [`Link::Logistic`] and two places,
+    /// the first holds the one score, and both get a class's probability.
+    #[inline(always)]
+    pub(crate) fn apply(self, row: &mut [f64]) {
+        match (self, row) {
+            (Self::Logistic, [first, second]) => [*first, *second] = binary_probabilities(*first),
+            (Self::Softmax, row) => {
+                let highest = row.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+                row.iter_mut().for_each(|score| *score = exp(*score - highest));
+                let total: f64 = row.iter().sum();
+                row.iter_mut().for_each(|power| *power /= total);
+            }
+            (Self::Logistic, [score]) => *score = binary_probabilities(*score)[1],
+            (Self::Exp, [score]) => *score = exp(*score),
+            (Self::SignedSquare, [score]) => *score *= score.abs(),
+            (Self::Softplus, [score]) => *score = score.max(0.0) + libm::log1p(exp(-score.abs())),
+            _ => {}
+        }
+    }
+}
+
+/// The sigmoid of `-score` and of `score`.
+#[inline(always)]
+pub(crate) fn binary_probabilities(score: f64) -> [f64; 2] {
+    let odds_against = exp(-score);
+    [odds_against / (1.0 + odds_against), 1.0 / (1.0 + odds_against)]
+}

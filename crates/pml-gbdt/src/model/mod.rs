@@ -1,0 +1,13 @@
+//! A fitted model as data: its trees, its link, its history, and their saved form.
+
+mod ensemble;
+mod history;
+mod link;
+pub(crate) mod state;
+mod tree;
+
+pub(crate) use ensemble::Ensemble;
+pub use history::{History, HistoryPoint};
+pub use link::Link;
+pub(crate) use link::binary_probabilities;
+pub(crate) use tree::{Rule, Split, Tree};

@@ -1,0 +1,11 @@
+//! Scoring and explaining an ensemble.
+
+mod batch;
+mod bitset;
+mod predictor;
+mod row;
+mod row_sets;
+mod shap;
+
+pub(crate) use predictor::{Output, Predictor};
+pub(crate) use shap::shap_values;

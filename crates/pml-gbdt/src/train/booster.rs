@@ -1,0 +1,158 @@
+//! One round of boosting: gradients, a tree for each output, and new scores.
+
+use super::CHUNK_ROWS;
+use super::data::BinnedTrainingData;
+use super::gradients::GradientTable;
+use super::leaf_values::{finish_tree, newton_leaf_values, renew_leaf_values};
+use super::sampling::Bag;
+use super::scores::{Router, RunScores, ScoredRows, Scores, add_values};
+use crate::binning::Columns;
+use crate::grow::{GrowthPolicy, RowBuffers, RunContext, TreeGrower, TreeTask, growth_policy};
+use crate::model::Tree;
+use crate::objective::Loss;
+use pml_model::Result;
+use pml_tensor::internal::hash::mix;
+use pml_tensor::internal::memory::AlignedBuffer;
+use pml_tensor::internal::parallel;
+use pml_tensor::threads;
+use std::sync::{Mutex, PoisonError};
+
+/// Everything that changes from round to round.
+pub(super) struct Booster<'a> {
+    run: &'a RunContext<'a>,
+    loss: &'a dyn Loss,
+    data: &'a BinnedTrainingData,
+    scores: RunScores,
+    bag: Bag,
+    gradients: GradientTable,
+    /// One for each output.
+    policies: Vec<Box<dyn GrowthPolicy>>,
+    /// One for each tree that may grow at a time.
+    scratch: Vec<TreeScratch>,
+}
+
+/// The memory that a tree needs for each row.
+struct TreeScratch {
+    rows: RowBuffers,
+    leaves: AlignedBuffer<u16>,
+}
+
+impl TreeScratch {
+    fn new(rows: usize) -> Result<Self> {
+        Ok(Self { rows: RowBuffers::new(rows)?, leaves: AlignedBuffer::zeroed(rows)? })
+    }
+}
+
+/// What the trees of a round read.
+struct Round<'a> {
+    run: &'a RunContext<'a>,
+    loss: &'a dyn Loss,
+    targets: &'a [f64],
+    bag: &'a Bag,
+    gradients: &'a GradientTable,
+    validation_columns: Option<&'a Columns>,
+    key: u64,
+}
+
+/// What one output's tree changes.
+struct OutputState<'a> {
+    output: usize,
+    scores: &'a mut [f64],
+    validation_scores: Option<&'a mut [f64]>,
+    policy: &'a mut dyn GrowthPolicy,
+}
+
+impl<'a> Booster<'a> {
+    pub(super) fn new(
+        run: &'a RunContext<'a>,
+        loss: &'a dyn Loss,
+        data: &'a BinnedTrainingData,
+        scores: RunScores,
+    ) -> Result<Self> {
+        let labels = data.labels.view();
+        let bag = Bag::new(labels.rows(), labels.weights, run.settings.row_sample);
+        let gradients = GradientTable::new(loss, labels.targets(), &scores.training, &bag)?;
+        let policies = (0..loss.outputs()).map(|_| growth_policy(run.settings)).collect();
+        let trees_at_once = loss.outputs().min(threads::count());
+        let scratch =
+            (0..trees_at_once).map(|_| TreeScratch::new(labels.rows())).collect::<Result<_>>()?;
+        Ok(Self { run, loss, data, scores, bag, gradients, policies, scratch })
+    }
+
+    pub(super) fn training(&self) -> ScoredRows<'_> {
+        ScoredRows { labels: self.data.labels.view(), scores: &self.scores.training }
+    }
+
+    pub(super) fn validation(&self) -> Option<ScoredRows<'_>> {
+        let labels = self.data.validation.as_ref()?.labels.view();
+        Some(ScoredRows { labels, scores: self.scores.validation.as_ref()? })
+    }
+
+    /// Grows a tree for each output and moves the scores by it. `key` seeds its random choices.
+    pub(super) fn round(&mut self, key: u64) -> Result<Vec<Tree>> {
+        let Self { run, loss, data, .. } = *self;
+        let targets = data.labels.view().targets();
+        self.bag.resample(run.level, key as u32);
+        self.gradients.update(run.level, loss, targets, &self.scores.training, &self.bag)?;
+
+        let round = Round {
+            run,
+            loss,
+            targets,
+            bag: &self.bag,
+            gradients: &self.gradients,
+            validation_columns: data.validation.as_ref().map(|rows| &rows.columns),
+            key,
+        };
+        let mut validation_scores = self.scores.validation.as_mut().map(Scores::outputs_mut);
+        let outputs = self.scores.training.outputs_mut().zip(&mut self.policies).enumerate();
+        let states = outputs.map(|(output, (scores, policy))| {
+            let validation_scores = validation_scores.as_mut().and_then(Iterator::next);
+            OutputState { output, scores, validation_scores, policy: policy.as_mut() }
+        });
+        // Each scratch takes outputs as it comes free, which bounds memory by threads, not by classes.
+        let states = Mutex::new(states);
+        let next_state = || states.lock().unwrap_or_else(PoisonError::into_inner).next();
+        let trees = parallel::map(true, &mut self.scratch, |scratch| {
+            std::iter::from_fn(next_state)
+                .map(|state| round.tree(state, scratch))
+                .collect::<Vec<_>>()
+        });
+        let mut trees: Vec<Tree> = trees.into_iter().flatten().collect();
+        trees.sort_by_key(|tree| tree.output);
+        Ok(trees)
+    }
+}
+
+impl Round<'_> {
+    /// Grows one output's tree, gives its leaves their values, and adds those to the scores.
+    fn tree(&self, state: OutputState<'_>, scratch: &mut TreeScratch) -> Tree {
+        let RunContext { level, settings, dataset, .. } = *self.run;
+        let gradients = self.gradients.gradients(state.output);
+        let task = TreeTask {
+            gradients,
+            magnitudes: self.gradients.magnitudes(state.output),
+            bag: self.bag.ids(),
+            key: mix(self.key, state.output as u64),
+        };
+        let tree = TreeGrower::grow(self.run, task, state.policy, &mut scratch.rows);
+
+        let router = Router::new(level, &tree.splits, &dataset.columns);
+        let mut values =
+            newton_leaf_values(&router, &tree, gradients, settings, &mut scratch.leaves);
+        if let Some(renewal) = self.loss.leaf_renewal() {
+            let residual = |row: usize| self.targets[row] - state.scores[row];
+            values = renew_leaf_values(renewal, &tree, self.bag, &scratch.leaves, residual);
+        }
+        for value in &mut values {
+            *value = self.loss.limit_step(*value) * settings.learning_rate;
+        }
+
+        let tasks = state.scores.chunks_mut(CHUNK_ROWS).zip(scratch.leaves.chunks(CHUNK_ROWS));
+        parallel::for_each(true, tasks, |(scores, leaves)| add_values(scores, leaves, &values));
+        if let Some((columns, scores)) = self.validation_columns.zip(state.validation_scores) {
+            Router::new(level, &tree.splits, columns).add_to(scores, &values);
+        }
+        finish_tree(&tree, &dataset.mappers, state.output, values)
+    }
+}

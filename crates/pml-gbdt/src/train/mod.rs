@@ -1,0 +1,19 @@
+//! Boosting: rounds of gradients, trees and score updates.
+
+mod booster;
+mod data;
+mod early_stopping;
+mod gradients;
+mod inputs;
+mod leaf_values;
+mod sampling;
+mod scores;
+mod trainer;
+mod warnings;
+
+pub use data::BinnedTrainingData;
+pub use trainer::{GbdtTrainer, Monotone, fit_binned, mean_loss, with_shared_objective};
+
+/// Passes over all rows are cut into chunks of this fixed size, so that sums of floats do not
+/// depend on the number of threads.
+const CHUNK_ROWS: usize = 1 << 14;

@@ -1,0 +1,124 @@
+//! The running raw scores of a table, and moving them by a new tree.
+
+use super::CHUNK_ROWS;
+use crate::binning::Columns;
+use crate::forest::Forest;
+use crate::labels::Labels;
+use crate::routing::{BLOCK, BinnedSplit, MAX_ROUTED_LEAVES, children, descend, route_block};
+use fearless_simd::{Level, dispatch};
+use pml_model::{Result, TrainingData};
+use pml_tensor::internal::memory::AlignedBuffer;
+use pml_tensor::internal::parallel;
+
+/// Raw scores, output by output.
+pub(super) struct Scores {
+    values: AlignedBuffer<f64>,
+    rows: usize,
+}
+
+/// Rows with the raw scores that the trees so far give them.
+#[derive(Clone, Copy)]
+pub(super) struct ScoredRows<'a> {
+    pub(super) labels: Labels<'a>,
+    pub(super) scores: &'a Scores,
+}
+
+/// The raw scores of a run's training rows and of its validation rows.
+pub(super) struct RunScores {
+    pub(super) training: Scores,
+    pub(super) validation: Option<Scores>,
+}
+
+impl Scores {
+    /// What `forest` gives the rows of `data`, on top of their margins.
+    pub(super) fn of_forest(forest: &Forest, data: &TrainingData) -> Result<Self> {
+        let labels = Labels::of(data);
+        if forest.trees() == 0 {
+            return Self::constant(forest.ensemble().base(), labels);
+        }
+        let raw = forest.raw_scores(data.samples())?;
+        let raw = raw.as_slice::<f64>().expect("raw scores are contiguous");
+        Self::from_fn(forest.outputs(), labels, |_, at| raw[at])
+    }
+
+    /// One `base` score for each output, on top of the rows' margins.
+    pub(super) fn constant(base: &[f64], labels: Labels<'_>) -> Result<Self> {
+        Self::from_fn(base.len(), labels, |output, _| base[output])
+    }
+
+    /// `raw` is given an output, and the place of a row's score for it in row-major order.
+    fn from_fn(
+        outputs: usize,
+        labels: Labels<'_>,
+        raw: impl Fn(usize, usize) -> f64,
+    ) -> Result<Self> {
+        let rows = labels.rows();
+        let mut scores =
+            Self { values: AlignedBuffer::zeroed(rows.saturating_mul(outputs))?, rows };
+        for (output, scores) in scores.outputs_mut().enumerate() {
+            for (score, at) in scores.iter_mut().zip((output..).step_by(outputs)) {
+                *score = raw(output, at) + labels.margins.map_or(0.0, |margins| margins[at]);
+            }
+        }
+        Ok(scores)
+    }
+
+    pub(super) fn output(&self, output: usize) -> &[f64] {
+        &self.values[output * self.rows..][..self.rows]
+    }
+
+    pub(super) fn outputs_mut(&mut self) -> impl Iterator<Item = &mut [f64]> {
+        self.values.chunks_exact_mut(self.rows)
+    }
+}
+
+/// Sends binned rows down one tree.
+pub(super) struct Router<'a> {
+    level: Level,
+    splits: &'a [BinnedSplit],
+    columns: &'a Columns,
+    /// Only for a tree that is too large for [`route_block`], and is walked row by row.
+    children: Vec<[i32; 2]>,
+}
+
+impl<'a> Router<'a> {
+    pub(super) fn new(level: Level, splits: &'a [BinnedSplit], columns: &'a Columns) -> Self {
+        let walked = if splits.len() < MAX_ROUTED_LEAVES { &[] } else { splits };
+        Self { level, splits, columns, children: children(walked.iter().map(|split| split.leaf)) }
+    }
+
+    /// Writes the leaves of the rows from `first` on, which is a multiple of [`BLOCK`].
+    pub(super) fn route(&self, first: usize, leaves: &mut [u16]) {
+        let splits = self.splits;
+        let stride = self.columns.stride;
+        let bins = self.columns.bins.get(first..).unwrap_or_default();
+        if !self.children.is_empty() {
+            for (row, leaf) in leaves.iter_mut().enumerate() {
+                let bin = |at: usize| bins[splits[at].column as usize * stride + row];
+                *leaf = descend(&self.children, |at| splits[at].right.contains(bin(at))) as u16;
+            }
+            return;
+        }
+        let mut block = [0; BLOCK];
+        dispatch!(self.level, simd => {
+            for (index, leaves) in leaves.chunks_mut(BLOCK).enumerate() {
+                let bins = bins.get(index * BLOCK..).unwrap_or_default();
+                route_block(simd, splits, bins, stride, &mut block);
+                leaves.iter_mut().zip(block).for_each(|(wide, leaf)| *wide = leaf.into());
+            }
+        });
+    }
+
+    /// Adds each row's leaf value to its score.
+    pub(super) fn add_to(&self, scores: &mut [f64], values: &[f64]) {
+        parallel::for_each(true, scores.chunks_mut(CHUNK_ROWS).enumerate(), |(index, scores)| {
+            let mut leaves = vec![0; scores.len()];
+            self.route(index * CHUNK_ROWS, &mut leaves);
+            add_values(scores, &leaves, values);
+        });
+    }
+}
+
+pub(super) fn add_values(scores: &mut [f64], leaves: &[u16], values: &[f64]) {
+    scores.iter_mut().zip(leaves).for_each(|(score, &leaf)| *score += values[usize::from(leaf)]);
+}
