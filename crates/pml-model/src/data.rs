@@ -2,7 +2,6 @@
 
 use crate::samples::{check_rows, pick};
 use crate::{Error, ErrorKind, OutputKind, Result, Samples};
-use pml_tensor::Tensor;
 use std::sync::Arc;
 
 /// What to predict for each row: a finite number, or the index of a class. Cheap to clone.
@@ -177,15 +176,6 @@ impl TrainingData {
     pub fn margins(&self) -> Option<&[f64]> {
         self.margins.as_deref().map(Vec::as_slice)
     }
-}
-
-/// `data` with every feature missing and taking no memory, for a model that is done reading them.
-///
-/// # Errors
-/// If the shape is too large for a tensor.
-pub fn without_values(data: TrainingData) -> Result<TrainingData> {
-    let gaps = Tensor::scalar(f32::NAN).broadcast_to(&[data.rows(), data.samples.features()])?;
-    Ok(TrainingData { samples: Samples::from_matrix(&gaps)?, ..data })
 }
 
 fn one_per_row(what: &str, found: usize, samples: &Samples) -> Result<()> {

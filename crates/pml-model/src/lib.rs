@@ -70,13 +70,12 @@ pub use state::{DynStateful, Registry, StateReader, StateWriter, Stateful};
 /// Shared with the other PML crates. Unstable: anything here may change in any release.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::data::without_values;
     pub use crate::metrics::ranking::{Tie, rank, roc_area};
     pub use crate::samples::{ColumnView, column_view, standing_for_f32, stands_for_f32};
     pub use crate::settings::{Declared, Range, SettingKind, SettingSpec};
     pub use crate::state::{State, UnknownKind, set_version};
     pub use crate::statistics::{Weights, weighted_mean};
-    pub use crate::suggest::{did_you_mean, nearest_or_list};
+    pub use crate::suggest::{did_you_mean, nearest, nearest_or_list};
     pub use pastey::paste;
 
     /// Reading settings from JSON.

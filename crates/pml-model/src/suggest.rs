@@ -13,19 +13,25 @@ pub fn nearest_or_list<S: AsRef<str>>(
 ) -> String {
     const SHOWN: usize = 12;
     let known: Vec<S> = known.into_iter().collect();
-    let fold = |text: &str| text.trim().chars().take(200).collect::<String>().to_lowercase();
-    let likeness = |other: &S| strsim::jaro_winkler(&fold(name), &fold(other.as_ref()));
-    let nearest = known.iter().rev().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
-    match nearest {
-        Some(nearest) if likeness(nearest) > 0.8 => format!("did you mean {:?}?", nearest.as_ref()),
-        Some(_) => {
-            let shown: Vec<_> =
-                known.iter().take(SHOWN).map(|s| format!("{:?}", s.as_ref())).collect();
-            let more = if known.len() > SHOWN { ", ..." } else { "" };
-            format!("{heading} {}{more}", shown.join(", "))
-        }
-        None => "there are none".into(),
+    if let Some(nearest) = nearest(name, &known) {
+        return format!("did you mean {nearest:?}?");
     }
+    if known.is_empty() {
+        return "there are none".into();
+    }
+    let shown: Vec<_> =
+        known.iter().take(SHOWN).map(|name| format!("{:?}", name.as_ref())).collect();
+    let more = if known.len() > SHOWN { ", ..." } else { "" };
+    format!("{heading} {}{more}", shown.join(", "))
+}
+
+/// The known name that `name` is likely a misspelling of, by Jaro-Winkler similarity.
+pub fn nearest<'a>(name: &str, known: &'a [impl AsRef<str>]) -> Option<&'a str> {
+    let fold = |text: &str| text.trim().chars().take(200).collect::<String>().to_lowercase();
+    let likeness = |other: &str| strsim::jaro_winkler(&fold(name), &fold(other));
+    let best =
+        known.iter().map(AsRef::as_ref).rev().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
+    best.filter(|best| likeness(best) > 0.8)
 }
 
 #[cfg(test)]

@@ -1,8 +1,8 @@
 //! Samples as rows of `f32`, which is how batches are gathered.
 
 use crate::check;
-use pml_model::internal::{ColumnView, column_view};
 use pml_model::internal::Weights;
+use pml_model::internal::{ColumnView, column_view};
 use pml_model::{Error, ErrorKind, Result, Samples, TrainingData};
 use pml_tensor::internal::hash::mix;
 use pml_tensor::internal::parallel::for_each_chunk;

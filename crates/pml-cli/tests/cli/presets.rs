@@ -77,3 +77,33 @@ fn a_split_by_time_that_is_far_from_a_fifth_draws_a_warning() {
         assert!(!desk.run(&format!("{train} day")).1.contains("held out"));
     }
 }
+
+#[test]
+fn transformers_go_by_name_in_flags_and_in_params() {
+    let desk = Desk::new();
+    let train = "train penguins.csv --target species --preset plain --rounds 3";
+    let flags = r#"--transformers island=one_hot_encoder --transformers year={"kind":"imputer","fill":"mean","indicator":true}"#;
+    let summary = desk.json(&format!("{train} --out flags {flags}"));
+    assert_eq!(summary["encoded_features"], 7 + 2 + 1);
+    desk.write(
+        "params.json",
+        r#"{"transformers": {"island": "one_hot_encoder", "year": {"kind": "imputer", "fill": "mean", "indicator": true}}}"#,
+    );
+    desk.run(&format!("{train} --out params --params params.json"));
+    assert_eq!(desk.model_bytes("params"), desk.model_bytes("flags"));
+    desk.fails(&format!("{train} --out bad --transformers island=one_hot"), 2, "one_hot_encoder");
+}
+
+#[test]
+fn only_a_target_encoding_makes_a_warm_start_warn_of_one() {
+    let desk = Desk::new();
+    desk.table("t.csv", "x:mean,shop,y", 200, |row| {
+        format!("{row},s{},{}", row % 20, noise(row, 0))
+    });
+    for (flags, warns) in [("--drop shop", false), ("--seed 0", true)] {
+        desk.run(&format!("train t.csv --target y --preset plain --rounds 2 --out first {flags}"));
+        let (_, warnings) =
+            desk.run("train t.csv --target y --start first --rounds 2 --out second");
+        assert_eq!(warnings.contains("target means"), warns, "{warnings}");
+    }
+}

@@ -3,9 +3,16 @@
 use super::PipelineSettings;
 use crate::families::Families;
 use crate::json::parse_setting;
-use pml_model::internal::{Declared, SettingSpec, did_you_mean};
+use pml_model::internal::{Declared, SettingKind, SettingSpec, nearest};
 use pml_model::{Error, ErrorKind, Result};
 use serde_json::{Map, Value};
+
+/// Its value builds objects that Rust passes to `with_transformer`, so no struct of settings has it.
+pub(crate) const TRANSFORMERS: SettingSpec = SettingSpec::new(
+    "transformers",
+    SettingKind::JsonByColumn,
+    "A column's transformer in place of its role's: a name such as one_hot_encoder, or a JSON object",
+);
 
 /// The settings in `json` that are not null.
 pub(crate) fn parse_object(json: &str) -> Result<Map<String, Value>> {
@@ -53,13 +60,15 @@ fn unknown_setting(name: &str) -> Error {
         group.settings.iter().map(|(spec, _)| spec.name).collect()
     };
     let known: Vec<&str> = groups.iter().flat_map(names).collect();
-    let mut hint = did_you_mean(name, &known);
-    // Nothing is near to the empty name, so the same hint means that nothing is near to this one.
-    if hint == did_you_mean("", &known) {
-        let list = |group: &SettingGroup| format!("{}: {}", group.heading, names(group).join(", "));
-        let lists: Vec<String> = groups.iter().map(list).collect();
-        hint = format!("these are the settings. {}", lists.join(". "));
-    }
+    let hint = match nearest(name, &known) {
+        Some(nearest) => format!("did you mean {nearest:?}?"),
+        None => {
+            let list =
+                |group: &SettingGroup| format!("{}: {}", group.heading, names(group).join(", "));
+            let lists: Vec<String> = groups.iter().map(list).collect();
+            format!("these are the settings. {}", lists.join(". "))
+        }
+    };
     Error::new(ErrorKind::Setting, format!("there is no setting {name:?}; {hint}"))
 }
 
@@ -73,9 +82,13 @@ pub struct SettingGroup {
 
 /// Every setting. A name stands in its first group only.
 pub fn setting_groups() -> Vec<SettingGroup> {
-    let settings = PipelineSettings::SPECS.iter().map(|spec| (*spec, spec.help())).collect();
+    let specs = PipelineSettings::SPECS.iter().chain([&TRANSFORMERS]);
+    let settings = specs.map(|spec| (*spec, spec.help())).collect();
     let mut groups = vec![SettingGroup { heading: "Pipeline", settings }];
     for family in Families::default().entries() {
+        for (_, help) in groups[0].settings.iter_mut().filter(|(spec, _)| spec.name == "model") {
+            *help += &format!(". {}: {}", family.info.heading, family.kind.name());
+        }
         let mut settings = Vec::new();
         for spec in family.settings.specs() {
             if is_pipeline_setting(spec.name) {

@@ -3,7 +3,7 @@
 mod json;
 
 pub use json::{SettingGroup, setting_groups};
-pub(crate) use json::{apply_setting, parse_object};
+pub(crate) use json::{TRANSFORMERS, apply_setting, parse_object};
 
 use crate::families::ModelKind;
 use pml_frame::Role;
@@ -51,7 +51,7 @@ pml_model::settings! {
     ///
     /// Each has one name: its `with_*` method, its key in JSON and its command-line flag.
     pub struct PipelineSettings {
-        /// The kind of model: gbdt for boosted trees, or mlp for networks
+        /// The kind of model
         model: ModelKind { default: ModelKind::Gbdt, otherwise: "gbdt", },
         /// auto chooses settings on held-out rows; plain trains once with the settings given
         preset: Preset { default: Preset::Auto, otherwise: "auto", },
