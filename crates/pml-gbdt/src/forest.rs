@@ -143,7 +143,8 @@ impl Forest {
         Ok(())
     }
 
-    /// Each feature's contribution to each raw score, as `f64` of shape `[N, outputs, features + 1]`.
+    /// Each feature's contribution to each raw score, as `f64` of shape
+    /// `[N, outputs, features + 1]`.
     ///
     /// The last value along the last axis is the mean raw score over the training data. With the
     /// contributions it adds up to the row's raw score. These are exact path-dependent SHAP values.

@@ -1,5 +1,5 @@
-//! `exp` and `ln` that vectorise and give the same bits at every SIMD level: plain multiplies and adds,
-//! never fused.
+//! `exp` and `ln` that vectorise and give the same bits at every SIMD level: plain multiplies and
+//! adds, never fused.
 
 /// `e^x` to about 2 ULP, for `x` held within +-708 so that the result is finite and normal.
 #[inline(always)]
@@ -75,7 +75,8 @@ pub(crate) fn threshold_to_f32(threshold: f64) -> f32 {
 }
 
 /// The greatest `f64` that rounds to `threshold`. A value and its `f32` rounding fall on the same
-/// side of it, so a model that was trained in `f32` routes `f64` input as it would have in training.
+/// side of it, so a model that was trained in `f32` routes `f64` input as it would have in
+/// training.
 pub(crate) fn threshold_to_f64(threshold: f32) -> f64 {
     if threshold == f32::INFINITY {
         return f64::INFINITY;

@@ -74,8 +74,8 @@ pub(crate) struct BinnedSplit {
     pub(crate) right: BinPredicate,
 }
 
-/// The leaf of each row of a block, for a tree of at most [`MAX_ROUTED_LEAVES`]. Column `c` of the block
-/// starts at `bins[c * stride]`.
+/// The leaf of each row of a block, for a tree of at most [`MAX_ROUTED_LEAVES`]. Column `c` of the
+/// block starts at `bins[c * stride]`.
 #[inline(always)]
 pub(crate) fn route_block<S: Simd>(
     simd: S,

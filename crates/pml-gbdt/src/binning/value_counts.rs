@@ -9,7 +9,8 @@ pub(super) struct ValueCount {
     pub(super) rows: usize,
 }
 
-/// The distinct values of `rows` that are not missing, in order. If `is_f32`, they are rounded first.
+/// The distinct values of `rows` that are not missing, in order. If `is_f32`, they are rounded
+/// first.
 pub(super) fn value_counts(
     column: ColumnView<'_>,
     is_f32: bool,

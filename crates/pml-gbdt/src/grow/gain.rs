@@ -152,7 +152,6 @@ impl Scorer {
             let left_hessian_l2 = hessians.to_float::<f32x16<S>>() * self.hessian_share + self.l2;
             let right_hessian_l2 =
                 right_hessians.to_float::<f32x16<S>>() * self.hessian_share + self.l2;
-            // Without constraints, the sum of G² / (H + l2) over both sides, in one division.
             let score = if is_constrained {
                 let (left_value, left_gain) = self.constrained_leaf(left_gradient, left_hessian_l2);
                 let (right_value, right_gain) =
@@ -160,6 +159,7 @@ impl Scorer {
                 allowed &= ((right_value - left_value) * f32::from(direction)).simd_ge(0.0);
                 left_gain + right_gain
             } else {
+                // The sum of G² / (H + l2) over both sides, in one division.
                 (left_gradient * left_gradient * right_hessian_l2
                     + right_gradient * right_gradient * left_hessian_l2)
                     / (left_hessian_l2 * right_hessian_l2)

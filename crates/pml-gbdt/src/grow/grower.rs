@@ -175,7 +175,8 @@ impl<'a> TreeGrower<'a> {
         let rows = &node.rows.list;
         let in_parallel = self.histograms.is_worth_sharing(rows.ids.len());
         let results = parallel::map(in_parallel, self.histograms.groups(), |group| {
-            self.best_split_in_group(Some(&search), group, self.histograms.build(group, rows))
+            let histogram = self.histograms.build(group, rows.ids, rows.grad_hess);
+            self.best_split_in_group(Some(&search), group, histogram)
         });
         self.reduce_best_split(node, results);
     }
@@ -223,7 +224,7 @@ impl<'a> TreeGrower<'a> {
         let in_parallel = self.histograms.is_worth_sharing(rows.ids.len());
         let tasks = self.histograms.groups().iter().zip(parent);
         let results = parallel::map(in_parallel, tasks, |(group, parent)| {
-            let scanned = self.histograms.build(group, rows);
+            let scanned = self.histograms.build(group, rows.ids, rows.grad_hess);
             let rest = self.histograms.subtract(group, parent, &scanned);
             (
                 self.best_split_in_group(small_search.as_ref(), group, scanned),

@@ -1,9 +1,9 @@
 //! Leaf-wise (best-first) growth: always split the leaf that gains the most.
 //!
 //! One leaf at a time would leave threads idle and caches cold. So every node whose gain clears a
-//! threshold is split speculatively, ahead of its turn, depth first and in parallel. The tree is then
-//! read off in best-first order, and what was split in vain is dropped. The threshold changes the
-//! time taken, never the tree.
+//! threshold is split speculatively, ahead of its turn, depth first and in parallel. The tree is
+//! then read off in best-first order, and what was split in vain is dropped. The threshold changes
+//! the time taken, never the tree.
 
 use super::grower::{GrowthPolicy, NodeRules, TreeGrower};
 use super::grown_tree::GrownTree;
@@ -95,8 +95,8 @@ impl<'r> LeafQueue<'_, 'r> {
         self.sorted.insert(at, QueuedLeaf { priority, leaf, node });
     }
 
-    /// The leaf that gains the most. One that leads only by a bound is requantized, and queued again
-    /// with its true gain.
+    /// The leaf that gains the most. One that leads only by a bound is requantized, and queued
+    /// again with its true gain.
     fn pop_best(&mut self) -> Option<QueuedLeaf<'r>> {
         loop {
             let mut best = self.sorted.pop()?;
@@ -146,7 +146,8 @@ struct SpeculativeSplitter<'a> {
 
 impl SpeculativeSplitter<'_> {
     fn run(&self, node: &mut Node<'_>, depth: usize) {
-        // A node that needs requantizing waits for its turn: that would change its place in the queue.
+        // A node that needs requantizing waits for its turn, since doing it early would change its
+        // place in the queue.
         let is_ready = node.split.is_some() && self.grower.quantization_gain_bound(node).is_none();
         if !is_ready || node.gain < self.gain_threshold || depth == MAX_SPECULATION_DEPTH {
             return;

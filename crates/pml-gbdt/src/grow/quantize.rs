@@ -1,4 +1,5 @@
-//! Quantized training: gradients are rounded to small integers, whose sums are the same in any order.
+//! Quantized training: gradients are rounded to small integers, whose sums are the same in any
+//! order.
 
 use super::sums::Sums;
 use crate::math::power_of_two_above;
@@ -113,8 +114,8 @@ impl Gradients<'_> {
         }
     }
 
-    /// Stochastic rounding: the rows `ids`, which are in order, go up or down at random so that sums
-    /// are unbiased. Each becomes a pair: the gradient in the high half of a word, the hessian
+    /// Stochastic rounding: the rows `ids`, which are in order, go up or down at random so that
+    /// sums are unbiased. Each becomes a pair: the gradient in the high half of a word, the hessian
     /// in the low.
     pub(crate) fn quantize(
         &self,

@@ -156,7 +156,8 @@ impl NodeSearch<'_> {
         self.node.sums - cell(totals, self.mappers[column].missing_bin() - 1)
     }
 
-    /// Tries each threshold with the missing values on the right, and if there are any, on the left.
+    /// Tries each threshold with the missing values on the right, and if there are any, on the
+    /// left.
     #[inline(always)]
     fn try_thresholds<S: Simd>(
         &self,
@@ -192,7 +193,8 @@ impl NodeSearch<'_> {
         }
     }
 
-    /// As in extremely randomized trees: a random bin among those that leave enough rows on both sides.
+    /// As in extremely randomized trees: a random bin among those that leave enough rows on both
+    /// sides.
     fn random_bin(&self, column: usize, totals: &[BinBlock]) -> usize {
         let last = self.mappers[column].missing_bin() - 1;
         let first_with = |rows: i32| {

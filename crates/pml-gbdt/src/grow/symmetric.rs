@@ -19,8 +19,8 @@ use pml_tensor::internal::parallel;
 pub(super) struct Symmetric;
 
 impl GrowthPolicy for Symmetric {
-    /// A whole level is searched at once, so nodes only keep their histograms, unless their own best
-    /// gain must tell whether heavy rows hide their splits.
+    /// A whole level is searched at once, so nodes only keep their histograms, unless their own
+    /// best gain must tell whether heavy rows hide their splits.
     fn node_rules(&self, has_heavy_rows: bool) -> NodeRules {
         NodeRules {
             finds_own_split: has_heavy_rows,

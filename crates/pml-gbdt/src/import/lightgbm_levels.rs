@@ -145,8 +145,8 @@ impl<'a> Matching<'a> {
         (earliest == latest).then_some(earliest)
     }
 
-    /// Looks for other owners whose codes fill the lists at least as well. Where a wrong owner would
-    /// give wrong scores it fails, and where it would give an error on scoring it warns.
+    /// Looks for other owners whose codes fill the lists at least as well. Where a wrong owner
+    /// would give wrong scores it fails, and where it would give an error on scoring it warns.
     fn check_rivals(&self, owners: &[usize]) -> Result<Vec<String>> {
         let codes = |column: usize| self.columns[column].codes.unwrap_or(0);
         let fits = |column: usize, list: usize| {

@@ -88,8 +88,8 @@ pub(crate) trait LeafRenewal: Sync {
 }
 
 impl dyn Loss + '_ {
-    /// The weighted mean loss of one row in `every`, as it is reported. `raw` gives a row's score for
-    /// an output.
+    /// The weighted mean loss of one row in `every`, as it is reported. `raw` gives a row's score
+    /// for an output.
     pub(crate) fn mean(
         &self,
         labels: Labels<'_>,

@@ -20,7 +20,8 @@ impl Loss for Squared {
     }
 
     fn init_score(&self, labels: Labels<'_>) -> Result<Vec<f64>> {
-        // A mean that outliers have dragged away would take many rounds to undo, so it is winsorized.
+        // A mean that outliers have dragged away would take many rounds to undo, so it is
+        // winsorized.
         let (low, high) = inlier_range(labels.targets()).unwrap_or((f64::MIN, f64::MAX));
         let winsorized = |row: Weighted| Weighted { value: row.value.clamp(low, high), ..row };
         single_init_score(mean(weighted_targets(labels).map(winsorized)))

@@ -1,4 +1,5 @@
-//! Scoring many rows: turn a block into sets of rows, split those as each tree does, add up the leaves.
+//! Scoring many rows: turn a block into sets of rows, split those as each tree does, add up the
+//! leaves.
 
 use super::bitset::{BitsetPredictor, BitsetTree, MISSING, Masks};
 use super::row_sets::{ROWS, RowSet, passing, positions};
@@ -50,8 +51,8 @@ impl BitsetPredictor {
         }
     }
 
-    /// Writes a block's raw scores to the front of each `width`-long row. It adds in the order of the
-    /// trees, as a walk does, so that both give the same bits.
+    /// Writes a block's raw scores to the front of each `width`-long row. It adds in the order of
+    /// the trees, as a walk does, so that both give the same bits.
     pub(super) fn score(
         &self,
         level: Level,

@@ -47,8 +47,8 @@ pub(super) enum Masks {
     Categorical(Vec<BinPredicate>),
 }
 
-/// Of the rows in `leaf`, it moves to a new leaf those that are in the set `high + 1`, or in both of
-/// the sets `high` and `low`.
+/// Of the rows in `leaf`, it moves to a new leaf those that are in the set `high + 1`, or in both
+/// of the sets `high` and `low`.
 #[derive(Clone, Copy)]
 pub(super) struct BitsetSplit {
     pub(super) leaf: u32,

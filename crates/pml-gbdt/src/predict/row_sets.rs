@@ -25,7 +25,8 @@ impl RowSet {
     }
 }
 
-/// A bit-matrix transpose. It turns a byte for each row into the set of rows for each bit, and back.
+/// A bit-matrix transpose. It turns a byte for each row into the set of rows for each bit, and
+/// back.
 #[inline(always)]
 fn transpose<S: Simd>(mut vectors: [u64x8<S>; 8]) -> [u64x8<S>; 8] {
     macro_rules! exchange {
@@ -44,7 +45,8 @@ fn transpose<S: Simd>(mut vectors: [u64x8<S>; 8]) -> [u64x8<S>; 8] {
 }
 
 /// The sets from which any comparison with a column's bins takes two operations: a bin is at least
-/// `16 * high + low` if its upper half exceeds `high`, or reaches it while its lower half reaches `low`.
+/// `16 * high + low` if its upper half exceeds `high`, or reaches it while its lower half reaches
+/// `low`.
 #[derive(Clone, Copy)]
 pub(super) struct ThresholdMasks {
     /// How many values of the upper half are asked about.
@@ -61,8 +63,8 @@ impl ThresholdMasks {
         16 + 2 * self.upper_values
     }
 
-    /// `[high, low]` such that the rows with a bin of at least `first` are `sets[high + 1]` and those in
-    /// both `sets[high]` and `sets[low]`. The bin 255 counts only `with_missing`.
+    /// `[high, low]` such that the rows with a bin of at least `first` are `sets[high + 1]` and
+    /// those in both `sets[high]` and `sets[low]`. The bin 255 counts only `with_missing`.
     pub(super) fn at_least(self, first: usize, with_missing: bool) -> [usize; 2] {
         [16 + if with_missing { 0 } else { self.upper_values } + first / 16, first % 16]
     }

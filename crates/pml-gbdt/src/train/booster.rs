@@ -110,7 +110,8 @@ impl<'a> Booster<'a> {
             let validation_scores = validation_scores.as_mut().and_then(Iterator::next);
             OutputState { output, scores, validation_scores, policy: policy.as_mut() }
         });
-        // Each scratch takes outputs as it comes free, which bounds memory by threads, not by classes.
+        // Each scratch takes the next output when it is free, so memory grows with the threads, not
+        // with the classes.
         let states = Mutex::new(states);
         let next_state = || states.lock().unwrap_or_else(PoisonError::into_inner).next();
         let trees = parallel::map(true, &mut self.scratch, |scratch| {

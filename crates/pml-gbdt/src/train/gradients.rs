@@ -92,7 +92,8 @@ impl GradientTable {
     }
 }
 
-/// Multiplies the chunk's gradients and hessians by `weights`, and returns each output's magnitudes.
+/// Multiplies the chunk's gradients and hessians by `weights`, and returns each output's
+/// magnitudes.
 fn weigh_and_measure(chunk: &mut GradientChunk<'_>, weights: Option<&[f32]>) -> Vec<Magnitudes> {
     let mut magnitudes = Vec::with_capacity(chunk.gradients.len());
     dispatch!(chunk.level, simd => {

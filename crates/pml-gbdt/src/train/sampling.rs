@@ -34,7 +34,8 @@ impl ScaledWeights {
         let largest = given.iter().copied().fold(0.0, f64::max);
         let unit = power_of_two_above(largest.clamp(1e-300, 1e300));
         let weights: Vec<f32> = given.iter().map(|weight| (weight / unit) as f32).collect();
-        // Weights that sum to 1, say, would drown in the L2 penalty; they are raised to a mean of 1.
+        // Weights that sum to 1, say, would drown in the L2 penalty; they are raised to a mean of
+        // 1.
         let counted = weights.iter().filter(|&&weight| weight > 0.0).count() as f64;
         let total: f64 = weights.iter().copied().map(f64::from).sum();
         Self { weights, unit: unit.min(1e40).max(counted / total) }

@@ -99,8 +99,8 @@ impl GbdtTrainer {
     /// Trains on either kind of target.
     ///
     /// # Errors
-    /// As [`Self::check`]; also on an invalid category code, if training diverges, or if the monitor
-    /// cancels.
+    /// As [`Self::check`]; also on an invalid category code, if training diverges, or if the
+    /// monitor cancels.
     pub fn fit(&self, data: &TrainingData) -> Result<Forest> {
         self.fit_owned(data.clone())
     }
@@ -281,8 +281,8 @@ impl std::fmt::Debug for GbdtTrainer {
 /// early on the validation rows of `data`, if that has any.
 ///
 /// # Errors
-/// As [`GbdtTrainer::fit`]; also if `trainer` has other `bins`, or validation rows or a start of its
-/// own, which would need the features' values.
+/// As [`GbdtTrainer::fit`]; also if `trainer` has other `bins`, or validation rows or a start of
+/// its own, which would need the features' values.
 pub fn fit_binned(trainer: &GbdtTrainer, data: &BinnedTrainingData) -> Result<Forest> {
     let began = Instant::now();
     if trainer.validation.is_some() || trainer.start.is_some() {

@@ -3,7 +3,8 @@
 use super::CHUNK;
 use fearless_simd::{f32x16, prelude::*, u8x16};
 
-/// Thresholds as a complete binary tree: the root at 1, and the children of `i` at `2i` and `2i + 1`.
+/// Thresholds as a complete binary tree: the root at 1, and the children of `i` at `2i` and
+/// `2i + 1`.
 #[derive(Clone, Debug)]
 #[repr(C, align(64))]
 pub(super) struct SearchTree {

@@ -150,7 +150,8 @@ pub(crate) enum Binner {
 }
 
 impl Binner {
-    /// Writes the bins of `column`'s rows from `first` on. The same rows of `next` will be wanted soon.
+    /// Writes the bins of `column`'s rows from `first` on. The same rows of `next` will be wanted
+    /// soon.
     pub(crate) fn fill(
         &self,
         level: Level,

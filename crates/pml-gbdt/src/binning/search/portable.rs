@@ -4,7 +4,8 @@ use fearless_simd::{f32x16, f64x8, i32x16, prelude::*};
 use pml_model::internal::ColumnView;
 use pml_tensor::internal::simd::prefetch;
 
-/// A two-level search in `f64`: sixteen groups of sixteen thresholds, padded with infinity, and the last of each group.
+/// A two-level search in `f64`: sixteen groups of sixteen thresholds, padded with infinity, and the
+/// last of each group.
 #[derive(Clone, Debug)]
 #[repr(C, align(64))]
 pub(super) struct Grid {

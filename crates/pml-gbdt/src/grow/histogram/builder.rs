@@ -3,7 +3,6 @@
 use super::blocks::Histogram;
 use super::scan::ScanBuffer;
 use crate::binning::{BinnedDataset, FeatureGroup};
-use crate::grow::partition::RowList;
 use crate::pool::Pool;
 use fearless_simd::Level;
 use pml_tensor::internal::parallel;
@@ -53,10 +52,10 @@ impl<'a> HistogramBuilder<'a> {
         rows * self.features >= 2 * self.cells || self.cells <= 1 << 14
     }
 
-    /// The histogram of one or more `rows`.
-    pub(crate) fn build(&self, group: &FeatureGroup, rows: &RowList<'_>) -> Histogram {
+    /// The histogram of the rows `ids`, of which there is at least one.
+    pub(crate) fn build(&self, group: &FeatureGroup, ids: &[u32], grad_hess: &[u32]) -> Histogram {
         let pieces = if self.threads > 1 { 4 * self.threads / self.groups.len() } else { 1 };
-        self.build_in_pieces(group, rows.ids, rows.grad_hess, pieces)
+        self.build_in_pieces(group, ids, grad_hess, pieces)
     }
 
     /// The subtraction trick: what remains of `parent` without one child is the other child's.

@@ -26,13 +26,15 @@ const _: () = assert!(CHUNK_ROWS as i64 * (MAX_GRADIENT as i64) < 1 << (GRADIENT
 // `flush` unpacks 32-bit halves, with the hessian across the two.
 const _: () = assert!(HESSIAN_SHIFT < 32 && GRADIENT_SHIFT > 32 && HESSIAN_BITS < 32);
 
-/// One scan takes at most this many bytes of a row, and only as many as have their cells in the L1 cache.
+/// One scan takes at most this many bytes of a row, and only as many as have their cells in the L1
+/// cache.
 const TILE_BYTES: usize = 28;
 const TILE_CELLS: usize = 4096;
 /// How many rows ahead the scan asks for bins.
 const LOOK_AHEAD: usize = 32;
 
-/// A line longer than its 256 bins, so that equal bins of two features fall in different cache sets.
+/// A line longer than its 256 bins, so that equal bins of two features fall in different cache
+/// sets.
 type Line = [i64; 256 + 8];
 
 /// Scratch for building histograms. Its cells are zero between calls.
@@ -144,7 +146,8 @@ fn add_row<const WIDTH: usize>(
 }
 
 /// Takes a bundle's last feature out of its joint cells, whose bin `b` is the `b`th run of `rest`
-/// cells. Its own sums go to `unbundled`, and the first run is left with those of the other features.
+/// cells. Its own sums go to `unbundled`, and the first run is left with those of the other
+/// features.
 #[inline(always)]
 fn unbundle_feature(line: &mut Line, rest: usize, unbundled: &mut [i64]) {
     let (first, later) = line.split_at_mut(rest);
