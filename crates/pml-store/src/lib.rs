@@ -40,6 +40,7 @@ mod decode;
 mod disk;
 mod encode;
 mod header;
+#[cfg(feature = "testing")]
 mod mutate;
 mod place;
 mod read;
@@ -110,6 +111,7 @@ pub fn fingerprint<T: DynStateful + ?Sized>(model: &T) -> Result<Fingerprint> {
 /// For the tests of the other PML crates. Unstable: anything here may change in any release.
 #[doc(hidden)]
 pub mod internal {
+    #[cfg(feature = "testing")]
     pub use crate::mutate::{fix_checksums, mutate};
     pub use crate::replace::save_by_two_renames;
 }
