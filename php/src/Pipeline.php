@@ -168,12 +168,13 @@ final class Pipeline
     }
 
     /**
-     * @return array<string, int|float|list<string>> `rows`, and each score that has a meaning, such as
-     *     `rmse`. If there are any, as for a model that does not beat a constant guess, also `warnings`.
+     * @return array{warnings?: list<string>, ...<string, int|float>}
+     *     `rows`, and each score that has a meaning, such as `rmse`. If there are any, as for a model that
+     *     does not beat a constant guess, also `warnings`.
      */
     public function evaluate(Dataset $data): array
     {
-        /** @var array<string, int|float|list<string>> */
+        /** @var array{warnings?: list<string>, ...<string, int|float>} */
         return Native::json('pml_pipeline_evaluate', $this->handle, $data->handle);
     }
 

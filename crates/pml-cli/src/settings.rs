@@ -1,40 +1,82 @@
 //! A flag for every setting, made from the library's own list so that the two cannot differ.
 
 use clap::{Arg, ArgAction, ArgMatches, Command};
-use pml::internal::setting_groups;
+use pml::internal::{SettingGroup, setting_groups};
 use pml::model::internal::{SettingKind, SettingSpec};
-use pml::{Error, ErrorKind};
+use pml::{Error, ErrorKind, PipelineTrainer};
 use serde_json::{Map, Value};
+use std::marker::PhantomData;
 
 pub(crate) fn usage(message: impl Into<String>) -> Error {
     Error::new(ErrorKind::Setting, message)
 }
 
 /// `NAME=VALUE`. The name may hold an `=` itself.
-pub(crate) fn pair(text: &str) -> Result<(String, String), String> {
+fn pair(text: &str) -> Result<(String, String), String> {
     text.rsplit_once('=')
         .map(|(name, value)| (name.into(), value.into()))
         .ok_or("write it as NAME=VALUE".into())
 }
 
-/// The settings that were given as flags, as the JSON object that `--params` would hold.
-#[derive(Default)]
-pub(crate) struct SettingFlags(Map<String, Value>);
+/// Switches that also have a flag `--no-NAME`.
+const NEGATABLE: [&str; 3] = ["refit", "header", "quoting"];
 
-impl SettingFlags {
-    pub(crate) fn to_json(&self) -> String {
-        Value::from(self.0.clone()).to_string()
+/// Settings that each get a flag.
+pub(crate) trait FlagSet {
+    fn groups() -> Vec<SettingGroup>;
+}
+
+impl FlagSet for PipelineTrainer {
+    fn groups() -> Vec<SettingGroup> {
+        let mut groups = setting_groups();
+        // `--time-zone` is among the flags for reading, which every command has.
+        for group in &mut groups {
+            group.settings.retain(|(spec, _)| spec.name != "time_zone");
+        }
+        groups
     }
 }
 
-/// `--time-zone` is among the flags for reading, which every command has.
-fn has_own_flag(spec: &SettingSpec) -> bool {
-    spec.name != "time_zone"
+/// The settings of `Set` that were given as flags, as a JSON object.
+pub(crate) struct Flags<Set> {
+    given: Map<String, Value>,
+    set: PhantomData<Set>,
+}
+
+impl<Set> Flags<Set> {
+    pub(crate) fn to_json(&self) -> String {
+        Value::from(self.given.clone()).to_string()
+    }
+
+    /// Joins `value` to what earlier uses of the same flag gave.
+    fn add(&mut self, name: &str, value: Value) -> Result<(), clap::Error> {
+        match (self.given.entry(name).or_insert(Value::Null), value) {
+            (Value::Array(all), Value::Array(more)) => all.extend(more),
+            (Value::Object(all), Value::Object(more)) => all.extend(more),
+            (first @ Value::Null, value) => *first = value,
+            (first, value) => {
+                let message = format!("{name} cannot be both {first} and {value}");
+                return Err(clap::Error::raw(clap::error::ErrorKind::ArgumentConflict, message));
+            }
+        }
+        Ok(())
+    }
 }
 
 fn flag(spec: &SettingSpec) -> Arg {
     let arg = Arg::new(spec.name).long(spec.name.replace('_', "-"));
+    let arg = match spec.name {
+        "types" => arg.visible_alias("type"),
+        // An offset such as -05:00.
+        "time_zone" => arg.allow_hyphen_values(true),
+        _ => arg,
+    };
     match spec.kind {
+        SettingKind::Character => arg.value_name("CHAR").value_parser(character),
+        SettingKind::Words => arg
+            .value_name("WORD,...")
+            .action(ArgAction::Append)
+            .value_parser(|text: &str| Ok::<_, String>(Value::from_iter(text.split(',')))),
         SettingKind::Count => arg.value_name("N").allow_negative_numbers(true).value_parser(count),
         SettingKind::Counts => arg.value_name("N,N").value_parser(counts),
         SettingKind::Number => {
@@ -71,6 +113,14 @@ fn name(text: &str) -> Result<Value, String> {
     Ok(text.into())
 }
 
+fn character(text: &str) -> Result<Value, String> {
+    match text {
+        "tab" | "\\t" => name("\t"),
+        _ if text.chars().count() == 1 => name(text),
+        _ => Err("give one character, or tab".into()),
+    }
+}
+
 fn count(text: &str) -> Result<Value, String> {
     text.parse::<u64>().map(Value::from).map_err(|_| "give a whole number, 0 or more".into())
 }
@@ -105,18 +155,19 @@ fn finite(text: &str) -> Result<Value, String> {
         .ok_or("give a finite number".into())
 }
 
-impl clap::Args for SettingFlags {
+impl<Set: FlagSet> clap::Args for Flags<Set> {
     fn augment_args(mut command: Command) -> Command {
-        for group in setting_groups() {
-            let heading = group.heading;
-            for (spec, help) in group.settings.into_iter().filter(|(spec, _)| has_own_flag(spec)) {
+        for SettingGroup { heading, settings } in Set::groups() {
+            for (spec, help) in settings {
                 let name = spec.name;
                 command = command.arg(flag(&spec).help(help).help_heading(heading));
-                if name == "refit" {
-                    let help = "Keep the model that was scored on the held-out rows; the same as --refit=false";
-                    let no_refit =
-                        Arg::new("no_refit").long("no-refit").action(ArgAction::SetTrue).help(help);
-                    command = command.arg(no_refit.conflicts_with(name).help_heading(heading));
+                if NEGATABLE.contains(&name) {
+                    let negation = Arg::new(format!("no_{name}"))
+                        .long(format!("no-{name}"))
+                        .action(ArgAction::SetTrue)
+                        .conflicts_with(name)
+                        .help(format!("The same as --{name}=false"));
+                    command = command.arg(negation.help_heading(heading));
                 }
             }
         }
@@ -128,34 +179,23 @@ impl clap::Args for SettingFlags {
     }
 }
 
-impl clap::FromArgMatches for SettingFlags {
+impl<Set: FlagSet> clap::FromArgMatches for Flags<Set> {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
-        let mut flags = Self::default();
+        let mut flags = Self { given: Map::new(), set: PhantomData };
         flags.update_from_arg_matches(matches)?;
         Ok(flags)
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
-        let specs =
-            setting_groups().into_iter().flat_map(|group| group.settings).map(|(spec, _)| spec);
-        for SettingSpec { name, .. } in specs.filter(has_own_flag) {
-            for value in matches.get_many::<Value>(name).into_iter().flatten().cloned() {
-                match (self.0.entry(name).or_insert(Value::Null), value) {
-                    (Value::Array(all), Value::Array(more)) => all.extend(more),
-                    (Value::Object(all), Value::Object(more)) => all.extend(more),
-                    (first @ Value::Null, value) => *first = value,
-                    (first, value) => {
-                        let message = format!("{name} cannot be both {first} and {value}");
-                        return Err(clap::Error::raw(
-                            clap::error::ErrorKind::ArgumentConflict,
-                            message,
-                        ));
-                    }
-                }
+        for (SettingSpec { name, .. }, _) in
+            Set::groups().into_iter().flat_map(|group| group.settings)
+        {
+            for value in matches.get_many::<Value>(name).into_iter().flatten() {
+                self.add(name, value.clone())?;
             }
-        }
-        if matches.get_flag("no_refit") {
-            self.0.insert("refit".into(), false.into());
+            if NEGATABLE.contains(&name) && matches.get_flag(&format!("no_{name}")) {
+                self.add(name, false.into())?;
+            }
         }
         Ok(())
     }

@@ -77,6 +77,9 @@ typedef enum {
 // One block of memory that tensors are carved from, round after round.
 typedef struct PmlArena PmlArena;
 
+// The predictions for a file, made a batch at a time in memory that does not grow with it.
+typedef struct PmlBatches PmlBatches;
+
 // Text, JSON or bytes from the library.
 typedef struct PmlBuffer PmlBuffer;
 
@@ -153,7 +156,7 @@ PmlStatus pml_dataset_mode(const PmlDataset *dataset, int *out);
 // and `warnings`, which a person should see.
 PmlStatus pml_dataset_describe(const PmlDataset *dataset, PmlBuffer **out);
 
-// One column as doubles, with NaN for a gap.
+// One column as doubles, with NaN for a missing value.
 PmlStatus pml_dataset_column(const PmlDataset *dataset, const char *name, TensorC **out);
 
 // Switches the dataset to tensor mode, and gives the column `label` and, as (N, D) samples, all
@@ -163,8 +166,8 @@ PmlStatus pml_dataset_tensors(PmlDataset *dataset,
                               TensorC **samples,
                               TensorC **labels);
 
-// The rows as a JSON array of objects. A gap is null, a date is ISO text, and an infinity is "inf"
-// or "-inf".
+// The rows as a JSON array of objects. A missing value is null, a date is ISO text, and an
+// infinity is "inf" or "-inf".
 PmlStatus pml_dataset_to_rows(const PmlDataset *dataset, PmlBuffer **out);
 
 // Fills `out` with an Arrow stream of one batch, which keeps the cells alive until you release it.
@@ -180,9 +183,9 @@ PmlStatus pml_dataset_from_bytes(const void *bytes,
                                  const char *options,
                                  PmlDataset **out);
 
-// A table from a JSON array of objects. A key that a row lacks is a gap. A column of strings gets
-// the type that it would have in a CSV file. Options: `types` by column, `date_order`, and
-// `infer_types` (false keeps strings as text).
+// A table from a JSON array of objects. A key that a row lacks is a missing value. A column of
+// strings gets the type that it would have in a CSV file. Options: `types` by column,
+// `date_order`, and `infer_types` (false keeps strings as text).
 PmlStatus pml_dataset_from_rows(const char *rows, const char *options, PmlDataset **out);
 
 // Wraps float samples of shape (N, D) and N labels, which may be NULL, without a copy. The columns
@@ -300,9 +303,25 @@ PmlStatus pml_trainer_free(PmlTrainer *trainer);
 // Frees a pipeline.
 PmlStatus pml_pipeline_free(PmlPipeline *pipeline);
 
-// JSON: `target`, `positive`, `threshold`; `columns` with the `name`, `type`, `role` and, for
-// trees, `importance` of each; and training's `rows`, `settings`, `choices`, `validation` and
-// `warnings`, which a person should see.
+// Starts to score a file, a folder or a pattern, as `pml predict` does. `options` are those of
+// pml_dataset_read, where `keep` lists the columns to copy to the results.
+PmlStatus pml_pipeline_predict_batches(const PmlPipeline *pipeline,
+                                       const char *path,
+                                       const char *options,
+                                       PmlBatches **out);
+
+// The next table of results, or NULL after the last.
+PmlStatus pml_batches_next(PmlBatches *batches, PmlDataset **out);
+
+// A JSON array of the warnings so far.
+PmlStatus pml_batches_warnings(const PmlBatches *batches, PmlBuffer **out);
+
+// Frees a PmlBatches.
+PmlStatus pml_batches_free(PmlBatches *batches);
+
+// JSON: the keys of `pml inspect --json`, such as `target`, `columns`, `settings`, `choices` and
+// `warnings`, which a person should see. For trees each column has its `importance`, and
+// `validation` holds only scores.
 PmlStatus pml_pipeline_describe(const PmlPipeline *pipeline, PmlBuffer **out);
 
 // A JSON array of the labels, with the type that they had in training and in the order of the
@@ -327,6 +346,13 @@ PmlStatus pml_pipeline_evaluate(const PmlPipeline *pipeline,
 PmlStatus pml_pipeline_explain(const PmlPipeline *pipeline,
                                const PmlDataset *dataset,
                                PmlDataset **out);
+
+// The page of `pml report` for `dataset`, as HTML. `target` names the column that holds the truth,
+// or is NULL for the one that the model was trained on.
+PmlStatus pml_pipeline_report(const PmlPipeline *pipeline,
+                              const PmlDataset *dataset,
+                              const char *target,
+                              PmlBuffer **out);
 
 // Saves atomically to `folder`, which must be missing, empty or a PML model.
 PmlStatus pml_pipeline_save(const PmlPipeline *pipeline, const char *folder);
@@ -353,12 +379,20 @@ PmlStatus pml_pipeline_from_bytes(const void *bytes, size_t size, PmlPipeline **
 PmlStatus pml_pipeline_import(const char *path, const char *options, PmlPipeline **out);
 
 // Learns to predict the column `target` from the others. It stops early on `validation`, which may
-// be NULL. `settings` are those of `pml train`, and `transformers`, which docs/c.md lists.
+// be NULL. `settings` are those of `pml train`.
 PmlStatus pml_pipeline_fit(const PmlDataset *dataset,
                            const char *target,
                            const PmlDataset *validation,
                            const char *settings,
                            PmlPipeline **out);
+
+// Repeats the whole training on `folds` folds. JSON: `folds` with the scores of each, and under the
+// name of each score its `mean` and `std`.
+PmlStatus pml_pipeline_cross_validate(const PmlDataset *dataset,
+                                      const char *target,
+                                      size_t folds,
+                                      const char *settings,
+                                      PmlBuffer **out);
 
 // Like pml_dataset_read, for rows to score: the needed columns, with the types of training, and
 // the target if it is there.
@@ -378,7 +412,7 @@ PmlStatus pml_pipeline_predict_row(const PmlPipeline *pipeline,
                                    PmlPredictions **out);
 
 // The same for each of a JSON array of objects. A string may spell a number or an ISO date, and
-// null or "" is a gap.
+// null or "" is a missing value.
 PmlStatus pml_pipeline_predict_rows(const PmlPipeline *pipeline,
                                     const char *rows,
                                     PmlPredictions **out);
@@ -414,13 +448,13 @@ PmlStatus pml_predictions_free(PmlPredictions *predictions);
 // A row with no cells.
 PmlStatus pml_row_new(PmlRow **out);
 
-// Sets a cell to a number. NaN is a gap.
+// Sets a cell to a number. NaN is a missing value.
 PmlStatus pml_row_set_number(PmlRow *row, const char *column, double value);
 
 // Sets a cell to a whole number, or to 0 or 1 for a boolean.
 PmlStatus pml_row_set_integer(PmlRow *row, const char *column, int64_t value);
 
-// Sets a cell to text, which may spell a number or an ISO date. NULL is a gap.
+// Sets a cell to text, which may spell a number or an ISO date. NULL is a missing value.
 PmlStatus pml_row_set_text(PmlRow *row, const char *column, const char *value);
 
 // Frees a row.

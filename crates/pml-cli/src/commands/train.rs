@@ -4,7 +4,7 @@ use super::train_summary::Training;
 use crate::console::{Console, print, warn};
 use crate::output::Output;
 use crate::reading::{Reading, read};
-use crate::settings::SettingFlags;
+use crate::settings::Flags;
 use pml::frame::{Column, DataFrame};
 use pml::internal::labeled_read_options;
 use pml::{CrossValidation, Error, Pipeline, PipelineTrainer, Result};
@@ -41,7 +41,7 @@ pub(crate) struct Train {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    settings: SettingFlags,
+    settings: Flags<PipelineTrainer>,
     #[command(flatten)]
     reading: Reading,
 }

@@ -85,3 +85,16 @@ fn the_flags_that_errors_name_exist() {
         assert_eq!(desk.json(words)["columns"].as_array().unwrap().len(), columns, "{words}");
     }
 }
+
+#[test]
+fn the_flags_for_reading_take_their_usual_forms() {
+    let desk = Desk::new();
+    desk.write("t.txt", "007\t\"a\tnil\t04/05/2024\n8\tb\"\t1,5\t06/05/2024\n");
+    let flags = "--delimiter tab --no-header --no-quoting --decimal , --null-words x,nil --null-words y \
+                 --type column_1=integer --date-order dmy --time-zone -05:00 --skip-footer 0";
+    let columns = &desk.json(&format!("inspect t.txt {flags}"))["columns"];
+    let least: Vec<String> = (0..4).map(|at| columns[at]["min"].to_string()).collect();
+    assert_eq!(least, ["7", r#""\"a""#, "1.5", r#""2024-05-04""#]);
+    desk.fails("inspect t.txt --no-header --header", 2, "cannot be used with");
+    desk.fails("inspect t.txt --type column_1=whole", 2, "integer");
+}

@@ -82,12 +82,12 @@ fn a_split_by_time_that_is_far_from_a_fifth_draws_a_warning() {
 fn transformers_go_by_name_in_flags_and_in_params() {
     let desk = Desk::new();
     let train = "train penguins.csv --target species --preset plain --rounds 3";
-    let flags = r#"--transformers island=one_hot_encoder --transformers year={"kind":"imputer","fill":"mean","indicator":true}"#;
+    let flags = r#"--transformers island=one_hot_encoder --transformers body_mass_g={"kind":"imputer","fill":"mean","indicator":true}"#;
     let summary = desk.json(&format!("{train} --out flags {flags}"));
     assert_eq!(summary["encoded_features"], 7 + 2 + 1);
     desk.write(
         "params.json",
-        r#"{"transformers": {"island": "one_hot_encoder", "year": {"kind": "imputer", "fill": "mean", "indicator": true}}}"#,
+        r#"{"transformers": {"island": "one_hot_encoder", "body_mass_g": {"kind": "imputer", "fill": "mean", "indicator": true}}}"#,
     );
     desk.run(&format!("{train} --out params --params params.json"));
     assert_eq!(desk.model_bytes("params"), desk.model_bytes("flags"));

@@ -152,7 +152,7 @@ impl<'a> Sample<'a> {
             row.cells.len() == width
                 || row.has_spare_separator(width)
                 || table[0].has_spare_separator(row.cells.len())
-                || (options.pad_rows && row.cells.len() < width)
+                || (options.pad_rows_or_default() && row.cells.len() < width)
         };
         let broken = matches!(self.fault, Some(Fault { problem: Problem::TextAfterQuote, .. }));
         Some(

@@ -44,8 +44,9 @@ fn separator_line(text: &[u8]) -> Option<(u8, usize)> {
 }
 
 fn choose_delimiter<'a>(text: &'a [u8], options: &ReadOptions, nulls: &NullRule) -> Sample<'a> {
-    let sample =
-        |delimiter| Sample::new(text, Syntax::new(delimiter, options), options.skip_below_header);
+    let sample = |delimiter| {
+        Sample::new(text, Syntax::new(delimiter, options), options.skip_below_header_or_default())
+    };
     let head = &text[..text.len().min(4 * SAMPLE_BYTES)];
     let present =
         DELIMITERS.into_iter().filter(|&delimiter| memchr::memchr(delimiter, head).is_some());
@@ -79,7 +80,7 @@ enum Spaces {
 
 fn split_at_spaces<'a>(text: &'a [u8], options: &ReadOptions) -> Sample<'a> {
     let syntax = Syntax { is_aligned: true, ..Syntax::new(b' ', options) };
-    Sample::new(text, syntax, options.skip_below_header)
+    Sample::new(text, syntax, options.skip_below_header_or_default())
 }
 
 /// Judges a `sample` of `text` that was split at spaces, where no other separator was found.
@@ -92,7 +93,7 @@ fn classify_spaces(
     let line = |row: &Row<'_>| str::from_utf8(&text[row.start..row.end]).unwrap_or_default().trim();
     let width = sample.usual_width();
     let Some((top, rest)) = sample.rows.split_first() else { return Spaces::No };
-    let data = rest.get(options.skip_below_header..).unwrap_or_default();
+    let data = rest.get(options.skip_below_header_or_default()..).unwrap_or_default();
     let data: Vec<&Row<'_>> = data.iter().filter(|row| !is_rule(line(row))).collect();
     // The header may lack a cell for the row names.
     let is_regular = (width - 1..=width).contains(&top.cells.len())
@@ -143,7 +144,8 @@ fn take_sample<'a>(
         let spaces = classify_spaces(&spaced, text, options, nulls);
         return (if spaces == Spaces::Yes { spaced } else { sample }, spaces);
     };
-    let sample = Sample::new(text, Syntax::new(delimiter, options), options.skip_below_header);
+    let sample =
+        Sample::new(text, Syntax::new(delimiter, options), options.skip_below_header_or_default());
     // Between single spaces, an empty cell is a missing value.
     if delimiter == b' ' && sample.regularity(options, nulls) != Some(1.0) {
         let spaced = split_at_spaces(text, options);
@@ -217,7 +219,10 @@ pub(super) fn layout(
     let (sample, spaces) = take_sample(text, stated, options, &nulls);
     let cut_short =
         sample.fault.is_none_or(|fault| matches!(fault.problem, Problem::UnclosedQuote));
-    if more && cut_short && sample.rows.len().saturating_sub(options.skip_below_header) < 4 {
+    if more
+        && cut_short
+        && sample.rows.len().saturating_sub(options.skip_below_header_or_default()) < 4
+    {
         return Ok(None);
     }
     if sample.rows.is_empty() {
@@ -281,20 +286,21 @@ fn layout_from(
     });
     let has_rule = has_header
         && top.cells.len() > 1
-        && options.skip_below_header == 0
+        && options.skip_below_header_or_default() == 0
         && sample
             .rows
             .get(first + 1)
             .is_some_and(|row| is_rule(&String::from_utf8_lossy(&text[row.start..row.end])));
     let skipped = first + usize::from(has_header) + usize::from(has_rule);
-    let skipped = skipped.saturating_add(options.skip_below_header);
+    let skipped = skipped.saturating_add(options.skip_below_header_or_default());
     let (above, data) = sample.rows.split_at(skipped.min(sample.rows.len()));
     let header = match has_header {
         true => fit_to_rows(top, data, syntax.delimiter, options, report),
         false => {
             let is_spare = |row: &Row<'_>| row.has_spare_separator(top.cells.len());
             let widest = data.iter().map(|row| row.cells.len()).max();
-            let width = widest.filter(|_| options.pad_rows || data.iter().all(is_spare));
+            let width =
+                widest.filter(|_| options.pad_rows_or_default() || data.iter().all(is_spare));
             vec![Cow::from(""); width.unwrap_or(top.cells.len())]
         }
     };

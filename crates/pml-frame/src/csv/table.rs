@@ -88,8 +88,8 @@ impl Table {
             width: self.numeric.len(),
             mark: self.decimals.for_plain_numbers(),
             nulls: &self.nulls,
-            keep_empty_rows: options.keep_empty_rows,
-            pad_rows: options.pad_rows,
+            keep_empty_rows: options.keep_empty_rows_or_default(),
+            pad_rows: options.pad_rows_or_default(),
             has_comments: self.has_comments,
         }
     }

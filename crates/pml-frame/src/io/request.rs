@@ -36,10 +36,10 @@ impl ReadOptions {
                 selection.pop();
             }
         }
-        let typed = names::bind(in_file, &self.types.keys().collect::<Vec<_>>());
+        let types = self.types().unwrap_or_default();
+        let typed = names::bind(in_file, &types.keys().collect::<Vec<_>>());
         let typed = typed.map_err(|error| error.context("types"))?;
-        let typed: BTreeMap<usize, &ColumnType> =
-            typed.into_iter().zip(self.types.values()).collect();
+        let typed: BTreeMap<usize, &ColumnType> = typed.into_iter().zip(types.values()).collect();
         let selected = names::bind(in_file, &selection)?.into_iter().zip(&selection);
         let selected = selected.map(|(source, name)| {
             let known = self.expected.get(name);

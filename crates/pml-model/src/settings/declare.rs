@@ -11,6 +11,8 @@
 /// - `auto`: in words, what the preset `auto` takes in place of the default.
 /// - `range`: a `Range`, which the method `check_ranges` enforces.
 ///
+/// Fields that are no flags, and have builders of their own, go in a block `also { .. }` after the struct.
+///
 /// Unstable: for the PML crates only.
 #[doc(hidden)]
 #[macro_export]
@@ -27,12 +29,14 @@ macro_rules! settings {
                 $(range: $range:expr,)?
             })?,
         )*}
+        $(also {$($(#[$other_attribute:meta])* $other:ident: $other_type:ty,)*})?
     ) => {
         $(#[$attribute])*
         #[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
         #[serde(default, deny_unknown_fields)]
         pub struct $name {
-            $(#[serde(skip_serializing_if = "Option::is_none")] $field: Option<$type $(<$($of),*>)?>,)*
+            $(#[serde(skip_serializing_if = "Option::is_none")] pub(crate) $field: Option<$type $(<$($of),*>)?>,)*
+            $($($(#[$other_attribute])* pub(crate) $other: $other_type,)*)?
         }
 
         #[doc(hidden)]
@@ -80,7 +84,10 @@ macro_rules! settings {
             /// These settings, with those that were left out taken from `fallback`.
             #[must_use]
             pub fn or(&self, fallback: &Self) -> Self {
-                Self { $($field: self.$field().or_else(|| fallback.$field()),)* }
+                Self {
+                    $($field: self.$field().or_else(|| fallback.$field()),)*
+                    $($($other: self.$other.clone(),)*)?
+                }
             }
 
             /// Fails on the first setting that is out of its range.
@@ -102,6 +109,7 @@ macro_rules! settings {
     (@kind ; usize) => { $crate::internal::SettingKind::Count };
     (@kind ; u64) => { $crate::internal::SettingKind::Count };
     (@kind ; f64) => { $crate::internal::SettingKind::Number };
+    (@kind ; char) => { $crate::internal::SettingKind::Character };
     (@kind ; bool) => { $crate::internal::SettingKind::Switch };
     (@kind ; Vec usize) => { $crate::internal::SettingKind::Counts };
     (@kind ; Vec String) => { $crate::internal::SettingKind::Columns };

@@ -24,6 +24,10 @@ pub enum SettingKind {
     Switch,
     /// Text, or one of a fixed set of names.
     Name,
+    /// One character.
+    Character,
+    /// A list of words.
+    Words,
     /// A path.
     Folder,
     /// A list of column names.
