@@ -153,7 +153,7 @@ final class PipelineTest extends Support\TestCase
         $scores = Pipeline::crossValidate($data, 'species', 3, ['preset' => 'plain', 'rounds' => 20]);
         self::assertSame(344, array_sum(array_column($scores['folds'], 'rows')));
         self::assertGreaterThan(0.9, $scores['accuracy']['mean']);
-        self::assertFails('setting', 'folds', static fn () => Pipeline::crossValidate($data, 'species', 1));
+        self::assertFails('setting', 'from 2 to 100', static fn () => Pipeline::crossValidate($data, 'species', 1));
         self::assertStringContainsString('<h3>Confusion matrix</h3>', self::species()->report($data));
     }
 
