@@ -26,7 +26,9 @@ pub(crate) fn tool(name: &str, version: &str) -> Result<PathBuf> {
     let program = folder.join("bin").join(name);
     if !program.exists() {
         let mut install = cargo(&format!("install -q --locked --debug {name}@{version} --root"));
-        run(install.arg(&folder).env("CARGO_PROFILE_DEV_DEBUG", "false"))?;
+        install.arg(&folder).env("CARGO_PROFILE_DEV_DEBUG", "false");
+        // A package's own profile may optimise its dependencies.
+        run(install.arg(r#"--config=profile.dev.package."*".opt-level=0"#))?;
     }
     Ok(program)
 }
