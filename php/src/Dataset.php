@@ -12,9 +12,33 @@ use Pml\Internal\Native;
 /** A table of named columns. Each step gives a new table. */
 final class Dataset implements \Countable
 {
-    /** @internal */
-    public function __construct(public readonly Handle $handle)
+    /**
+     * @internal
+     * @param bool $samplesHoldLabel As they do after fromTensors().
+     */
+    public function __construct(
+        public readonly Handle $handle,
+        private readonly ?string $label = null,
+        private readonly bool $samplesHoldLabel = false,
+    ) {
+    }
+
+    /**
+     * Reads a file, and marks the column to predict. A file of nothing but numbers is in tensor mode at
+     * once, and any other in ETL mode until samples() is called.
+     *
+     * @param string|int|null $label A name, or a position from 0. A negative one counts from the end.
+     * @param array<string, mixed> $options Those of read().
+     */
+    public static function fromCSV(string $path, string|int|null $label = null, array $options = []): self
     {
+        $data = self::read($path, $options);
+        if (is_int($label)) {
+            $names = $data->columns();
+            $label = $names[$label < 0 ? count($names) + $label : $label]
+                ?? throw new PmlException("$path: there is no column at position $label", 'setting', $path);
+        }
+        return $label === null ? $data : $data->withLabel($label);
     }
 
     /**
@@ -37,7 +61,8 @@ final class Dataset implements \Countable
      * A column of strings gets the type that it would have in a CSV file.
      *
      * @param iterable<array<array-key, mixed>|object> $rows
-     * @param array<string, mixed> $options `types`, `date_order` and `infer_types`.
+     * @param array<string, mixed> $options `types`, `date_order`, `infer_types`, `columns` and
+     *     `missing_keys_as_gaps`.
      */
     public static function fromRows(iterable $rows, array $options = []): self
     {
@@ -47,14 +72,27 @@ final class Dataset implements \Countable
     /** The columns are named `column_1` and so on, and `label`. */
     public static function fromTensors(Tensor $samples, ?Tensor $labels = null): self
     {
-        return self::make('pml_dataset_from_tensors', $samples->handle, $labels?->handle);
+        $handle = Native::make('PmlDataset', 'pml_dataset_from_tensors', $samples->handle, $labels?->handle);
+        return new self($handle, $labels === null ? null : 'label', samplesHoldLabel: true);
+    }
+
+    /** @param array<array-key, Tensor|list<mixed>> $columns By name: a tensor with one axis, or a list of cells. */
+    public static function fromColumns(array $columns): self
+    {
+        $table = self::fromRows([]);
+        foreach ($columns as $name => $cells) {
+            $table = $table->withColumns(self::ofColumn((string) $name, $cells));
+        }
+        return $table;
     }
 
     /** @param list<self> $tables Their columns are matched by name. */
     public static function stack(array $tables): self
     {
         $handles = array_map(static fn (self $table): Handle => $table->handle, array_values($tables));
-        return self::make('pml_dataset_stack', Native::pointers('PmlDataset', $handles), count($handles));
+        $pointers = Native::pointers('PmlDataset', $handles);
+        $stacked = Native::make('PmlDataset', 'pml_dataset_stack', $pointers, count($handles));
+        return $tables === [] ? new self($stacked) : reset($tables)->alike($stacked);
     }
 
     /** The number of rows. */
@@ -75,15 +113,61 @@ final class Dataset implements \Countable
         return Native::json('pml_dataset_describe', $this->handle);
     }
 
+    /** @return list<string> The names of the columns. */
+    public function columns(): array
+    {
+        return array_map(strval(...), array_keys($this->types()));
+    }
+
+    /** @return array<array-key, string> Each column's type, by its name. */
+    public function types(): array
+    {
+        /** @var array{columns: list<array{name: string, type: string}>} $described */
+        $described = $this->describe();
+        return array_column($described['columns'], 'type', 'name');
+    }
+
+    /** The same table, with the column to predict marked. */
+    public function withLabel(string $column): self
+    {
+        return new self($this->step('label', ['column' => $column])->handle, $this->spelling($column));
+    }
+
+    /** The name of the column to predict. */
+    public function label(): ?string
+    {
+        return $this->label;
+    }
+
+    /** That column as floats, if there is one. Text becomes each row's index in classes(). */
+    public function labels(): ?Tensor
+    {
+        if ($this->label === null || !$this->hasTextLabel()) {
+            return $this->label === null ? null : $this->column($this->label);
+        }
+        return new Tensor(Native::make('TensorC', 'pml_dataset_class_indices', $this->handle, $this->label));
+    }
+
+    /** @return list<int|float|string|bool> The label's distinct values, sorted; none without a label. */
+    public function classes(): array
+    {
+        /** @var list<int|float|string|bool> */
+        return $this->label === null ? [] : Native::json('pml_dataset_classes', $this->handle, $this->label);
+    }
+
+    /** @internal */
+    public function hasTextLabel(): bool
+    {
+        return $this->label !== null && $this->types()[$this->label] === 'text';
+    }
+
     /** @return list<array<array-key, int|float|string|bool|null>> A missing value is null, and a date ISO text. */
     public function toRows(): array
     {
         $json = Native::text('pml_dataset_to_rows', $this->handle);
         /** @var list<array<array-key, int|float|string|bool|null>> $rows */
         $rows = Json::decode($json);
-        /** @var list<array{name: string, type: string}> $columns */
-        $columns = str_contains($json, 'inf"') ? $this->describe()['columns'] : [];
-        foreach ($columns as ['name' => $name, 'type' => $type]) {
+        foreach (str_contains($json, 'inf"') ? $this->types() : [] as $name => $type) {
             foreach ($type === 'float' ? $rows : [] as $at => $row) {
                 if (is_string($row[$name])) {
                     $rows[$at][$name] = $row[$name] === 'inf' ? INF : -INF;
@@ -99,17 +183,31 @@ final class Dataset implements \Countable
         return new Tensor(Native::make('TensorC', 'pml_dataset_column', $this->handle, $name));
     }
 
-    /** Switches to tensor mode, and gives all columns as one matrix. Text is an error. */
+    /**
+     * Switches to tensor mode, and gives the columns as one matrix. Text is an error. A label from
+     * fromCSV() or withLabel() is left out.
+     */
     public function samples(): Tensor
     {
-        return new Tensor(Native::makeTwo('TensorC', 'pml_dataset_tensors', $this->handle, null)[0]);
+        return $this->samplesHoldLabel ? $this->matrices(null)[0] : $this->features();
+    }
+
+    /**
+     * All columns but the label.
+     *
+     * @internal
+     */
+    public function features(): Tensor
+    {
+        $label = $this->label;
+        return $label !== null && $this->hasTextLabel() ? $this->drop([$label])->samples() : $this->matrices($label)[0];
     }
 
     /** @return array{Tensor, Tensor} Like samples(), but with the column $label apart, and second. */
     public function tensors(string $label): array
     {
-        [$samples, $labels] = Native::makeTwo('TensorC', 'pml_dataset_tensors', $this->handle, $label);
-        return [new Tensor($samples), new Tensor($labels)];
+        /** @var array{Tensor, Tensor} */
+        return $this->matrices($label);
     }
 
     /**
@@ -119,8 +217,16 @@ final class Dataset implements \Countable
     public function split(float $validFraction, array $options = []): array
     {
         $json = Json::settings($options);
-        [$train, $valid] = Native::makeTwo('PmlDataset', 'pml_dataset_split', $this->handle, $validFraction, $json);
-        return [new self($train), new self($valid)];
+        $types = ['PmlDataset', 'PmlDataset'];
+        /** @var array{Handle, Handle} $parts */
+        $parts = Native::handles($types, 'pml_dataset_split', $this->handle, $validFraction, $json);
+        return [$this->alike($parts[0]), $this->alike($parts[1])];
+    }
+
+    /** With the columns of $other, each in place of any of its name. */
+    public function withColumns(self $other): self
+    {
+        return $this->alike(Native::make('PmlDataset', 'pml_dataset_with_columns', $this->handle, $other->handle));
     }
 
     /** @param list<string> $columns */
@@ -137,7 +243,9 @@ final class Dataset implements \Countable
 
     public function rename(string $column, string $to): self
     {
-        return $this->step('rename', ['column' => $column, 'to' => $to]);
+        $renamed = $this->step('rename', ['column' => $column, 'to' => $to]);
+        $wasLabel = $this->label !== null && $renamed->label === null;
+        return $wasLabel ? new self($renamed->handle, $to, $this->samplesHoldLabel) : $renamed;
     }
 
     /** @param string $to integer, float, boolean, text, date or timestamp. */
@@ -186,10 +294,53 @@ final class Dataset implements \Countable
         return $this->step('shuffle', ['seed' => $seed]);
     }
 
-    /** @param array<string, mixed> $settings */
-    private function step(string $kind, array $settings): self
+    /**
+     * @internal
+     * @param array<string, mixed> $settings
+     */
+    public function step(string $kind, array $settings): self
     {
-        return self::make('pml_dataset_apply', $this->handle, Json::encode([['kind' => $kind] + $settings]));
+        $json = Json::encode([['kind' => $kind] + $settings]);
+        return $this->alike(Native::make('PmlDataset', 'pml_dataset_apply', $this->handle, $json));
+    }
+
+    /**
+     * A column's name as the table spells it, which may differ in case or spacing.
+     *
+     * @internal
+     */
+    public function spelling(string $column): string
+    {
+        return (new self($this->handle))->select([$column])->columns()[0];
+    }
+
+    /** @param Tensor|list<mixed> $cells */
+    private static function ofColumn(string $name, Tensor|array $cells): self
+    {
+        if (is_array($cells)) {
+            $rows = array_map(static fn (mixed $cell): object => (object) [$name => $cell], $cells);
+            return self::fromRows($rows, ['infer_types' => false]);
+        }
+        if (count($cells->shape()) !== 1) {
+            throw new PmlException("The tensor for the column \"$name\" must have one axis.", 'shape', column: $name);
+        }
+        $matrix = $cells->cast(DType::F64)->copy()->view([$cells->size(), 1]);
+        return self::fromTensors($matrix)->rename('column_1', $name);
+    }
+
+    /** Another table with this one's label, if it still has that column. */
+    private function alike(Handle $handle): self
+    {
+        $table = new self($handle);
+        $keepsLabel = $this->label !== null && isset($table->types()[$this->label]);
+        return $keepsLabel ? new self($handle, $this->label, $this->samplesHoldLabel) : $table;
+    }
+
+    /** @return list<Tensor> The samples, and the labels if there is a $label. */
+    private function matrices(?string $label): array
+    {
+        $handles = array_filter(Native::handles(['TensorC', 'TensorC'], 'pml_dataset_tensors', $this->handle, $label));
+        return array_values(array_map(static fn (Handle $handle): Tensor => new Tensor($handle), $handles));
     }
 
     private static function make(string $function, Handle|Bytes|\FFI\CData|string|int|null ...$arguments): self

@@ -4,15 +4,13 @@ declare(strict_types=1);
 
 namespace Pml;
 
-use Pml\Internal\Native;
-
-/** Boosted trees that choose among classes from tensors. For tables, use a Pipeline. */
-final class GBDTClassifier extends Internal\Boosting
+/** Boosted trees that choose among classes from numbers, alone or as the estimator of a Pipeline. */
+final class GBDTClassifier extends Internal\Boosting implements Interfaces\Classifier
 {
     /** Of shape (N, classes). */
-    public function probabilities(Tensor $samples): Tensor
+    public function probabilities(Tensor|Dataset $samples): Tensor
     {
-        return new Tensor(Native::make('TensorC', 'pml_gbdt_probabilities', $this->handle, $samples->handle));
+        return $this->score('pml_gbdt_probabilities', $samples);
     }
 
     protected static function hasClasses(): bool

@@ -4,7 +4,7 @@ declare(strict_types=1);
 
 namespace Pml;
 
-/** Boosted trees that predict a number from tensors. For tables, use a Pipeline. */
+/** Boosted trees that predict a number from numbers, alone or as the estimator of a Pipeline. */
 final class GBDTRegressor extends Internal\Boosting
 {
     protected static function hasClasses(): bool

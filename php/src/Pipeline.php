@@ -4,10 +4,18 @@ declare(strict_types=1);
 
 namespace Pml;
 
+use Pml\Interfaces\Estimator;
+use Pml\Interfaces\Transformer;
 use Pml\Internal\Bytes;
+use Pml\Internal\FittedPipeline;
 use Pml\Internal\Handle;
+use Pml\Internal\Job;
 use Pml\Internal\Json;
 use Pml\Internal\Native;
+use Pml\Internal\PipelineTraining;
+use Pml\Internal\State;
+use Pml\Internal\Storable;
+use Pml\Transformers\BuiltInTransformer;
 
 /**
  * A schema, fitted transformers and a model: all that it takes to score raw rows.
@@ -17,42 +25,104 @@ use Pml\Internal\Native;
  * and reported to Warnings.
  *
  * @phpstan-import-type Tolerated from Predictions
+ * @phpstan-type Rows iterable<array<array-key, mixed>|object>
  */
-final class Pipeline
+final class Pipeline implements Storable
 {
-    /** @var list<int|float|string|bool>|null */
-    private ?array $classes = null;
+    /** Null unless it was made with `new`. */
+    private ?PipelineTraining $training;
+    private ?FittedPipeline $fitted = null;
 
-    private function __construct(private readonly Handle $handle)
+    /**
+     * A pipeline to train(). Columns without a transformer get those of their role.
+     *
+     * @param list<Transformer|BuiltInTransformer> $transformers
+     * @param Estimator|null $estimator Without one, $settings choose the model.
+     * @param array<string, mixed> $settings Those of `pml train`.
+     */
+    public function __construct(array $transformers = [], ?Estimator $estimator = null, array $settings = [])
     {
+        $this->training = new PipelineTraining(array_values($transformers), $estimator, $settings);
     }
 
     /**
      * Learns to predict the column $target from the others, stopping early on $validation.
      *
+     * @param Dataset|Rows $data
      * @param array<string, mixed> $settings Those of `pml train`.
+     * @param Dataset|Rows|null $validation
+     * @param (callable(Progress): mixed)|null $progress Returning false cancels.
+     * @param self|null $start Keeps its transformers and trees, and adds more trees.
      */
-    public static function fit(Dataset $data, string $target, array $settings = [], ?Dataset $validation = null): self
-    {
-        return self::make('pml_pipeline_fit', $data->handle, $target, $validation?->handle, Json::settings($settings));
+    public static function fit(
+        Dataset|iterable $data,
+        string $target,
+        array $settings = [],
+        Dataset|iterable|null $validation = null,
+        ?callable $progress = null,
+        ?self $start = null,
+    ): self {
+        $validation = $validation === null ? null : self::table($validation);
+        $training = new PipelineTraining([], null, $settings);
+        $earlier = $start?->builtIn('start');
+        return self::over($training->run(self::table($data), $target, $validation, $progress, $earlier));
+    }
+
+    /**
+     * Trains what the constructor was given, to predict $target or else the table's label.
+     *
+     * @param Dataset|Rows $data
+     * @param Dataset|Rows|null $validation
+     * @param (callable(Progress): mixed)|null $progress Returning false cancels.
+     */
+    public function train(
+        Dataset|iterable $data,
+        ?string $target = null,
+        Dataset|iterable|null $validation = null,
+        ?callable $progress = null,
+    ): self {
+        $training = $this->training ?? throw new PmlException('Only a pipeline from `new` can train().', 'setting');
+        $data = self::table($data);
+        $target ??= $data->label() ?? throw new PmlException('Name the target, or give the table a label.', 'setting');
+        $validation = $validation === null ? null : self::table($validation);
+        // If training fails, parts of the user's may no longer fit the earlier model.
+        $this->fitted = null;
+        $this->fitted = $training->run($data, $target, $validation, $progress);
+        return $this;
     }
 
     /**
      * Repeats the whole training on $folds folds.
      *
+     * @param Dataset|Rows $data
      * @param array<string, mixed> $settings Those of `pml train`.
+     * @param (callable(Progress): mixed)|null $progress Returning false cancels.
      * @return array<array-key, mixed> The scores of the `folds`, and under each score's name its `mean` and `std`.
      */
-    public static function crossValidate(Dataset $data, string $target, int $folds = 5, array $settings = []): array
-    {
-        $json = Json::settings($settings);
-        return Native::json('pml_pipeline_cross_validate', $data->handle, $target, max($folds, 0), $json);
+    public static function crossValidate(
+        Dataset|iterable $data,
+        string $target,
+        int $folds = 5,
+        array $settings = [],
+        ?callable $progress = null,
+    ): array {
+        $arguments = [self::table($data)->handle, $target, max($folds, 0), Json::settings($settings)];
+        return $progress === null
+            ? Native::json('pml_pipeline_cross_validate', ...$arguments)
+            : Native::json('pml_job_scores', Job::run('pml_job_cross_validate', $arguments, $progress));
     }
 
-    /** With $cache, the process keeps the model between requests until the one in $folder is replaced. */
-    public static function load(string $folder, bool $cache = true): self
+    /**
+     * @param bool $cache Keeps the model between requests, until the one in $folder is replaced.
+     * @param bool $mapped Leaves trees and weights in their files, so that processes share one copy. Writing to
+     *     those files meanwhile, as `cp` does, can kill the process; save() is safe.
+     * @param list<class-string> $allowed The classes of any parts of your own.
+     */
+    public static function load(string $folder, bool $cache = true, bool $mapped = false, array $allowed = []): self
     {
-        return self::make($cache ? 'pml_pipeline_load_cached' : 'pml_pipeline_load', $folder);
+        $options = Json::settings(['cache' => $cache, 'mapped' => $mapped, 'foreign' => true]);
+        $handle = Native::make('PmlPipeline', 'pml_pipeline_open', $folder, $options);
+        return self::over(FittedPipeline::loaded($handle, $allowed));
     }
 
     /** Lets go of the models that load() kept. */
@@ -61,9 +131,10 @@ final class Pipeline
         Native::call('pml_pipeline_clear_cache');
     }
 
-    public static function fromBytes(string $bytes): self
+    /** @param list<class-string> $allowed The classes of any parts of your own. */
+    public static function fromBytes(string $bytes, array $allowed = []): self
     {
-        return self::make('pml_pipeline_from_bytes', new Bytes($bytes));
+        return self::fromStored(['model' => State::make('pml_state_from_bytes', new Bytes($bytes))], $allowed);
     }
 
     /**
@@ -73,18 +144,31 @@ final class Pipeline
      */
     public static function import(string $path, array $options = []): self
     {
-        return self::make('pml_pipeline_import', $path, Json::settings($options));
+        $handle = Native::make('PmlPipeline', 'pml_pipeline_import', $path, Json::settings($options));
+        return self::over(new FittedPipeline($handle));
     }
 
     /** Saves atomically. The folder must be missing, empty or a PML model. */
     public function save(string $folder): void
     {
-        Native::call('pml_pipeline_save', $this->handle, $folder);
+        Native::call('pml_pipeline_save', $this->fitted()->whole(), $folder);
     }
 
     public function toBytes(): string
     {
-        return Native::text('pml_pipeline_to_bytes', $this->handle);
+        return Native::text('pml_pipeline_to_bytes', $this->fitted()->whole());
+    }
+
+    /** The same pipeline, but a key that a row lacks is a missing value, and no error. */
+    public function withMissingKeysAsGaps(bool $asGaps = true): self
+    {
+        return self::over($this->fitted()->withOptions(['missing_keys_as_gaps' => $asGaps]));
+    }
+
+    /** The same pipeline, but a cell unlike those of training is an error, and no warning. */
+    public function withStrict(bool $strict = true): self
+    {
+        return self::over($this->fitted()->withOptions(['strict' => $strict]));
     }
 
     /**
@@ -95,12 +179,19 @@ final class Pipeline
      */
     public function read(string $path, array $options = []): Dataset
     {
+        $fitted = $this->fitted();
+        if ($fitted->transformers !== null) {
+            // The library knows only the columns that those transformers give. Text keeps its spelling.
+            /** @var array{types?: array<array-key, string>} $options */
+            $types = ($options['types'] ?? []) + array_intersect($fitted->inputs(), ['text']);
+            return Dataset::read($path, ['types' => $types] + $options);
+        }
         $json = Json::settings($options);
-        return new Dataset(Native::make('PmlDataset', 'pml_pipeline_read', $this->handle, $path, $json));
+        return new Dataset(Native::make('PmlDataset', 'pml_pipeline_read', $fitted->handle, $path, $json));
     }
 
     /**
-     * @param Dataset|iterable<array<array-key, mixed>|object> $rows
+     * @param Dataset|Rows $rows
      * @return list<int|float|string|bool> Each row's number, or its label with the type of training.
      */
     public function predict(Dataset|iterable $rows): array
@@ -109,7 +200,25 @@ final class Pipeline
     }
 
     /**
-     * @param Dataset|iterable<array<array-key, mixed>|object> $rows
+     * Like predict(), but each prediction is under the key of its row.
+     *
+     * @param iterable<array-key, array<array-key, mixed>|object> $rows
+     * @return array<array-key, int|float|string|bool>
+     */
+    public function predictKeyed(iterable $rows): array
+    {
+        $keyed = [];
+        foreach ($rows as $key => $row) {
+            if (isset($keyed[$key])) {
+                throw new PmlException("Two rows have the key \"$key\".", row: count($keyed) + 1);
+            }
+            $keyed[$key] = $row;
+        }
+        return array_combine(array_keys($keyed), $this->predict($keyed));
+    }
+
+    /**
+     * @param Dataset|Rows $rows
      * @return list<list<float>> For each row, in the order of classes().
      */
     public function probabilities(Dataset|iterable $rows): array
@@ -120,11 +229,11 @@ final class Pipeline
     /**
      * Labels and probabilities at once, with what was tolerated. It reports nothing to Warnings.
      *
-     * @param Dataset|iterable<array<array-key, mixed>|object> $rows
+     * @param Dataset|Rows $rows
      */
     public function score(Dataset|iterable $rows): Predictions
     {
-        $scored = $this->run($rows);
+        $scored = $this->fitted()->score($rows);
         /** @var list<Tolerated> $tolerated */
         $tolerated = Native::json('pml_predictions_tolerated', $scored);
         /** @var list<string> $warnings */
@@ -143,8 +252,9 @@ final class Pipeline
     public function predictBatches(string $path, array $options = []): \Generator
     {
         $json = Json::settings($options);
-        $batches = Native::make('PmlBatches', 'pml_pipeline_predict_batches', $this->handle, $path, $json);
-        while (($batch = Native::next('PmlDataset', 'pml_batches_next', $batches)) !== null) {
+        $pipeline = $this->builtIn('predictBatches()');
+        $batches = Native::make('PmlBatches', 'pml_pipeline_predict_batches', $pipeline, $path, $json);
+        while (($batch = Native::handles(['PmlDataset'], 'pml_batches_next', $batches)[0]) !== null) {
             yield new Dataset($batch);
         }
         Warnings::reportBatches($batches);
@@ -154,68 +264,155 @@ final class Pipeline
      * The SHAP values of boosted trees: `base`, and each used column's contribution. With more than
      * two classes, each row gets a row for each `class`.
      *
-     * @param Dataset|iterable<array<array-key, mixed>|object> $rows
+     * @param Dataset|Rows $rows
      */
     public function explain(Dataset|iterable $rows): Dataset
     {
-        $rows = $rows instanceof Dataset ? $rows : iterator_to_array($rows, false);
-        // Before it is a table, which would take a column that some rows lack for a missing value.
-        $this->runAndWarn($rows);
-        if (!$rows instanceof Dataset) {
-            $rows = Dataset::fromRows($rows, ['infer_types' => false]);
-        }
-        return new Dataset(Native::make('PmlDataset', 'pml_pipeline_explain', $this->handle, $rows->handle));
+        $fitted = $this->fitted();
+        $table = $fitted->table($rows);
+        $explained = new Dataset(Native::make('PmlDataset', 'pml_pipeline_explain', $fitted->handle, $table->handle));
+        Warnings::report(Native::make('PmlPredictions', 'pml_pipeline_predict', $fitted->handle, $table->handle));
+        return $explained;
     }
 
     /**
+     * @param Dataset|Rows $data
+     * @param string|null $target The column with the truth, if it is not the one of training.
+     * @param string|null $weight The column of row weights.
      * @return array{warnings?: list<string>, ...<string, int|float>}
      *     `rows`, and each score that has a meaning, such as `rmse`. If there are any, as for a model that
      *     does not beat a constant guess, also `warnings`.
      */
-    public function evaluate(Dataset $data): array
+    public function evaluate(Dataset|iterable $data, ?string $target = null, ?string $weight = null): array
     {
+        $table = $this->labelled($data, $target, $weight);
         /** @var array{warnings?: list<string>, ...<string, int|float>} */
-        return Native::json('pml_pipeline_evaluate', $this->handle, $data->handle);
+        return Native::json('pml_pipeline_evaluate', $this->fitted()->readyFor($table), $table->handle);
+    }
+
+    /**
+     * @param Dataset|Rows $data As for evaluate().
+     * @return array<array-key, float> How much the loss rises when each column is shuffled.
+     */
+    public function permutationImportance(Dataset|iterable $data, ?string $target = null, ?string $weight = null): array
+    {
+        $table = $this->labelled($data, $target, $weight);
+        /** @var list<array{name: string, importance: float}> $columns */
+        $columns = Native::json('pml_pipeline_permutation_importance', $this->fitted()->handle, $table->handle, 0);
+        return array_column($columns, 'importance', 'name');
     }
 
     /** The page of `pml report`, as HTML. An imported model needs the name of its $target. */
     public function report(Dataset $data, ?string $target = null): string
     {
-        return Native::text('pml_pipeline_report', $this->handle, $data->handle, $target);
+        $fitted = $this->fitted();
+        return Native::text('pml_pipeline_report', $fitted->handle, $fitted->table($data)->handle, $target);
+    }
+
+    /** @return list<Transformer> Those of your own, as they were fitted. */
+    public function transformers(): array
+    {
+        return array_column($this->fitted()->transformers->steps ?? [], 'transformer');
+    }
+
+    /** The trained estimator, if PHP runs it. */
+    public function estimator(): ?Estimator
+    {
+        return $this->fitted()->estimator;
     }
 
     /** @return list<int|float|string|bool> The labels in the order of the probabilities; none for regression. */
     public function classes(): array
     {
-        /** @var list<int|float|string|bool> $classes */
-        $classes = $this->classes ?? Native::json('pml_pipeline_classes', $this->handle);
-        return $this->classes = $classes;
+        return $this->fitted()->classes();
     }
 
     /** @return array<array-key, mixed> Its `target` and `columns`, and training's `validation` and `warnings`. */
     public function describe(): array
     {
-        return Native::json('pml_pipeline_describe', $this->handle);
+        return Native::json('pml_pipeline_describe', $this->fitted()->handle);
     }
 
     /** Equal for equal pipelines, before a save and after a load. */
     public function fingerprint(): string
     {
-        return Native::text('pml_pipeline_fingerprint', $this->handle);
+        return Native::text('pml_pipeline_fingerprint', $this->fitted()->whole());
     }
 
-    /** @param Dataset|iterable<array<array-key, mixed>|object> $rows */
-    private function run(Dataset|iterable $rows): Handle
+    public function toStored(): array
     {
-        return $rows instanceof Dataset
-            ? Native::make('PmlPredictions', 'pml_pipeline_predict', $this->handle, $rows->handle)
-            : Native::make('PmlPredictions', 'pml_pipeline_predict_rows', $this->handle, Json::rows($rows));
+        if ($this->fitted !== null) {
+            return ['model' => State::make('pml_pipeline_to_state', $this->fitted->whole())];
+        }
+        return $this->training === null ? [] : [
+            'transformers' => $this->training->transformers,
+            'estimator' => $this->training->estimator,
+            'settings' => $this->training->settings,
+        ];
     }
 
-    /** @param Dataset|iterable<array<array-key, mixed>|object> $rows */
+    public static function fromStored(array $values, array $allowed): static
+    {
+        /**
+         * @var array{
+         *     model?: State, transformers?: list<Transformer|BuiltInTransformer>, estimator?: ?Estimator,
+         *     settings?: array<string, mixed>
+         * } $values
+         */
+        if (!isset($values['model'])) {
+            return new self($values['transformers'] ?? [], $values['estimator'] ?? null, $values['settings'] ?? []);
+        }
+        $handle = Native::make('PmlPipeline', 'pml_pipeline_from_state', $values['model']->handle);
+        return self::over(FittedPipeline::loaded($handle, $allowed));
+    }
+
+    private static function over(FittedPipeline $fitted): self
+    {
+        $pipeline = new self();
+        $pipeline->training = null;
+        $pipeline->fitted = $fitted;
+        return $pipeline;
+    }
+
+    private function fitted(): FittedPipeline
+    {
+        return $this->fitted ?? throw new PmlException('The pipeline is not trained yet; call train() first.', 'model');
+    }
+
+    /** The library's pipeline, for a job that it does alone. */
+    private function builtIn(string $job): Handle
+    {
+        if ($this->fitted()->hasOwnParts()) {
+            throw new PmlException("$job takes no pipeline with parts of your own.", 'setting');
+        }
+        return $this->fitted()->handle;
+    }
+
+    /** @param Dataset|Rows $rows */
+    private static function table(Dataset|iterable $rows): Dataset
+    {
+        return $rows instanceof Dataset ? $rows : Dataset::fromRows($rows);
+    }
+
+    /** @param Dataset|Rows $data */
+    private function labelled(Dataset|iterable $data, ?string $target, ?string $weight): Dataset
+    {
+        /** @var array{target: ?string} $described */
+        $described = $this->describe();
+        $trained = $described['target'];
+        $target ??= $trained ?? ($data instanceof Dataset ? $data->label() : null);
+        $table = $this->fitted()->table($data, array_values(array_filter([$target, $weight], is_string(...))));
+        if ($target !== null && $trained !== null && $target !== $trained) {
+            $table = $table->withColumns($table->select([$target])->rename($target, $trained));
+        }
+        $table = $target === null ? $table : $table->withLabel($target);
+        return $weight === null ? $table : $table->step('weight', ['column' => $weight]);
+    }
+
+    /** @param Dataset|Rows $rows */
     private function runAndWarn(Dataset|iterable $rows): Handle
     {
-        $scored = $this->run($rows);
+        $scored = $this->fitted()->score($rows);
         Warnings::report($scored);
         return $scored;
     }
@@ -249,10 +446,5 @@ final class Pipeline
         /** @var array<int, float> $values */
         $values = unpack('d*', Native::copied('double', $count, $function, $scored));
         return array_values($values);
-    }
-
-    private static function make(string $function, Handle|Bytes|string|null ...$arguments): self
-    {
-        return new self(Native::make('PmlPipeline', $function, ...$arguments));
     }
 }

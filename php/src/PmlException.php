@@ -8,8 +8,8 @@ namespace Pml;
 final class PmlException extends \RuntimeException
 {
     /**
-     * @param string $kind argument, io, parse, shape, setting, data, model, limit or internal; or
-     *     library, if the library cannot be loaded. More may follow.
+     * @param string $kind argument, io, parse, shape, setting, data, model, limit or internal;
+     *     cancelled; or library, if the library cannot be loaded. More may follow.
      * @param int|null $dataLine The line of $dataFile, counted from 1.
      * @param int|null $row The row of the data, counted from 1.
      */

@@ -31,6 +31,17 @@ final class Tensor
         return self::make('pml_tensor_from_buffer', $code, $lengths, count($shape), new Bytes($bytes));
     }
 
+    /**
+     * A tensor of a safetensors file that stays in the file, so that processes share it. Writing to the
+     * file while the tensor lives, as `cp` does, can kill the process.
+     *
+     * @param string|TensorFile $file A path, or what TensorFile::map() gave.
+     */
+    public static function fromMmap(string|TensorFile $file, string $name): self
+    {
+        return (is_string($file) ? TensorFile::map($file) : $file)->get($name);
+    }
+
     /** @param list<int> $shape */
     public static function zeros(array $shape, DType $dtype = DType::F64): self
     {
@@ -64,6 +75,12 @@ final class Tensor
             }
         }
         throw new PmlException("This package is too old for the tensor's dtype; update it.", 'library');
+    }
+
+    /** Whether the elements lie in a mapped file. */
+    public function isMapped(): bool
+    {
+        return Native::integer('bool', 'pml_tensor_is_mapped', $this->handle) === 1;
     }
 
     /** The number of elements. */

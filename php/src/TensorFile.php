@@ -40,6 +40,21 @@ final class TensorFile
         return new self(Native::make('PmlTensorFile', 'pml_tensor_file_map', $path));
     }
 
+    /** @return list<string> */
+    public function names(): array
+    {
+        /** @var array{tensors: list<array{name: string}>} $described */
+        $described = $this->describe();
+        return array_column($described['tensors'], 'name');
+    }
+
+    /** @return array<array-key, Tensor> By name. */
+    public function tensors(): array
+    {
+        $names = $this->names();
+        return array_combine($names, array_map($this->get(...), $names));
+    }
+
     public function get(string $name): Tensor
     {
         return new Tensor(Native::make('TensorC', 'pml_tensor_file_get', $this->handle, $name));

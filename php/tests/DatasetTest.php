@@ -9,6 +9,33 @@ use Pml\Tensor;
 
 final class DatasetTest extends Support\TestCase
 {
+    public function testALabelIsKeptApartFromTheSamplesThroughEveryStep(): void
+    {
+        file_put_contents($numbers = $this->path('numbers.csv'), "a,y,b\n1,5,2\n3,6,4\n");
+        $data = Dataset::fromCSV($numbers, 'y');
+        self::assertTrue($data->isTensorMode());
+        self::assertSame([[1.0, 2.0], [3.0, 4.0]], $data->samples()->toArray());
+        self::assertSame([6.0], $data->rename('y', 'z')->filter('a', 'greater', 1)->labels()->toArray());
+        self::assertSame('b', Dataset::fromCSV($numbers, -1)->label());
+        self::assertNull($data->drop(['y'])->labels());
+        self::assertSame([2, 3], Dataset::fromCSV($numbers)->samples()->shape());
+        self::assertFails('data', 'no column "nope"', static fn () => Dataset::fromCSV($numbers, 'nope'));
+    }
+
+    public function testAnyOtherTableWaitsInEtlModeUntilItsSamplesAreNeeded(): void
+    {
+        file_put_contents($mixed = $this->path('mixed.csv'), "day,y\n1970-01-02,5\n1970-01-03,6\n");
+        $data = Dataset::fromCSV($mixed, 'y');
+        self::assertSame([5.0, 6.0], $data->labels()->toArray());
+        self::assertFalse($data->isTensorMode());
+        self::assertSame([[86400.0], [172800.0]], $data->samples()->toArray());
+        self::assertTrue($data->isTensorMode());
+
+        $words = Dataset::fromColumns(['x' => [1, 2, 3], 'y' => ['dog', 'cat', 'dog']])->withLabel('y');
+        self::assertSame([['cat', 'dog'], [1.0, 0.0, 1.0]], [$words->classes(), $words->labels()->toArray()]);
+        self::assertSame([3, 1], $words->samples()->shape());
+    }
+
     public function testNumbersTakeTheFastPathAndTextFallsBack(): void
     {
         self::assertTrue(Dataset::fromBytes("a,b\n1,2\n")->isTensorMode());

@@ -7,7 +7,7 @@ use std::process::Command;
 const SUITES: &str = "\
 cargo xtask bench pipeline [ROWS]       read, transform, fit, save, load and predict; needs only Rust
 cargo xtask bench open                  opening a 1 GB safetensors file against reading it; only Rust
-cargo xtask bench php                   one row from PHP, and loading in a php-fpm request
+cargo xtask bench php                   rows from PHP; loading and sharing models under php-fpm
 cargo xtask bench tensor [--json]       tensor operations against NumPy and PyTorch
 cargo xtask bench speed [TABLE]...      boosting against LightGBM, XGBoost, scikit-learn and CatBoost
 cargo xtask bench accuracy [TABLE]...   no settings, against CatBoost with none

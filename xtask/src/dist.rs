@@ -3,43 +3,52 @@
 use crate::shell::{Result, cargo, output, root, run, target};
 use std::env::consts::{ARCH, DLL_PREFIX, DLL_SUFFIX, EXE_SUFFIX, OS};
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 /// The tracked files that go in under their own paths.
-const SOURCES: &str = "README.md ARCHITECTURE.md LICENSE-APACHE LICENSE-MIT data docs php/src \
-                       php/examples php/autoload.php php/preload.php php/composer.json";
+const SOURCES: &str = "README.md ARCHITECTURE.md LICENSE-APACHE LICENSE-MIT composer.json data docs \
+                       php/src php/examples php/autoload.php php/preload.php php/composer.json";
 const COMPLETIONS: [(&str, &str); 3] =
     [("bash", "pml.bash"), ("zsh", "_pml"), ("fish", "pml.fish")];
 
 pub(crate) fn dist() -> Result {
     run(&mut cargo("build --release --locked"))?;
+    let release = target().join("release");
+    let archive = pack_and_try(&release, &release, &target().join("dist"))?;
+    println!("{}", archive.display());
+    Ok(())
+}
+
+/// The same from what `cargo test` has built, which spares CI an optimised build.
+pub(crate) fn try_test_build() -> Result {
+    let debug = target().join("debug");
+    pack_and_try(&debug, &debug.join("deps"), &debug.join("dist")).map(drop)
+}
+
+fn pack_and_try(programs: &Path, libraries: &Path, dist: &Path) -> Result<PathBuf> {
     let name = format!("pml-{}-{ARCH}-{OS}", env!("CARGO_PKG_VERSION"));
-    let dist = target().join("dist");
     let folder = dist.join(&name);
     let archive = dist.join(format!("{name}.tar.gz"));
     clear(&folder)?;
-    gather(&folder)?;
-    run(Command::new("tar").arg("-czf").arg(&archive).arg("-C").arg(&dist).arg(&name))?;
+    gather(programs, libraries, &folder)?;
+    run(Command::new("tar").arg("-czf").arg(&archive).arg("-C").arg(dist).arg(&name))?;
 
     // Outside the clone, where the package cannot fall back on the build folder.
     let elsewhere = std::env::temp_dir().join(format!("{name}-{}", std::process::id()));
     fs::create_dir(&elsewhere).map_err(failed(&elsewhere))?;
     let tried = run(Command::new("tar").arg("-xzf").arg(&archive).arg("-C").arg(&elsewhere))
-        .and_then(|()| try_out(&elsewhere.join(&name)));
+        .and_then(|()| try_out(&elsewhere.join(&name)))
+        .and_then(|()| try_with_composer(&archive, &elsewhere.join("artifacts")));
     clear(&elsewhere)?;
-    tried.map(|()| println!("{}", archive.display()))
+    tried.map(|()| archive)
 }
 
-fn gather(folder: &Path) -> Result {
-    let release = target().join("release");
-    let built = [
-        ("bin", format!("pml{EXE_SUFFIX}")),
-        ("lib", format!("{DLL_PREFIX}pml_ffi{DLL_SUFFIX}")),
-        ("lib", "libpml_ffi.a".into()),
-    ];
-    for (place, file) in &built {
-        copy(&release.join(file), &folder.join(place).join(file))?;
+fn gather(programs: &Path, libraries: &Path, folder: &Path) -> Result {
+    let command = programs.join(format!("pml{EXE_SUFFIX}"));
+    copy(&command, &folder.join(format!("bin/pml{EXE_SUFFIX}")))?;
+    for file in [&format!("{DLL_PREFIX}pml_ffi{DLL_SUFFIX}"), "libpml_ffi.a"] {
+        copy(&libraries.join(file), &folder.join("lib").join(file))?;
     }
     for file in ["include/pml.h", "examples/penguins.c"] {
         copy(&root().join("crates/pml-ffi").join(file), &folder.join(file))?;
@@ -49,7 +58,7 @@ fn gather(folder: &Path) -> Result {
     let completions = folder.join("completions");
     fs::create_dir(&completions).map_err(failed(&completions))?;
     COMPLETIONS.into_iter().try_for_each(|(shell, file)| {
-        let script = output(Command::new(release.join("pml")).args(["completions", shell]))?;
+        let script = output(Command::new(&command).args(["completions", shell]))?;
         fs::write(completions.join(file), script).map_err(failed(&completions))
     })
 }
@@ -67,6 +76,16 @@ fn try_out(folder: &Path) -> Result {
         }
     }
     Ok(())
+}
+
+/// Installs the archive into a fresh project, which trains, and scores under php-fpm.
+fn try_with_composer(archive: &Path, artifacts: &Path) -> Result {
+    copy(archive, &artifacts.join("pml.tar.gz"))?;
+    let mut php = Command::new("php");
+    match output(php.args(["php/tests/scripts/composer.php", "artifact"]).arg(artifacts))?.trim() {
+        "Gentoo, mapped in fpm-fcgi" => Ok(()),
+        other => Err(format!("the project that Composer made answered: {other}")),
+    }
 }
 
 fn copy(from: &Path, to: &Path) -> Result {

@@ -21,7 +21,7 @@ cargo xtask test [--interop]   unit, property and doc tests, crate edges and mod
 cargo xtask lint               rustfmt, clippy, ruff, mypy, PHP_CodeSniffer and Mago
 cargo xtask features           checks each crate alone, and with no feature and each one
 cargo xtask semver BASE        fails if the Rust API or the C header breaks that of the git revision BASE
-cargo xtask dist               an archive of the command, the library and the PHP package; needs PHP to try it
+cargo xtask dist               an archive of the command, the library and the PHP package; needs php-fpm and Composer to try it
 cargo xtask header             generates crates/pml-ffi/include/pml.h
 cargo xtask bench SUITE ...    see docs/benchmarks.md; without a suite, lists them";
 
@@ -53,7 +53,8 @@ fn test() -> Result {
 fn interop() -> Result {
     php::check_style()?;
     let mut tests = cargo("test --workspace --test interop");
-    run(tests.env("PML_PYTHON", python::with_peers()?).env("TORCH_PYTHON", python::with_torch()?))
+    run(tests.env("PML_PYTHON", python::with_peers()?).env("TORCH_PYTHON", python::with_torch()?))?;
+    dist::try_test_build()
 }
 
 fn lint() -> Result {

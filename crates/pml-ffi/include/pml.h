@@ -89,6 +89,10 @@ typedef struct PmlDataset PmlDataset;
 // Boosted trees that take tensors. For tables, use a PmlPipeline.
 typedef struct PmlGbdt PmlGbdt;
 
+// Training that runs on a thread of its own. Follow it with pml_job_next, and then take its result.
+// Freeing it cancels it.
+typedef struct PmlJob PmlJob;
+
 // A network with its weights. For tables, use a PmlPipeline with the model "mlp".
 typedef struct PmlNetwork PmlNetwork;
 
@@ -104,6 +108,10 @@ typedef struct PmlRow PmlRow;
 // Layers in a row, with a loss and an optimizer. A PmlTrainer fits it.
 typedef struct PmlSequential PmlSequential;
 
+// A part of a saved model: settings, tensors, blobs and child parts, each under a key. It also
+// carries named tensors, such as a network's weights. docs/format.md has the rules.
+typedef struct PmlState PmlState;
+
 // An open safetensors file.
 typedef struct PmlTensorFile PmlTensorFile;
 
@@ -112,6 +120,9 @@ typedef struct PmlTrainer PmlTrainer;
 
 // Samples with their target, for pml_gbdt_fit and pml_trainer_fit.
 typedef struct PmlTrainingData PmlTrainingData;
+
+// Binned samples to grow trees on, for a boosting loop of your own.
+typedef struct PmlTreeLearner PmlTreeLearner;
 
 // The read-only front of a tensor that the library owns. Pass the pointer that you were given,
 // never a copy of the struct. The library writes these fields and never reads them.
@@ -159,6 +170,12 @@ PmlStatus pml_dataset_describe(const PmlDataset *dataset, PmlBuffer **out);
 // One column as doubles, with NaN for a missing value.
 PmlStatus pml_dataset_column(const PmlDataset *dataset, const char *name, TensorC **out);
 
+// The distinct values of a column, as a JSON array in the order of a classifier's probabilities.
+PmlStatus pml_dataset_classes(const PmlDataset *dataset, const char *name, PmlBuffer **out);
+
+// Each row's index among those classes, as doubles.
+PmlStatus pml_dataset_class_indices(const PmlDataset *dataset, const char *name, TensorC **out);
+
 // Switches the dataset to tensor mode, and gives the column `label` and, as (N, D) samples, all
 // others. For samples alone, pass NULL as `label` and `labels`. Text is an error.
 PmlStatus pml_dataset_tensors(PmlDataset *dataset,
@@ -185,8 +202,11 @@ PmlStatus pml_dataset_from_bytes(const void *bytes,
 
 // A table from a JSON array of objects. A key that a row lacks is a missing value. A column of
 // strings gets the type that it would have in a CSV file. Options: `types` by column,
-// `date_order`, and `infer_types` (false keeps strings as text).
-PmlStatus pml_dataset_from_rows(const char *rows, const char *options, PmlDataset **out);
+// `date_order`, and `infer_types` (false keeps strings as text). `columns` lists the only keys to take,
+// and each row must then have them all, unless `missing_keys_as_gaps` is set.
+PmlStatus pml_dataset_from_rows(const char *rows,
+                                const char *options,
+                                PmlDataset **out);
 
 // Wraps float samples of shape (N, D) and N labels, which may be NULL, without a copy. The columns
 // are named column_1 and so on, and label.
@@ -199,6 +219,11 @@ PmlStatus pml_dataset_from_arrow(struct ArrowArrayStream *stream, PmlDataset **o
 // A new table: `dataset` after a JSON array of steps, such as
 // `[{"kind": "select", "columns": ["a", "b"]}, "drop_nulls"]`. docs/c.md lists them.
 PmlStatus pml_dataset_apply(const PmlDataset *dataset, const char *steps, PmlDataset **out);
+
+// `dataset` with the columns of `other`, each in place of any of its name.
+PmlStatus pml_dataset_with_columns(const PmlDataset *dataset,
+                                   const PmlDataset *other,
+                                   PmlDataset **out);
 
 // The rows of `count` tables, whose columns are matched by name.
 PmlStatus pml_dataset_stack(const PmlDataset *const *datasets, size_t count, PmlDataset **out);
@@ -238,8 +263,76 @@ PmlStatus pml_gbdt_save(const PmlGbdt *gbdt, const char *folder);
 // Loads what pml_gbdt_save wrote.
 PmlStatus pml_gbdt_load(const char *folder, PmlGbdt **out);
 
+// What pml_gbdt_save would write, to be saved inside another part.
+PmlStatus pml_gbdt_to_state(const PmlGbdt *gbdt, PmlState **out);
+
+// Builds and validates boosted trees from such a part.
+PmlStatus pml_gbdt_from_state(const PmlState *state, PmlGbdt **out);
+
 // Frees boosted trees.
 PmlStatus pml_gbdt_free(PmlGbdt *gbdt);
+
+// Waits for the job's next step. At its end `is_running` turns false, and the status is the job's.
+PmlStatus pml_job_next(PmlJob *job, bool *is_running);
+
+// What that step reports: `done` of at most `total` rounds or epochs, and the validation `score` or
+// NaN. `stage` is in words for a person, and lasts until the next step. Any of them may be NULL.
+PmlStatus pml_job_progress(const PmlJob *job,
+                           const char **stage,
+                           size_t *done,
+                           size_t *total,
+                           double *score);
+
+// What that step asks of a foreign layer, or NULL if it reports progress. docs/c.md has the forms.
+PmlStatus pml_job_request(const PmlJob *job, PmlState **out);
+
+// Answers that request.
+PmlStatus pml_job_reply(const PmlJob *job, const PmlState *answer);
+
+// Takes the result of pml_job_fit_pipeline.
+PmlStatus pml_job_pipeline(PmlJob *job, PmlPipeline **out);
+
+// Takes the result of pml_job_cross_validate.
+PmlStatus pml_job_scores(PmlJob *job, PmlBuffer **out);
+
+// Takes the result of pml_job_fit_gbdt.
+PmlStatus pml_job_gbdt(PmlJob *job, PmlGbdt **out);
+
+// Takes the result of pml_job_fit_network.
+PmlStatus pml_job_network(PmlJob *job, PmlNetwork **out);
+
+// Frees a job. One that still runs is cancelled, which waits for its current round or epoch.
+PmlStatus pml_job_free(PmlJob *job);
+
+// Starts pml_pipeline_fit as a job. With `start`, which may be NULL, it keeps that pipeline's
+// transformers and trees, and adds more trees.
+PmlStatus pml_job_fit_pipeline(const PmlDataset *dataset,
+                               const char *target,
+                               const PmlDataset *validation,
+                               const PmlPipeline *start,
+                               const char *settings,
+                               PmlJob **out);
+
+// Starts pml_pipeline_cross_validate as a job.
+PmlStatus pml_job_cross_validate(const PmlDataset *dataset,
+                                 const char *target,
+                                 size_t folds,
+                                 const char *settings,
+                                 PmlJob **out);
+
+// Starts pml_gbdt_fit as a job. With `start`, which may be NULL, it adds to those trees.
+PmlStatus pml_job_fit_gbdt(const PmlTrainingData *data,
+                           const PmlTrainingData *validation,
+                           const PmlGbdt *start,
+                           const char *settings,
+                           PmlJob **out);
+
+// Starts pml_trainer_fit as a job. Only this way can a network have foreign layers.
+PmlStatus pml_job_fit_network(const PmlTrainer *trainer,
+                              const PmlSequential *sequential,
+                              const PmlTrainingData *data,
+                              const PmlTrainingData *validation,
+                              PmlJob **out);
 
 // The PML_ABI_VERSION of the library that was loaded.
 uint32_t pml_abi_version(void);
@@ -269,8 +362,41 @@ PmlStatus pml_network_save(const PmlNetwork *network, const char *folder);
 // Loads what pml_network_save wrote.
 PmlStatus pml_network_load(const char *folder, PmlNetwork **out);
 
+// Like pml_network_load, but the weights stay in their file: see pml_pipeline_open.
+PmlStatus pml_network_load_mapped(const char *folder, PmlNetwork **out);
+
+// What pml_network_save would write, to be saved inside another part. Its tensors are the weights.
+PmlStatus pml_network_to_state(const PmlNetwork *network, PmlState **out);
+
+// Builds and validates a network from such a part.
+PmlStatus pml_network_from_state(const PmlState *state, PmlNetwork **out);
+
 // Frees a network.
 PmlStatus pml_network_free(PmlNetwork *network);
+
+// A network from the `input` and `layers` of pml_sequential_new, with the tensors of `weights`. If
+// that is NULL, the setting `seed` draws them.
+PmlStatus pml_network_new(const char *settings, const PmlState *weights, PmlNetwork **out);
+
+// Its weights, named and shaped as in PyTorch.
+PmlStatus pml_network_weights(const PmlNetwork *network, PmlState **out);
+
+// The outputs for a batch, as floats. In `training`, dropout draws from `seed`, and batch
+// normalisation reads the batch.
+PmlStatus pml_network_forward(const PmlNetwork *network,
+                              const TensorC *input,
+                              bool training,
+                              uint64_t seed,
+                              TensorC **out);
+
+// Takes the gradient of what pml_network_forward gave in training for `input` and `seed`. The result
+// has the tensor `input_gradient`, and the children `gradients` and `statistics`. The latter holds
+// the next value of each weight that a layer tracks by itself, such as a running mean.
+PmlStatus pml_network_backward(const PmlNetwork *network,
+                               const TensorC *input,
+                               const TensorC *output_gradient,
+                               uint64_t seed,
+                               PmlState **out);
 
 // `settings` has the shape of a row as `input`, then `layers`, `loss` and `optimizer`; docs/c.md
 // lists them. `weights` is NULL, or a file of starting weights named as in PyTorch. A layer that
@@ -279,6 +405,11 @@ PmlStatus pml_sequential_new(const char *settings,
                              const PmlTensorFile *weights,
                              PmlSequential **out);
 
+// A copy of `sequential` that starts from the tensors of `weights`.
+PmlStatus pml_sequential_with_weights(const PmlSequential *sequential,
+                                      const PmlState *weights,
+                                      PmlSequential **out);
+
 // The network without training: with the starting weights, or else those that `seed` draws.
 PmlStatus pml_sequential_build(const PmlSequential *sequential, uint64_t seed, PmlNetwork **out);
 
@@ -286,8 +417,10 @@ PmlStatus pml_sequential_build(const PmlSequential *sequential, uint64_t seed, P
 PmlStatus pml_sequential_free(PmlSequential *sequential);
 
 // Settings: `epochs`, `batch_size`, `learning_rate`, `schedule`, `warm_up`, `shuffle`, `seed`,
-// `patience` and `metric`.
-PmlStatus pml_trainer_new(const char *settings, PmlTrainer **out);
+// `patience` and `metric`. `checkpoint` names a folder that is written after each epoch, and `resume`
+// goes on from there.
+PmlStatus pml_trainer_new(const char *settings,
+                          PmlTrainer **out);
 
 // Trains on `data`, whose features must be finite. With `validation`, which may be NULL, the
 // network is that of the best epoch.
@@ -299,6 +432,12 @@ PmlStatus pml_trainer_fit(const PmlTrainer *trainer,
 
 // Frees a trainer.
 PmlStatus pml_trainer_free(PmlTrainer *trainer);
+
+// The same pipeline with other options for scoring. `strict` makes cells unlike those of training
+// errors, and `missing_keys_as_gaps` takes a key that a row lacks as a missing value.
+PmlStatus pml_pipeline_with_options(const PmlPipeline *pipeline,
+                                    const char *options,
+                                    PmlPipeline **out);
 
 // Frees a pipeline.
 PmlStatus pml_pipeline_free(PmlPipeline *pipeline);
@@ -341,6 +480,13 @@ PmlStatus pml_pipeline_evaluate(const PmlPipeline *pipeline,
                                 const PmlDataset *dataset,
                                 PmlBuffer **out);
 
+// How much the loss on `dataset` rises when each column is shuffled, as `pml eval --importance` gives
+// it. JSON: an array of the used columns, each with its `name` and `importance`.
+PmlStatus pml_pipeline_permutation_importance(const PmlPipeline *pipeline,
+                                              const PmlDataset *dataset,
+                                              uint64_t seed,
+                                              PmlBuffer **out);
+
 // A table of the SHAP values of boosted trees: `base`, then each used column's contribution. With
 // more than two classes, each row gets a row for each class, named in a first column `class`.
 PmlStatus pml_pipeline_explain(const PmlPipeline *pipeline,
@@ -364,6 +510,16 @@ PmlStatus pml_pipeline_load(const char *folder, PmlPipeline **out);
 // call reads config.json, and loads the rest only if the model was replaced. Free the handle as usual.
 PmlStatus pml_pipeline_load_cached(const char *folder,
                                    PmlPipeline **out);
+
+// Loads a pipeline under options, each of which is false unless it is set:
+//
+// - `cache` keeps it, as pml_pipeline_load_cached does.
+// - `mapped` leaves its trees and weights in their files, so that processes share one copy. While it
+//   lives, they must not be written to or truncated, as `cp` onto them would; a save by PML is safe.
+// - `foreign` accepts one with foreign parts, which you must then run.
+PmlStatus pml_pipeline_open(const char *folder,
+                            const char *options,
+                            PmlPipeline **out);
 
 // Lets go of the kept pipelines. Their handles stay valid.
 PmlStatus pml_pipeline_clear_cache(void);
@@ -394,6 +550,52 @@ PmlStatus pml_pipeline_cross_validate(const PmlDataset *dataset,
                                       const char *settings,
                                       PmlBuffer **out);
 
+// Like pml_pipeline_fit, but leaves the estimator to you. `rows` has the children `training` and
+// perhaps `validation`, each with the arguments of pml_training_data_new under their names. Features
+// `for_network` are finite and scaled.
+PmlStatus pml_pipeline_prepare(const PmlDataset *dataset,
+                               const char *target,
+                               const PmlDataset *validation,
+                               const char *settings,
+                               bool for_network,
+                               PmlPipeline **pipeline,
+                               PmlState **rows);
+
+// What the pipeline's estimator is given for `dataset`, as doubles of shape (N, features).
+PmlStatus pml_pipeline_features(const PmlPipeline *pipeline,
+                                const PmlDataset *dataset,
+                                TensorC **out);
+
+// A prepared pipeline that can predict and evaluate one table: that for whose features your estimator
+// gave `outputs`. They are a number for each row, or each class's probability.
+PmlStatus pml_pipeline_with_outputs(const PmlPipeline *pipeline,
+                                    const TensorC *outputs,
+                                    PmlPipeline **out);
+
+// A prepared pipeline with a network as its estimator, which gives the target or a logit for each
+// class. The result is like any other pipeline.
+PmlStatus pml_pipeline_with_network(const PmlPipeline *pipeline,
+                                    const PmlNetwork *network,
+                                    PmlPipeline **out);
+
+// The pipeline with the state of your `transformers` and your `estimator`, to be saved with it.
+// Either may be NULL. pml_pipeline_load refuses such a pipeline.
+PmlStatus pml_pipeline_with_foreign_parts(const PmlPipeline *pipeline,
+                                          const PmlState *transformers,
+                                          const PmlState *estimator,
+                                          PmlPipeline **out);
+
+// Gives those two back, with NULL for one that it lacks.
+PmlStatus pml_pipeline_foreign_parts(const PmlPipeline *pipeline,
+                                     PmlState **transformers,
+                                     PmlState **estimator);
+
+// What pml_pipeline_save would write, to be saved inside another part.
+PmlStatus pml_pipeline_to_state(const PmlPipeline *pipeline, PmlState **out);
+
+// Builds and validates a pipeline from such a part. If it has foreign parts, you must run them.
+PmlStatus pml_pipeline_from_state(const PmlState *state, PmlPipeline **out);
+
 // Like pml_dataset_read, for rows to score: the needed columns, with the types of training, and
 // the target if it is there.
 PmlStatus pml_pipeline_read(const PmlPipeline *pipeline,
@@ -416,6 +618,15 @@ PmlStatus pml_pipeline_predict_row(const PmlPipeline *pipeline,
 PmlStatus pml_pipeline_predict_rows(const PmlPipeline *pipeline,
                                     const char *rows,
                                     PmlPredictions **out);
+
+// The same for rows that come by column, which spares their numbers the way through text. `numbers`
+// has doubles of shape (D, N), with NaN for a missing value, and `names` is a JSON array of D names.
+// `others` is a JSON object with an array of N cells for each other column.
+PmlStatus pml_pipeline_predict_columns(const PmlPipeline *pipeline,
+                                       const char *names,
+                                       const TensorC *numbers,
+                                       const char *others,
+                                       PmlPredictions **out);
 
 // The number of rows, and of classes, which is 0 for regression.
 PmlStatus pml_predictions_shape(const PmlPredictions *predictions, size_t *rows, size_t *classes);
@@ -459,6 +670,42 @@ PmlStatus pml_row_set_text(PmlRow *row, const char *column, const char *value);
 
 // Frees a row.
 PmlStatus pml_row_free(PmlRow *row);
+
+// A part that has nothing but its `settings` yet.
+PmlStatus pml_state_new(const char *kind, uint32_t version, const char *settings, PmlState **out);
+
+// Adds a tensor, or replaces the one of that key. Its elements are shared.
+PmlStatus pml_state_set_tensor(PmlState *state, const char *key, const TensorC *tensor);
+
+// The same for a copy of some bytes.
+PmlStatus pml_state_set_blob(PmlState *state, const char *key, const void *bytes, size_t size);
+
+// The same for a copy of another part.
+PmlStatus pml_state_set_child(PmlState *state, const char *key, const PmlState *child);
+
+// JSON: `kind`, `version`, `settings`, and the keys of its `tensors`, `blobs` and `children`.
+PmlStatus pml_state_describe(const PmlState *state, PmlBuffer **out);
+
+// One of its tensors.
+PmlStatus pml_state_tensor(const PmlState *state, const char *key, TensorC **out);
+
+// One of its blobs.
+PmlStatus pml_state_blob(const PmlState *state, const char *key, PmlBuffer **out);
+
+// One of its children.
+PmlStatus pml_state_child(const PmlState *state, const char *key, PmlState **out);
+
+// Saves atomically to `folder`, which must be missing, empty or a PML model.
+PmlStatus pml_state_save(const PmlState *state, const char *folder);
+
+// Reads any model folder, and checks its checksums. For `mapped`, see pml_pipeline_open.
+PmlStatus pml_state_load(const char *folder, bool mapped, PmlState **out);
+
+// Reads what pml_pipeline_to_bytes gave.
+PmlStatus pml_state_from_bytes(const void *bytes, size_t size, PmlState **out);
+
+// Frees a part. What was taken from it stays valid.
+PmlStatus pml_state_free(PmlState *state);
 
 // Why the latest failed call on this thread failed, or "". Valid until its next failed call.
 const char *pml_last_error(void);
@@ -536,6 +783,9 @@ PmlStatus pml_tensor_read(const TensorC *tensor, int dtype, void *out, size_t ca
 // or strided elements are copied first, which updates the struct. Write only until you next pass
 // this tensor to the library.
 PmlStatus pml_tensor_writable(TensorC *tensor, int dtype, void **out);
+
+// Whether the elements lie in a mapped file.
+PmlStatus pml_tensor_is_mapped(const TensorC *tensor, bool *out);
 
 // Frees a tensor. Its views stay valid.
 PmlStatus pml_tensor_free(TensorC *tensor);
@@ -618,5 +868,22 @@ PmlStatus pml_training_data_new(const TensorC *samples,
 
 // Frees training data.
 PmlStatus pml_training_data_free(PmlTrainingData *data);
+
+// Bins float samples of shape (N, D). `category_counts` is NULL, or a JSON array of each feature's
+// number of categories, with 0 for a number. `settings` are those of docs/boosting.md that shape a tree.
+PmlStatus pml_tree_learner_new(const TensorC *samples,
+                               const char *category_counts,
+                               const char *settings,
+                               PmlTreeLearner **out);
+
+// Grows one tree from each row's gradient and hessian. Its leaves hold the Newton step times the
+// learning rate, so add its predictions to your scores.
+PmlStatus pml_tree_learner_grow(PmlTreeLearner *learner,
+                                const TensorC *gradients,
+                                const TensorC *hessians,
+                                PmlGbdt **out);
+
+// Frees a tree learner. Its trees stay valid.
+PmlStatus pml_tree_learner_free(PmlTreeLearner *learner);
 
 #endif  /* PML_H */

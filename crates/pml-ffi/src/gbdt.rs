@@ -3,13 +3,16 @@
 use crate::PmlBuffer;
 use crate::arguments::Text;
 use crate::json;
+use crate::state::{PmlState, state_of};
 use crate::status::{Outcome, PmlStatus, call, free, non_null, return_handle};
 use crate::tensor::{PmlTensor, return_tensor};
 use crate::training_data::{PmlTrainingData, samples_of, training_data_of};
 use pml::gbdt::{Forest, GbdtClassifier, GbdtRegressor, GbdtTrainer, Importance};
+use pml::model::internal::State;
 use pml::model::internal::json::Given;
-use pml::model::{Registry, Stateful};
+use pml::model::{DynStateful, Registry, Stateful};
 use pml::store::SavedModel;
+use pml::store::internal::into_state;
 use pml::{Error, ErrorKind};
 use serde_json::json;
 
@@ -21,7 +24,39 @@ enum Model {
     Classifier(GbdtClassifier),
 }
 
-fn forest_of(gbdt: Option<&PmlGbdt>) -> Outcome<&Forest> {
+impl PmlGbdt {
+    pub(crate) fn new(forest: Forest) -> Outcome<Self> {
+        Ok(Self(match forest.classes() {
+            Some(_) => Model::Classifier(forest.try_into()?),
+            None => Model::Regressor(forest.try_into()?),
+        }))
+    }
+
+    fn from_state(state: &State) -> pml::Result<Self> {
+        let registry = Registry::new();
+        Ok(Self(match state.kind == GbdtClassifier::KIND {
+            true => Model::Classifier(state.load(&registry)?),
+            false => Model::Regressor(state.load(&registry)?),
+        }))
+    }
+
+    fn stateful(&self) -> &dyn DynStateful {
+        match &self.0 {
+            Model::Regressor(model) => model,
+            Model::Classifier(model) => model,
+        }
+    }
+}
+
+pub(crate) fn gbdt_trainer(
+    validation: Option<&PmlTrainingData>,
+    settings: &Text,
+) -> Outcome<GbdtTrainer> {
+    let trainer = GbdtTrainer::new(json::settings(settings, "settings")?);
+    Ok(trainer.given(training_data_of(validation).ok().cloned(), GbdtTrainer::with_validation))
+}
+
+pub(crate) fn forest_of(gbdt: Option<&PmlGbdt>) -> Outcome<&Forest> {
     Ok(match &non_null(gbdt, "gbdt")?.0 {
         Model::Regressor(model) => model.forest(),
         Model::Classifier(model) => model.forest(),
@@ -39,12 +74,7 @@ pub extern "C" fn pml_gbdt_fit(
 ) -> PmlStatus {
     return_handle(out, || {
         let data = training_data_of(data)?;
-        let trainer = GbdtTrainer::new(json::settings(&settings, "settings")?)
-            .given(training_data_of(validation).ok().cloned(), GbdtTrainer::with_validation);
-        Ok(PmlGbdt(match data.target().class_count() {
-            Some(_) => Model::Classifier(trainer.fit_classifier(data)?),
-            None => Model::Regressor(trainer.fit_regressor(data)?),
-        }))
+        PmlGbdt::new(gbdt_trainer(validation, &settings)?.fit(data)?)
     })
 }
 
@@ -117,10 +147,7 @@ pub extern "C" fn pml_gbdt_describe(
 #[unsafe(no_mangle)]
 pub extern "C" fn pml_gbdt_save(gbdt: Option<&PmlGbdt>, folder: Text) -> PmlStatus {
     call(|| {
-        match &non_null(gbdt, "gbdt")?.0 {
-            Model::Regressor(model) => pml::store::save(model, folder.path("folder")?)?,
-            Model::Classifier(model) => pml::store::save(model, folder.path("folder")?)?,
-        };
+        pml::store::save(non_null(gbdt, "gbdt")?.stateful(), folder.path("folder")?)?;
         Ok(())
     })
 }
@@ -129,13 +156,28 @@ pub extern "C" fn pml_gbdt_save(gbdt: Option<&PmlGbdt>, folder: Text) -> PmlStat
 #[unsafe(no_mangle)]
 pub extern "C" fn pml_gbdt_load(folder: Text, out: Option<&mut *mut PmlGbdt>) -> PmlStatus {
     return_handle(out, || {
-        let saved = SavedModel::read(folder.path("folder")?)?;
-        let registry = Registry::new();
-        Ok(PmlGbdt(match saved.root().kind() == GbdtClassifier::KIND {
-            true => Model::Classifier(saved.load(&registry)?),
-            false => Model::Regressor(saved.load(&registry)?),
-        }))
+        let folder = folder.path("folder")?;
+        let state = into_state(SavedModel::read(folder)?);
+        Ok(PmlGbdt::from_state(&state).map_err(|error| error.in_file(folder))?)
     })
+}
+
+/// What pml_gbdt_save would write, to be saved inside another part.
+#[unsafe(no_mangle)]
+pub extern "C" fn pml_gbdt_to_state(
+    gbdt: Option<&PmlGbdt>,
+    out: Option<&mut *mut PmlState>,
+) -> PmlStatus {
+    return_handle(out, || Ok(PmlState(non_null(gbdt, "gbdt")?.stateful().to_state()?)))
+}
+
+/// Builds and validates boosted trees from such a part.
+#[unsafe(no_mangle)]
+pub extern "C" fn pml_gbdt_from_state(
+    state: Option<&PmlState>,
+    out: Option<&mut *mut PmlGbdt>,
+) -> PmlStatus {
+    return_handle(out, || Ok(PmlGbdt::from_state(state_of(state)?)?))
 }
 
 /// Frees boosted trees.

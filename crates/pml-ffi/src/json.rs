@@ -3,7 +3,7 @@
 use crate::arguments::Text;
 use crate::status::Outcome;
 use pml::model::internal::did_you_mean;
-use pml::model::internal::json::parse_settings;
+use pml::model::internal::json::{parse_settings, refused};
 use pml::{Error, ErrorKind};
 use serde::de::DeserializeOwned;
 
@@ -20,4 +20,9 @@ pub(crate) fn settings<T: DeserializeOwned>(text: &Text, name: &str) -> Outcome<
 /// The text of such an object.
 pub(crate) fn object<'a>(text: &'a Text, name: &str) -> Outcome<&'a str> {
     Ok(text.optional(name)?.unwrap_or("{}"))
+}
+
+/// A JSON array of values.
+pub(crate) fn list<T: DeserializeOwned>(text: &str, name: &str) -> Outcome<Vec<T>> {
+    Ok(serde_json::from_str(text).map_err(|cause| refused(name, cause))?)
 }

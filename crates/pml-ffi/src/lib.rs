@@ -9,20 +9,24 @@
 
 mod arguments;
 mod buffer;
+mod columns;
 mod dataset;
 mod gbdt;
+mod job;
 mod json;
 mod library;
 mod network;
 mod pipeline;
 mod rows;
+mod state;
 mod status;
 mod tensor;
 mod training_data;
+mod tree_learner;
 
 #[doc(hidden)]
 pub use arguments::Text;
 #[doc(hidden)]
-pub use {buffer::*, dataset::*, gbdt::*, library::*, network::*, pipeline::*};
+pub use {buffer::*, dataset::*, gbdt::*, job::*, library::*, network::*, pipeline::*};
 #[doc(hidden)]
-pub use {rows::*, status::*, tensor::*, training_data::*};
+pub use {rows::*, state::*, status::*, tensor::*, training_data::*, tree_learner::*};

@@ -2,10 +2,12 @@
 
 use crate::arguments::Text;
 use crate::status::{Outcome, PmlStatus, call, free, non_null, return_handle};
+use pml::frame::internal::check_no_missing_keys;
 use pml::{Error, ErrorKind};
 use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 
 /// A JSON object that keeps the order of its keys, and any that repeat.
 pub(crate) struct JsonRow<'a>(Vec<(Key<'a>, serde_json::Value)>);
@@ -17,6 +19,28 @@ pub(crate) fn parse_rows(rows: &Text) -> Outcome<Vec<JsonRow<'_>>> {
     Ok(serde_json::from_str(rows.get("rows")?).map_err(|cause| {
         Error::new(ErrorKind::Parse, format!("rows must be a JSON array of objects: {cause}"))
     })?)
+}
+
+impl<'a> JsonRow<'a> {
+    /// Its cells of the columns `names`. One that it lacks is an error, or else a missing value.
+    pub(crate) fn select(
+        self,
+        names: &'a [String],
+        missing_keys_as_gaps: bool,
+    ) -> pml::Result<Self> {
+        let mut given: BTreeMap<_, _> =
+            self.0.into_iter().map(|(key, cell)| (key.0, cell)).collect();
+        let mut cells = Vec::new();
+        let mut lacking = Vec::new();
+        for name in names {
+            let cell = given.remove(name.as_str());
+            if cell.is_none() && !missing_keys_as_gaps {
+                lacking.push(name.as_str());
+            }
+            cells.push((Key(name.into()), cell.unwrap_or_default()));
+        }
+        check_no_missing_keys(&lacking).map(|()| Self(cells))
+    }
 }
 
 impl<'de> Deserialize<'de> for JsonRow<'de> {
@@ -60,7 +84,7 @@ impl Serialize for JsonCell<'_> {
 
 /// One row to score, built a cell at a time. Setting a column again replaces its cell.
 #[derive(Default, Serialize)]
-pub struct PmlRow(std::collections::BTreeMap<String, Cell>);
+pub struct PmlRow(BTreeMap<String, Cell>);
 
 #[derive(Serialize)]
 #[serde(untagged)]

@@ -112,6 +112,18 @@ pub(crate) fn return_handle<T>(
     })
 }
 
+/// The same for a function that may have no handle to give.
+pub(crate) fn return_optional<T>(
+    out: Option<&mut *mut T>,
+    make: impl FnOnce() -> Outcome<Option<T>>,
+) -> PmlStatus {
+    call(|| {
+        let out = non_null(cleared(out), "out")?;
+        *out = make()?.map_or(std::ptr::null_mut(), handle);
+        Ok(())
+    })
+}
+
 pub(crate) fn non_null<T>(argument: Option<T>, name: &str) -> Outcome<T> {
     argument.ok_or_else(|| Failure::argument(format!("{name} is NULL")))
 }

@@ -10,7 +10,7 @@ use pml::{Error, ErrorKind};
 use serde::Deserialize;
 
 /// Samples with their target, for pml_gbdt_fit and pml_trainer_fit.
-pub struct PmlTrainingData(TrainingData);
+pub struct PmlTrainingData(pub(crate) TrainingData);
 
 pub(crate) fn training_data_of(handle: Option<&PmlTrainingData>) -> Outcome<&TrainingData> {
     Ok(&non_null(handle, "data")?.0)
@@ -27,7 +27,7 @@ struct Options {
     category_counts: Option<Vec<usize>>,
 }
 
-fn numbers(handle: Option<&PmlTensor>, name: &str) -> Outcome<Vec<f64>> {
+pub(crate) fn numbers(handle: Option<&PmlTensor>, name: &str) -> Outcome<Vec<f64>> {
     let tensor = tensor_of(handle, name)?;
     if tensor.ndim() != 1 {
         let message = format!("{name} has shape {:?}, but must have one axis", tensor.shape());

@@ -72,7 +72,8 @@ pub mod internal {
     pub use crate::io::options::{with_chunk_bytes, with_optional_column};
     pub use crate::preprocess::has_target_means;
     pub use crate::preprocess::{
-        EqualRows, narrowed, transform_unrounded, with_deferred_rounding, with_roles_of,
+        EqualRows, check_no_missing_keys, narrowed, transform_unrounded, with_deferred_rounding,
+        with_roles_of,
     };
     pub use crate::transform::by_name::{AnyTransformer, transformers_from_json};
 }

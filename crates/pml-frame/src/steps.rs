@@ -33,10 +33,13 @@ enum Step {
     Filter { column: String, is: Comparison, value: serde_json::Value },
     DropNulls { columns: Option<Vec<String>> },
     FillNulls { column: String, value: serde_json::Value },
+    BlanksToNulls { column: String },
     Sort { column: String, descending: Option<bool> },
     Slice { start: Option<usize>, end: Option<usize> },
     Take { rows: Vec<usize> },
     Shuffle { seed: Option<u64> },
+    Label { column: String },
+    Weight { column: String },
 }
 
 #[derive(Clone, Copy, Deserialize)]
@@ -75,6 +78,7 @@ impl Step {
             Self::DropNulls { columns: Some(columns) } => frame.drop_nulls(&columns)?,
             Self::DropNulls { columns: None } => frame.drop_nulls(&frame.names())?,
             Self::FillNulls { column, value } => frame.fill_nulls(&column, cell(&value)?)?,
+            Self::BlanksToNulls { column } => blanks_to_nulls(frame, &column)?,
             Self::Sort { column, descending: Some(true) } => {
                 frame.sort(&[SortKey::descending(column)])?
             }
@@ -84,6 +88,8 @@ impl Step {
             }
             Self::Take { rows } => return data.take(&rows),
             Self::Shuffle { seed } => return data.shuffled(seed.unwrap_or(0)),
+            Self::Label { column } => return data.clone().with_label(&column),
+            Self::Weight { column } => return data.clone().with_weight_column(&column),
         }))
     }
 }
@@ -92,6 +98,13 @@ fn cell(value: &serde_json::Value) -> Result<Value<'_>> {
     let number = || value.as_i64().map(Value::from).or(value.as_f64().map(Value::from));
     let cell = value.as_str().map(Value::from).or(value.as_bool().map(Value::from)).or_else(number);
     cell.ok_or_else(|| Error::setting("value", value, "a number, a boolean or text"))
+}
+
+fn blanks_to_nulls(frame: &DataFrame, name: &str) -> Result<DataFrame> {
+    let column = frame.column(name)?;
+    let is_blank = |cell: &Value<'_>| cell.text().is_some_and(|text| text.trim().is_empty());
+    let cells = column.values().map(|cell| if is_blank(&cell) { Value::Missing } else { cell });
+    frame.with_column(Column::from_values(column.name(), column.column_type(), cells)?)
 }
 
 fn filter(frame: &DataFrame, name: &str, is: Comparison, value: Value<'_>) -> Result<DataFrame> {

@@ -19,6 +19,7 @@ impl GbdtRegressor {
     ///
     /// # Errors
     /// As [`GbdtTrainer::fit_regressor`].
+    #[doc(alias = "train")]
     pub fn fit(data: &TrainingData, settings: &GbdtSettings) -> Result<Self> {
         GbdtTrainer::new(settings.clone()).fit_regressor(data)
     }
@@ -51,6 +52,7 @@ impl GbdtClassifier {
     ///
     /// # Errors
     /// As [`GbdtTrainer::fit_classifier`].
+    #[doc(alias = "train")]
     pub fn fit(data: &TrainingData, settings: &GbdtSettings) -> Result<Self> {
         GbdtTrainer::new(settings.clone()).fit_classifier(data)
     }
@@ -126,7 +128,7 @@ macro_rules! forest_wrapper {
             type Error = Error;
 
             fn try_from(forest: Forest) -> Result<Self> {
-                if forest.ensemble().is_classifier() != $is_classifier {
+                if forest.classes().is_some() != $is_classifier {
                     let message = concat!("this forest is not a ", stringify!($model));
                     return Err(Error::new(ErrorKind::Model, message));
                 }
@@ -142,8 +144,7 @@ macro_rules! forest_wrapper {
             }
 
             fn load_state(reader: &StateReader<'_>) -> Result<Self> {
-                let (ensemble, history) = state::load(reader, $is_classifier)?;
-                Ok(Self(Forest::new(ensemble, history)))
+                Forest::load(reader, $is_classifier).map(Self)
             }
         }
     };

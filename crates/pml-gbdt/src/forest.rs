@@ -1,13 +1,17 @@
 //! The fitted forest: an ensemble, its history, and the predictor that scores it.
 
-use crate::model::{Ensemble, History, Link};
-use crate::predict::{self, Output, Predictor};
-use pml_model::{Error, ErrorKind, Result, Samples};
+use crate::model::{Ensemble, History, Link, SavedTrees, state};
+use crate::predict::{self, MappedTrees, Output, Predictor};
+use pml_model::{Error, ErrorKind, Result, Samples, StateReader};
 use pml_tensor::Tensor;
 
 /// The trees of a fitted model, for either task. Immutable, and safe to share between threads.
+///
+/// One that was loaded from a mapped file scores rows, and tables of under 16, from that file. Larger
+/// tables, explaining, saving and training on from it make a copy of the trees, which it keeps.
 #[derive(Clone)]
 pub struct Forest {
+    /// It has no trees if they are mapped.
     ensemble: Ensemble,
     history: History,
     predictor: Predictor,
@@ -28,12 +32,29 @@ impl Forest {
         Self { ensemble, history, predictor: Predictor::default() }
     }
 
+    pub(crate) fn load(reader: &StateReader<'_>, is_classifier: bool) -> Result<Self> {
+        let saved = SavedTrees::new(reader)?;
+        let header = state::load_without_trees(reader, is_classifier)?;
+        let history = reader.child("history")?;
+        if saved.is_mapped() {
+            let trees = MappedTrees::new(saved, &header).map_err(|error| reader.invalid(error))?;
+            return Ok(Self { ensemble: header, history, predictor: Predictor::over(trees) });
+        }
+        let ensemble = saved.to_trees().and_then(|trees| header.extended(trees));
+        Ok(Self::new(ensemble.map_err(|error| reader.invalid(error))?, history))
+    }
+
+    /// The ensemble with its trees.
     pub(crate) fn ensemble(&self) -> &Ensemble {
-        &self.ensemble
+        self.predictor.whole(&self.ensemble)
     }
 
     pub(crate) fn into_ensemble(self) -> Ensemble {
-        self.ensemble
+        if self.mapped().is_some() { self.ensemble().clone() } else { self.ensemble }
+    }
+
+    fn mapped(&self) -> Option<&SavedTrees> {
+        self.predictor.mapped().map(MappedTrees::saved)
     }
 
     /// The number of features in a row.
@@ -58,12 +79,12 @@ impl Forest {
 
     /// The number of trees.
     pub fn trees(&self) -> usize {
-        self.ensemble.trees().len()
+        self.mapped().map_or(self.ensemble.trees().len(), |saved| saved.outputs.values().len())
     }
 
     /// The number of leaves in all trees.
     pub fn leaves(&self) -> usize {
-        self.ensemble.leaves()
+        self.mapped().map_or(self.ensemble.leaves(), |saved| saved.leaf_values.values().len())
     }
 
     /// What turns raw scores into predictions.
@@ -79,11 +100,21 @@ impl Forest {
     /// Each feature's importance.
     pub fn importance(&self, measure: Importance) -> Vec<f64> {
         let mut totals = vec![0.0; self.features()];
-        for split in self.ensemble.splits() {
-            totals[split.feature as usize] += match measure {
-                Importance::Gain => split.gain,
+        let mut add = |feature: usize, gain: f64| {
+            totals[feature] += match measure {
+                Importance::Gain => gain,
                 Importance::Splits => 1.0,
             };
+        };
+        match self.mapped() {
+            Some(saved) => {
+                let splits = saved.features.values().iter().zip(saved.gains.values());
+                let splits = splits.take(saved.leaves.values().len());
+                splits.for_each(|(&feature, &gain)| add(feature as usize, gain));
+            }
+            None => {
+                self.ensemble.splits().for_each(|split| add(split.feature as usize, split.gain))
+            }
         }
         totals
     }
@@ -153,7 +184,7 @@ impl Forest {
     /// If `samples` has another number of features, or the result does not fit in memory.
     pub fn explain(&self, samples: &Samples) -> Result<Tensor> {
         self.ensemble.check_features(samples.features())?;
-        predict::shap_values(&self.ensemble, samples)
+        predict::shap_values(self.ensemble(), samples)
     }
 }
 
@@ -181,7 +212,7 @@ pub fn blend(parts: &[(f64, &Forest)]) -> Result<Forest> {
         for (sum, base) in base.iter_mut().zip(part.ensemble.base()) {
             *sum += weight * base;
         }
-        for mut tree in part.ensemble.trees().iter().cloned() {
+        for mut tree in part.ensemble().trees().iter().cloned() {
             tree.values.iter_mut().for_each(|value| *value *= weight);
             tree.splits.iter_mut().for_each(|split| split.gain *= weight.abs());
             trees.push(tree);

@@ -50,6 +50,10 @@ pub(crate) struct OwnedLabels {
 }
 
 impl OwnedLabels {
+    pub(crate) fn plain(target: Target) -> Self {
+        Self { target, weights: None, margins: None }
+    }
+
     pub(crate) fn of(data: &TrainingData) -> Self {
         Self {
             target: data.target().clone(),

@@ -41,7 +41,7 @@ pub use pml_model::metrics::Metric;
 pub use pml_model::{Control, Error, ErrorKind, Monitor, Result, Samples, Target, TrainingData};
 pub use pml_tensor::Tensor;
 pub use settings::{GbdtSettings, RegressionObjective};
-pub use train::{GbdtTrainer, Monotone};
+pub use train::{GbdtTrainer, Monotone, TreeLearner};
 
 /// Shared with the other PML crates. Unstable: anything here may change in any release.
 #[doc(hidden)]

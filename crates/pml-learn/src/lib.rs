@@ -77,6 +77,8 @@ mod cache;
 #[cfg(feature = "frame")]
 mod describe;
 #[cfg(feature = "frame")]
+mod foreign;
+#[cfg(feature = "frame")]
 mod front_end;
 
 #[cfg(feature = "frame")]
@@ -119,6 +121,16 @@ pub mod internal {
     pub use crate::front_end::labeled_read_options;
     #[cfg(feature = "gbdt")]
     pub use crate::front_end::with_json_levels;
+
+    #[cfg(feature = "store")]
+    pub use crate::cache::LoadOptions;
+    #[cfg(feature = "nn")]
+    pub use crate::families::NetworkCheckpoint;
+
+    /// Pipelines with parts that another language runs.
+    pub mod foreign {
+        pub use crate::foreign::*;
+    }
 
     /// Models and scores as JSON and in words.
     pub mod describe {

@@ -71,8 +71,11 @@ pub use state::{DynStateful, Registry, StateReader, StateWriter, Stateful};
 #[doc(hidden)]
 pub mod internal {
     pub use crate::metrics::ranking::{Tie, rank, roc_area};
-    pub use crate::samples::{ColumnView, column_view, standing_for_f32, stands_for_f32};
+    pub use crate::samples::{
+        ColumnView, column_view, matrix_of, standing_for_f32, stands_for_f32,
+    };
     pub use crate::settings::{Declared, Range, SettingKind, SettingSpec};
+    pub use crate::state::foreign::{accepting_foreign, load_foreign, new_state, save_foreign};
     pub use crate::state::{State, UnknownKind, set_version};
     pub use crate::statistics::{Weights, weighted_mean};
     pub use crate::suggest::{did_you_mean, nearest, nearest_or_list};

@@ -25,6 +25,7 @@ use crate::{Error, Result, StateReader, StateWriter, Stateful};
 ///     }
 /// }
 /// ```
+#[doc(alias = "saveBlobs", alias = "loadBlobs")]
 pub trait Persistable: Sized {
     /// The name under which the type is saved. Never a Rust path.
     const KIND: &'static str;

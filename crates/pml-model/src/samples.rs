@@ -152,6 +152,20 @@ impl ColumnView<'_> {
     }
 }
 
+/// A row-major copy of `samples`, as `f64` of shape `[N, features]`.
+///
+/// # Errors
+/// If there is no memory for it.
+pub fn matrix_of(samples: &Samples) -> Result<Tensor> {
+    let features = samples.features();
+    let mut matrix = Tensor::zeros(&[samples.rows(), features], DType::F64)?;
+    let columns: Vec<_> = (0..features).map(|feature| column_view(samples, feature)).collect();
+    for (row, cells) in matrix.as_mut_slice::<f64>()?.chunks_exact_mut(features).enumerate() {
+        cells.iter_mut().zip(&columns).for_each(|(cell, column)| *cell = column.get(row));
+    }
+    Ok(matrix)
+}
+
 /// Borrows one feature of `samples`.
 pub fn column_view(samples: &Samples, feature: usize) -> ColumnView<'_> {
     let column = &samples.columns[feature];

@@ -3,6 +3,7 @@
 use crate::Parameter;
 use crate::context::Memory;
 use pml_model::{DynStateful, Result};
+use pml_tensor::Tensor;
 use std::fmt::Debug;
 use std::ops::Range;
 
@@ -45,6 +46,8 @@ pub struct Pass<'a> {
     pub(crate) seed: Option<u64>,
     pub(crate) values: &'a [f32],
     pub(crate) ranges: &'a [Range<usize>],
+    /// In place of `values`, each parameter in a mapped file, where none is transposed.
+    pub(crate) mapped: Option<&'a [Tensor]>,
     pub(crate) memory: &'a mut Memory,
 }
 
@@ -62,7 +65,10 @@ impl<'a> Pass<'a> {
 
     /// The row-major values of an entry of [`Layer::parameters`]. Panics if there is no such entry.
     pub fn parameter(&self, index: usize) -> &'a [f32] {
-        &self.values[self.ranges[index].clone()]
+        match self.mapped {
+            Some(tensors) => crate::table::floats(&tensors[index]),
+            None => &self.values[self.ranges[index].clone()],
+        }
     }
 
     /// `len` floats of the layer's own. What `forward` leaves there, `backward` finds.

@@ -34,10 +34,12 @@ macro_rules! vectorized {
 mod buffer;
 mod check;
 mod context;
+mod foreign;
 mod json;
 mod layer;
 pub mod layers;
 mod loss;
+mod manual_pass;
 mod network;
 mod optimizer;
 mod parameter;
@@ -51,6 +53,7 @@ mod train;
 pub use context::Context;
 pub use layer::{Backward, Gradients, Layer, Pass};
 pub use loss::{AbsoluteError, BinaryCrossEntropy, Huber, Loss, SoftmaxCrossEntropy, SquaredError};
+pub use manual_pass::Backpropagated;
 pub use network::{NamedTensors, Network};
 pub use optimizer::{Adam, AdamW, Optimizer, RmsProp, Sgd, Step};
 pub use parameter::{Init, Parameter};
@@ -64,4 +67,6 @@ pub use train::{Checkpoint, Decision, Epoch, Fitted, History, Schedule, Trainer}
 #[doc(hidden)]
 pub mod internal {
     pub use crate::check::check_epochs;
+    pub use crate::foreign::{ForeignLayers, LayerRunner};
+    pub use crate::json::{network_from_json, sequential_from_json};
 }

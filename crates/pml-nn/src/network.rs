@@ -21,12 +21,15 @@ const BLOCKS_IN_A_TASK: usize = 8;
 
 /// Layers with fixed weights. A row gives the same bits alone and in any batch.
 ///
-/// To load one that has your own layers, pass a [`Registry`](pml_model::Registry) with them.
+/// To load one that has your own layers, pass a [`Registry`](pml_model::Registry) with them. One
+/// that was loaded from a mapped file reads its weights from that file.
 #[derive(Clone)]
 pub struct Network {
     pub(crate) stack: Stack,
     pub(crate) layout: Layout,
     pub(crate) values: Buffer,
+    /// In place of `values`, each parameter as it lies in a mapped file.
+    pub(crate) mapped: Option<Vec<Tensor>>,
     inputs: usize,
     outputs: usize,
 }
@@ -37,10 +40,10 @@ impl Network {
         let outputs = check::size(stack.output_shape()?)?;
         let inputs = check::size(stack.input_shape())?;
         let layout = Layout::new(stack.parameters())?;
-        Ok(Self { stack, layout, values: Buffer::default(), inputs, outputs })
+        Ok(Self { stack, layout, values: Buffer::default(), mapped: None, inputs, outputs })
     }
 
-    pub(crate) fn random(stack: Stack, seed: u64) -> Result<Self> {
+    fn random(stack: Stack, seed: u64) -> Result<Self> {
         let mut network = Self::unfilled(stack)?;
         check_memory((network.layout.len * size_of::<f32>()) as u64, "the network")?;
         let values = network.values.sized(network.layout.len);
@@ -58,11 +61,9 @@ impl Network {
         Ok(network)
     }
 
-    pub(crate) fn with_tensors(
-        stack: Stack,
-        tensor: impl Fn(&str) -> Result<Tensor>,
-    ) -> Result<Self> {
-        let mut network = Self::unfilled(stack)?;
+    /// It keeps tensors that are mapped, and copies others.
+    fn with_tensors(stack: Stack, tensor: impl Fn(&str) -> Result<Tensor>) -> Result<Self> {
+        let network = Self::unfilled(stack)?;
         // Every shape is checked before anything is allocated for it.
         let tensors = network.layout.parameters.iter().map(|parameter| {
             let name = &parameter.name;
@@ -77,16 +78,23 @@ impl Network {
             Ok(found)
         });
         let tensors = tensors.collect::<Result<Vec<_>>>()?;
-        let values = network.values.sized(network.layout.len);
-        for ((parameter, range), tensor) in network.layout.iter().zip(tensors) {
+        let is_usable = |tensor: &Tensor| tensor.is_mapped() && tensor.as_slice::<f32>().is_some();
+        if tensors.is_empty() || !tensors.iter().all(is_usable) {
+            return network.filled(&tensors);
+        }
+        for (parameter, tensor) in network.layout.parameters.iter().zip(&tensors) {
+            check_finite(&parameter.name, table::floats(tensor))?;
+        }
+        Ok(Self { mapped: Some(tensors), ..network })
+    }
+
+    /// With a copy of `tensors`, which have the shapes of the parameters.
+    fn filled(mut self, tensors: &[Tensor]) -> Result<Self> {
+        let values = self.values.sized(self.layout.len);
+        for ((parameter, range), tensor) in self.layout.iter().zip(tensors) {
             let given = tensor.cast(DType::F32)?.to_vec::<f32>()?;
+            check_finite(&parameter.name, &given)?;
             let values = &mut values[range];
-            if let Some(at) = check::first_not_finite(&given) {
-                return Err(Error::new(
-                    ErrorKind::Model,
-                    format!("{} holds {}", parameter.name, given[at]),
-                ));
-            }
             match parameter.shape[..] {
                 [rows, columns] if parameter.is_transposed => {
                     transpose(&given, rows, columns, values)
@@ -94,7 +102,33 @@ impl Network {
                 _ => values.copy_from_slice(&given),
             }
         }
-        Ok(network)
+        Ok(self)
+    }
+
+    /// With weights of its own, as training needs them.
+    pub(crate) fn unmapped(mut self) -> Result<Self> {
+        match self.mapped.take() {
+            Some(tensors) => self.filled(&tensors),
+            None => Ok(self),
+        }
+    }
+
+    /// With `weights`, or else those that `seed` draws.
+    pub(crate) fn new(stack: Stack, weights: Option<&NamedTensors>, seed: u64) -> Result<Self> {
+        let Some(weights) = weights else { return Self::random(stack, seed) };
+        let network = Self::with_tensors(stack, |name| {
+            let lacking = || check::shape_error(format!("the weights lack {name:?}"));
+            weights.get(name).cloned().ok_or_else(lacking)
+        })?;
+        // PyTorch counts a batch normalisation's batches, but a fixed momentum never reads the count.
+        let is_known = |name: &str| {
+            name.ends_with(".num_batches_tracked")
+                || network.layout.parameters.iter().any(|known| known.name == name)
+        };
+        match weights.keys().find(|name| !is_known(name)) {
+            Some(name) => Err(check::shape_error(format!("no layer has a parameter {name:?}"))),
+            None => Ok(network),
+        }
     }
 
     /// The number of values in an input row.
@@ -108,8 +142,11 @@ impl Network {
     }
 
     /// A copy of the parameters, named and shaped as in PyTorch: `0.weight` is `[out, in]`.
+    #[doc(alias = "parameters", alias = "getStateDict")]
     pub fn weights(&self) -> NamedTensors {
-        self.named(&self.values)
+        let Some(tensors) = &self.mapped else { return self.named(&self.values) };
+        let names = self.layout.parameters.iter().map(|parameter| parameter.name.clone());
+        names.zip(tensors.iter().cloned()).collect()
     }
 
     /// Cuts up `all`, which is laid out like the parameters.
@@ -185,7 +222,8 @@ impl Network {
         seed: Option<u64>,
         memory: &'a mut Memory,
     ) -> Pass<'a> {
-        Pass { rows, seed, values: &self.values, ranges: &self.layout.ranges, memory }
+        let mapped = self.mapped.as_deref();
+        Pass { rows, seed, values: &self.values, ranges: &self.layout.ranges, mapped, memory }
     }
 }
 
@@ -194,6 +232,13 @@ pub(crate) fn in_table(error: Error, table_row: impl Fn(usize) -> Option<usize>)
     match error.row().and_then(|row| table_row(row.checked_sub(1)? as usize)) {
         Some(row) => error.at_row(row as u64 + 1),
         None => error,
+    }
+}
+
+fn check_finite(name: &str, values: &[f32]) -> Result<()> {
+    match check::first_not_finite(values) {
+        Some(at) => Err(Error::new(ErrorKind::Model, format!("{name} holds {}", values[at]))),
+        None => Ok(()),
     }
 }
 

@@ -93,22 +93,7 @@ impl Sequential {
     /// # Errors
     /// On a layer that does not fit the one before, with its index and both shapes.
     pub fn build(&self, seed: u64) -> Result<Network> {
-        let Some(weights) = &self.weights else { return Network::random(self.stack.clone(), seed) };
-        let network = Network::with_tensors(self.stack.clone(), |name| {
-            weights
-                .get(name)
-                .cloned()
-                .ok_or_else(|| check::shape_error(format!("the weights lack {name:?}")))
-        })?;
-        // PyTorch counts a batch normalisation's batches, but a fixed momentum never reads the count.
-        let is_known = |name: &str| {
-            name.ends_with(".num_batches_tracked")
-                || network.layout.parameters.iter().any(|known| known.name == name)
-        };
-        match weights.keys().find(|name| !is_known(name)) {
-            Some(name) => Err(check::shape_error(format!("no layer has a parameter {name:?}"))),
-            None => Ok(network),
-        }
+        Network::new(self.stack.clone(), self.weights.as_ref(), seed)?.unmapped()
     }
 
     /// The loss of `data` as one training batch through [`build(seed)`](Self::build).
@@ -125,12 +110,7 @@ impl Sequential {
     /// If the layers, the loss and `data` do not fit together.
     pub fn gradients(&self, data: &TrainingData, seed: u64) -> Result<NamedTensors> {
         let (network, shard) = self.backpropagate(data, seed)?;
-        let mut gradients = network.named(&shard.gradients);
-        for statistic in network.layout.parameters.iter().filter(|parameter| parameter.is_statistic)
-        {
-            gradients.remove(&statistic.name);
-        }
-        Ok(gradients)
+        Ok(network.gradients_and_statistics(&shard.gradients).0)
     }
 
     fn backpropagate(&self, data: &TrainingData, seed: u64) -> Result<(Network, Shard)> {

@@ -93,7 +93,8 @@ impl Stack {
     }
 
     pub(crate) fn forward<'a>(&self, pass: Pass<'a>, input: &'a [f32]) -> Result<&'a [f32]> {
-        let Pass { rows, seed, values, ranges, memory: Memory { inner, outputs, .. } } = pass;
+        let Pass { rows, seed, values, ranges, mapped, memory: Memory { inner, outputs, .. } } =
+            pass;
         if inner.len() < self.layers.len() {
             inner.resize_with(self.layers.len(), Memory::default);
             outputs.resize_with(self.layers.len(), Buffer::default);
@@ -103,14 +104,15 @@ impl Stack {
             let output = output.sized(rows * place.width);
             let seed = seed_of(seed, index);
             let ranges = &ranges[place.parameters.clone()];
-            let mut pass = Pass { rows, seed, values, ranges, memory: &mut inner[index] };
+            let mapped = mapped.map(|tensors| &tensors[place.parameters.clone()]);
+            let mut pass = Pass { rows, seed, values, ranges, mapped, memory: &mut inner[index] };
             self.layers[index].forward(&mut pass, input, output)?;
             input = output;
         }
         Ok(input)
     }
 
-    /// Follows a `forward` with the same memory. It does not read `flow.output`.
+    /// Follows a `forward` with the same memory, and unmapped weights. It does not read `flow.output`.
     pub(crate) fn backward(&self, pass: &mut Pass<'_>, mut flow: Backward<'_>) {
         let Memory { inner, outputs, gradients: [later, earlier], .. } = &mut *pass.memory;
         if let (true, Some(gradient)) = (self.layers.is_empty(), &mut flow.input_gradient) {
@@ -134,7 +136,8 @@ impl Stack {
                 },
                 gradients: Gradients { values: flow.gradients.values, ranges },
             };
-            let mut pass = Pass { rows, seed, values, ranges, memory: &mut inner[index] };
+            let mut pass =
+                Pass { rows, seed, values, ranges, mapped: None, memory: &mut inner[index] };
             self.layers[index].backward(&mut pass, own);
             if !is_needed {
                 break;

@@ -72,14 +72,16 @@ use std::path::Path;
 ///
 /// # Errors
 /// If the folder is not of that kind, the model cannot be encoded, or a write fails.
+#[doc(alias = "ModelStore")]
 pub fn save<T: DynStateful + ?Sized>(model: &T, folder: impl AsRef<Path>) -> Result<Fingerprint> {
-    replace::save(&model.to_state()?, folder.as_ref(), replace::Swap::Exchange)
+    internal::save_state(&model.to_state()?, folder.as_ref())
 }
 
 /// Loads a copy of the model in `folder`. If it holds types of your own, use [`SavedModel::load`].
 ///
 /// # Errors
 /// If the folder cannot be read, is damaged, or holds another kind of model.
+#[doc(alias = "ModelStore")]
 pub fn load<T: Stateful>(folder: impl AsRef<Path>) -> Result<T> {
     SavedModel::read(folder)?.load(&Registry::new())
 }
@@ -108,10 +110,11 @@ pub fn fingerprint<T: DynStateful + ?Sized>(model: &T) -> Result<Fingerprint> {
     Ok(Encoded::new(&model.to_state()?)?.fingerprint)
 }
 
-/// For the tests of the other PML crates. Unstable: anything here may change in any release.
+/// Shared with the other PML crates. Unstable: anything here may change in any release.
 #[doc(hidden)]
 pub mod internal {
     #[cfg(feature = "testing")]
     pub use crate::mutate::{fix_checksums, mutate};
-    pub use crate::replace::save_by_two_renames;
+    pub use crate::replace::{save_by_two_renames, save_state};
+    pub use crate::saved::into_state;
 }

@@ -18,6 +18,14 @@ pub(crate) enum Swap {
     TwoRenames,
 }
 
+/// [`save`](crate::save) for a state that another language put together.
+///
+/// # Errors
+/// As for `save`.
+pub fn save_state(state: &State, folder: &Path) -> Result<Fingerprint> {
+    save(state, folder, Swap::Exchange)
+}
+
 /// Saves as on a file system that cannot swap two folders.
 ///
 /// # Errors

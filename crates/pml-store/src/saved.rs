@@ -117,6 +117,11 @@ impl SavedModel {
     }
 }
 
+/// All that `saved` holds, for another language to build its objects from.
+pub fn into_state(saved: SavedModel) -> State {
+    saved.state
+}
+
 /// What one [`Stateful`] value saved. Everything is listed in the order of its keys.
 #[derive(Clone, Copy, Debug)]
 pub struct Part<'a>(&'a State);

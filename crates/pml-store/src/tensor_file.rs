@@ -25,6 +25,7 @@ use std::sync::Arc;
 /// assert_eq!(file.tensor("bias")?.to_vec::<f32>()?, [0.5, 1.5]);
 /// # Ok::<(), pml_tensor::Error>(())
 /// ```
+#[doc(alias = "SafeTensorsIO")]
 pub struct TensorFile {
     header: Header,
     data: Data,
@@ -63,6 +64,7 @@ impl TensorFile {
     /// # Errors
     /// If the file cannot be read, or its header is damaged.
     #[allow(unsafe_code)]
+    #[doc(alias = "fromMmap")]
     pub unsafe fn map(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let (file, _) = regular_file::open(path)?;

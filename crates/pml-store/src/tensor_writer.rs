@@ -17,6 +17,7 @@ use std::path::Path;
 ///
 /// The same tensors and metadata give the same bytes, in whatever order they were added.
 #[derive(Clone, Debug, Default)]
+#[doc(alias = "SafeTensorsIO")]
 pub struct TensorWriter {
     tensors: Vec<(String, Tensor)>,
     metadata: BTreeMap<String, String>,

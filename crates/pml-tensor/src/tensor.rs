@@ -14,6 +14,7 @@ use std::sync::Arc;
 /// Clones and views copy no elements. A write to shared storage copies it first, so it never
 /// shows through another tensor. `==` compares dtype, shape and values.
 #[derive(Clone)]
+#[doc(alias = "TensorEngine")]
 pub struct Tensor {
     pub(crate) storage: Arc<Storage>,
     pub(crate) layout: Layout,

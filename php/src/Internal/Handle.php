@@ -27,6 +27,9 @@ final class Handle
         'PmlSequential' => 'pml_sequential_free',
         'PmlTrainer' => 'pml_trainer_free',
         'PmlNetwork' => 'pml_network_free',
+        'PmlTreeLearner' => 'pml_tree_learner_free',
+        'PmlState' => 'pml_state_free',
+        'PmlJob' => 'pml_job_free',
     ];
 
     /** @var array<int, \WeakReference<self>> */
@@ -63,7 +66,7 @@ final class Handle
         return $this->pointer ?? throw new PmlException('This object was freed, because the script is ending.');
     }
 
-    private function free(): void
+    public function free(): void
     {
         [$pointer, $this->pointer] = [$this->pointer, null];
         if ($pointer !== null) {

@@ -29,6 +29,27 @@ final class Json
         return self::encode((object) $settings);
     }
 
+    /**
+     * Settings from a constructor's arguments: an array of them, or named ones such as `learningRate`.
+     *
+     * @param array<array-key, mixed> $arguments
+     * @return array<array-key, mixed>
+     */
+    public static function named(array $arguments): array
+    {
+        $settings = [];
+        foreach ($arguments as $name => $value) {
+            if (is_string($name)) {
+                $settings[strtolower((string) preg_replace('/[A-Z]/', '_$0', $name))] = $value;
+            } elseif (is_array($value)) {
+                $settings += $value;
+            } else {
+                throw new PmlException('Give settings by name, such as `rounds: 200`, or in an array.', 'setting');
+            }
+        }
+        return $settings;
+    }
+
     /** @param iterable<mixed> $rows */
     public static function rows(iterable $rows): string
     {
@@ -41,7 +62,7 @@ final class Json
             }
             $cells = is_iterable($row) ? iterator_to_array($row) : get_object_vars($row);
             foreach ($cells as $name => $cell) {
-                if (is_object($cell) || (is_float($cell) && !is_finite($cell))) {
+                if (\is_object($cell) || (\is_float($cell) && !is_finite($cell))) {
                     $cells[$name] = self::spelt($cell);
                 }
             }
@@ -80,7 +101,7 @@ final class Json
     }
 
     /** A cell that JSON has no form for, as the text that PML reads. */
-    private static function spelt(object|float $cell): object|string|int|null
+    public static function spelt(object|float $cell): object|string|int|null
     {
         return match (true) {
             is_float($cell) => is_nan($cell) ? null : ($cell > 0 ? 'inf' : '-inf'),

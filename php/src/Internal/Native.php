@@ -6,6 +6,7 @@ namespace Pml\Internal;
 
 use FFI;
 use FFI\CData;
+use Pml\Lib\TensorEngine;
 use Pml\PmlException;
 
 /**
@@ -15,8 +16,6 @@ use Pml\PmlException;
  */
 final class Native
 {
-    private static ?FFI $ffi = null;
-
     public static function call(string $function, Handle|Bytes|CData|string|int|float|bool|null ...$arguments): void
     {
         $plain = [];
@@ -29,7 +28,7 @@ final class Native
                 $plain[] = is_string($argument) ? self::whole($argument) : $argument;
             }
         }
-        if (self::invoke(self::ffi(), $function, ...$plain) !== 0) {
+        if (self::invoke(TensorEngine::get(), $function, ...$plain) !== 0) {
             throw self::lastError();
         }
     }
@@ -44,20 +43,33 @@ final class Native
         return new Handle($out, $type);
     }
 
-    /** The next handle of a series, or null after its last. */
-    public static function next(string $type, string $function, Handle $series): ?Handle
+    /**
+     * The handles that a function gives, with null where it has none.
+     *
+     * @param list<string> $types
+     * @return list<Handle|null>
+     */
+    public static function handles(array $types, string $function, Handle|string|float|bool|null ...$arguments): array
     {
-        $out = self::new("$type*");
-        self::call($function, $series, FFI::addr($out));
-        return FFI::isNull($out) ? null : new Handle($out, $type);
+        $outs = array_map(static fn (string $type): CData => self::new("$type*"), $types);
+        self::call($function, ...$arguments, ...self::addresses($outs));
+        $own = static fn (CData $out, string $type): ?Handle => FFI::isNull($out) ? null : new Handle($out, $type);
+        return array_map($own, $outs, $types);
     }
 
-    /** @return array{Handle, Handle} */
-    public static function makeTwo(string $type, string $function, Handle|string|float|null ...$arguments): array
+    /**
+     * The numbers that a function gives. For a `char*`, it is the text.
+     *
+     * @param list<string> $types
+     * @return list<mixed>
+     */
+    public static function values(array $types, string $function, Handle $handle): array
     {
-        [$first, $second] = [self::new("$type*"), self::new("$type*")];
-        self::call($function, ...$arguments, ...[FFI::addr($first), FFI::addr($second)]);
-        return [new Handle($first, $type), new Handle($second, $type)];
+        $outs = array_map(self::new(...), $types);
+        self::call($function, $handle, ...self::addresses($outs));
+        $read = static fn (CData $out, string $type): mixed
+            => $type === 'char*' ? FFI::string($out) : self::field($out, 'cdata');
+        return array_map($read, $outs, $types);
     }
 
     public static function text(string $function, Handle|string|int|null ...$arguments): string
@@ -127,14 +139,14 @@ final class Native
         foreach ($texts as $text) {
             $copies[] = $copy = self::new('char[' . (strlen($text) + 1) . ']');
             FFI::memcpy($copy, self::whole($text), strlen($text));
-            $pointers[] = self::ffi()->cast('char*', $copy);
+            $pointers[] = TensorEngine::get()->cast('char*', $copy);
         }
         return [self::filled('char*', $pointers), $copies];
     }
 
     public static function constant(string $name): int
     {
-        return (int) self::field(self::ffi(), $name);
+        return (int) self::field(TensorEngine::get(), $name);
     }
 
     /** A field or constant that the header declares, where no type checker can see it. */
@@ -147,6 +159,20 @@ final class Native
     public static function invoke(FFI $ffi, string $function, mixed ...$arguments): mixed
     {
         return $ffi->$function(...$arguments);
+    }
+
+    /**
+     * @param list<CData> $values
+     * @return list<CData>
+     */
+    private static function addresses(array $values): array
+    {
+        $addresses = [];
+        // FFI::addr() would take over the memory of a value that no variable holds.
+        foreach ($values as $value) {
+            $addresses[] = FFI::addr($value);
+        }
+        return $addresses;
     }
 
     /** @param list<int|CData|null> $values */
@@ -172,19 +198,14 @@ final class Native
 
     private static function new(string $type): CData
     {
-        return self::ffi()->new($type) ?? throw new PmlException("Cannot allocate a $type.", 'limit');
-    }
-
-    private static function ffi(): FFI
-    {
-        return self::$ffi ??= Loader::load();
+        return TensorEngine::get()->new($type) ?? throw new PmlException("Cannot allocate a $type.", 'limit');
     }
 
     private static function lastError(): PmlException
     {
-        $message = (string) self::invoke(self::ffi(), 'pml_last_error');
+        $message = (string) self::invoke(TensorEngine::get(), 'pml_last_error');
         /** @var array{kind: string, file: ?string, line: ?int, row: ?int, column: ?string} $at */
-        $at = Json::decode((string) self::invoke(self::ffi(), 'pml_last_error_details'));
+        $at = Json::decode((string) self::invoke(TensorEngine::get(), 'pml_last_error_details'));
         return new PmlException($message, $at['kind'], $at['file'], $at['line'], $at['row'], $at['column']);
     }
 }

@@ -4,7 +4,7 @@ declare(strict_types=1);
 
 namespace Pml\Tests\Support;
 
-/** A php-fpm of one worker on a free loopback port, and a FastCGI client for it. */
+/** A php-fpm on a free loopback port, and a FastCGI client for it. */
 final class Fpm
 {
     private const BEGIN = 1;
@@ -19,30 +19,34 @@ final class Fpm
     /** @var resource */
     private $process;
 
-    /** @param array<string, string> $ini */
-    public function __construct(array $ini)
+    /**
+     * @param array<string, string> $ini
+     * @param bool $namesLibrary Whether PML_LIBRARY is passed on, or the package must find its library.
+     */
+    public function __construct(array $ini, int $workers = 1, bool $namesLibrary = true)
     {
         $this->scratch = new Scratch();
         $probe = stream_socket_server('tcp://127.0.0.1:0');
         $this->address = stream_socket_get_name($probe, false);
         fclose($probe);
 
-        [$folder, $library] = [$this->scratch->path, self::library()];
+        $folder = $this->scratch->path;
+        $variable = $namesLibrary ? 'env[PML_LIBRARY] = ' . self::library() : '';
         file_put_contents("$folder/fpm.conf", <<<CONFIG
             [global]
             error_log = $folder/log
             [pml]
             listen = $this->address
             pm = static
-            pm.max_children = 1
-            env[PML_LIBRARY] = $library
+            pm.max_children = $workers
+            $variable
             CONFIG);
         $command = [self::binary(), '--nodaemonize', '--allow-to-run-as-root', '--fpm-config', "$folder/fpm.conf"];
         foreach ($ini + ['display_errors' => '1', 'html_errors' => '0', 'log_errors' => '0'] as $name => $value) {
             array_push($command, '-d', "$name=$value");
         }
         $log = ['file', "$folder/log", 'a'];
-        $environment = ['LD_LIBRARY_PATH' => dirname($library)] + getenv();
+        $environment = ($namesLibrary ? ['LD_LIBRARY_PATH' => dirname(self::library())] : []) + getenv();
         $this->process = proc_open($command, [1 => $log, 2 => $log], $pipes, null, $environment);
         while (!str_contains(file_get_contents("$folder/log"), 'ready to handle connections')) {
             if (!proc_get_status($this->process)['running']) {

@@ -7,7 +7,7 @@ use crate::rows::JsonCell;
 use crate::status::{PmlStatus, call, cleared, handle, non_null, return_handle};
 use crate::tensor::{PmlTensor, return_tensor};
 use pml::frame::arrow60::{self, FFI_ArrowArrayStream};
-use pml::frame::{DataFrame, Note};
+use pml::frame::{Classes, DataFrame, Note};
 use serde::{Serialize, Serializer};
 use serde_json::json;
 use std::ffi::c_int;
@@ -77,6 +77,33 @@ pub extern "C" fn pml_dataset_column(
     out: Option<&mut *mut PmlTensor>,
 ) -> PmlStatus {
     return_tensor(out, || Ok(dataset_of(dataset)?.numbers(name.get("name")?)?.into()))
+}
+
+/// The distinct values of a column, as a JSON array in the order of a classifier's probabilities.
+#[unsafe(no_mangle)]
+pub extern "C" fn pml_dataset_classes(
+    dataset: Option<&PmlDataset>,
+    name: Text,
+    out: Option<&mut *mut PmlBuffer>,
+) -> PmlStatus {
+    return_handle(out, || {
+        let classes = Classes::fit(dataset_of(dataset)?, name.get("name")?)?;
+        PmlBuffer::json(&classes.labels().values().map(JsonCell).collect::<Vec<_>>())
+    })
+}
+
+/// Each row's index among those classes, as doubles.
+#[unsafe(no_mangle)]
+pub extern "C" fn pml_dataset_class_indices(
+    dataset: Option<&PmlDataset>,
+    name: Text,
+    out: Option<&mut *mut PmlTensor>,
+) -> PmlStatus {
+    return_tensor(out, || {
+        let data = dataset_of(dataset)?;
+        let name = name.get("name")?;
+        Ok(Classes::fit(data, name)?.encode(data, name)?.values().to_vec().into())
+    })
 }
 
 /// Switches the dataset to tensor mode, and gives the column `label` and, as (N, D) samples, all

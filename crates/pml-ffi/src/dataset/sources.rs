@@ -48,11 +48,15 @@ struct RowOptions {
     #[serde(default)]
     types: BTreeMap<String, ColumnType>,
     date_order: Option<DateOrder>,
+    columns: Option<Vec<String>>,
+    #[serde(default)]
+    missing_keys_as_gaps: bool,
 }
 
 /// A table from a JSON array of objects. A key that a row lacks is a missing value. A column of
 /// strings gets the type that it would have in a CSV file. Options: `types` by column,
-/// `date_order`, and `infer_types` (false keeps strings as text).
+/// `date_order`, and `infer_types` (false keeps strings as text). `columns` lists the only keys to take,
+/// and each row must then have them all, unless `missing_keys_as_gaps` is set.
 #[unsafe(no_mangle)]
 pub extern "C" fn pml_dataset_from_rows(
     rows: Text,
@@ -61,7 +65,15 @@ pub extern "C" fn pml_dataset_from_rows(
 ) -> PmlStatus {
     return_handle(out, || {
         let options: RowOptions = settings(&options, "options")?;
-        let mut frame = DataFrame::from_rows(parse_rows(&rows)?)?;
+        let mut rows = parse_rows(&rows)?;
+        if let Some(names) = &options.columns {
+            let selected = rows.into_iter().zip(1..).map(|(row, number)| {
+                row.select(names, options.missing_keys_as_gaps)
+                    .map_err(|error| error.at_row(number))
+            });
+            rows = selected.collect::<pml::Result<_>>()?;
+        }
+        let mut frame = DataFrame::from_rows(rows)?;
         for (name, &to) in &options.types {
             frame = frame.cast(name, to)?;
         }

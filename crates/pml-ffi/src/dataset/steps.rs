@@ -18,6 +18,19 @@ pub extern "C" fn pml_dataset_apply(
     return_handle(out, || Ok(PmlDataset(dataset_of(dataset)?.apply_json(steps.get("steps")?)?)))
 }
 
+/// `dataset` with the columns of `other`, each in place of any of its name.
+#[unsafe(no_mangle)]
+pub extern "C" fn pml_dataset_with_columns(
+    dataset: Option<&PmlDataset>,
+    other: Option<&PmlDataset>,
+    out: Option<&mut *mut PmlDataset>,
+) -> PmlStatus {
+    return_handle(out, || {
+        let columns = non_null(other, "other")?.0.frame();
+        Ok(PmlDataset(dataset_of(dataset)?.clone().with_columns(columns)?))
+    })
+}
+
 /// The rows of `count` tables, whose columns are matched by name.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn pml_dataset_stack(

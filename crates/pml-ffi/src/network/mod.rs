@@ -1,7 +1,8 @@
 //! Networks on tensors.
 
 mod fitted;
+mod passes;
 mod sequential;
 mod trainer;
 
-pub use {fitted::*, sequential::*, trainer::*};
+pub use {fitted::*, passes::*, sequential::*, trainer::*};

@@ -5,7 +5,7 @@ use crate::PmlBuffer;
 use crate::arguments::Text;
 use crate::dataset::PmlDataset;
 use crate::json::settings;
-use crate::status::{PmlStatus, call, cleared, free, handle, non_null, return_handle};
+use crate::status::{PmlStatus, free, non_null, return_handle, return_optional};
 use pml::ScoredBatches;
 
 /// The predictions for a file, made a batch at a time in memory that does not grow with it.
@@ -32,13 +32,9 @@ pub extern "C" fn pml_batches_next(
     batches: Option<&mut PmlBatches>,
     out: Option<&mut *mut PmlDataset>,
 ) -> PmlStatus {
-    let out = cleared(out);
-    call(|| {
-        let out = non_null(out, "out")?;
-        if let Some(frame) = non_null(batches, "batches")?.0.next() {
-            *out = handle(PmlDataset(frame?.into()));
-        }
-        Ok(())
+    return_optional(out, || {
+        let frame = non_null(batches, "batches")?.0.next().transpose()?;
+        Ok(frame.map(|frame| PmlDataset(frame.into())))
     })
 }
 

@@ -5,10 +5,20 @@ use crate::PmlBuffer;
 use crate::arguments::Text;
 use crate::dataset::{PmlDataset, dataset_of};
 use crate::rows::JsonCell;
-use crate::status::{Failure, PmlStatus, return_handle};
+use crate::status::{Failure, Outcome, PmlStatus, return_handle};
 use pml::internal::describe::{model_json, scores_json};
+use pml::{Dataset, Pipeline};
 use pml_report::Report;
 use serde_json::json;
+
+/// A label that the table was given for its tensors must not stand in for the target.
+fn with_target(pipeline: &Pipeline, dataset: Option<&PmlDataset>) -> Outcome<Dataset> {
+    let data = dataset_of(dataset)?.clone();
+    Ok(match pipeline.target() {
+        Some(target) => data.with_label(target)?,
+        None => data,
+    })
+}
 
 /// JSON: the keys of `pml inspect --json`, such as `target`, `columns`, `settings`, `choices` and
 /// `warnings`, which a person should see. For trees each column has its `importance`, and
@@ -83,17 +93,31 @@ pub extern "C" fn pml_pipeline_evaluate(
 ) -> PmlStatus {
     return_handle(out, || {
         let pipeline = pipeline_of(pipeline)?;
-        let data = dataset_of(dataset)?;
-        // A label that the table was given for its tensors must not stand in for the target.
-        let data = match pipeline.target() {
-            Some(target) => data.clone().with_label(target)?,
-            None => data.clone(),
-        };
+        let data = with_target(pipeline, dataset)?;
         let evaluation = pipeline.evaluate(&data)?;
         let warning = pipeline.baseline_warning(&evaluation, &pipeline.constant_guess(&data)?);
         let mut object = scores_json(&evaluation, None);
         object.extend(warning.map(|warning| ("warnings".into(), json!([warning]))));
         PmlBuffer::json(&object)
+    })
+}
+
+/// How much the loss on `dataset` rises when each column is shuffled, as `pml eval --importance` gives
+/// it. JSON: an array of the used columns, each with its `name` and `importance`.
+#[unsafe(no_mangle)]
+pub extern "C" fn pml_pipeline_permutation_importance(
+    pipeline: Option<&PmlPipeline>,
+    dataset: Option<&PmlDataset>,
+    seed: u64,
+    out: Option<&mut *mut PmlBuffer>,
+) -> PmlStatus {
+    return_handle(out, || {
+        let pipeline = pipeline_of(pipeline)?;
+        let rises = pipeline.permutation_importance(&with_target(pipeline, dataset)?, seed)?;
+        let used =
+            pipeline.schema().iter().zip(rises).filter(|(field, _)| field.feature_count() > 0);
+        let columns = used.map(|(field, rise)| json!({ "name": field.name(), "importance": rise }));
+        PmlBuffer::json(&columns.collect::<Vec<_>>())
     })
 }
 

@@ -5,7 +5,7 @@ use crate::PmlBuffer;
 use crate::arguments::{Text, array};
 use crate::json::settings;
 use crate::status::{PmlStatus, call, return_handle};
-use pml::internal::with_json_levels;
+use pml::internal::{LoadOptions, with_json_levels};
 use pml::model::internal::json::Given;
 use pml::{ImportOptions, Pipeline};
 use serde::Deserialize;
@@ -33,6 +33,25 @@ pub extern "C" fn pml_pipeline_load_cached(
     out: Option<&mut *mut PmlPipeline>,
 ) -> PmlStatus {
     return_handle(out, || Ok(PmlPipeline(Pipeline::load_cached(folder.path("folder")?)?)))
+}
+
+/// Loads a pipeline under options, each of which is false unless it is set:
+///
+/// - `cache` keeps it, as pml_pipeline_load_cached does.
+/// - `mapped` leaves its trees and weights in their files, so that processes share one copy. While it
+///   lives, they must not be written to or truncated, as `cp` onto them would; a save by PML is safe.
+/// - `foreign` accepts one with foreign parts, which you must then run.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pml_pipeline_open(
+    folder: Text,
+    options: Text,
+    out: Option<&mut *mut PmlPipeline>,
+) -> PmlStatus {
+    return_handle(out, || {
+        let options: LoadOptions = settings(&options, "options")?;
+        // SAFETY: C promises that mapped files are left alone.
+        Ok(PmlPipeline(unsafe { options.load(folder.path("folder")?) }?))
+    })
 }
 
 /// Lets go of the kept pipelines. Their handles stay valid.

@@ -6,13 +6,26 @@ use crate::arguments::Text;
 use crate::dataset::{PmlDataset, dataset_of};
 use crate::json;
 use crate::status::{Outcome, PmlStatus, return_handle};
-use pml::PipelineTrainer;
 use pml::internal::describe::cross_validation_json;
 use pml::model::internal::json::Given;
+use pml::{Dataset, PipelineTrainer};
 
-fn trainer(target: &Text, settings: &Text) -> Outcome<PipelineTrainer> {
-    Ok(PipelineTrainer::new(target.get("target")?)
-        .with_json(json::object(settings, "settings")?)?)
+pub(crate) fn pipeline_trainer(
+    target: &Text,
+    validation: Option<&PmlDataset>,
+    settings: &Text,
+) -> Outcome<PipelineTrainer> {
+    let trainer = PipelineTrainer::new(target.get("target")?)
+        .with_json(json::object(settings, "settings")?)?;
+    Ok(trainer.given(dataset_of(validation).ok().cloned(), PipelineTrainer::with_validation))
+}
+
+pub(crate) fn cross_validate(
+    trainer: &PipelineTrainer,
+    data: &Dataset,
+    folds: usize,
+) -> Outcome<PmlBuffer> {
+    PmlBuffer::json(&cross_validation_json(&trainer.cross_validate(data, folds)?, None))
 }
 
 /// Learns to predict the column `target` from the others. It stops early on `validation`, which may
@@ -26,9 +39,7 @@ pub extern "C" fn pml_pipeline_fit(
     out: Option<&mut *mut PmlPipeline>,
 ) -> PmlStatus {
     return_handle(out, || {
-        let validation = dataset_of(validation).ok().cloned();
-        let trainer =
-            trainer(&target, &settings)?.given(validation, PipelineTrainer::with_validation);
+        let trainer = pipeline_trainer(&target, validation, &settings)?;
         Ok(PmlPipeline(trainer.fit(dataset_of(dataset)?)?))
     })
 }
@@ -44,7 +55,6 @@ pub extern "C" fn pml_pipeline_cross_validate(
     out: Option<&mut *mut PmlBuffer>,
 ) -> PmlStatus {
     return_handle(out, || {
-        let scores = trainer(&target, &settings)?.cross_validate(dataset_of(dataset)?, folds)?;
-        PmlBuffer::json(&cross_validation_json(&scores, None))
+        cross_validate(&pipeline_trainer(&target, None, &settings)?, dataset_of(dataset)?, folds)
     })
 }

@@ -4,18 +4,47 @@ mod batches;
 mod describe;
 mod files;
 mod fit;
+mod foreign;
 mod predict;
 
-pub use {batches::*, describe::*, files::*, fit::*, predict::*};
+pub use {batches::*, describe::*, files::*, fit::*, foreign::*, predict::*};
 
-use crate::status::{Outcome, PmlStatus, free, non_null};
+use crate::arguments::Text;
+use crate::json::settings;
+use crate::status::{Outcome, PmlStatus, free, non_null, return_handle};
 use pml::Pipeline;
+use pml::model::internal::json::Given;
+use serde::Deserialize;
 
 /// A schema, fitted transformers and a model: all that it takes to score raw rows.
-pub struct PmlPipeline(Pipeline);
+pub struct PmlPipeline(pub(crate) Pipeline);
 
-fn pipeline_of(handle: Option<&PmlPipeline>) -> Outcome<&Pipeline> {
+pub(crate) fn pipeline_of(handle: Option<&PmlPipeline>) -> Outcome<&Pipeline> {
     Ok(&non_null(handle, "pipeline")?.0)
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct ScoringOptions {
+    strict: Option<bool>,
+    missing_keys_as_gaps: Option<bool>,
+}
+
+/// The same pipeline with other options for scoring. `strict` makes cells unlike those of training
+/// errors, and `missing_keys_as_gaps` takes a key that a row lacks as a missing value.
+#[unsafe(no_mangle)]
+pub extern "C" fn pml_pipeline_with_options(
+    pipeline: Option<&PmlPipeline>,
+    options: Text,
+    out: Option<&mut *mut PmlPipeline>,
+) -> PmlStatus {
+    return_handle(out, || {
+        let ScoringOptions { strict, missing_keys_as_gaps } = settings(&options, "options")?;
+        let changed = (pipeline_of(pipeline)?.clone())
+            .given(strict, Pipeline::with_strict)
+            .given(missing_keys_as_gaps, Pipeline::with_missing_keys_as_gaps);
+        Ok(PmlPipeline(changed))
+    })
 }
 
 /// Frees a pipeline.

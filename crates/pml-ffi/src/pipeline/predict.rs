@@ -3,10 +3,12 @@
 use super::{PmlPipeline, pipeline_of};
 use crate::PmlBuffer;
 use crate::arguments::{Text, copy_out};
+use crate::columns::Columns;
 use crate::dataset::{PmlDataset, dataset_of};
 use crate::json::settings;
 use crate::rows::{PmlRow, parse_rows};
 use crate::status::{Outcome, PmlStatus, call, free, non_null, return_handle};
+use crate::tensor::{PmlTensor, tensor_of};
 use pml::frame::Tolerated;
 use pml::{Error, ErrorKind, Pipeline, Prediction};
 use serde::Serialize;
@@ -40,11 +42,14 @@ impl PmlPredictions {
         Tolerated::accumulate(&mut self.tolerated, prediction.tolerated());
     }
 
-    fn of_rows(pipeline: &Pipeline, rows: &[impl Serialize]) -> Outcome<Self> {
+    fn of_rows(
+        pipeline: &Pipeline,
+        rows: impl ExactSizeIterator<Item: Serialize>,
+    ) -> Outcome<Self> {
         let mut all = Self::with_room(pipeline, rows.len());
         let mut scorer = pipeline.scorer();
-        for (row, number) in rows.iter().zip(1..) {
-            all.push(scorer.predict(row).map_err(|error| error.at_row(number))?);
+        for (row, number) in rows.zip(1..) {
+            all.push(scorer.predict(&row).map_err(|error| error.at_row(number))?);
         }
         Ok(all)
     }
@@ -99,7 +104,9 @@ pub extern "C" fn pml_pipeline_predict_row(
     row: Option<&PmlRow>,
     out: Option<&mut *mut PmlPredictions>,
 ) -> PmlStatus {
-    return_handle(out, || PmlPredictions::of_rows(pipeline_of(pipeline)?, &[non_null(row, "row")?]))
+    return_handle(out, || {
+        PmlPredictions::of_rows(pipeline_of(pipeline)?, [non_null(row, "row")?].iter())
+    })
 }
 
 /// The same for each of a JSON array of objects. A string may spell a number or an ISO date, and
@@ -110,7 +117,26 @@ pub extern "C" fn pml_pipeline_predict_rows(
     rows: Text,
     out: Option<&mut *mut PmlPredictions>,
 ) -> PmlStatus {
-    return_handle(out, || PmlPredictions::of_rows(pipeline_of(pipeline)?, &parse_rows(&rows)?))
+    return_handle(out, || {
+        PmlPredictions::of_rows(pipeline_of(pipeline)?, parse_rows(&rows)?.iter())
+    })
+}
+
+/// The same for rows that come by column, which spares their numbers the way through text. `numbers`
+/// has doubles of shape (D, N), with NaN for a missing value, and `names` is a JSON array of D names.
+/// `others` is a JSON object with an array of N cells for each other column.
+#[unsafe(no_mangle)]
+pub extern "C" fn pml_pipeline_predict_columns(
+    pipeline: Option<&PmlPipeline>,
+    names: Text,
+    numbers: Option<&PmlTensor>,
+    others: Text,
+    out: Option<&mut *mut PmlPredictions>,
+) -> PmlStatus {
+    return_handle(out, || {
+        let columns = Columns::new(&names, tensor_of(numbers, "numbers")?, &others)?;
+        PmlPredictions::of_rows(pipeline_of(pipeline)?, columns.rows())
+    })
 }
 
 /// The number of rows, and of classes, which is 0 for regression.

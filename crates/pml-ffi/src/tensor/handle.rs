@@ -212,6 +212,18 @@ pub extern "C" fn pml_tensor_writable(
     })
 }
 
+/// Whether the elements lie in a mapped file.
+#[unsafe(no_mangle)]
+pub extern "C" fn pml_tensor_is_mapped(
+    tensor: Option<&PmlTensor>,
+    out: Option<&mut bool>,
+) -> PmlStatus {
+    call(|| {
+        *non_null(out, "out")? = tensor_of(tensor, "tensor")?.is_mapped();
+        Ok(())
+    })
+}
+
 /// Frees a tensor. Its views stay valid.
 #[unsafe(no_mangle)]
 pub extern "C" fn pml_tensor_free(tensor: Option<Box<PmlTensor>>) -> PmlStatus {

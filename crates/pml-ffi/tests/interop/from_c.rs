@@ -42,6 +42,13 @@ fn tables_keep_their_contract() {
 }
 
 #[test]
+fn jobs_report_cancel_and_give_pipelines_that_score_the_same_when_mapped() {
+    let scratch = tempfile::tempdir().unwrap();
+    let mut program = under_valgrind("tests/c/jobs.c", scratch.path());
+    output(program.arg(PENGUINS).arg(scratch.path().join("model")));
+}
+
+#[test]
 fn threads_start_only_for_large_work_and_again_in_a_forked_child() {
     let scratch = tempfile::tempdir().unwrap();
     let model = train("--target species --preset plain --rounds 20", scratch.path());

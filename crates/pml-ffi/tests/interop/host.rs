@@ -75,6 +75,39 @@ fn composer_installs_the_package_from_a_path_as_the_manual_says() {
 }
 
 #[test]
+fn composer_installs_from_a_local_git_url_and_finds_the_library_of_that_clone() {
+    let clone = tempfile::tempdir().unwrap();
+    let in_clone = |program: &str| {
+        let mut command = Command::new(program);
+        command.current_dir(clone.path());
+        command
+    };
+    output(
+        in_clone("cp").arg("-r").arg(package()).arg(package().join("../composer.json")).arg("."),
+    );
+    for words in
+        ["init -q -b main", "add .", "-c user.name=t -c user.email=t@invalid commit -qm PML"]
+    {
+        output(in_clone("git").args(words.split(' ')));
+    }
+    // As `cargo build --release` leaves it: in the clone, but not in git.
+    let built = clone.path().join("target/release");
+    std::fs::create_dir_all(&built).unwrap();
+    std::fs::copy(library(), built.join(library().file_name().unwrap())).unwrap();
+
+    let url = format!("file://{}", clone.path().display());
+    let printed =
+        output(php().arg(package().join("tests/scripts/composer.php")).args(["vcs", &url]));
+    assert_eq!(printed, "Gentoo, mapped in fpm-fcgi\n");
+}
+
+#[test]
+fn the_two_composer_files_differ_only_in_the_folder_of_the_classes() {
+    let read = |path: &str| std::fs::read_to_string(package().join(path)).unwrap();
+    assert_eq!(read("../composer.json").replace("php/src/", "src/"), read("composer.json"));
+}
+
+#[test]
 fn the_development_server_works_with_the_setting_in_the_manual() {
     let site = tempfile::tempdir().unwrap();
     let autoload = package().join("autoload.php");

@@ -41,12 +41,14 @@ fn the_code_in_the_manual_is_code_that_these_tests_run() {
     let read = |path: &str| std::fs::read_to_string(path).unwrap();
     let bare = |code: &str| code.split_whitespace().collect::<String>();
     let pages = [
-        ("c", "examples/penguins.c", "tests/c/tensors.c"),
-        ("php", "../../php/examples/penguins.php", "../../php/examples/tour.php"),
+        ("c", "c", &["examples/penguins.c", "tests/c/tensors.c", "tests/c/jobs.c"][..]),
+        ("php", "php", &["penguins.php", "tour.php", "objects.php"]),
+        ("php-objects", "php", &["objects.php", "PerGram.php", "Gain.php"]),
     ];
-    for (language, example, other) in pages {
-        let page = read(&format!("../../docs/{language}.md"));
-        let tested = read(example) + &read(other);
+    for (name, language, programs) in pages {
+        let page = read(&format!("../../docs/{name}.md"));
+        let folder = if language == "php" { "../../php/examples/" } else { "" };
+        let tested: String = programs.iter().map(|file| read(&format!("{folder}{file}"))).collect();
         let fence = format!("```{language}\n");
         let blocks: Vec<_> =
             page.split(&fence).skip(1).filter_map(|rest| rest.split("```").next()).collect();

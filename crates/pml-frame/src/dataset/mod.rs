@@ -129,6 +129,16 @@ impl Dataset {
         }
     }
 
+    /// The same rows with the `columns` of another table, each in place of any of its name.
+    ///
+    /// # Errors
+    /// If that table has another number of rows.
+    pub fn with_columns(self, columns: &DataFrame) -> Result<Self> {
+        self.with_cells(|frame| {
+            columns.columns().iter().try_fold(frame, |frame, new| frame.with_column(new.clone()))
+        })
+    }
+
     /// The columns of [`ReadOptions::with_keep`]: from CSV their exact text, from Parquet their
     /// own type.
     pub fn kept(&self) -> &DataFrame {
@@ -191,7 +201,7 @@ impl Dataset {
     ///
     /// # Errors
     /// If there is no such column.
-    #[doc(alias = "with_target")]
+    #[doc(alias = "with_target", alias = "labels")]
     pub fn with_label(self, name: &str) -> Result<Self> {
         Ok(Self { label: Some(self.column(name)?.name().into()), tensors: None, ..self })
     }

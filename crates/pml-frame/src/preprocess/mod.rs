@@ -21,7 +21,7 @@ pub use equal_rows::EqualRows;
 pub use fit::Fitted;
 pub use import::ImportedColumn;
 pub use options::{FitOptions, Recipe, with_deferred_rounding, with_roles_of};
-pub use row::RowScratch;
+pub use row::{RowScratch, check_no_missing_keys};
 pub use schema::{Feature, Field, Precision, Role};
 pub use tolerated::Tolerated;
 

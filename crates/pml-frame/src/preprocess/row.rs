@@ -22,6 +22,7 @@ pub struct RowScratch {
     quoted: String,
     key: String,
     text: String,
+    missing_keys_as_gaps: bool,
 }
 
 /// A mismatch in the last row.
@@ -36,6 +37,12 @@ impl RowScratch {
     /// Empty room, which grows on first use.
     pub fn new() -> Self {
         Self::default()
+    }
+
+    /// Takes a key that a row lacks as a missing value (`true`), or as an error (`false`).
+    #[must_use]
+    pub fn with_missing_keys_as_gaps(self, missing_keys_as_gaps: bool) -> Self {
+        Self { missing_keys_as_gaps, ..self }
     }
 
     /// What `preprocessor` tolerated in the row that it last transformed here. It allocates only if
@@ -145,8 +152,8 @@ impl Preprocessor {
     /// the same row. Once `scratch` is warm, nothing is allocated.
     ///
     /// Keys are the exact column names, and others are passed over. A missing value is `None`, NaN
-    /// or empty text; a key that is absent is an error. Text may hold a number with a decimal dot,
-    /// a duration, or an ISO date.
+    /// or empty text; a key that is absent is an error, unless `scratch` takes it as a gap. Text may
+    /// hold a number with a decimal dot, a duration, or an ISO date.
     ///
     /// # Errors
     /// As for `transform`, and if `row` is no struct or map.
@@ -155,7 +162,8 @@ impl Preprocessor {
         row: &(impl Serialize + ?Sized),
         scratch: &'s mut RowScratch,
     ) -> Result<&'s [f64]> {
-        let RowScratch { features, is_given, mismatches, quoted, key, text } = scratch;
+        let RowScratch { features, is_given, mismatches, quoted, key, text, missing_keys_as_gaps } =
+            scratch;
         features.resize(self.features.len(), 0.0);
         is_given.clear();
         is_given.resize(self.fields.len(), false);
@@ -164,18 +172,37 @@ impl Preprocessor {
         let mut visitor =
             RowVisitor { preprocessor: self, features, is_given, mismatches, quoted, key };
         visit(row, &mut visitor, text)?;
-        match self
-            .fields
-            .iter()
-            .zip(is_given)
-            .find(|(field, is_given)| field.is_used() && !**is_given)
-        {
-            Some((field, _)) => {
-                let message =
-                    "the row lacks this column; if its value is missing, give it as null or None";
-                Err(Error::new(ErrorKind::Data, message).in_column(&field.name))
+        let mut lacking = Vec::new();
+        for (slot, field) in self.fields.iter().enumerate() {
+            if visitor.is_given[slot] || !field.is_used() {
+                continue;
             }
-            None => Ok(features),
+            if *missing_keys_as_gaps {
+                visitor.cell(slot, Value::Missing).map_err(|error| error.in_column(&field.name))?;
+            } else {
+                lacking.push(field.name.as_str());
+            }
         }
+        check_no_missing_keys(&lacking).map(|()| &features[..])
     }
+}
+
+/// Takes the names of the needed columns that a row is `lacking`.
+///
+/// # Errors
+/// Naming all of them, if there are any.
+pub fn check_no_missing_keys(lacking: &[&str]) -> Result<()> {
+    let message = match lacking {
+        [] => return Ok(()),
+        [_] => "the row lacks this column; if its value is missing, give it as null or None".into(),
+        [_, others @ ..] => {
+            let others: Vec<String> = others.iter().map(|name| format!("{name:?}")).collect();
+            format!(
+                "the row lacks this column, and also {}; give missing values as null or None, or \
+                 take missing keys as gaps",
+                others.join(", ")
+            )
+        }
+    };
+    Err(Error::new(ErrorKind::Data, message).in_column(lacking[0]))
 }

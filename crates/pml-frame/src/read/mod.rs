@@ -108,6 +108,7 @@ impl Dataset {
     ///
     /// # Errors
     /// As for `read`.
+    #[doc(alias = "fromCSV")]
     pub fn from_csv(path: impl AsRef<Path>) -> Result<Self> {
         Self::read(&[path], &ReadOptions::new())
     }

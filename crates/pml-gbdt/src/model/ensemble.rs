@@ -41,12 +41,19 @@ impl Ensemble {
             let message = format!("a model takes 1 to {MAX_FEATURES} features, not {features}");
             return Err(invalid(message));
         }
-        for (index, tree) in trees.iter().enumerate() {
-            tree.check(features, outputs).map_err(|why| invalid(format!("tree {index}: {why}")))?;
-        }
         let output_kind =
             if is_classifier { OutputKind::Classes(outputs.max(2)) } else { OutputKind::Number };
-        Ok(Self { features, output_kind, link, base, trees })
+        let ensemble = Self { features, output_kind, link, base, trees };
+        for (index, tree) in ensemble.trees.iter().enumerate() {
+            ensemble.check_tree(index, tree)?;
+        }
+        Ok(ensemble)
+    }
+
+    /// Fails unless `tree` is sound, and fits these features and outputs.
+    pub(crate) fn check_tree(&self, index: usize, tree: &Tree) -> Result<()> {
+        tree.check(self.features, self.outputs())
+            .map_err(|why| Error::new(ErrorKind::Model, format!("tree {index}: {why}")))
     }
 
     /// This ensemble with `more` trees after its own.

@@ -3,6 +3,7 @@
 mod ensemble;
 mod history;
 mod link;
+pub(crate) mod saved_trees;
 pub(crate) mod state;
 mod tree;
 
@@ -10,4 +11,5 @@ pub(crate) use ensemble::Ensemble;
 pub use history::{History, HistoryPoint};
 pub use link::Link;
 pub(crate) use link::binary_probabilities;
+pub(crate) use saved_trees::SavedTrees;
 pub(crate) use tree::{Rule, Split, Tree};

@@ -2,13 +2,9 @@
 
 use super::ensemble::Ensemble;
 use super::history::History;
+use super::saved_trees::{CATEGORICAL, HAS_MISSING_VALUE, MISSING_GOES_LEFT, ZERO_IS_MISSING};
 use super::tree::{Rule, Split, Tree};
 use pml_model::{Result, StateReader, StateWriter};
-
-const MISSING_GOES_LEFT: u8 = 1;
-const ZERO_IS_MISSING: u8 = 2;
-const CATEGORICAL: u8 = 4;
-const HAS_MISSING_VALUE: u8 = 8;
 
 pub(crate) fn save(ensemble: &Ensemble, history: &History, state: &mut StateWriter) -> Result<()> {
     state.setting("features", &ensemble.features())?;
@@ -70,134 +66,11 @@ fn flags_of(split: &Split) -> u8 {
     kind | side | (HAS_MISSING_VALUE * u8::from(split.missing_value.is_some()))
 }
 
-pub(crate) fn load(state: &StateReader<'_>, is_classifier: bool) -> Result<(Ensemble, History)> {
-    let trees = load_trees(state)?;
+/// The saved ensemble without its trees, which [`SavedTrees`](super::SavedTrees) reads.
+pub(crate) fn load_without_trees(state: &StateReader<'_>, is_classifier: bool) -> Result<Ensemble> {
     let features = state.setting("features")?;
     let link = state.setting("link")?;
     let base = state.values("base")?;
-    let ensemble = Ensemble::new(features, is_classifier, link, base, trees);
-    Ok((ensemble.map_err(|error| state.invalid(error))?, state.child("history")?))
-}
-
-fn load_trees(state: &StateReader<'_>) -> Result<Vec<Tree>> {
-    let mut outputs = Cursor::<i32>::new(state, "tree_output")?;
-    let mut sizes = Cursor::<i32>::new(state, "tree_splits")?;
-    let mut values = Cursor::new(state, "leaf_value")?;
-    let mut covers = Cursor::new(state, "leaf_cover")?;
-    let mut split_reader = SplitReader::new(state)?;
-    let mut trees = Vec::new();
-    while !sizes.is_spent() {
-        // A negative count turns into one that no tensor can fill.
-        let count = sizes.take(1)?[0] as u32 as usize;
-        let splits = split_reader.take(count)?;
-        let values = values.take(count + 1)?.to_vec();
-        let covers = covers.take(count + 1)?.to_vec();
-        trees.push(Tree::new(outputs.take(1)?[0] as usize, splits, values, covers));
-    }
-    if !(outputs.is_spent() && values.is_spent() && split_reader.is_spent()) {
-        return Err(state.invalid("its tensors hold more than its trees use"));
-    }
-    Ok(trees)
-}
-
-/// Hands out the splits of one tree after another.
-struct SplitReader<'a> {
-    state: &'a StateReader<'a>,
-    leaves: Cursor<'a, i32>,
-    features: Cursor<'a, i32>,
-    gains: Cursor<'a, f64>,
-    thresholds: Cursor<'a, f64>,
-    flags: Cursor<'a, u8>,
-    set_sizes: Cursor<'a, i32>,
-    set_codes: Cursor<'a, i32>,
-    missing_values: Cursor<'a, f32>,
-}
-
-impl<'a> SplitReader<'a> {
-    fn new(state: &'a StateReader<'a>) -> Result<Self> {
-        Ok(Self {
-            state,
-            leaves: Cursor::new(state, "split_leaf")?,
-            features: Cursor::new(state, "split_feature")?,
-            gains: Cursor::new(state, "split_gain")?,
-            thresholds: Cursor::new(state, "split_threshold")?,
-            flags: Cursor::new(state, "split_flags")?,
-            set_sizes: Cursor::new(state, "set_size")?,
-            set_codes: Cursor::new(state, "set_code")?,
-            missing_values: Cursor::if_present(state, "missing_value")?,
-        })
-    }
-
-    fn take(&mut self, count: usize) -> Result<Vec<Split>> {
-        let leaves = self.leaves.take(count)?;
-        let features = self.features.take(count)?;
-        let gains = self.gains.take(count)?;
-        let thresholds = self.thresholds.take(count)?;
-        let flags = self.flags.take(count)?;
-        let mut splits = Vec::with_capacity(count);
-        for (at, &flags) in flags.iter().enumerate() {
-            let rule = match flags & !(MISSING_GOES_LEFT | HAS_MISSING_VALUE) {
-                CATEGORICAL => {
-                    let size = self.set_sizes.take(1)?[0] as u32 as usize;
-                    let codes = self.set_codes.take(size)?.iter().map(|&code| code as u32);
-                    Rule::Categorical { codes: codes.collect(), min_value: thresholds[at] }
-                }
-                kind @ (0 | ZERO_IS_MISSING) => {
-                    Rule::Numerical { threshold: thresholds[at], zero_is_missing: kind != 0 }
-                }
-                _ => {
-                    let message = format!("a split has the unknown flags {flags}");
-                    return Err(self.state.invalid(message));
-                }
-            };
-            let missing_value = match flags & HAS_MISSING_VALUE {
-                0 => None,
-                _ => Some(self.missing_values.take(1)?[0]),
-            };
-            splits.push(Split {
-                leaf: leaves[at] as u32,
-                feature: features[at] as u32,
-                rule,
-                missing_goes_left: flags & MISSING_GOES_LEFT != 0,
-                missing_value,
-                gain: gains[at],
-            });
-        }
-        Ok(splits)
-    }
-
-    fn is_spent(&self) -> bool {
-        self.leaves.is_spent() && self.set_codes.is_spent() && self.missing_values.is_spent()
-    }
-}
-
-/// Hands out a tensor's elements from the front.
-struct Cursor<'a, T> {
-    state: &'a StateReader<'a>,
-    key: &'static str,
-    values: Vec<T>,
-    used: usize,
-}
-
-impl<'a, T: pml_tensor::Element> Cursor<'a, T> {
-    fn new(state: &'a StateReader<'a>, key: &'static str) -> Result<Self> {
-        Ok(Self { state, key, values: state.values(key)?, used: 0 })
-    }
-
-    /// Like [`Self::new`], for a tensor that is left out when it would be empty.
-    fn if_present(state: &'a StateReader<'a>, key: &'static str) -> Result<Self> {
-        let values = if state.contains(key) { state.values(key)? } else { Vec::new() };
-        Ok(Self { state, key, values, used: 0 })
-    }
-
-    fn take(&mut self, count: usize) -> Result<&[T]> {
-        let too_short = || self.state.invalid(format!("the tensor {:?} is too short", self.key));
-        let taken = self.values[self.used..].get(..count).ok_or_else(too_short)?;
-        self.used += count;
-        Ok(taken)
-    }
-
-    fn is_spent(&self) -> bool {
-        self.used == self.values.len()
-    }
+    Ensemble::new(features, is_classifier, link, base, Vec::new())
+        .map_err(|error| state.invalid(error))
 }

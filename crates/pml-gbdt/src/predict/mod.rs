@@ -2,10 +2,12 @@
 
 mod batch;
 mod bitset;
+mod mapped;
 mod predictor;
 mod row;
 mod row_sets;
 mod shap;
 
+pub(crate) use mapped::MappedTrees;
 pub(crate) use predictor::{Output, Predictor};
 pub(crate) use shap::shap_values;

@@ -2,6 +2,7 @@
 
 use super::batch::BlockScratch;
 use super::bitset::BitsetPredictor;
+use super::mapped::MappedTrees;
 use super::row::RowPredictor;
 use super::row_sets::ROWS;
 use crate::model::{Ensemble, Link, binary_probabilities};
@@ -12,7 +13,7 @@ use pml_model::{Result, Samples};
 use pml_tensor::Tensor;
 use pml_tensor::internal::parallel;
 use pml_tensor::internal::simd::level;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 /// Fewer rows than this are quicker walked one by one than padded to a block.
 const FEW_ROWS: usize = 16;
@@ -32,14 +33,32 @@ pub(crate) enum Output {
 pub(crate) struct Predictor {
     rows: OnceLock<RowPredictor>,
     bitsets: OnceLock<BitsetPredictor>,
+    /// The trees, if the ensemble was loaded without them.
+    mapped: Option<Arc<MappedTrees>>,
 }
 
 impl Predictor {
+    pub(crate) fn over(mapped: MappedTrees) -> Self {
+        Self { mapped: Some(Arc::new(mapped)), ..Self::default() }
+    }
+
+    pub(crate) fn mapped(&self) -> Option<&MappedTrees> {
+        self.mapped.as_deref()
+    }
+
+    /// `ensemble` with its trees, which are copied if they are mapped.
+    pub(crate) fn whole<'a>(&'a self, ensemble: &'a Ensemble) -> &'a Ensemble {
+        self.mapped().map_or(ensemble, |mapped| mapped.copy(ensemble))
+    }
+
     /// Writes one row's raw scores to the front of `scores`.
     pub(crate) fn row(&self, ensemble: &Ensemble, row: &[f64], scores: &mut [f64]) {
         let trees = ensemble.trees();
         scores[..ensemble.outputs()].copy_from_slice(ensemble.base());
-        self.rows.get_or_init(|| RowPredictor::new(trees)).add(trees, row, scores);
+        match self.mapped() {
+            Some(mapped) => mapped.add(row, scores),
+            None => self.rows.get_or_init(|| RowPredictor::new(trees)).add(trees, row, scores),
+        }
     }
 
     /// The `output` of each of `samples`, from row-major `margins` if there are any.
@@ -50,12 +69,13 @@ impl Predictor {
         margins: Option<&[f64]>,
         output: Output,
     ) -> Result<Tensor> {
+        let is_few = samples.rows() < FEW_ROWS;
+        let ensemble = if is_few { ensemble } else { self.whole(ensemble) };
         let outputs = ensemble.outputs();
         let width = if output == Output::Predictions { ensemble.width() } else { outputs };
         let leaves = ensemble.leaves();
         let is_large = samples.rows() * (leaves + 8 * ensemble.features()) > 1 << 22;
-        let suits_sets =
-            samples.rows() >= FEW_ROWS && leaves <= MANY_LEAVES * ensemble.trees().len();
+        let suits_sets = !is_few && leaves <= MANY_LEAVES * ensemble.trees().len();
         let bitsets = suits_sets.then(|| self.bitsets(ensemble));
         let pool = Pool::new();
         let mut all = vec![0.0; samples.rows() * width];

@@ -33,4 +33,4 @@ pub(crate) use family::{
 };
 pub(crate) use list::{FamilyVisitor, lacks_feature, missing_feature_for, registry};
 #[cfg(feature = "nn")]
-pub use mlp::MlpSettings;
+pub use mlp::{MlpSettings, NetworkCheckpoint};

@@ -1,10 +1,12 @@
 //! The built-in estimators, and what only some estimators can do.
 
+mod foreign;
 #[cfg(feature = "gbdt")]
 mod forest;
 #[cfg(feature = "nn")]
 mod mlp;
 
+pub(crate) use foreign::ForeignEstimator;
 #[cfg(feature = "gbdt")]
 pub(crate) use forest::{
     forest_estimator, forest_of, objective_of, predict_from_margins, require_forest,

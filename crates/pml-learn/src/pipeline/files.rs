@@ -23,6 +23,23 @@ impl Pipeline {
         Self::from_saved(&SavedModel::read(folder)?, &Registry::new())
     }
 
+    /// Like [`load`](Self::load), but trees and weights stay in their files, so that processes share
+    /// one copy. A row takes longer to score, and a large table makes a private copy of the trees.
+    ///
+    /// # Safety
+    ///
+    /// Nothing may change or truncate the files while the pipeline lives, as `cp` onto them would.
+    /// Saving over the folder with PML, or removing it, is fine.
+    ///
+    /// # Errors
+    /// As for `load`.
+    #[allow(unsafe_code)]
+    #[doc(alias = "mmap")]
+    pub unsafe fn load_mapped(folder: impl AsRef<Path>) -> Result<Self> {
+        // SAFETY: the caller promises that the files stay as they are.
+        Self::from_saved(&unsafe { SavedModel::map(folder) }?, &Registry::new())
+    }
+
     /// The whole pipeline in one buffer, for a database or `include_bytes!`.
     ///
     /// # Errors

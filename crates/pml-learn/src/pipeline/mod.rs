@@ -18,6 +18,7 @@ use crate::estimator::check_shape;
 use crate::labels::Labels;
 use crate::{Estimator, Summary, models};
 use pml_frame::{Classes, Dataset, Field, Preprocessor, ReadOptions, Value};
+use pml_model::internal::State;
 use pml_model::metrics::RegressionLoss;
 use pml_model::{Error, ErrorKind, OutputKind, Result, Samples};
 use pml_tensor::Tensor;
@@ -34,6 +35,9 @@ pub struct Pipeline {
     pub(crate) labels: Arc<Labels>,
     pub(crate) margins: Option<Arc<Margins>>,
     pub(crate) summary: Arc<Summary>,
+    /// Those that another language applies to a table before it comes here.
+    pub(crate) foreign_transformers: Option<Arc<State>>,
+    missing_keys_as_gaps: bool,
 }
 
 impl Pipeline {
@@ -62,6 +66,8 @@ impl Pipeline {
             estimator: estimator.into(),
             margins: margins.map(Arc::new),
             summary: summary.into(),
+            foreign_transformers: None,
+            missing_keys_as_gaps: false,
         })
     }
 
@@ -107,6 +113,13 @@ impl Pipeline {
     pub fn with_strict(mut self, strict: bool) -> Self {
         self.preprocessor = Arc::new(Arc::unwrap_or_clone(self.preprocessor).with_strict(strict));
         self
+    }
+
+    /// The same pipeline, but its [`scorer`](Self::scorer) takes a key that a row lacks as a
+    /// missing value (`true`), or as an error (`false`). The choice is not saved.
+    #[must_use]
+    pub fn with_missing_keys_as_gaps(self, missing_keys_as_gaps: bool) -> Self {
+        Self { missing_keys_as_gaps, ..self }
     }
 
     /// `options` for reading rows to score: only the needed columns, with the types of training.

@@ -18,13 +18,8 @@ pub struct Scorer {
 impl Scorer {
     pub(super) fn new(pipeline: Pipeline) -> Self {
         let values = vec![0.0; pipeline.labels.width()];
-        Self {
-            pipeline,
-            features: RowScratch::new(),
-            margins: RowScratch::new(),
-            values,
-            tolerated: Vec::new(),
-        }
+        let features = RowScratch::new().with_missing_keys_as_gaps(pipeline.missing_keys_as_gaps);
+        Self { pipeline, features, margins: RowScratch::new(), values, tolerated: Vec::new() }
     }
 
     /// Scores a struct or a map whose keys are column names, exactly as in a table.

@@ -2,19 +2,31 @@
 
 use super::{Margins, Pipeline};
 use crate::labels::Labels;
+use crate::models::ForeignEstimator;
 use crate::{Estimator, families, summary};
-use pml_model::internal::UnknownKind;
+use pml_model::internal::{UnknownKind, load_foreign, save_foreign, set_version};
 use pml_model::{Error, Registry, Result, StateReader, StateWriter, Stateful};
+use std::sync::Arc;
+
+const FOREIGN_TRANSFORMERS: &str = "foreign";
 
 impl Stateful for Pipeline {
     const KIND: &'static str = "pipeline";
+    /// Only a pipeline with foreign transformers is saved as 2, since a reader of 1 would skip them.
+    const VERSION: u32 = 2;
 
     fn registry() -> Registry {
-        pml_frame::Preprocessor::registry().merged(&families::registry())
+        pml_frame::Preprocessor::registry()
+            .merged(&families::registry())
+            .with::<dyn Estimator, ForeignEstimator>(|estimator| Box::new(estimator))
     }
 
     fn save_state(&self, state: &mut StateWriter) -> Result<()> {
         state.name_tensor_file("transformers");
+        match &self.foreign_transformers {
+            Some(transformers) => save_foreign(state, FOREIGN_TRANSFORMERS, transformers)?,
+            None => set_version(state, 1),
+        }
         state.setting("target", &self.labels.target)?;
         if let Some(classes) = &self.labels.classes {
             state.child("labels", classes)?;
@@ -28,6 +40,7 @@ impl Stateful for Pipeline {
     }
 
     fn load_state(state: &StateReader<'_>) -> Result<Self> {
+        let foreign_transformers = load_foreign(state, FOREIGN_TRANSFORMERS)?.map(Arc::new);
         let labels = Labels {
             target: state.setting("target")?,
             classes: state.contains("labels").then(|| state.child("labels")).transpose()?,
@@ -40,13 +53,14 @@ impl Stateful for Pipeline {
         let estimator =
             state.boxed_child::<dyn Estimator>("estimator").map_err(name_missing_feature)?;
         let margins = margins.map_err(|error| state.invalid(error))?;
-        Self::assemble(
+        let pipeline = Self::assemble(
             state.child("preprocessor")?,
             estimator,
             labels,
             margins,
             summary::saved::load(state)?,
-        )
+        )?;
+        Ok(Self { foreign_transformers, ..pipeline })
     }
 }
 

@@ -34,7 +34,7 @@ pub struct PipelineTrainer {
     target: String,
     settings: PipelineSettings,
     pub(crate) families: Families,
-    transformers: FitOptions,
+    pub(crate) transformers: FitOptions,
     learner: Option<Arc<dyn Learner>>,
     validation: Option<Dataset>,
     pub(crate) monitor: Monitor,
@@ -151,6 +151,7 @@ impl PipelineTrainer {
     /// # Errors
     /// As [`check`](Self::check); also if a named column is absent, the target or a cell is
     /// unusable, memory is short, or the monitor cancels.
+    #[doc(alias = "train")]
     pub fn fit(&self, data: &Dataset) -> Result<Pipeline> {
         self.fit_table(data.clone())
     }

@@ -16,6 +16,8 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 const FOLDER: &str = "tests/saved-models";
+/// The models with parts that only PHP can load, which its tests score.
+const PHP_FOLDER: &str = "../../php/tests/saved-models";
 
 /// What a model gave for the `rows.csv` in its folder when it was saved.
 #[derive(Deserialize, Serialize)]
@@ -25,7 +27,11 @@ struct Expected {
 }
 
 fn folders() -> Vec<PathBuf> {
-    let entries = std::fs::read_dir(FOLDER).unwrap().map(|entry| entry.unwrap().path());
+    folders_in(FOLDER)
+}
+
+fn folders_in(parent: &str) -> Vec<PathBuf> {
+    let entries = std::fs::read_dir(parent).unwrap().map(|entry| entry.unwrap().path());
     entries.filter(|path| path.is_dir()).collect()
 }
 
@@ -75,6 +81,34 @@ fn saved_models_score_as_they_did() {
     }
 }
 
+#[test]
+fn saved_pipelines_give_the_same_bits_when_mapped() {
+    let is_pipeline =
+        |folder: &PathBuf| SavedModel::read(folder).unwrap().root().kind() == Pipeline::KIND;
+    for folder in folders().into_iter().filter(is_pipeline) {
+        let copied = Pipeline::load(&folder).unwrap();
+        #[allow(unsafe_code)]
+        // SAFETY: nothing writes to a saved model that exists.
+        let mapped = unsafe { Pipeline::load_mapped(&folder) }.unwrap();
+        assert_eq!(mapped.describe(), copied.describe());
+        let rows = copied.read_rows(folder.join("rows.csv")).unwrap();
+        // A few rows are scored from the file, and many from a copy of the trees.
+        let many: Vec<usize> = (0..200).map(|row| row % rows.rows()).collect();
+        for data in [rows.take(&many[..10]).unwrap(), rows.take(&many).unwrap()] {
+            assert_eq!(crate::values(&mapped, &data), crate::values(&copied, &data), "{folder:?}");
+        }
+        assert_eq!(mapped.fingerprint().unwrap(), copied.fingerprint().unwrap());
+    }
+}
+
+#[test]
+fn a_model_with_parts_in_php_is_refused_by_name() {
+    for (name, class) in [("own-transformer", "App\\PerGram"), ("own-layer", "App\\Gain")] {
+        let error = Pipeline::load(Path::new(PHP_FOLDER).join(name)).unwrap_err().to_string();
+        assert!(error.contains(&format!("holds {class}, written in PHP")), "{error}");
+    }
+}
+
 /// A checkpoint knows its run by the `Debug` text of the model and the settings, so this fails if
 /// that text changes.
 #[test]
@@ -90,7 +124,8 @@ fn a_saved_checkpoint_still_resumes() {
 #[test]
 fn every_kind_has_a_saved_model() {
     let of_folder = |folder: &PathBuf| kinds(SavedModel::read(folder).unwrap().root());
-    let saved: BTreeSet<String> = folders().iter().flat_map(of_folder).collect();
+    let saved: BTreeSet<String> =
+        [folders(), folders_in(PHP_FOLDER)].concat().iter().flat_map(of_folder).collect();
     let registry = Pipeline::registry();
     let needed = registry.kinds().chain([Pipeline::KIND, Network::KIND, Checkpoint::KIND]);
     // A plain number is saved as a column without transformers, as in every model of trees here.

@@ -40,6 +40,16 @@ fn a_mutated_model_is_an_error_or_works() {
         let change = pml::store::internal::mutate(&folder, seed as u64).unwrap();
         let loaded = Pipeline::load(&folder);
         outcomes[usize::from(loaded.is_ok())] += 1;
+        #[allow(unsafe_code)]
+        // SAFETY: the folder is not touched again.
+        let mapped = unsafe { Pipeline::load_mapped(&folder) };
+        assert_eq!(mapped.is_ok(), loaded.is_ok(), "{change}");
+        if let (Ok(mapped), Ok(copied)) = (mapped, &loaded) {
+            let scored = |pipeline: &Pipeline| {
+                pipeline.predict(&data.slice(0..5)).ok()?.values().to_vec::<f64>().ok()
+            };
+            assert_eq!(scored(&mapped), scored(copied), "{change}");
+        }
         // A renamed column or a changed type is a sound model for another table.
         if let Ok(loaded) = loaded
             && let Ok(predictions) = loaded.predict(&data)

@@ -136,3 +136,21 @@ fn rows_are_read_with_their_target_where_there_is_one() {
         assert_eq!(pipeline.predict(&unlabelled).unwrap().rows(), rows);
     }
 }
+
+#[test]
+fn missing_keys_are_all_named_or_taken_as_gaps() {
+    let data =
+        crate::table("a,b,c,y", 40, |row| format!("{},{},{},{row}", row % 7, row % 5, row % 3));
+    let pipeline = crate::trainer(r#""preset": "plain""#).fit(&data).unwrap();
+    let row = std::collections::BTreeMap::from([("b", Some(1.0))]);
+    let error = pipeline.scorer().predict(&row).unwrap_err();
+    assert_eq!(error.column(), Some("a"));
+    assert!(error.message().contains("and also \"c\""), "{error}");
+
+    let mut with_gaps = row.clone();
+    with_gaps.extend([("a", None), ("c", None)]);
+    let expected = pipeline.scorer().predict(&with_gaps).unwrap().value().number();
+    let mut lenient = pipeline.with_missing_keys_as_gaps(true).scorer();
+    let found = lenient.predict(&row).unwrap();
+    assert_eq!((found.value().number(), found.tolerated().len()), (expected, 2));
+}

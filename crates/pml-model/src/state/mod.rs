@@ -1,5 +1,6 @@
 //! The only link between a model and a file.
 
+pub(crate) mod foreign;
 mod json;
 mod registry;
 
@@ -12,6 +13,7 @@ use serde::de::DeserializeOwned;
 use std::collections::BTreeMap;
 
 /// A value that can be saved as settings, tensors and children, and built again from them.
+#[doc(alias = "getStateDict", alias = "loadStateDict", alias = "extractTensors")]
 pub trait Stateful: Sized {
     /// The name under which the type is saved, such as `"gbdt.classifier"`. Never a Rust path.
     const KIND: &'static str;
@@ -85,7 +87,8 @@ impl State {
         let merged = own.map(|own| own.merged(registry));
         let reader = StateReader { state: self, registry: merged.as_ref().unwrap_or(registry) };
         if self.kind != T::KIND {
-            return Err(reader.invalid(format!("expected a {:?}", T::KIND)));
+            let other_kind = || reader.invalid(format!("expected a {:?}", T::KIND));
+            return Err(foreign::refusal(self).unwrap_or_else(other_kind));
         }
         if self.version > T::VERSION {
             let found = self.version;

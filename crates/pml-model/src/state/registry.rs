@@ -14,6 +14,7 @@ type Loader<Trait> = Box<dyn Fn(&State, &Registry) -> Result<Box<Trait>> + Send 
 #[derive(Clone, Default)]
 pub struct Registry {
     loaders: BTreeMap<TypeId, BTreeMap<&'static str, Arc<dyn Any + Send + Sync>>>,
+    pub(super) accepts_foreign: bool,
 }
 
 impl Registry {
@@ -36,6 +37,7 @@ impl Registry {
     /// Adds every type of `other`.
     #[must_use]
     pub fn merged(mut self, other: &Self) -> Self {
+        self.accepts_foreign |= other.accepts_foreign;
         for (id, kinds) in &other.loaders {
             self.loaders.entry(*id).or_default().extend(kinds.clone());
         }

@@ -1,12 +1,15 @@
 //! Layers by name.
 
+use crate::foreign::{Foreign, ForeignLayers, ForeignSettings};
 use crate::layers::{
     Activation, BatchNorm, Dense, Dropout, Embedding, Flatten, LayerNorm, Periodic, Residual,
     Scale, Softmax,
 };
+use crate::stack::Stack;
 use crate::{Init, Layer, Sequential};
 use pml_model::internal::json::{Given, Named};
 use serde::Deserialize;
+use std::sync::Arc;
 
 #[derive(Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case", deny_unknown_fields)]
@@ -29,14 +32,15 @@ pub(super) enum LayerSettings {
     Scale { width: usize },
     Residual { width: usize, layers: Vec<Named<LayerSettings>> },
     Flatten {},
+    Foreign(ForeignSettings),
 }
 
 /// What layers can be appended to.
 pub(super) trait LayerList: Sized {
     fn append(self, layer: impl Layer + 'static) -> Self;
 
-    fn append_all(self, layers: Vec<Named<LayerSettings>>) -> Self {
-        layers.into_iter().fold(self, |stack, Named(layer)| layer.append_to(stack))
+    fn append_all(self, layers: Vec<Named<LayerSettings>>, shared: &Arc<ForeignLayers>) -> Self {
+        layers.into_iter().fold(self, |stack, Named(layer)| layer.append_to(stack, shared))
     }
 }
 
@@ -52,8 +56,15 @@ impl LayerList for Residual {
     }
 }
 
+impl LayerList for Stack {
+    fn append(mut self, layer: impl Layer + 'static) -> Self {
+        self.push(Arc::new(layer));
+        self
+    }
+}
+
 impl LayerSettings {
-    fn append_to<S: LayerList>(self, stack: S) -> S {
+    fn append_to<S: LayerList>(self, stack: S, shared: &Arc<ForeignLayers>) -> S {
         match self {
             Self::Dense { inputs, outputs, init, bias } => {
                 let dense = Dense::new(inputs, outputs).given(init, Dense::with_init);
@@ -78,9 +89,10 @@ impl LayerSettings {
             }
             Self::Scale { width } => stack.append(Scale::new(width)),
             Self::Residual { width, layers } => {
-                stack.append(Residual::new(width).append_all(layers))
+                stack.append(Residual::new(width).append_all(layers, shared))
             }
             Self::Flatten {} => stack.append(Flatten::new()),
+            Self::Foreign(settings) => stack.append(Foreign { settings, shared: shared.clone() }),
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use super::layers::{LayerList, LayerSettings};
 use crate::Result;
+use crate::foreign::ForeignLayers;
 use crate::{
     AbsoluteError, Adam, AdamW, BinaryCrossEntropy, Huber, Loss, RmsProp, Sequential, Sgd,
     SoftmaxCrossEntropy, SquaredError,
@@ -9,6 +10,7 @@ use crate::{
 use pml_model::internal::json::{Given, Named, parse_settings};
 use serde::Deserialize;
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 impl Sequential {
     /// From a JSON object with the shape of a row as `input`, then `layers`, `loss` and `optimizer`.
@@ -17,19 +19,27 @@ impl Sequential {
     /// # Errors
     /// On an unknown name or setting. Whether the layers fit shows in [`build`](Self::build).
     pub fn from_json(json: &str) -> Result<Self> {
-        let settings: Settings = parse_settings(json, "settings")?;
-        let mut model = (settings.loss.0.start(&settings.input, settings.optimizer.0))
-            .append_all(settings.layers)
-            .given(settings.class_weights, Sequential::with_class_weights)
-            .given(settings.gradient_clipping, Sequential::with_gradient_clipping);
-        for (group, factor) in settings.rate_factor {
-            model = model.with_rate_factor(group, factor);
-        }
-        for (group, factor) in settings.decay_factor {
-            model = model.with_decay_factor(group, factor);
-        }
-        Ok(model)
+        sequential_from_json(json, &Arc::default())
     }
+}
+
+/// [`Sequential::from_json`], with what runs its foreign layers.
+///
+/// # Errors
+/// As for `from_json`.
+pub fn sequential_from_json(json: &str, foreign: &Arc<ForeignLayers>) -> Result<Sequential> {
+    let settings: Settings = parse_settings(json, "settings")?;
+    let mut model = (settings.loss.0.start(&settings.input, settings.optimizer.0))
+        .append_all(settings.layers, foreign)
+        .given(settings.class_weights, Sequential::with_class_weights)
+        .given(settings.gradient_clipping, Sequential::with_gradient_clipping);
+    for (group, factor) in settings.rate_factor {
+        model = model.with_rate_factor(group, factor);
+    }
+    for (group, factor) in settings.decay_factor {
+        model = model.with_decay_factor(group, factor);
+    }
+    Ok(model)
 }
 
 #[derive(Deserialize)]

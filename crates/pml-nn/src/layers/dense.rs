@@ -35,6 +35,29 @@ impl Dense {
         self.bias_init = init;
         self
     }
+
+    /// A file has the weights as `[outputs, inputs]`. Transposing a panel of them at a time, in
+    /// cache, gives the bits of the usual product without a copy of the whole.
+    fn forward_mapped(&self, pass: &mut Pass<'_>, input: &[f32], output: &mut [f32]) {
+        const PANEL_COLUMNS: usize = 16;
+        let rows = pass.rows();
+        let depth = self.inputs;
+        let weights = pass.parameter(0);
+        let bias = self.bias_init.map(|_| pass.parameter(1));
+        let scratch = pass.scratch((depth + rows) * PANEL_COLUMNS);
+        let (panel, sums) = scratch.split_at_mut(depth * PANEL_COLUMNS);
+        for first in (0..self.outputs).step_by(PANEL_COLUMNS) {
+            let columns = PANEL_COLUMNS.min(self.outputs - first);
+            let right = &mut panel[..depth * columns];
+            transpose(&weights[first * depth..][..depth * columns], columns, depth, right);
+            let bias = bias.map(|bias| &bias[first..][..columns]);
+            let sums = &mut sums[..rows * columns];
+            Product { left: input, right, bias, rows, depth, columns }.write::<false>(sums);
+            for (row, sums) in output.chunks_exact_mut(self.outputs).zip(sums.chunks(columns)) {
+                row[first..][..columns].copy_from_slice(sums);
+            }
+        }
+    }
 }
 
 impl Layer for Dense {
@@ -49,6 +72,10 @@ impl Layer for Dense {
     }
 
     fn forward(&self, pass: &mut Pass<'_>, input: &[f32], output: &mut [f32]) -> Result<()> {
+        if pass.mapped.is_some() {
+            self.forward_mapped(pass, input, output);
+            return Ok(());
+        }
         let right = pass.parameter(0);
         let bias = self.bias_init.map(|_| pass.parameter(1));
         Product {

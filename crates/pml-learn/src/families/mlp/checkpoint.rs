@@ -7,27 +7,31 @@ use std::path::PathBuf;
 
 /// Where a network saves its state after each epoch.
 #[cfg_attr(not(feature = "store"), allow(dead_code))]
-pub(super) struct Checkpoint {
+pub struct NetworkCheckpoint {
     folder: PathBuf,
     /// That of this network's own folder inside it.
     name: String,
     resumes: bool,
 }
 
-impl Checkpoint {
+impl NetworkCheckpoint {
+    /// The checkpoint of a single network in `folder`, from which it goes on if it `resumes`.
+    pub fn single(folder: PathBuf, resumes: bool) -> Self {
+        Self { folder, name: "network".into(), resumes }
+    }
+
     /// The checkpoint called `name`, if `settings` ask for checkpoints.
     pub(super) fn new(settings: &MlpSettings, name: String) -> Option<Self> {
         let folder = settings.checkpoint()?.into();
         Some(Self { folder, name, resumes: settings.resume() == Some(true) })
     }
 
+    /// Trains `model`, and saves the state of the run after each epoch.
+    ///
+    /// # Errors
+    /// As [`Trainer::resume`], or if the folder cannot be read or written.
     #[cfg(feature = "store")]
-    pub(super) fn fit(
-        self,
-        trainer: Trainer,
-        model: &Sequential,
-        data: &TrainingData,
-    ) -> Result<Fitted> {
+    pub fn fit(self, trainer: Trainer, model: &Sequential, data: &TrainingData) -> Result<Fitted> {
         let Self { folder, name, resumes } = self;
         if resumes && !folder.is_dir() {
             let message = "there is no checkpoint to go on from; leave out resume to start afresh";

@@ -12,7 +12,7 @@ use super::family::{
 };
 use crate::{Estimator, Mlp, Summary, json};
 use architecture::Architecture;
-use checkpoint::Checkpoint;
+pub use checkpoint::NetworkCheckpoint;
 use pml_frame::{Feature, FitOptions, Recipe};
 use pml_model::internal::column_view;
 use pml_model::{Error, ErrorKind, OutputKind, Registry, Result, Samples, Stateful, TrainingData};
@@ -109,7 +109,10 @@ impl ModelFamily for Networks {
             Phase::Bagging => "fold",
             Phase::AllRows => "all-rows",
         };
-        match Checkpoint::new(&self.architecture.settings, format!("{prefix}-{}", plan.index + 1)) {
+        match NetworkCheckpoint::new(
+            &self.architecture.settings,
+            format!("{prefix}-{}", plan.index + 1),
+        ) {
             Some(checkpoint) => checkpoint.fit(trainer, &model, &rows.training),
             None => trainer.fit(&model, &rows.training),
         }

@@ -139,6 +139,7 @@ impl Trainer {
     /// # Errors
     /// On bad settings and shapes, before the first step; with its epoch, if the loss turns
     /// non-finite; and if it is cancelled.
+    #[doc(alias = "train")]
     pub fn fit(&self, model: &Sequential, data: &TrainingData) -> Result<Fitted> {
         self.check()?;
         threads::install(|| Run::new(self, model, data)?.finish())

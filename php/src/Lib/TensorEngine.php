@@ -2,24 +2,30 @@
 
 declare(strict_types=1);
 
-namespace Pml\Internal;
+namespace Pml\Lib;
 
 use FFI;
+use Pml\Internal\Json;
+use Pml\Internal\Native;
 use Pml\PmlException;
 
-/**
- * Finds the library, and declares its functions from the header that it carries.
- *
- * @internal
- */
-final class Loader
+/** Finds the library, and declares the C interface from the header that the library carries. */
+final class TensorEngine
 {
     private const ABI_VERSION = 1;
     private const SCOPE = 'PML';
     private const HOW_TO_BUILD = 'Build it with `cargo build --release -p pml-ffi` in a clone of PML, '
         . 'and set PML_LIBRARY to the file.';
 
-    public static function load(): FFI
+    private static ?FFI $ffi = null;
+
+    /** Every function and type of pml.h. The process loads the library on the first call. */
+    public static function get(): FFI
+    {
+        return self::$ffi ??= self::load();
+    }
+
+    private static function load(): FFI
     {
         if (!extension_loaded('ffi')) {
             throw new PmlException('PML needs the FFI extension; add `extension=ffi` to php.ini.', 'library');
@@ -83,14 +89,36 @@ final class Loader
             default => 'libpml_ffi.so',
         };
         $root = dirname(__DIR__, 3);
+        $found = self::builtIn($root, $name) ?? self::builtIn(self::clonedFrom($root) ?? $root, $name);
+        $message = "PML_LIBRARY is not set, and there is no $root/target/release/$name.";
+        return $found ?? throw new PmlException("$message " . self::HOW_TO_BUILD, 'library');
+    }
+
+    private static function builtIn(string $root, string $name): ?string
+    {
         // An archive has it in lib. In a clone, `cargo test` leaves it in deps alone.
         foreach (['lib', 'target/release', 'target/debug', 'target/debug/deps'] as $folder) {
             if (is_file("$root/$folder/$name")) {
                 return "$root/$folder/$name";
             }
         }
-        $message = "PML_LIBRARY is not set, and there is no $root/target/release/$name.";
-        throw new PmlException("$message " . self::HOW_TO_BUILD, 'library');
+        return null;
+    }
+
+    /** The clone on this machine from which Composer installed the package into $root, if any. */
+    private static function clonedFrom(string $root): ?string
+    {
+        $installed = dirname($root, 2) . '/composer/installed.json';
+        /** @var array{packages?: list<array{name: string, source?: array{url: string}}>} $listed */
+        $listed = is_file($installed) ? Json::decode((string) file_get_contents($installed)) : [];
+        foreach ($listed['packages'] ?? [] as $package) {
+            $url = $package['name'] === 'pml/pml' ? $package['source']['url'] ?? '' : '';
+            $folder = str_starts_with($url, 'file://') ? substr($url, strlen('file://')) : $url;
+            if ($folder !== '' && !str_contains($folder, '://') && is_dir($folder)) {
+                return $folder;
+            }
+        }
+        return null;
     }
 
     private static function header(string $path): string
