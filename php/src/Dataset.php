@@ -15,11 +15,13 @@ final class Dataset implements \Countable
     /**
      * @internal
      * @param bool $samplesHoldLabel As they do after fromTensors().
+     * @param Handle|null $allLabels The label column before rows were left out, which decides the classes.
      */
     public function __construct(
         public readonly Handle $handle,
         private readonly ?string $label = null,
         private readonly bool $samplesHoldLabel = false,
+        private readonly ?Handle $allLabels = null,
     ) {
     }
 
@@ -145,14 +147,26 @@ final class Dataset implements \Countable
         if ($this->label === null || !$this->hasTextLabel()) {
             return $this->label === null ? null : $this->column($this->label);
         }
-        return new Tensor(Native::make('TensorC', 'pml_dataset_class_indices', $this->handle, $this->label));
+        return $this->classIndicesOf($this);
     }
 
-    /** @return list<int|float|string|bool> The label's distinct values, sorted; none without a label. */
+    /**
+     * The index of each label of $other among this table's classes.
+     *
+     * @internal
+     */
+    public function classIndicesOf(self $other): Tensor
+    {
+        $arguments = [$other->handle, $this->label, $this->allLabels ?? $this->handle];
+        return new Tensor(Native::make('TensorC', 'pml_dataset_class_indices', ...$arguments));
+    }
+
+    /** @return list<int|float|string|bool> The label's distinct values, sorted. A subset keeps all of them. */
     public function classes(): array
     {
+        $labels = $this->allLabels ?? $this->handle;
         /** @var list<int|float|string|bool> */
-        return $this->label === null ? [] : Native::json('pml_dataset_classes', $this->handle, $this->label);
+        return $this->label === null ? [] : Native::json('pml_dataset_classes', $labels, $this->label);
     }
 
     /** @internal */
@@ -189,18 +203,35 @@ final class Dataset implements \Countable
      */
     public function samples(): Tensor
     {
-        return $this->samplesHoldLabel ? $this->matrices(null)[0] : $this->features();
+        if ($this->hasTextLabel()) {
+            return $this->select($this->featureNames())->samples();
+        }
+        return $this->matrices($this->samplesHoldLabel ? null : $this->label)[0];
     }
 
     /**
-     * All columns but the label.
+     * @internal
+     * @return list<string> All columns but the label.
+     */
+    public function featureNames(): array
+    {
+        return array_values(array_filter($this->columns(), fn (string $name): bool => $name !== $this->label));
+    }
+
+    /**
+     * The samples for a model that takes numbers alone.
      *
      * @internal
+     * @param list<string>|null $columns Those that it was trained on, if it knows them.
      */
-    public function features(): Tensor
+    public function features(?array $columns): Tensor
     {
-        $label = $this->label;
-        return $label !== null && $this->hasTextLabel() ? $this->drop([$label])->samples() : $this->matrices($label)[0];
+        if ($columns === null) {
+            throw new PmlException('The model knows no column names; pass it samples(), in the order of training.');
+        }
+        return $columns === $this->featureNames() && !$this->samplesHoldLabel
+            ? $this->samples()
+            : $this->select($columns)->samples();
     }
 
     /** @return array{Tensor, Tensor} Like samples(), but with the column $label apart, and second. */
@@ -220,7 +251,7 @@ final class Dataset implements \Countable
         $types = ['PmlDataset', 'PmlDataset'];
         /** @var array{Handle, Handle} $parts */
         $parts = Native::handles($types, 'pml_dataset_split', $this->handle, $validFraction, $json);
-        return [$this->alike($parts[0]), $this->alike($parts[1])];
+        return [$this->subset($parts[0]), $this->subset($parts[1])];
     }
 
     /** With the columns of $other, each in place of any of its name. */
@@ -301,7 +332,10 @@ final class Dataset implements \Countable
     public function step(string $kind, array $settings): self
     {
         $json = Json::encode([['kind' => $kind] + $settings]);
-        return $this->alike(Native::make('PmlDataset', 'pml_dataset_apply', $this->handle, $json));
+        $handle = Native::make('PmlDataset', 'pml_dataset_apply', $this->handle, $json);
+        $changesLabels = in_array($kind, ['cast', 'fill_nulls'], true) && $this->label !== null
+            && $this->spelling((string) $settings['column']) === $this->label;
+        return $changesLabels ? $this->alike($handle) : $this->subset($handle);
     }
 
     /**
@@ -329,11 +363,20 @@ final class Dataset implements \Countable
     }
 
     /** Another table with this one's label, if it still has that column. */
-    private function alike(Handle $handle): self
+    private function alike(Handle $handle, ?Handle $allLabels = null): self
     {
         $table = new self($handle);
         $keepsLabel = $this->label !== null && isset($table->types()[$this->label]);
-        return $keepsLabel ? new self($handle, $this->label, $this->samplesHoldLabel) : $table;
+        return $keepsLabel ? new self($handle, $this->label, $this->samplesHoldLabel, $allLabels) : $table;
+    }
+
+    /** The same for one whose labels are some of this one's, and so keep their classes. */
+    private function subset(Handle $handle): self
+    {
+        if ($this->label === null) {
+            return new self($handle);
+        }
+        return $this->alike($handle, $this->allLabels ?? (new self($this->handle))->select([$this->label])->handle);
     }
 
     /** @return list<Tensor> The samples, and the labels if there is a $label. */

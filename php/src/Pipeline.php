@@ -85,8 +85,10 @@ final class Pipeline implements Storable
         $data = self::table($data);
         $target ??= $data->label() ?? throw new PmlException('Name the target, or give the table a label.', 'setting');
         $validation = $validation === null ? null : self::table($validation);
-        // If training fails, parts of the user's may no longer fit the earlier model.
-        $this->fitted = null;
+        if ($this->fitted?->hasOwnParts() === true) {
+            // They are trained in place, so after a failure they would not fit the earlier model.
+            $this->fitted = null;
+        }
         $this->fitted = $training->run($data, $target, $validation, $progress);
         return $this;
     }
@@ -159,13 +161,13 @@ final class Pipeline implements Storable
         return Native::text('pml_pipeline_to_bytes', $this->fitted()->whole());
     }
 
-    /** The same pipeline, but a key that a row lacks is a missing value, and no error. */
+    /** The same pipeline, but a key that a row lacks is a missing value, and no error. It is not saved. */
     public function withMissingKeysAsGaps(bool $asGaps = true): self
     {
         return self::over($this->fitted()->withOptions(['missing_keys_as_gaps' => $asGaps]));
     }
 
-    /** The same pipeline, but a cell unlike those of training is an error, and no warning. */
+    /** The same pipeline, but a cell unlike those of training is an error, and no warning. It is saved. */
     public function withStrict(bool $strict = true): self
     {
         return self::over($this->fitted()->withOptions(['strict' => $strict]));

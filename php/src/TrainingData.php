@@ -37,22 +37,23 @@ final class TrainingData
      */
     public static function pair(self|Dataset $data, self|Dataset|null $validation, bool $hasClasses): array
     {
-        $areTables = $data instanceof Dataset && $validation instanceof Dataset;
-        if ($areTables && $data->hasTextLabel() && $data->classes() !== $validation->classes()) {
-            throw new PmlException('The validation rows must have the classes of the training rows.', 'data');
-        }
-        $data = $data instanceof Dataset ? self::ofTable($data, $hasClasses, null) : $data;
+        $table = $data instanceof Dataset ? $data : null;
+        $data = $data instanceof Dataset ? self::ofTable($data, $data, $hasClasses, null) : $data;
         if ($validation instanceof Dataset) {
-            $validation = self::ofTable($validation, $hasClasses, $data->classes);
+            $validation = self::ofTable($validation, $table ?? $validation, $hasClasses, $data->classes);
         }
         return [$data, $validation];
     }
 
-    private static function ofTable(Dataset $data, bool $hasClasses, ?int $classes): self
+    /** @param Dataset $training It decides the order of the columns and of the classes. */
+    private static function ofTable(Dataset $data, Dataset $training, bool $hasClasses, ?int $classes): self
     {
         $label = $data->label() ?? throw new PmlException('The table has no label; call withLabel().', 'setting');
-        $target = ($hasClasses ? $data->labels() : null) ?? $data->column($label);
-        $classes ??= $hasClasses ? max((int) $target->reduce('max')->item() + 1, 2) : null;
-        return new self($data->features(), $target, $classes);
+        $isText = $hasClasses && $training->hasTextLabel();
+        $target = $isText ? $training->classIndicesOf($data) : $data->column($label);
+        if ($hasClasses) {
+            $classes ??= $isText ? count($training->classes()) : max((int) $target->reduce('max')->item() + 1, 2);
+        }
+        return new self($data->features($training->featureNames()), $target, $classes);
     }
 }

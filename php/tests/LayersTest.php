@@ -13,6 +13,7 @@ use Pml\NeuralNetwork\Layers;
 use Pml\NeuralNetwork\Network;
 use Pml\NeuralNetwork\Sequential;
 use Pml\Tensor;
+use Pml\Tests\Support\Wrapper;
 use Pml\Trainer;
 use Pml\TrainingData;
 
@@ -88,6 +89,27 @@ final class LayersTest extends Support\TestCase
         self::assertFails('model', 'App\Gain, written in PHP', fn () => Network::load($this->path('model')));
     }
 
+    public function testALayerInsideAnOwnLayerIsCopiedAndSavedWithIt(): void
+    {
+        $samples = self::line()->samples;
+        foreach ([false, true] as $isFrozen) {
+            $model = new Sequential([1], [new Layers\Dense(1, 1), new Wrapper(new Layers\Dense(1, 1), $isFrozen)]);
+            $before = $model->predict($samples)->toArray();
+            $network = (new Trainer())->fit($model, self::line());
+            self::assertSame($before, $model->predict($samples)->toArray());
+            $network->save($this->path('model'));
+            $loaded = Network::load($this->path('model'), allowed: [Wrapper::class]);
+            self::assertSame($network->predict($samples)->toArray(), $loaded->predict($samples)->toArray());
+            self::assertCount(4, ModelStore::extractTensors($network));
+        }
+    }
+
+    public function testLayersThatStandAloneStartFromOtherWeights(): void
+    {
+        $draw = static fn () => self::arrays((new Layers\Dense(2, 2))->parameters());
+        self::assertNotSame($draw(), $draw());
+    }
+
     public function testAnOwnLayersFaultEndsTrainingWithItsCause(): void
     {
         $layer = new class extends AbstractLayer {
@@ -116,6 +138,9 @@ final class LayersTest extends Support\TestCase
         $samples = self::line()->samples;
         $untrained = (new Sequential([1], $layers))->build(3)->predict($samples)->toArray();
         (new Sequential([1], $layers))->train(self::line());
+        $asArrays = new Sequential([1], [['kind' => 'dense', 'inputs' => 1, 'outputs' => 1], 'flatten']);
+        ModelStore::toArray($asArrays);
+        self::assertSame($untrained, $asArrays->build(3)->predict($samples)->toArray());
         self::assertSame($untrained, (new Sequential([1], $layers))->build(3)->predict($samples)->toArray());
     }
 

@@ -53,7 +53,8 @@ final class ModelStoreTest extends Support\TestCase
         $path = addcslashes($parent, '\\');
         $found = array_map(static fn (Tensor $tensor) => $tensor->toArray(), ModelStore::extractTensors($object));
         self::assertSame(['held.layer.w' => [[3.0]], "$path.a\\.b" => [1.0], "$path.a.b" => [2]], $found);
-        self::assertSame(['held' => ['note' => 'hello'], $parent => ['a' => ['n' => 3]]], ModelStore::toArray($object));
+        $plain = ['held' => ['helper' => null, 'note' => 'hello'], $parent => ['a' => ['n' => 3]]];
+        self::assertEquals($plain, ModelStore::toArray($object));
 
         $loaded = $this->again($object);
         self::assertSame([[1.0], [2]], [$loaded->held()['a.b']->toArray(), $loaded->held()['a']['b']->toArray()]);
@@ -76,6 +77,9 @@ final class ModelStoreTest extends Support\TestCase
         $shared = new Holder(Tensor::fromArray([1.0]));
         [$first, $second] = $this->again(new Holder([$shared, $shared]))->held();
         self::assertSame($first, $second);
+        $stateful = new NamedWeights(Tensor::zeros([1]), null, '', $shared);
+        [$first, $second] = $this->again(new Holder([$stateful, $shared]))->held();
+        self::assertSame([$first->helper, [1.0]], [$second, $second->held()->toArray()]);
     }
 
     public function testAPersistableSavesItself(): void

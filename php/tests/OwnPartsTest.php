@@ -117,6 +117,8 @@ final class OwnPartsTest extends Support\TestCase
         $pipeline->train(self::penguins());
         $pipeline->predict([['sex' => '', 'year' => '2008', 'bill_depth_mm' => '14'] + self::GENTOO]);
         self::assertSame(['sex' => null, 'year' => 2008, 'bill_depth_mm' => 14.0], $seen);
+        $pipeline->predict(self::penguins()->rename('year', 'Year'));
+        self::assertSame(2007, $seen['year']);
     }
 
     public function testATransformerThatBreaksItsContractIsNamed(): void
@@ -133,6 +135,11 @@ final class OwnPartsTest extends Support\TestCase
         }
         $fickle = $train(['year'], static fn (Dataset $data) => $data->rename('year', 'of ' . count($data)));
         self::assertFails('shape', 'in training gave ["of 344"]', static fn () => $fickle->predict([self::GENTOO]));
+        $codes = $train(['year'], static fn (Dataset $data) => Dataset::fromRows(array_map(
+            static fn (array $row): array => ['code' => $row['year'] === 2008 ? '1e2' : 'ABC'],
+            $data->toRows(),
+        )));
+        self::assertFails('shape', '"code" as text in training', static fn () => $codes->predict([self::GENTOO]));
         $late = static fn () => new Pipeline([new BuiltIn\Imputer(), new PerGram('year')]);
         self::assertFails('setting', 'put App\PerGram before', $late);
     }
@@ -174,6 +181,8 @@ final class OwnPartsTest extends Support\TestCase
             self::assertGreaterThan(0.95, $loaded->evaluate($data)['accuracy']);
             self::assertSame($pipeline->probabilities($data), $loaded->probabilities($data));
             self::assertSame($own === [], $loaded->estimator() === null);
+            $pipeline->train($data->slice(50), validation: $data->slice(0, 50));
+            self::assertSame($loaded->probabilities($data), $pipeline->probabilities($data));
         }
     }
 

@@ -97,7 +97,15 @@ final class TrainingTest extends Support\TestCase
         $trees->train($data);
         $expected = $data->labels()->slice(0, 10, 200)->toArray();
         self::assertEquals($expected, $trees->predict($data->slice(10, 200))->toArray());
-        self::assertFails('data', 'must have the classes', static fn () => $trees->train($data, $data->slice(200)));
+        $reversed = $data->select(array_reverse($data->columns()));
+        self::assertSame($trees->probabilities($data)->toArray(), $trees->probabilities($reversed)->toArray());
+
+        $withoutAdelie = $data->slice(200);
+        self::assertSame([2.0, 1.0], array_values(array_unique($withoutAdelie->labels()->toArray())));
+        $trees->train($data, Dataset::fromRows($withoutAdelie->toRows())->withLabel('species'));
+        self::assertLessThan(0.1, $trees->describe()['best_score']);
+        $trees->save($this->path('model'));
+        self::assertFails('argument', 'samples()', fn () => GBDTClassifier::load($this->path('model'))->predict($data));
     }
 
     private static function parabola(): TrainingData

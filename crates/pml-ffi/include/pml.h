@@ -173,8 +173,11 @@ PmlStatus pml_dataset_column(const PmlDataset *dataset, const char *name, Tensor
 // The distinct values of a column, as a JSON array in the order of a classifier's probabilities.
 PmlStatus pml_dataset_classes(const PmlDataset *dataset, const char *name, PmlBuffer **out);
 
-// Each row's index among those classes, as doubles.
-PmlStatus pml_dataset_class_indices(const PmlDataset *dataset, const char *name, TensorC **out);
+// Each row's index among the classes that the same column has in `reference`, as doubles.
+PmlStatus pml_dataset_class_indices(const PmlDataset *dataset,
+                                    const char *name,
+                                    const PmlDataset *reference,
+                                    TensorC **out);
 
 // Switches the dataset to tensor mode, and gives the column `label` and, as (N, D) samples, all
 // others. For samples alone, pass NULL as `label` and `labels`. Text is an error.

@@ -55,6 +55,15 @@ pub fn prepare(
 ) -> Result<Prepared> {
     let kept = Arc::new(OnceLock::new());
     trainer.transformers = trainer.transformers.with_recipe(recipe);
+    let settings = trainer.settings();
+    if trainer.families.has_any_setting()
+        || settings.model().is_some()
+        || settings.preset().is_some()
+    {
+        let message = "model, preset and the settings of boosting and networks do not reach this \
+                       estimator; give them to it, or to its trainer";
+        return Err(Error::new(ErrorKind::Setting, message));
+    }
     let trainer = trainer.with_learner(KeepRows(kept.clone()));
     let pipeline = trainer.fit(data)?;
     let validation = validation.map(|given| {

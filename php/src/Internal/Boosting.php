@@ -21,6 +21,8 @@ abstract class Boosting implements Estimator, Storable
     /** @var array<array-key, mixed> */
     public readonly array $settings;
     private ?Handle $handle = null;
+    /** @var list<string>|null Those of the table that it was trained on. */
+    private ?array $columns = null;
 
     /** Takes the settings of boosting by name, such as `learningRate: 0.05`, or in an array. */
     final public function __construct(mixed ...$settings)
@@ -68,6 +70,7 @@ abstract class Boosting implements Estimator, Storable
         ?callable $progress = null,
         ?self $start = null,
     ): void {
+        $columns = $data instanceof Dataset ? $data->featureNames() : null;
         [$data, $validation] = TrainingData::pair($data, $validation, static::hasClasses());
         if (($data->classes !== null) !== static::hasClasses()) {
             $needs = static::hasClasses() ? 'with' : 'without';
@@ -76,10 +79,12 @@ abstract class Boosting implements Estimator, Storable
         $json = Json::settings($this->settings);
         if ($progress === null && $start === null) {
             $this->handle = Native::make('PmlGbdt', 'pml_gbdt_fit', $data->handle, $validation?->handle, $json);
-            return;
+        } else {
+            $arguments = [$data->handle, $validation?->handle, $start?->handle(), $json];
+            $job = Job::run('pml_job_fit_gbdt', $arguments, $progress);
+            $this->handle = Native::make('PmlGbdt', 'pml_job_gbdt', $job);
         }
-        $job = Job::run('pml_job_fit_gbdt', [$data->handle, $validation?->handle, $start?->handle(), $json], $progress);
-        $this->handle = Native::make('PmlGbdt', 'pml_job_gbdt', $job);
+        $this->columns = $columns;
     }
 
     /** Saves atomically. The folder must be missing, empty or a PML model. */
@@ -124,8 +129,9 @@ abstract class Boosting implements Estimator, Storable
 
     protected function score(string $function, Tensor|Dataset $samples): Tensor
     {
-        $samples = $samples instanceof Dataset ? $samples->features() : $samples;
-        return new Tensor(Native::make('TensorC', $function, $this->handle(), $samples->handle));
+        $trees = $this->handle();
+        $samples = $samples instanceof Dataset ? $samples->features($this->columns) : $samples;
+        return new Tensor(Native::make('TensorC', $function, $trees, $samples->handle));
     }
 
     private function handle(): Handle

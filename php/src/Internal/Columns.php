@@ -65,21 +65,21 @@ final class Columns
 
     /**
      * @param array<array-key, mixed> $cells
-     * @return string|null Doubles, if every cell is one or is missing.
+     * @return string|null Doubles, if there are floats, and every other cell fits one or is missing.
      */
     private static function packed(array $cells): ?string
     {
+        $hasFloats = false;
         foreach ($cells as $at => $cell) {
             if (\is_float($cell)) {
-                continue;
-            }
-            if ($cell === null) {
+                $hasFloats = true;
+            } elseif ($cell === null) {
                 $cells[$at] = NAN;
             } elseif (!\is_int($cell) || $cell > self::MAX_EXACT_INTEGER || $cell < -self::MAX_EXACT_INTEGER) {
                 return null;
             }
         }
-        return pack('d*', ...$cells);
+        return $hasFloats ? pack('d*', ...$cells) : null;
     }
 
     /**

@@ -7,7 +7,6 @@ namespace Pml\Internal;
 use Pml\Dataset;
 use Pml\Interfaces\Classifier;
 use Pml\Interfaces\Estimator;
-use Pml\Interfaces\Transformer;
 use Pml\NeuralNetwork\Sequential;
 use Pml\Tensor;
 
@@ -15,6 +14,7 @@ use Pml\Tensor;
  * The library's pipeline, with the parts that PHP runs before and inside it.
  *
  * @internal
+ * @phpstan-import-type Step from OwnTransformers
  */
 final class FittedPipeline
 {
@@ -35,12 +35,7 @@ final class FittedPipeline
     public static function loaded(Handle $handle, array $allowed): self
     {
         $parts = Native::handles(['PmlState', 'PmlState'], 'pml_pipeline_foreign_parts', $handle);
-        /**
-         * @var array{
-         *     steps: list<array{transformer: Transformer, types: array<array-key, string>, outputs: list<string>}>,
-         *     inputs: array<array-key, string>
-         * }|null $saved
-         */
+        /** @var array{steps: list<Step>, inputs: array<array-key, string>}|null $saved */
         $saved = $parts[0] === null ? null : ObjectReader::read(new State($parts[0]), $allowed);
         /** @var Estimator|null $estimator */
         $estimator = $parts[1] === null ? null : ObjectReader::read(new State($parts[1]), $allowed);

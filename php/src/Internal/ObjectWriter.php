@@ -34,16 +34,17 @@ final class ObjectWriter
     private array $classes = [];
     /** @var list<string> Where native data was found that has no saved form. */
     private array $unsaved = [];
-    /** @var array<int, array{object, string}> Each object is kept with its path, so that no other gets its id. */
+    /** @var array<int, array{object: object, path: string, isWhole: bool}> Kept, so that no other gets the id. */
     private array $seen = [];
     /** @var array<string, true> The objects and references that lead to the present value. */
     private array $open = [];
     private int $depth = 0;
     private readonly mixed $root;
 
-    public function __construct(mixed $root)
+    /** @param bool $asksStateful Asking a layer for its tensors would draw them. */
+    public function __construct(mixed $root, private readonly bool $asksStateful = true)
     {
-        $this->root = $this->value($root, '', true, 0);
+        $this->root = $this->value($root, '', null, 0);
     }
 
     public function toState(): State
@@ -54,7 +55,7 @@ final class ObjectWriter
         $own = array_filter(array_keys($this->classes), static fn (string $class): bool
             => !is_subclass_of($class, Storable::class));
         $settings = [
-            'foreign_classes' => array_values($own ?: array_keys($this->classes)),
+            'foreign_classes' => array_values($own ?: array_slice(array_keys($this->classes), -1)),
             'objects' => (object) $this->objects,
             'value' => $this->root,
         ];
@@ -81,8 +82,8 @@ final class ObjectWriter
         return ObjectReader::plain($this->root, $this->objects, $this->blobs);
     }
 
-    /** @param bool $takesTensors False inside a Stateful, which names its tensors itself. */
-    private function value(mixed $value, string $path, bool $takesTensors, int $inlineDepth): mixed
+    /** @param array<int, Tensor>|null $named Inside a Stateful, the tensors that it names, by their id. */
+    private function value(mixed $value, string $path, ?array $named, int $inlineDepth): mixed
     {
         if (++$this->depth > self::MAX_DEPTH) {
             throw self::refusal(substr($path, 0, 60) . '...', 'nests over ' . self::MAX_DEPTH . ' deep', 'limit');
@@ -91,11 +92,11 @@ final class ObjectWriter
             is_float($value) && !is_finite($value) => ['float' => var_export($value, true)],
             is_string($value) && preg_match('//u', $value) !== 1 => ['bytes' => base64_encode($value)],
             is_scalar($value), $value === null => $value,
-            is_array($value) => $this->array($value, $path, $takesTensors, $inlineDepth),
-            $value instanceof Tensor => $takesTensors ? $this->tensor($value, $path) : self::SKIPPED,
+            is_array($value) => $this->array($value, $path, $named, $inlineDepth),
+            $value instanceof Tensor => $named === null ? $this->tensor($value, $path) : self::SKIPPED,
             $value instanceof State => $this->part($value, $path),
             $value instanceof \FFI, $value instanceof \FFI\CData, $value instanceof \FFI\CType => self::SKIPPED,
-            is_object($value) => $this->object($value, $path, $takesTensors),
+            is_object($value) => $this->object($value, $path, $named),
             default => throw self::refusal($path, 'is a resource; keep it outside, or implement Persistable'),
         };
         $this->depth--;
@@ -104,12 +105,13 @@ final class ObjectWriter
 
     /**
      * @param array<array-key, mixed> $array
+     * @param array<int, Tensor>|null $named
      * @return array<array-key, mixed>
      */
-    private function array(array $array, string $path, bool $takesTensors, int $inlineDepth): array
+    private function array(array $array, string $path, ?array $named, int $inlineDepth): array
     {
         if ($inlineDepth === self::MAX_INLINE_DEPTH) {
-            $this->objects[$path] = ['array' => $this->array($array, $path, $takesTensors, 0)];
+            $this->objects[$path] = ['array' => $this->array($array, $path, $named, 0)];
             return ['object' => $path];
         }
         $kept = [];
@@ -121,7 +123,7 @@ final class ObjectWriter
             $inner = self::join($path, $key);
             $reference = is_array($element) ? \ReflectionReference::fromArrayElement($array, $key)?->getId() : null;
             $this->enter($reference, $inner);
-            $written = $this->value($element, $inner, $takesTensors, $inlineDepth + 1);
+            $written = $this->value($element, $inner, $named, $inlineDepth + 1);
             unset($this->open[$reference ?? '']);
             if ($written !== self::SKIPPED) {
                 $kept[$key] = $written;
@@ -131,7 +133,7 @@ final class ObjectWriter
             return $kept;
         }
         // A JSON object would lose the order of the keys.
-        $keys = array_map(fn (int|string $key): mixed => $this->value($key, $path, false, 0), array_keys($kept));
+        $keys = array_map(fn (int|string $key): mixed => $this->value($key, $path, null, 0), array_keys($kept));
         return ['keys' => $keys, 'values' => array_values($kept)];
     }
 
@@ -145,13 +147,15 @@ final class ObjectWriter
     /** @return array<string, string> */
     private function part(State $part, string $path): array
     {
-        $key = 'part_' . count($this->parts);
         $this->parts[$path] = $part;
-        return ['part' => $key];
+        return ['part' => 'part_' . (int) array_search($path, array_keys($this->parts), true)];
     }
 
-    /** @return array<string, mixed> */
-    private function object(object $object, string $path, bool $takesTensors): array
+    /**
+     * @param array<int, Tensor>|null $named
+     * @return array<string, mixed>
+     */
+    private function object(object $object, string $path, ?array $named): array
     {
         if ($object instanceof Handle) {
             $this->unsaved[] = (string) preg_replace('/\.?handle$/', '', $path);
@@ -159,18 +163,24 @@ final class ObjectWriter
         }
         $id = spl_object_id($object);
         $this->enter("object $id", $path);
-        // An object that is held twice is one object again after a load.
-        if (!isset($this->seen[$id])) {
-            $this->seen[$id] = [$object, $path];
-            $this->objects[$path] = ['class' => $object::class] + $this->entry($object, $path, $takesTensors);
+        // An object that is held twice is one object again after a load. If it was first met inside a
+        // Stateful, it lacks the tensors that it needs outside.
+        $seen = $this->seen[$id] ?? null;
+        $path = $seen['path'] ?? $path;
+        if ($seen === null || ($named === null && !$seen['isWhole'])) {
+            $this->seen[$id] = ['object' => $object, 'path' => $path, 'isWhole' => $named === null];
+            $this->objects[$path] = ['class' => $object::class] + $this->entry($object, $path, $named);
             $this->classes[$object::class] = true;
         }
         unset($this->open["object $id"]);
-        return ['object' => $this->seen[$id][1]];
+        return ['object' => $path];
     }
 
-    /** @return array<string, mixed> */
-    private function entry(object $object, string $path, bool $takesTensors): array
+    /**
+     * @param array<int, Tensor>|null $named
+     * @return array<string, mixed>
+     */
+    private function entry(object $object, string $path, ?array $named): array
     {
         if ($object instanceof \Closure) {
             throw self::refusal($path, 'is a closure; use an object with __invoke(), or implement Persistable');
@@ -191,18 +201,20 @@ final class ObjectWriter
         if ($object::class === \DateTime::class || $object::class === \DateTimeImmutable::class) {
             return ['time' => $object->format('Y-m-d\TH:i:s.uP'), 'zone' => $object->format('e')];
         }
-        $isStateful = $object instanceof Stateful;
+        $tensors = $object instanceof Stateful && $this->asksStateful ? $object->getStateDict() : [];
+        $own = array_combine(array_map(spl_object_id(...), $tensors), $tensors);
+        $inside = $object instanceof Stateful ? $own + ($named ?? []) : $named;
         $properties = [];
         foreach (self::propertiesOf($object, $path) as $name => $value) {
-            $properties[$name] = $this->value($value, self::join($path, $name), $takesTensors && !$isStateful, 0);
+            $properties[$name] = $this->value($value, self::join($path, $name), $inside, 0);
         }
         $entry = ['properties' => $properties + self::unsetProperties($object)];
         if (!$object instanceof Storable && array_diff_key($properties, Properties::of($object)) !== []) {
             // Undeclared properties have only the order in which they were set.
             $entry['order'] = array_keys($entry['properties']);
         }
-        if ($object instanceof Stateful && $takesTensors) {
-            $tensors = $object->getStateDict();
+        // A Stateful inside another saves its tensors itself, unless the outer one names them all.
+        if ($object instanceof Stateful && ($named === null || array_diff_key($own, $named) !== [])) {
             foreach ($tensors as $name => $tensor) {
                 $this->tensor($tensor, self::under($path, $name));
             }

@@ -12,11 +12,13 @@ use Pml\PmlException;
  * A pipeline's fitted transformers that are written in PHP. They change a table before the library sees it.
  *
  * @internal
- * @phpstan-type Step array{transformer: Transformer, types: array<array-key, string>, outputs: list<string>}
+ * @phpstan-type Step array{
+ *     transformer: Transformer, types: array<array-key, string>, outputs: array<array-key, string>
+ * }
  */
 final class OwnTransformers
 {
-    /** @param list<Step> $steps Each with the types of its columns in training. */
+    /** @param list<Step> $steps Each with the types that its columns and its outputs had in training. */
     public function __construct(public readonly array $steps)
     {
     }
@@ -39,7 +41,7 @@ final class OwnTransformers
             foreach (array_diff(array_intersect($output->columns(), $data->columns()), $input->columns()) as $name) {
                 throw self::fault($transformer, "gives the column \"$name\", which the table has already");
             }
-            $step = ['transformer' => $transformer, 'types' => $input->types(), 'outputs' => $output->columns()];
+            $step = ['transformer' => $transformer, 'types' => $input->types(), 'outputs' => $output->types()];
             $steps[] = $step;
             $data = self::replace($data, $step, $output);
         }
@@ -49,7 +51,7 @@ final class OwnTransformers
     public function apply(Dataset $data): Dataset
     {
         foreach ($this->steps as $step) {
-            $input = $data->select(array_map(strval(...), array_keys($step['types'])));
+            $input = $data->select(self::names($step['types']));
             $input = self::typed($input, $step['types']);
             $data = self::replace($data, $step, $step['transformer']->transform($input));
         }
@@ -63,7 +65,7 @@ final class OwnTransformers
     public function inputsFor(array $needed): array
     {
         foreach (array_reverse($this->steps) as $step) {
-            $needed = $step['types'] + array_diff_key($needed, array_flip($step['outputs']));
+            $needed = $step['types'] + array_diff_key($needed, $step['outputs']);
         }
         return $needed;
     }
@@ -71,7 +73,10 @@ final class OwnTransformers
     /** @param array<array-key, string> $types */
     private static function typed(Dataset $data, array $types): Dataset
     {
+        $given = $data->types();
         foreach ($types as $name => $type) {
+            // The table may spell the name in another case.
+            $data = isset($given[$name]) ? $data : $data->rename((string) $name, (string) $name);
             try {
                 $data = $data->cast((string) $name, $type);
             } catch (PmlException $failure) {
@@ -89,12 +94,30 @@ final class OwnTransformers
         if (count($output) !== count($data)) {
             throw self::fault($step['transformer'], 'gives ' . count($output) . ' rows for ' . count($data));
         }
-        if (array_fill_keys($output->columns(), true) != array_fill_keys($step['outputs'], true)) {
-            $names = Json::encode($output->columns()) . ', but in training gave ' . Json::encode($step['outputs']);
-            throw self::fault($step['transformer'], "gives the columns $names");
+        $types = $output->types();
+        if (count($types) !== count($step['outputs']) || array_diff_key($types, $step['outputs']) !== []) {
+            $now = Json::encode($output->columns());
+            $before = Json::encode(self::names($step['outputs']));
+            throw self::fault($step['transformer'], "gives the columns $now, but in training gave $before");
         }
-        $replaced = array_diff(array_map(strval(...), array_keys($step['types'])), $step['outputs']);
-        return $data->withColumns($output)->drop(array_values($replaced));
+        // Text that was read as a number has lost its spelling.
+        foreach (self::names(array_diff_assoc(array_intersect($step['outputs'], ['text']), $types)) as $name) {
+            if (count($output->dropNulls([$name])) > 0) {
+                $advice = 'give strings, through fromColumns() or without infer_types';
+                throw self::fault($step['transformer'], "gave \"$name\" as text in training, but not now; $advice");
+            }
+        }
+        $replaced = self::names(array_diff_key($step['types'], $step['outputs']));
+        return $data->withColumns($output)->drop($replaced);
+    }
+
+    /**
+     * @param array<array-key, string> $types
+     * @return list<string>
+     */
+    private static function names(array $types): array
+    {
+        return array_map(strval(...), array_keys($types));
     }
 
     private static function fault(Transformer $transformer, string $what): PmlException

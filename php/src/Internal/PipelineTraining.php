@@ -25,6 +25,9 @@ final class PipelineTraining
     /** The settings that have a say in the columns' roles. */
     private const OF_ROLES = ['role', 'weight', 'task', 'drop_missing_target', 'time_zone', 'valid_by_group'];
 
+    /** @var array<array-key, Tensor>|null Those that a Sequential had before the first run. */
+    private ?array $firstWeights = null;
+
     /**
      * @param list<Transformer|BuiltInTransformer> $transformers
      * @param array<array-key, mixed> $settings
@@ -57,6 +60,10 @@ final class PipelineTraining
         }
         $json = Json::settings($this->withTransformers($this->withEstimator(), $data, $target));
         $arguments = [$data->handle, $target, $validation?->handle];
+        if ($this->estimator instanceof Sequential) {
+            // Each run starts afresh, as it does for trees.
+            $this->estimator->loadStateDict($this->firstWeights ??= $this->estimator->getStateDict());
+        }
         if ($this->estimator !== null && !$this->estimator instanceof Boosting) {
             return self::trainEstimator($this->estimator, [...$arguments, $json], $transformers, $progress);
         }

@@ -31,7 +31,7 @@ final class ModelStore
     public static function toArray(object $object): array
     {
         /** @var array<array-key, mixed>|string $plain An enum or a time is a string. */
-        $plain = (new ObjectWriter($object))->toPlain();
+        $plain = (new ObjectWriter($object, asksStateful: false))->toPlain();
         return (array) $plain;
     }
 

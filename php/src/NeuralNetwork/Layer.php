@@ -22,6 +22,9 @@ class Layer implements Interfaces\Layer, Storable, \JsonSerializable
 {
     private const STATISTIC = '/(^|\.)running_(mean|var)$/';
 
+    /** Gives each layer that stands alone other first weights. */
+    private static int $made = 0;
+
     /** @var array<array-key, Tensor>|null Null until they are drawn or given. */
     private ?array $tensors = null;
     /** @var array<array-key, Tensor> */
@@ -38,6 +41,19 @@ class Layer implements Interfaces\Layer, Storable, \JsonSerializable
      */
     protected function __construct(private array $settings)
     {
+        if (!str_starts_with(static::class, __NAMESPACE__ . '\\') || str_contains(static::class, '@anonymous')) {
+            throw new PmlException('For a layer of your own, extend AbstractLayer.');
+        }
+        $this->seed = self::$made++;
+    }
+
+    /**
+     * @internal
+     * @param string|array<string, mixed> $settings A kind, or settings with one, as in C.
+     */
+    public static function named(string|array $settings): self
+    {
+        return new self(is_array($settings) ? $settings : ['kind' => $settings]);
     }
 
     /** @param string|array<string, float>|null $init 'he', 'xavier', 'le_cun', or such as `['normal' => 0.1]`. */
@@ -183,6 +199,7 @@ class Layer implements Interfaces\Layer, Storable, \JsonSerializable
         /** @var array{settings: array<string, mixed>} $values */
         $layer = (new \ReflectionClass(static::class))->newInstanceWithoutConstructor();
         $layer->settings = $values['settings'];
+        $layer->seed = self::$made++;
         return $layer;
     }
 

@@ -9,6 +9,7 @@ use Pml\DType;
 use Pml\Interfaces;
 use Pml\Internal\Handle;
 use Pml\Internal\Json;
+use Pml\Internal\LayerCopy;
 use Pml\Internal\Native;
 use Pml\Internal\State;
 use Pml\Internal\StateDict;
@@ -28,10 +29,12 @@ final class Sequential implements Interfaces\Layer, Interfaces\Estimator, Storab
     /** @var array{input: list<int>, loss: string|array<string, mixed>, ...<string, mixed>} */
     private array $settings;
     private Trainer $trainer;
+    /** @var list<string>|null Those of the table that it was trained on. */
+    private ?array $columns = null;
 
     /**
      * @param list<int> $input The shape of a row.
-     * @param list<Interfaces\Layer> $layers
+     * @param list<Interfaces\Layer|string|array<string, mixed>> $layers Objects, or settings as in C.
      * @param string|array<string, mixed> $loss A name, or settings with the name as `kind`.
      * @param string|array<string, mixed> $optimizer Likewise.
      * @param array<string, mixed> $settings `class_weights`, `gradient_clipping`, `rate_factor`, `decay_factor`.
@@ -62,7 +65,7 @@ final class Sequential implements Interfaces\Layer, Interfaces\Estimator, Storab
 
     public function __clone(): void
     {
-        $this->layers = array_map(static fn (Interfaces\Layer $layer): Interfaces\Layer => clone $layer, $this->layers);
+        $this->layers = array_map(LayerCopy::of(...), $this->layers);
     }
 
     /** @return list<Interfaces\Layer> */
@@ -89,6 +92,7 @@ final class Sequential implements Interfaces\Layer, Interfaces\Estimator, Storab
         TrainingData|Dataset|null $validation = null,
         ?callable $progress = null,
     ): void {
+        $this->columns = $data instanceof Dataset ? $data->featureNames() : null;
         [$data, $validation] = TrainingData::pair($data, $validation, $this->hasClasses());
         $this->trainInPlace($data, $validation, $progress);
     }
@@ -118,7 +122,8 @@ final class Sequential implements Interfaces\Layer, Interfaces\Estimator, Storab
     /** The last layer's outputs, outside training. */
     public function predict(Tensor|Dataset $samples): Tensor
     {
-        return $this->forward($samples instanceof Dataset ? $samples->features() : $samples, training: false);
+        $samples = $samples instanceof Dataset ? $samples->features($this->columns) : $samples;
+        return $this->forward($samples, training: false);
     }
 
     /** Those outputs as the probability of each class, of shape (N, classes). */
@@ -243,11 +248,16 @@ final class Sequential implements Interfaces\Layer, Interfaces\Estimator, Storab
         return $model;
     }
 
-    /** A layer remembers its last batch, so one that is listed twice is copied. */
-    private function append(Interfaces\Layer $layer): void
+    /**
+     * A layer remembers its last batch, so one that is listed twice is copied.
+     *
+     * @param Interfaces\Layer|string|array<string, mixed> $layer
+     */
+    private function append(Interfaces\Layer|string|array $layer): void
     {
+        $layer = $layer instanceof Interfaces\Layer ? $layer : Layer::named($layer);
         $isCopied = $layer::class === Layer::class || in_array($layer, $this->layers, true);
-        $this->layers[] = $isCopied ? clone $layer : $layer;
+        $this->layers[] = $isCopied ? LayerCopy::of($layer) : $layer;
     }
 
     private function seed(int $seed): void

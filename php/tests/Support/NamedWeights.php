@@ -9,8 +9,12 @@ use Pml\Tensor;
 
 final class NamedWeights implements Stateful
 {
-    public function __construct(public readonly Tensor $weights, public ?Tensor $cache, public string $note)
-    {
+    public function __construct(
+        public readonly Tensor $weights,
+        public ?Tensor $cache,
+        public string $note,
+        public ?Holder $helper = null,
+    ) {
     }
 
     public function getStateDict(): array

@@ -92,17 +92,19 @@ pub extern "C" fn pml_dataset_classes(
     })
 }
 
-/// Each row's index among those classes, as doubles.
+/// Each row's index among the classes that the same column has in `reference`, as doubles.
 #[unsafe(no_mangle)]
 pub extern "C" fn pml_dataset_class_indices(
     dataset: Option<&PmlDataset>,
     name: Text,
+    reference: Option<&PmlDataset>,
     out: Option<&mut *mut PmlTensor>,
 ) -> PmlStatus {
     return_tensor(out, || {
         let data = dataset_of(dataset)?;
         let name = name.get("name")?;
-        Ok(Classes::fit(data, name)?.encode(data, name)?.values().to_vec().into())
+        let classes = Classes::fit(&non_null(reference, "reference")?.0, name)?;
+        Ok(classes.encode(data, name)?.values().to_vec().into())
     })
 }
 

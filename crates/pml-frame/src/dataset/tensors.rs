@@ -43,7 +43,7 @@ fn type_as_floats(column: &Column) -> Result<ColumnType> {
         |value| matches!(value, Value::Integer(n) if n.unsigned_abs() > EXACT_INTEGERS);
     let why = match column.column_type() {
         ColumnType::Text => {
-            "text has no place in a tensor; encode it with a Preprocessor or Classes"
+            "text has no place in a tensor; drop it, or encode it as a pipeline does"
         }
         ColumnType::Integer if column.values().any(is_inexact) => {
             "its integers are too large to stay exact in a tensor; cast it to float if that is fine"
