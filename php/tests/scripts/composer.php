@@ -49,5 +49,5 @@ $preload = ['opcache.preload' => "$project/vendor/pml/pml/php/preload.php"];
 $fpm = new Fpm($preload + Fpm::setups()['preload.php'], namesLibrary: false);
 echo $fpm->get("$project/score.php", [
     'island' => 'Biscoe', 'bill_length_mm' => '48.7', 'bill_depth_mm' => '14.1',
-    'flipper_length_mm' => '217', 'body_mass_g' => '5200', 'sex' => '', 'year' => '2008',
+    'flipper_length_mm' => '217', 'body_mass_g' => '5200', 'sex' => 'male', 'year' => '2008',
 ]), "\n";

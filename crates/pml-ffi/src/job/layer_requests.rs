@@ -1,16 +1,15 @@
 //! Asking a job's caller to run its foreign layers.
 
-use super::Step;
+use super::steps::{Step, Steps};
 use crate::state::of_tensors;
 use pml::model::internal::State;
 use pml::nn::NamedTensors;
 use pml::nn::internal::LayerRunner;
 use pml::{Error, ErrorKind, Result, Tensor};
-use std::sync::Weak;
-use std::sync::mpsc::{Sender, channel};
+use std::sync::Arc;
+use std::sync::mpsc::channel;
 
-/// The trained network keeps its layers, so they must not keep the job open.
-pub(super) struct LayerRequests(pub(super) Weak<Sender<Step>>);
+pub(super) struct LayerRequests(pub(super) Arc<Steps>);
 
 impl LayerRequests {
     /// The tensor `key` of the answer, and the rest of it.
@@ -26,8 +25,8 @@ impl LayerRequests {
         let unanswered =
             || Error::new(ErrorKind::Setting, format!("layer {id}: its {kind} pass gave no {key}"));
         let (reply, answers) = channel();
-        let steps = self.0.upgrade().ok_or_else(unanswered)?;
-        steps.send(Step::Request { question, reply }).map_err(|_| unanswered())?;
+        // A closed queue drops the request, which ends the wait.
+        self.0.push(Step::Request { question, reply });
         let mut answer = answers.recv().map_err(|_| unanswered())?;
         Ok((answer.tensors.remove(key).ok_or_else(unanswered)?, answer))
     }

@@ -5,6 +5,7 @@
 
 mod layer_requests;
 mod start;
+mod steps;
 
 pub use start::*;
 
@@ -14,35 +15,24 @@ use crate::status::{
 };
 use crate::{PmlBuffer, PmlGbdt, PmlNetwork, PmlPipeline};
 use pml::model::Progress;
-use pml::model::internal::State;
 use pml::{Control, Error, ErrorKind, Monitor};
 use std::any::Any;
 use std::ffi::{CString, c_char};
-use std::sync::mpsc::{Receiver, Sender, channel};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::Arc;
 use std::thread::JoinHandle;
+use steps::{Report, Step, Steps};
 
 /// That of a main thread, on which the same training runs otherwise.
 const STACK_BYTES: usize = 8 << 20;
 
 type Product = Box<dyn Any + Send>;
 
-struct Report {
-    stage: CString,
-    done: usize,
-    total: usize,
-    score: f64,
-}
-
-enum Step {
-    Progress(Report),
-    Request { question: State, reply: Sender<State> },
-}
-
 /// Training that runs on a thread of its own. Follow it with pml_job_next, and then take its result.
 /// Freeing it cancels it.
 pub struct PmlJob {
-    /// Dropping it makes the next report cancel.
-    steps: Option<Receiver<Step>>,
+    /// Closing it makes the next report cancel.
+    steps: Arc<Steps>,
     current: Option<Step>,
     thread: Option<JoinHandle<Outcome<Product>>>,
     product: Option<Product>,
@@ -52,22 +42,21 @@ pub struct PmlJob {
 
 impl PmlJob {
     fn start<T: Any + Send>(
-        work: impl FnOnce(Sender<Step>) -> Outcome<T> + Send + 'static,
+        work: impl FnOnce(Arc<Steps>) -> Outcome<T> + Send + 'static,
     ) -> Outcome<Self> {
-        let (sender, receiver) = channel();
+        let steps = Arc::new(Steps::default());
+        let shared = steps.clone();
+        let run = move || {
+            let ended = catch_unwind(AssertUnwindSafe(|| work(shared.clone())));
+            shared.close();
+            Ok(Box::new(ended.unwrap_or_else(|panic| resume_unwind(panic))?) as Product)
+        };
         let builder = std::thread::Builder::new().name("pml-job".into()).stack_size(STACK_BYTES);
-        let thread =
-            builder.spawn(move || Ok(Box::new(work(sender)?) as Product)).map_err(|cause| {
-                Error::new(ErrorKind::Limit, format!("cannot start a thread for the job: {cause}"))
-            })?;
+        let thread = builder.spawn(run).map_err(|cause| {
+            Error::new(ErrorKind::Limit, format!("cannot start a thread for the job: {cause}"))
+        })?;
         let process = std::process::id();
-        Ok(Self {
-            steps: Some(receiver),
-            current: None,
-            thread: Some(thread),
-            product: None,
-            process,
-        })
+        Ok(Self { steps, current: None, thread: Some(thread), product: None, process })
     }
 
     /// Waits for the next step, and says whether there was one.
@@ -79,11 +68,11 @@ impl PmlJob {
         }
         // An unanswered request is let go first, or both sides would wait.
         self.current = None;
-        self.current = self.steps.as_ref().and_then(|steps| steps.recv().ok());
+        self.current = self.steps.pop();
         if self.current.is_none()
             && let Some(thread) = self.thread.take()
         {
-            let outcome = thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+            let outcome = thread.join().unwrap_or_else(|panic| resume_unwind(panic));
             self.product = Some(outcome?);
         }
         Ok(self.current.is_some())
@@ -93,10 +82,12 @@ impl PmlJob {
 impl Drop for PmlJob {
     fn drop(&mut self) {
         if self.process != std::process::id() {
-            return std::mem::forget((self.steps.take(), self.current.take(), self.thread.take()));
+            return std::mem::forget((self.current.take(), self.thread.take()));
         }
-        self.steps = None;
+        self.steps.close();
+        // Letting go of the requests ends their wait for an answer.
         self.current = None;
+        while self.steps.pop().is_some() {}
         if let Some(thread) = self.thread.take() {
             // Nobody is left to be told how it ended.
             let _ = thread.join();
@@ -105,7 +96,7 @@ impl Drop for PmlJob {
 }
 
 /// Queues each report, so that a slow caller holds up no thread.
-fn monitor(steps: Sender<Step>) -> Monitor {
+fn monitor(steps: Arc<Steps>) -> Monitor {
     Monitor::new(move |progress: &Progress<'_>| {
         let report = Report {
             stage: CString::new(progress.stage()).unwrap_or_default(),
@@ -113,7 +104,7 @@ fn monitor(steps: Sender<Step>) -> Monitor {
             total: progress.total(),
             score: progress.score().unwrap_or(f64::NAN),
         };
-        if steps.send(Step::Progress(report)).is_ok() { Control::Continue } else { Control::Cancel }
+        if steps.push(Step::Progress(report)) { Control::Continue } else { Control::Cancel }
     })
 }
 

@@ -13,7 +13,6 @@ use pml::gbdt::GbdtTrainer;
 use pml::model::internal::json::Given;
 use pml::nn::internal::ForeignLayers;
 use pml::{PipelineTrainer, threads};
-use std::sync::Arc;
 
 /// Starts pml_pipeline_fit as a job. With `start`, which may be NULL, it keeps that pipeline's
 /// transformers and trees, and adds more trees.
@@ -86,8 +85,7 @@ pub extern "C" fn pml_job_fit_network(
         let data = training_data_of(data)?.clone();
         let validation = training_data_of(validation).ok().cloned();
         PmlJob::start(move |steps| {
-            let requests = Arc::new(steps.clone());
-            let foreign = ForeignLayers::new(LayerRequests(Arc::downgrade(&requests)));
+            let foreign = ForeignLayers::new(LayerRequests(steps.clone()));
             let model = sequential.model(&foreign)?;
             let fit = || trainer.fit(&model, &data, validation, monitor(steps));
             // A request must not block the pool, which the caller may need for its answer.
