@@ -122,7 +122,7 @@ final class Pipeline implements Storable
      */
     public static function load(string $folder, bool $cache = true, bool $mapped = false, array $allowed = []): self
     {
-        $options = Json::settings(['cache' => $cache, 'mapped' => $mapped, 'foreign' => true]);
+        $options = (string) json_encode(['cache' => $cache, 'mapped' => $mapped, 'foreign' => true]);
         $handle = Native::make('PmlPipeline', 'pml_pipeline_open', $folder, $options);
         return self::over(FittedPipeline::loaded($handle, $allowed));
     }

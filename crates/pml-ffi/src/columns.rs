@@ -2,10 +2,10 @@
 
 use crate::arguments::Text;
 use crate::json;
+use crate::json_cell::GivenCell;
 use crate::status::{Failure, Outcome};
 use pml::{Error, ErrorKind, Tensor};
 use serde::{Serialize, Serializer, ser::SerializeMap};
-use serde_json::Value;
 use std::collections::BTreeMap;
 
 pub(crate) struct Columns<'a> {
@@ -13,13 +13,13 @@ pub(crate) struct Columns<'a> {
     names: Vec<String>,
     /// One column after another.
     numbers: &'a [f64],
-    others: BTreeMap<String, Vec<Value>>,
+    others: BTreeMap<String, Vec<GivenCell<'a>>>,
 }
 
 impl<'a> Columns<'a> {
-    pub(crate) fn new(names: &Text, numbers: &'a Tensor, others: &Text) -> Outcome<Self> {
+    pub(crate) fn new(names: &Text, numbers: &'a Tensor, others: &'a Text) -> Outcome<Self> {
         let names: Vec<String> = json::list(names.get("names")?, "names")?;
-        let others: BTreeMap<String, Vec<Value>> =
+        let others: BTreeMap<String, Vec<GivenCell<'_>>> =
             serde_json::from_str(json::object(others, "others")?).map_err(|cause| {
                 Error::new(
                     ErrorKind::Parse,

@@ -14,6 +14,7 @@ mod dataset;
 mod gbdt;
 mod job;
 mod json;
+mod json_cell;
 mod library;
 mod network;
 mod pipeline;

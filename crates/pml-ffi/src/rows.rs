@@ -1,6 +1,7 @@
 //! Rows of named cells, from JSON or built a cell at a time.
 
 use crate::arguments::Text;
+use crate::json_cell::GivenCell;
 use crate::status::{Outcome, PmlStatus, call, free, non_null, return_handle};
 use pml::frame::internal::check_no_missing_keys;
 use pml::{Error, ErrorKind};
@@ -10,7 +11,7 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 /// A JSON object that keeps the order of its keys, and any that repeat.
-pub(crate) struct JsonRow<'a>(Vec<(Key<'a>, serde_json::Value)>);
+pub(crate) struct JsonRow<'a>(Vec<(Key<'a>, GivenCell<'a>)>);
 
 #[derive(Deserialize)]
 struct Key<'a>(#[serde(borrow)] Cow<'a, str>);

@@ -50,7 +50,7 @@ impl Forest {
     }
 
     pub(crate) fn into_ensemble(self) -> Ensemble {
-        if self.mapped().is_some() { self.ensemble().clone() } else { self.ensemble }
+        if self.is_mapped() { self.ensemble().clone() } else { self.ensemble }
     }
 
     fn mapped(&self) -> Option<&SavedTrees> {
@@ -85,6 +85,11 @@ impl Forest {
     /// The number of leaves in all trees.
     pub fn leaves(&self) -> usize {
         self.mapped().map_or(self.ensemble.leaves(), |saved| saved.leaf_values.values().len())
+    }
+
+    /// Whether its trees lie in a mapped file.
+    pub fn is_mapped(&self) -> bool {
+        self.mapped().is_some()
     }
 
     /// What turns raw scores into predictions.

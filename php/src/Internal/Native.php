@@ -51,10 +51,16 @@ final class Native
      */
     public static function handles(array $types, string $function, Handle|string|float|bool|null ...$arguments): array
     {
-        $outs = array_map(static fn (string $type): CData => self::new("$type*"), $types);
+        $outs = [];
+        foreach ($types as $type) {
+            $outs[] = self::new("$type*");
+        }
         self::call($function, ...$arguments, ...self::addresses($outs));
-        $own = static fn (CData $out, string $type): ?Handle => FFI::isNull($out) ? null : new Handle($out, $type);
-        return array_map($own, $outs, $types);
+        $handles = [];
+        foreach ($outs as $at => $out) {
+            $handles[] = FFI::isNull($out) ? null : new Handle($out, $types[$at]);
+        }
+        return $handles;
     }
 
     /**

@@ -10,11 +10,10 @@ use crate::rows::{PmlRow, parse_rows};
 use crate::status::{Outcome, PmlStatus, call, free, non_null, return_handle};
 use crate::tensor::{PmlTensor, tensor_of};
 use pml::frame::Tolerated;
-use pml::{Error, ErrorKind, Pipeline, Prediction};
+use pml::{Error, ErrorKind, Pipeline, Predictions};
 use serde::Serialize;
 
 /// The predictions for some rows.
-#[derive(Default)]
 pub struct PmlPredictions {
     /// 0 for regression.
     class_count: usize,
@@ -25,33 +24,20 @@ pub struct PmlPredictions {
 }
 
 impl PmlPredictions {
-    fn with_room(pipeline: &Pipeline, rows: usize) -> Self {
-        let class_count = pipeline.classes().map_or(0, |classes| classes.count());
-        let numbers = Vec::with_capacity(rows * class_count.max(1));
-        Self { class_count, numbers, ..Self::default() }
-    }
-
-    fn push(&mut self, prediction: Prediction<'_>) {
-        match prediction.class() {
-            Some(class) => {
-                self.classes.push(class);
-                self.numbers.extend(prediction.probabilities());
-            }
-            None => self.numbers.push(prediction.value().number().unwrap_or(f64::NAN)),
-        }
-        Tolerated::accumulate(&mut self.tolerated, prediction.tolerated());
+    fn new(pipeline: &Pipeline, scored: &Predictions) -> Outcome<Self> {
+        Ok(Self {
+            class_count: pipeline.classes().map_or(0, |classes| classes.count()),
+            numbers: scored.values().to_vec()?,
+            classes: scored.iter().filter_map(|prediction| prediction.class()).collect(),
+            tolerated: scored.tolerated().into(),
+        })
     }
 
     fn of_rows(
         pipeline: &Pipeline,
         rows: impl ExactSizeIterator<Item: Serialize>,
     ) -> Outcome<Self> {
-        let mut all = Self::with_room(pipeline, rows.len());
-        let mut scorer = pipeline.scorer();
-        for (row, number) in rows.zip(1..) {
-            all.push(scorer.predict(&row).map_err(|error| error.at_row(number))?);
-        }
-        Ok(all)
+        Self::new(pipeline, &pipeline.scorer().predict_all(rows)?)
     }
 }
 
@@ -90,10 +76,7 @@ pub extern "C" fn pml_pipeline_predict(
 ) -> PmlStatus {
     return_handle(out, || {
         let pipeline = pipeline_of(pipeline)?;
-        let scored = pipeline.predict(dataset_of(dataset)?)?;
-        let mut all = PmlPredictions::with_room(pipeline, scored.rows());
-        scored.iter().for_each(|prediction| all.push(prediction));
-        Ok(PmlPredictions { tolerated: scored.tolerated().into(), ..all })
+        PmlPredictions::new(pipeline, &pipeline.predict(dataset_of(dataset)?)?)
     })
 }
 

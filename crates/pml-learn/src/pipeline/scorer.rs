@@ -1,9 +1,13 @@
 //! Scoring one row at a time.
 
-use super::{Pipeline, Prediction};
+use super::{Pipeline, Prediction, Predictions};
 use pml_frame::{RowScratch, Tolerated};
 use pml_model::{Result, Samples};
+use pml_tensor::{Tensor, threads};
 use serde::Serialize;
+
+/// From this many rows on, an estimator is quicker given all of them at once.
+const MANY_ROWS: usize = 16;
 
 /// A pipeline with the scratch space to score single rows.
 #[derive(Debug)]
@@ -30,17 +34,67 @@ impl Scorer {
     /// # Errors
     /// If a needed key is absent, or a value is one that [`Pipeline::predict`] would refuse.
     pub fn predict(&mut self, row: &(impl Serialize + ?Sized)) -> Result<Prediction<'_>> {
-        let Pipeline { preprocessor, estimator, labels, margins, .. } = &self.pipeline;
-        let features = preprocessor.transform_row(row, &mut self.features)?;
-        if let Some(margins) = margins {
-            let samples = Samples::from_rows(features, features.len())?;
-            let margins = margins.read_row(row, &mut self.margins)?;
-            self.values = self.pipeline.estimate(&samples, Some(margins))?.to_vec()?;
-        } else {
-            estimator.predict_row(features, &mut self.values)?;
-        }
+        self.estimate(row)?;
+        let Pipeline { preprocessor, labels, .. } = &self.pipeline;
         labels.reorder(&mut self.values);
         self.tolerated = self.features.tolerated(preprocessor);
         Ok(Prediction { labels, values: &self.values, tolerated: &self.tolerated })
     }
+
+    /// What [`predict`](Self::predict) gives for each of `rows`, in less time if they are many. It
+    /// starts no thread, and leaves mapped trees in their file.
+    ///
+    /// # Errors
+    /// As `predict`, naming the row.
+    pub fn predict_all(
+        &mut self,
+        rows: impl IntoIterator<Item: Serialize, IntoIter: ExactSizeIterator>,
+    ) -> Result<Predictions> {
+        let rows = rows.into_iter();
+        let count = rows.len();
+        let pipeline = self.pipeline.clone();
+        let at_once =
+            count >= MANY_ROWS && pipeline.margins.is_none() && !has_mapped_trees(&pipeline);
+        let mut tolerated = Vec::new();
+        // The rows' features if they are scored at once, and otherwise their predictions.
+        let mut numbers = Vec::new();
+        for (row, number) in rows.zip(1..) {
+            let found = match at_once {
+                true => pipeline.preprocessor.transform_row(&row, &mut self.features),
+                false => self.estimate(&row).map(|()| &self.values[..]),
+            };
+            numbers.extend_from_slice(found.map_err(|error| error.at_row(number))?);
+            Tolerated::accumulate(&mut tolerated, &self.features.tolerated(&pipeline.preprocessor));
+        }
+        let values = if at_once {
+            let samples = Samples::from_rows(&numbers, pipeline.estimator.features())?;
+            threads::with_count(1, || pipeline.estimate(&samples, None))??
+        } else {
+            Tensor::from_vec(numbers, &[count, pipeline.labels.width()])?
+        };
+        Predictions::new(pipeline.labels, values, tolerated)
+    }
+
+    /// Leaves the row's predictions in `values`, in the estimator's order of classes.
+    fn estimate(&mut self, row: &(impl Serialize + ?Sized)) -> Result<()> {
+        let Pipeline { preprocessor, estimator, margins, .. } = &self.pipeline;
+        let features = preprocessor.transform_row(row, &mut self.features)?;
+        let Some(margins) = margins else {
+            return estimator.predict_row(features, &mut self.values);
+        };
+        let samples = Samples::from_rows(features, features.len())?;
+        let margins = margins.read_row(row, &mut self.margins)?;
+        self.values = self.pipeline.estimate(&samples, Some(margins))?.to_vec()?;
+        Ok(())
+    }
+}
+
+#[cfg(feature = "gbdt")]
+fn has_mapped_trees(pipeline: &Pipeline) -> bool {
+    pipeline.forest().is_some_and(pml_gbdt::Forest::is_mapped)
+}
+
+#[cfg(not(feature = "gbdt"))]
+fn has_mapped_trees(_: &Pipeline) -> bool {
+    false
 }

@@ -154,3 +154,18 @@ fn missing_keys_are_all_named_or_taken_as_gaps() {
     let found = lenient.predict(&row).unwrap();
     assert_eq!((found.value().number(), found.tolerated().len()), (expected, 2));
 }
+
+#[test]
+fn a_list_of_rows_scores_like_its_table_whether_they_are_few_or_many() {
+    for pipeline in crate::pipelines() {
+        for count in [0, 3, 40] {
+            let data = crate::penguins().slice(0..count);
+            let columns = data.frame().columns();
+            let row = |at: usize| -> std::collections::BTreeMap<_, _> {
+                columns.iter().map(|column| (column.name(), column.get(at))).collect()
+            };
+            let scored = pipeline.scorer().predict_all((0..count).map(row)).unwrap();
+            assert_eq!(scored.values().to_vec::<f64>().unwrap(), crate::values(&pipeline, &data));
+        }
+    }
+}
