@@ -135,7 +135,7 @@ fn tensors_are_made_once_and_batches_are_views_of_them() {
     assert_eq!(view.as_ptr(), tensors.samples().as_slice::<f64>().unwrap()[4..].as_ptr());
 
     let mut text = read("a,b\n1,x\n");
-    assert_mentions(text.tensors().unwrap_err(), &["\"b\"", "Preprocessor"]);
+    assert_mentions(text.tensors().unwrap_err(), &["\"b\"", "encode it"]);
     assert_eq!(show(&text, "b"), "text: x");
 }
 
