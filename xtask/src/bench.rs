@@ -17,7 +17,8 @@ cargo xtask bench networks [TABLE]...   one row against PyTorch; no settings aga
 cargo xtask bench serving               loading, one row, imported models and SHAP against LightGBM
 cargo xtask bench corners [CASE]...     unusual shapes, threads and memory against LightGBM
 
-The tables are made on first use in $PML_DATA (default: target/bench-data).";
+The tables are made on first use in $PML_DATA (default: target/bench-data).
+$PML_TABLES may name a folder of further accuracy tables; see bench/make_data.py.";
 
 pub(crate) fn bench(words: &[&str]) -> Result {
     let in_rust =

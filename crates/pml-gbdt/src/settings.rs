@@ -38,6 +38,8 @@ pml_model::settings! {
             auto: "up to 2500, stopping early",
             range: Range::Counts(1, 1_000_000),
         },
+        /// The most trees in the whole model, with those of every class, booster and earlier run
+        max_trees: usize { otherwise: "no limit", range: Range::Counts(1, 1_000_000_000), },
         /// The share of each tree's correction that is kept
         learning_rate: f64 {
             default: 0.1,
@@ -88,6 +90,8 @@ pml_model::settings! {
         one_hot_categories: usize { default: 4, auto: "32", range: Range::Counts(0, 255), },
         /// Stop after this many rounds without a better validation score
         patience: usize { default: 50, auto: "40", range: Range::Counts(1, 1_000_000), },
+        /// The share by which a validation score must beat the best so far to count as better
+        min_improvement: f64 { default: 0.0, auto: "0.0003", range: Range::NonNegative, },
         /// What early stopping watches: rmse, mae, r2, poisson_deviance, gamma_deviance, log_loss, accuracy, auc or average_precision
         metric: Metric { otherwise: "the objective's loss", },
         /// Stop after this many seconds and keep the trees so far

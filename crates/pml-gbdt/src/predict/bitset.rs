@@ -6,6 +6,7 @@ use super::row_sets::ThresholdMasks;
 use crate::binning::{Binner, CategoryMap, Edges};
 use crate::model::{Ensemble, Rule, Split};
 use crate::routing::BinPredicate;
+use foldhash::HashMap;
 use std::collections::BTreeSet;
 use std::ops::Range;
 
@@ -62,6 +63,35 @@ pub(super) struct BitsetTree {
     pub(super) first_value: usize,
 }
 
+/// Equal for splits that divide rows alike. Floats are held as their bits.
+#[derive(PartialEq, Eq, Hash)]
+struct Test<'a> {
+    /// The feature, with the kind of rule and the side of missing values above it.
+    feature_and_flags: u64,
+    /// The threshold, or the least value of a category.
+    bound: u64,
+    /// What only some splits have.
+    rare: Option<(Option<u32>, &'a [u32])>,
+}
+
+impl<'a> Test<'a> {
+    fn of(split: &'a Split) -> Self {
+        let (kind, bound, codes) = match &split.rule {
+            Rule::Numerical { threshold, zero_is_missing } => {
+                (u64::from(*zero_is_missing), threshold, &[][..])
+            }
+            Rule::Categorical { codes, min_value } => (2, min_value, &codes[..]),
+        };
+        let flags = kind << 1 | u64::from(split.missing_goes_left);
+        let missing_value = split.missing_value.map(f32::to_bits);
+        Self {
+            feature_and_flags: flags << 32 | u64::from(split.feature),
+            bound: bound.to_bits(),
+            rare: (missing_value.is_some() || !codes.is_empty()).then_some((missing_value, codes)),
+        }
+    }
+}
+
 /// A split with its place among those of all trees.
 #[derive(Clone, Copy)]
 struct IndexedSplit<'a> {
@@ -110,10 +140,16 @@ impl BitsetPredictor {
     pub(super) fn new(ensemble: &Ensemble) -> Self {
         let mut predictor = Self::without_columns(ensemble);
         let mut by_feature: Vec<Vec<IndexedSplit<'_>>> = Vec::new();
+        // A large forest repeats few tests many times, so only the first split of each is placed.
+        let mut firsts = HashMap::default();
+        let mut first_alike = Vec::with_capacity(predictor.splits.len());
         for (index, split) in ensemble.splits().enumerate() {
-            let feature = split.feature as usize;
-            by_feature.resize_with(by_feature.len().max(feature + 1), Vec::new);
-            by_feature[feature].push(IndexedSplit { index, split });
+            first_alike.push(*firsts.entry(Test::of(split)).or_insert_with(|| {
+                let feature = split.feature as usize;
+                by_feature.resize_with(by_feature.len().max(feature + 1), Vec::new);
+                by_feature[feature].push(IndexedSplit { index, split });
+                index
+            }));
         }
         for splits in &mut by_feature {
             splits.sort_by_key(IndexedSplit::column_key);
@@ -127,6 +163,10 @@ impl BitsetPredictor {
                     }
                 }
             }
+        }
+        for (index, first) in first_alike.into_iter().enumerate() {
+            let leaf = predictor.splits[index].leaf;
+            predictor.splits[index] = BitsetSplit { leaf, ..predictor.splits[first] };
         }
         predictor
     }
@@ -142,12 +182,18 @@ impl BitsetPredictor {
             first += tree.splits.len();
         }
         let unset = |split: &Split| BitsetSplit { leaf: split.leaf, high: NO_ROWS, low: NO_ROWS };
-        let values = trees.iter().flat_map(|tree| &tree.values).chain(&[0.0; 256]);
+        let mut splits = Vec::with_capacity(first);
+        let mut values = Vec::with_capacity(first + trees.len() + 256);
+        for tree in trees {
+            splits.extend(tree.splits.iter().map(unset));
+            values.extend_from_slice(&tree.values);
+        }
+        values.extend_from_slice(&[0.0; 256]);
         Self {
             columns: Vec::new(),
             sets: 1,
-            splits: ensemble.splits().map(unset).collect(),
-            values: values.copied().collect(),
+            splits,
+            values,
             outputs,
             max_leaves: trees.iter().map(|tree| tree.values.len()).max().unwrap_or(1),
         }

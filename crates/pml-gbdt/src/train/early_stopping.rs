@@ -3,6 +3,7 @@
 use super::scores::ScoredRows;
 use crate::model::{History, HistoryPoint};
 use crate::objective::Loss;
+use crate::settings::GbdtSettings;
 use pml_model::metrics::Metric;
 use pml_model::{Error, ErrorKind, Result};
 
@@ -14,6 +15,7 @@ pub(super) struct EarlyStopping<'a> {
     /// What is watched in place of the loss.
     metric: Option<Metric>,
     patience: usize,
+    min_improvement: f64,
     points: Vec<HistoryPoint>,
     best: Option<BestRound>,
 }
@@ -26,8 +28,15 @@ struct BestRound {
 }
 
 impl<'a> EarlyStopping<'a> {
-    pub(super) fn new(loss: &'a dyn Loss, metric: Option<Metric>, patience: usize) -> Self {
-        Self { loss, metric, patience, points: Vec::new(), best: None }
+    pub(super) fn new(loss: &'a dyn Loss, settings: &GbdtSettings) -> Self {
+        Self {
+            loss,
+            metric: settings.metric(),
+            patience: settings.patience_or_default(),
+            min_improvement: settings.min_improvement_or_default(),
+            points: Vec::new(),
+            best: None,
+        }
     }
 
     /// Notes the scores after `rounds`, and returns the validation score.
@@ -68,7 +77,12 @@ impl<'a> EarlyStopping<'a> {
             return Err(Error::new(ErrorKind::Data, message));
         };
         let sign = if self.metric.is_some_and(Metric::higher_is_better) { -1.0 } else { 1.0 };
-        if self.best.is_none_or(|best| sign * score < sign * best.score) {
+        let beats = |best: BestRound| {
+            let margin =
+                if best.score.is_finite() { self.min_improvement * best.score.abs() } else { 0.0 };
+            sign * score < sign * best.score - margin
+        };
+        if self.best.is_none_or(beats) {
             self.best = Some(BestRound { rounds, score });
         }
         Ok(score)

@@ -12,6 +12,7 @@ use crate::labels::Labels;
 use crate::model::{Ensemble, History, Link, Tree};
 use crate::objective::{Loss, Objective, choose_loss};
 use crate::settings::{GbdtSettings, ResolvedSettings};
+use pml_model::internal::Declared;
 use pml_model::{Error, ErrorKind, Monitor, OutputKind, Progress, Result, TrainingData};
 use pml_tensor::internal::hash::mix;
 use pml_tensor::internal::simd::level;
@@ -47,6 +48,8 @@ struct Plan {
     loss: Box<dyn Loss>,
     /// The forest that the run adds its trees to.
     forest: Forest,
+    /// The rounds that `max_trees` allows.
+    affordable_rounds: usize,
 }
 
 impl GbdtTrainer {
@@ -146,7 +149,14 @@ impl GbdtTrainer {
         self.check_validation(inputs, &*loss)?;
         inputs.check_memory()?;
         let forest = self.starting_forest(inputs, &*loss)?;
-        Ok(Plan { loss, forest })
+        let max_trees = self.settings.max_trees().unwrap_or(usize::MAX);
+        let affordable_rounds = max_trees.saturating_sub(forest.trees()) / forest.outputs();
+        if affordable_rounds == 0 {
+            let need =
+                format!("at least {}, to allow one round", forest.trees() + forest.outputs());
+            return Err(Error::setting("max_trees", max_trees, &need));
+        }
+        Ok(Plan { loss, forest, affordable_rounds })
     }
 
     fn boost(
@@ -183,13 +193,13 @@ impl GbdtTrainer {
         settings: &ResolvedSettings,
         began: Instant,
     ) -> Result<(Vec<Tree>, History)> {
-        let patience = self.settings.patience_or_default();
-        let mut stopping = EarlyStopping::new(&*plan.loss, self.settings.metric(), patience);
+        let mut stopping = EarlyStopping::new(&*plan.loss, &self.settings);
         let time_budget = self.settings.time_budget().unwrap_or(f64::INFINITY);
         let earlier_rounds = plan.forest.trees() / plan.forest.outputs();
         let mut trees = Vec::new();
         let mut rounds = 0;
-        while rounds < settings.rounds {
+        let max_rounds = settings.rounds.min(plan.affordable_rounds);
+        while rounds < max_rounds {
             let grown = booster.round(mix(settings.seed, (earlier_rounds + rounds) as u64))?;
             if !settings.is_random() && has_no_split(&grown) {
                 break;
@@ -197,7 +207,7 @@ impl GbdtTrainer {
             trees.extend(grown);
             rounds += 1;
             let score = stopping.observe(rounds, booster.training(), booster.validation())?;
-            let progress = Progress::new("boosting", rounds, settings.rounds).with_score(score);
+            let progress = Progress::new("boosting", rounds, max_rounds).with_score(score);
             self.monitor.report(&progress)?;
             if stopping.is_out_of_patience(rounds) || began.elapsed().as_secs_f64() >= time_budget {
                 break;
@@ -237,11 +247,9 @@ impl GbdtTrainer {
             let in_range = loss.check_targets(validation.targets());
             return in_range.map_err(|error| error.context("in the validation rows"));
         }
-        let unused = match (self.settings.patience(), self.settings.metric()) {
-            (Some(_), _) => "patience",
-            (None, Some(_)) => "metric",
-            (None, None) => return Ok(()),
-        };
+        let given = self.settings.given();
+        let mut of_validation = ["patience", "min_improvement", "metric"].into_iter();
+        let Some(unused) = of_validation.find(|name| given.contains(name)) else { return Ok(()) };
         let message = format!("{unused} has no effect without validation rows");
         Err(Error::new(ErrorKind::Setting, message))
     }

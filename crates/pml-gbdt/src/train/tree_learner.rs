@@ -10,10 +10,14 @@ use crate::labels::{Labels, OwnedLabels};
 use crate::model::{Ensemble, History, Link};
 use crate::objective::{Objective, choose_loss};
 use crate::settings::{GbdtSettings, ResolvedSettings};
+use pml_model::internal::Declared;
 use pml_model::{Error, ErrorKind, Result, Samples, Target, TrainingData};
 use pml_tensor::internal::hash::mix;
 use pml_tensor::internal::simd::level;
 use std::sync::Arc;
+
+const SETTINGS_OF_A_RUN: [&str; 7] =
+    ["rounds", "max_trees", "patience", "min_improvement", "metric", "time_budget", "objective"];
 
 /// Grows one tree at a time, for a boosting loop of your own. The rows are binned once.
 ///
@@ -57,14 +61,8 @@ impl TreeLearner {
     /// # Errors
     /// If a setting is invalid or is about rounds or the loss, or on an invalid category code.
     pub fn new(samples: Samples, settings: &GbdtSettings) -> Result<Self> {
-        let of_a_run = [
-            ("rounds", settings.rounds().is_some()),
-            ("patience", settings.patience().is_some()),
-            ("metric", settings.metric().is_some()),
-            ("time_budget", settings.time_budget().is_some()),
-            ("objective", settings.objective().is_some()),
-        ];
-        if let Some((name, _)) = of_a_run.iter().find(|(_, is_given)| *is_given) {
+        let given = settings.given();
+        if let Some(name) = SETTINGS_OF_A_RUN.into_iter().find(|name| given.contains(name)) {
             return Err(Error::new(
                 ErrorKind::Setting,
                 format!("{name} has no effect on one tree"),

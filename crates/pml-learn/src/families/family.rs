@@ -225,6 +225,12 @@ pub(crate) trait BlendLoss<Model>: Sync {
     fn raw_scores(&self, model: &Model, samples: &Samples) -> Result<Vec<f64>>;
 
     fn mean_loss(&self, data: &TrainingData, raw_scores: &[f64]) -> Result<f64>;
+
+    /// The share by which the loss of an ensemble counts as higher, for what serving it costs. It has
+    /// each of its `members`' trials. `None` rules it out, and must not be said of a single member.
+    fn size_penalty(&self, _members: &[&[Model]]) -> Option<f64> {
+        Some(0.0)
+    }
 }
 
 /// Finds outliers of a regression target, and fits the quick model that shows whether they harm.

@@ -13,8 +13,8 @@ const MIN_PARALLEL_ROWS: usize = 501;
 /// Each candidate's weight, given its model for each of the `folds`. Without a `loss` they are equal.
 ///
 /// Places in the ensemble are handed out one at a time, each to the candidate that lowers the loss
-/// of the mean so far the most.
-pub(super) fn ensemble_weights<Model>(
+/// of the mean so far the most. A candidate that has no place yet must also pay for its size.
+pub(super) fn ensemble_weights<Model: Sync>(
     loss: Option<&dyn BlendLoss<Model>>,
     trials: &[&[Model]],
     folds: &[&TrainingData],
@@ -32,14 +32,22 @@ pub(super) fn ensemble_weights<Model>(
     let is_parallel = folds[0].rows() >= MIN_PARALLEL_ROWS;
     let mut counts = vec![0; candidates];
     for _ in 0..ENSEMBLE_SIZE {
-        let losses = parallel::map(is_parallel, 0..candidates, |candidate| -> Result<f64> {
-            let mut tried = counts.clone();
-            tried[candidate] += 1;
-            scored_folds.iter().map(|fold| loss.mean_loss(fold.data, &fold.mean(&tried))).sum()
-        });
-        let losses: Vec<f64> = losses.into_iter().collect::<Result<_>>()?;
-        let best = (0..candidates).min_by(|&a, &b| losses[a].total_cmp(&losses[b]));
-        counts[best.unwrap_or(0)] += 1;
+        let losses =
+            parallel::map(is_parallel, 0..candidates, |candidate| -> Result<Option<f64>> {
+                let mut tried = counts.clone();
+                tried[candidate] += 1;
+                let members = trials.iter().zip(&tried).filter(|&(_, &count)| count > 0);
+                let members: Vec<&[Model]> = members.map(|(&models, _)| models).collect();
+                let Some(penalty) = loss.size_penalty(&members) else { return Ok(None) };
+                let losses =
+                    scored_folds.iter().map(|fold| loss.mean_loss(fold.data, &fold.mean(&tried)));
+                let total = losses.sum::<Result<f64>>()?;
+                Ok(Some(total + penalty * total.abs()))
+            });
+        let losses: Vec<Option<f64>> = losses.into_iter().collect::<Result<_>>()?;
+        let allowed = losses.into_iter().enumerate().filter_map(|(at, loss)| Some((at, loss?)));
+        let best = allowed.min_by(|(_, a), (_, b)| a.total_cmp(b));
+        counts[best.map_or(0, |(candidate, _)| candidate)] += 1;
     }
     Ok(counts.into_iter().map(|count| count as f64 / ENSEMBLE_SIZE as f64).collect())
 }

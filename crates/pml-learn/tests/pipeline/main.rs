@@ -2,6 +2,7 @@
 
 mod api;
 mod examples;
+mod model_size;
 #[cfg(feature = "nn")]
 mod network;
 mod owned;

@@ -3,6 +3,7 @@
 mod monotone;
 mod outliers;
 mod portfolio;
+mod serving_cost;
 mod settings;
 
 use super::family::{
@@ -28,6 +29,7 @@ pub(crate) struct Boosting {
     is_validated: bool,
     /// Whether the boosters are those of `auto`, and not just the given settings.
     is_search: bool,
+    may_refit: bool,
     seed: u64,
 }
 
@@ -81,6 +83,7 @@ impl ModelFamily for Boosting {
             portfolio,
             is_validated: request.is_validated,
             is_search,
+            may_refit: request.may_refit,
             seed: given.booster.seed().unwrap_or(request.seed),
         })
     }
@@ -90,7 +93,7 @@ impl ModelFamily for Boosting {
         if !self.is_validated {
             return Ok(());
         }
-        let settings = self.given.booster.clone().without_patience().without_metric();
+        let settings = portfolio::without_early_stopping(self.given.booster.clone());
         let mut trainer = self.trainer(settings, &self.constraints(data)?);
         if let Some(validation) = &data.validation {
             trainer = trainer.with_validation(validation.clone());
@@ -206,6 +209,10 @@ impl BlendLoss<Forest> for Boosting {
     fn mean_loss(&self, data: &TrainingData, raw_scores: &[f64]) -> Result<f64> {
         let loss_evaluator = self.trainer(self.given.booster.clone(), &BTreeMap::new());
         internal::mean_loss(&loss_evaluator, data, raw_scores)
+    }
+
+    fn size_penalty(&self, members: &[&[Forest]]) -> Option<f64> {
+        serving_cost::penalty(&self.given.booster, members, self.may_refit)
     }
 }
 

@@ -13,8 +13,14 @@ const MAX_ROUNDS: usize = 2500;
 const PATIENCE: usize = 40;
 /// Of a time budget, this share goes to the trial, and the rest to the refit.
 const TRIAL_TIME_SHARE: f64 = 0.4;
-/// From this many rows times features times trees a round, a blend costs more than it gains.
-const LARGE_TABLE: usize = 10_000_000;
+/// A hold-out's loss must fall by this share within the patience for a booster to go on.
+const MIN_IMPROVEMENT: f64 = 0.0003;
+/// The [`work`] that the trials of all candidates may take in a round. A larger table gets fewer of them,
+/// one at a time, so that no table takes much longer than a larger one.
+const WORK_BUDGET: usize = 40_000_000;
+/// With fewer rounds than this to spend, the learning rate is raised.
+const AMPLE_ROUNDS: f64 = 400.0;
+const MAX_LEARNING_RATE: f64 = 0.5;
 /// A setting that shapes the trees, or counts them, speaks of a single booster.
 const SINGLE_BOOSTER_SETTINGS: [&str; 6] =
     ["leaves", "max_depth", "random_thresholds", "rounds", "symmetric", "time_budget"];
@@ -48,26 +54,33 @@ pub(super) fn as_given(given: &GbdtSettings, seed: u64) -> Portfolio<Booster> {
 pub(super) fn auto(given: &GbdtSettings, request: &FitRequest<'_>) -> Portfolio<Booster> {
     let rows = request.training.rows();
     let trees_per_round = request.training.target().output_kind().raw_scores();
-    let is_large = rows * request.training.samples().features() * trees_per_round >= LARGE_TABLE;
-    let mut candidates = if given.symmetric() == Some(true) {
-        vec![Booster::new("symmetric trees", scaled_to(rows, 0.06, 0.5, 1))]
-    } else if is_large || single_booster_setting(given).is_some() {
-        let leaves = ((rows / trees_per_round).isqrt() / 4).clamp(15, 255);
-        vec![Booster::new("leaf-wise trees", scaled_to(rows, 0.06, 0.5, 10).with_leaves(leaves))]
-    } else {
-        diverse_boosters(rows)
-    };
+    let affordable_fits = (WORK_BUDGET / work(request)).max(1);
+    let leaves = ((rows / trees_per_round).isqrt() / 4).clamp(15, 255);
+    let lone_booster = scaled_to(rows, 0.075, 0.5, 10).with_leaves(leaves);
+    let mut candidates = diverse_boosters(rows);
+    if given.symmetric() == Some(true) {
+        candidates = vec![Booster::new("symmetric trees", scaled_to(rows, 0.09, 0.5, 1))];
+    } else if single_booster_setting(given).is_some() {
+        candidates = vec![Booster::new("leaf-wise trees", lone_booster)];
+    } else if affordable_fits < candidates.len() {
+        candidates.retain(|booster| booster.name != "leaf-wise trees");
+        candidates.insert(0, Booster::new("leaf-wise trees", lone_booster));
+        candidates.truncate(affordable_fits);
+    }
 
     let shared = GbdtSettings::new()
         .with_rounds(MAX_ROUNDS)
         .with_patience(PATIENCE)
+        .with_min_improvement(MIN_IMPROVEMENT)
         .with_row_sample(0.8)
         .with_l2(3.0)
         .with_one_hot_categories(32);
     let first_seed = given.seed().unwrap_or(request.seed);
     for (booster, offset) in candidates.iter_mut().zip(0..) {
         let seed = first_seed.wrapping_add(offset);
-        let mut settings = given.or(&booster.settings).or(&shared).with_seed(seed);
+        let own =
+            hurried(booster.settings.clone(), given.max_trees().map(|most| most / trees_per_round));
+        let mut settings = given.or(&own).or(&shared).with_seed(seed);
         if let Some(seconds) = given.time_budget().filter(|_| request.may_refit) {
             settings = settings.with_time_budget(seconds * TRIAL_TIME_SHARE);
         }
@@ -75,29 +88,49 @@ pub(super) fn auto(given: &GbdtSettings, request: &FitRequest<'_>) -> Portfolio<
     }
 
     let max_trials = match rows {
-        _ if is_large || given.time_budget().is_some() => 1,
+        _ if given.time_budget().is_some() => 1,
         ..7500 => 3,
         7500..20_000 => 2,
         _ => 1,
     };
+    let max_trials = max_trials.min(affordable_fits / candidates.len()).max(1);
     Portfolio { candidates, max_trials, can_bag: false }
+}
+
+/// The time of one booster's round, in that of adding a cell to a histogram.
+fn work(request: &FitRequest<'_>) -> usize {
+    /// For its gradient, its place in each node and its score.
+    const PER_ROW: usize = 24;
+    /// For searching its histogram in each node.
+    const PER_FEATURE: usize = 2500;
+    let features = request.training.samples().features();
+    let per_tree = request.training.rows() * (features + PER_ROW) + features * PER_FEATURE;
+    per_tree * request.training.target().output_kind().raw_scores()
+}
+
+/// `settings` with steps large enough to get somewhere in `max_rounds`.
+fn hurried(settings: GbdtSettings, max_rounds: Option<usize>) -> GbdtSettings {
+    let Some(max_rounds) = max_rounds else { return settings };
+    let factor = libm::pow(AMPLE_ROUNDS / max_rounds.max(1) as f64, 0.7).max(1.0);
+    let rate = (settings.learning_rate_or_default() * factor).min(MAX_LEARNING_RATE);
+    settings.with_learning_rate((rate * 1000.0).round() / 1000.0)
 }
 
 fn diverse_boosters(rows: usize) -> Vec<Booster> {
     vec![
-        Booster::new("symmetric trees", scaled_to(rows, 0.06, 0.5, 1).with_symmetric(true)),
+        Booster::new("symmetric trees", scaled_to(rows, 0.09, 0.5, 1).with_symmetric(true)),
         Booster::new(
             "deep trees with random thresholds",
-            scaled_to(rows, 0.08, 0.7, 3).with_leaves(48).with_random_thresholds(true),
+            scaled_to(rows, 0.12, 0.7, 3).with_leaves(48).with_random_thresholds(true),
         ),
-        Booster::new("leaf-wise trees", scaled_to(rows, 0.06, 0.4, 10).with_leaves(31)),
+        Booster::new("leaf-wise trees", scaled_to(rows, 0.09, 0.4, 10).with_leaves(31)),
         Booster::new(
             "shallow trees with random thresholds",
-            scaled_to(rows, 0.12, 0.5, 3).with_leaves(8).with_random_thresholds(true),
+            scaled_to(rows, 0.18, 0.5, 3).with_leaves(8).with_random_thresholds(true),
         ),
         Booster::new(
             "shallow trees",
-            scaled_to(rows, 0.1, 0.4, 5).with_leaves(6).with_max_depth(4),
+            scaled_to(rows, 0.15, 0.4, 5).with_leaves(6).with_max_depth(4),
         ),
     ]
 }
@@ -110,21 +143,29 @@ fn scaled_to(
     min_leaf_rows: usize,
 ) -> GbdtSettings {
     // More rows bear larger steps, and would otherwise take very many rounds.
-    let rate_factor = libm::pow(rows as f64 / 5000.0, 0.2).clamp(0.8, 2.0);
+    let rate_factor = libm::pow(rows as f64 / 5000.0, 0.2).clamp(0.7, 1.6);
     GbdtSettings::new()
         .with_learning_rate((learning_rate * rate_factor * 1000.0).round() / 1000.0)
         .with_node_column_sample(node_column_sample)
         .with_min_leaf_rows(min_leaf_rows.min(rows / 20).max(1))
 }
 
-/// The settings for training on all rows what these `trials` trained on a part.
-pub(super) fn refit_settings(given: &GbdtSettings, trials: &[Forest]) -> GbdtSettings {
+pub(super) fn without_early_stopping(settings: GbdtSettings) -> GbdtSettings {
+    settings.without_patience().without_min_improvement().without_metric()
+}
+
+/// The rounds for training on all rows what these `trials` trained on a part.
+pub(super) fn refit_rounds(given: &GbdtSettings, trials: &[Forest]) -> usize {
     let total_rounds: usize = trials.iter().map(|trial| trial.history().rounds()).sum();
     let mean_rounds = total_rounds as f64 / trials.len() as f64;
     let max_rounds = given.rounds().unwrap_or(usize::MAX);
-    let rounds = ((mean_rounds * REFIT_ROUNDS_FACTOR).ceil() as usize).clamp(1, max_rounds);
+    ((mean_rounds * REFIT_ROUNDS_FACTOR).ceil() as usize).clamp(1, max_rounds)
+}
+
+/// The settings for that.
+pub(super) fn refit_settings(given: &GbdtSettings, trials: &[Forest]) -> GbdtSettings {
     let tried = trials[0].history().settings().clone();
-    let settings = tried.without_patience().without_metric().with_rounds(rounds);
+    let settings = without_early_stopping(tried).with_rounds(refit_rounds(given, trials));
     match given.time_budget() {
         Some(seconds) => settings.with_time_budget(seconds * (1.0 - TRIAL_TIME_SHARE)),
         None => settings,
