@@ -8,12 +8,31 @@ use pml_model::{OutputKind, Result, Target};
 
 /// On fewer rows, a good model too often loses to the constant by chance.
 const MIN_ROWS: usize = 30;
-/// Stopping at the best round gains up to about this, divided by the rows, even on noise.
-const GAIN_BY_CHANCE: f64 = 5.0;
 /// A smaller gain is never worth a model.
 const MIN_REQUIRED_GAIN: f64 = 0.002;
 /// A larger gain always counts.
 const MAX_REQUIRED_GAIN: f64 = 0.1;
+
+/// What the scored rows were to the model.
+#[derive(Clone, Copy)]
+pub(crate) enum ScoredOn {
+    /// They played no part in training.
+    TestRows,
+    /// They chose its rounds and its blend, which flatters it.
+    ValidationRows,
+}
+
+impl ScoredOn {
+    /// A model of noise seldom gains more than this, divided by the rows.
+    fn gain_by_chance(self, metric: Metric) -> f64 {
+        match (self, metric) {
+            (Self::TestRows, _) => 5.0,
+            // It rests on the rows of the rarer class, so it varies more.
+            (Self::ValidationRows, Metric::Auc) => 30.0,
+            (Self::ValidationRows, _) => 15.0,
+        }
+    }
+}
 
 /// Each class's total weight; empty for regression.
 pub(crate) fn class_totals(target: &Target, weights: Option<&[f64]>) -> Vec<f64> {
@@ -58,6 +77,7 @@ pub(crate) fn baseline_warning(
     scores: &Evaluation,
     constant_guess: &Evaluation,
     has_class_weights: bool,
+    scored_on: ScoredOn,
 ) -> Option<String> {
     let rows = scores.rows();
     let target_varies = scores.score(Metric::R2).or(scores.score(Metric::Auc)).is_some();
@@ -69,7 +89,8 @@ pub(crate) fn baseline_warning(
     let found = scores.score(metric)?;
     let guessed = constant_guess.score(metric)?;
     let gain = skill_score(metric, found, guessed);
-    let required = (GAIN_BY_CHANCE / rows as f64).clamp(MIN_REQUIRED_GAIN, MAX_REQUIRED_GAIN);
+    let by_chance = scored_on.gain_by_chance(metric) / rows as f64;
+    let required = by_chance.clamp(MIN_REQUIRED_GAIN, MAX_REQUIRED_GAIN);
     (gain < required).then(|| {
         format!(
             "the model is {} better than a constant guess on {rows} rows: its {metric} is {} \

@@ -4,6 +4,6 @@ mod baseline;
 mod confusion;
 mod scores;
 
-pub(crate) use baseline::{baseline_warning, best_constant, class_totals};
+pub(crate) use baseline::{ScoredOn, baseline_warning, best_constant, class_totals};
 pub use confusion::Confusion;
 pub use scores::Evaluation;

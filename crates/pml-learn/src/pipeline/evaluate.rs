@@ -1,7 +1,7 @@
 //! Scoring a pipeline against the truth.
 
 use super::{Pipeline, Predictions};
-use crate::evaluation::{Evaluation, baseline_warning, best_constant};
+use crate::evaluation::{Evaluation, ScoredOn, baseline_warning, best_constant};
 use pml_frame::Dataset;
 use pml_model::{Error, ErrorKind, Result, Target};
 
@@ -49,8 +49,22 @@ impl Pipeline {
         scores: &Evaluation,
         constant_guess: &Evaluation,
     ) -> Option<String> {
-        let has_class_weights = self.summary.settings.contains_key("class_weight");
-        baseline_warning(scores, constant_guess, has_class_weights)
+        baseline_warning(scores, constant_guess, self.has_class_weights(), ScoredOn::TestRows)
+    }
+
+    /// The same for the validation rows of training, if there were any.
+    pub(crate) fn validation_warning(&self) -> Option<String> {
+        let validation = self.summary.validation()?;
+        baseline_warning(
+            validation.scores(),
+            validation.constant_guess(),
+            self.has_class_weights(),
+            ScoredOn::ValidationRows,
+        )
+    }
+
+    fn has_class_weights(&self) -> bool {
+        self.summary.settings.contains_key("class_weight")
     }
 
     /// The target of `data`, in the estimator's order of classes.

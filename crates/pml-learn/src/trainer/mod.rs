@@ -170,9 +170,7 @@ impl PipelineTrainer {
         let ResolvedTask { spec, table, reason } = self.resolve_task(data)?;
         let left_out = given_rows - table.data.rows();
         let mut pipeline = self.fit_task(&spec, table, &self.monitor)?;
-        let baseline_warning = pipeline.summary.validation().and_then(|validation| {
-            pipeline.baseline_warning(validation.scores(), validation.constant_guess())
-        });
+        let baseline_warning = pipeline.validation_warning();
         let split_warning = uneven_time_split_warning(&spec, &pipeline.summary);
 
         let summary = Arc::make_mut(&mut pipeline.summary);
