@@ -7,6 +7,7 @@ use crate::layout::Layout;
 use crate::{DType, Element, Result};
 use std::any::Any;
 use std::ops::Range;
+use std::panic::RefUnwindSafe;
 use std::ptr::NonNull;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering, fence};
@@ -58,6 +59,10 @@ pub(crate) enum Owner {
 unsafe impl Send for Storage {}
 // SAFETY: as above.
 unsafe impl Sync for Storage {}
+
+// A boxed owner is only ever dropped, so a panic cannot leave it half changed. Forests and other
+// types that promise unwind safety hold tensors.
+impl RefUnwindSafe for Storage {}
 
 impl Storage {
     /// `len` must be that of a layout, so that its size in bytes cannot overflow.
