@@ -39,21 +39,22 @@ const TESTED: &[&str] = &["frame,gbdt,store", "parquet,nn,store"];
 const UNOPTIMISED: &[&str] =
     &["pml-tensor", "pml-model", "pml-store", "pml-frame", "pml-gbdt", "pml-nn", "pml-learn"];
 
+/// The flags that build `package` with only these `features`.
+fn selection(package: &str, features: &str) -> String {
+    format!("-p {package} -p workspace-hack --no-default-features --features={features}")
+}
+
 /// Goes through every set, and names all that fail.
 pub(crate) fn check_each_set() -> Result {
     let mut failures = Vec::new();
     for (package, features) in CHECKED {
         eprintln!("checking {package} with the features [{features}]");
-        let words = format!(
-            "clippy -q --tests -p {package} --no-default-features --features={features} -- -D warnings"
-        );
+        let words = format!("clippy -q --tests {} -- -D warnings", selection(package, features));
         failures.extend(run(&mut cargo(&words)).err());
     }
     for features in TESTED {
         eprintln!("testing pml-learn with the features [{features}]");
-        let mut command = cargo(&format!(
-            "test -q --test features -p pml-learn --no-default-features --features={features}"
-        ));
+        let mut command = cargo(&format!("test -q --test features {}", selection("pml-learn", features)));
         for name in UNOPTIMISED {
             command.arg(format!("--config=profile.dev.package.{name}.opt-level=0"));
         }

@@ -5,6 +5,16 @@ use std::process::{Command, Stdio};
 
 pub(crate) type Result<T = ()> = std::result::Result<T, String>;
 
+/// The least code to generate. A package's own profile may optimise its dependencies.
+const QUICKEST_BUILD: [&str; 6] = [
+    "debug=false",
+    "debug-assertions=false",
+    "overflow-checks=false",
+    "codegen-units=2",
+    r#"panic="abort""#,
+    r#"package."*".opt-level=0"#,
+];
+
 pub(crate) fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask lies in the workspace")
 }
@@ -26,9 +36,8 @@ pub(crate) fn tool(name: &str, version: &str) -> Result<PathBuf> {
     let program = folder.join("bin").join(name);
     if !program.exists() {
         let mut install = cargo(&format!("install -q --locked --debug {name}@{version} --root"));
-        install.arg(&folder).env("CARGO_PROFILE_DEV_DEBUG", "false");
-        // A package's own profile may optimise its dependencies.
-        run(install.arg(r#"--config=profile.dev.package."*".opt-level=0"#))?;
+        install.arg(&folder);
+        run(install.args(QUICKEST_BUILD.map(|setting| format!("--config=profile.dev.{setting}"))))?;
     }
     Ok(program)
 }
