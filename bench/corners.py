@@ -1,13 +1,14 @@
 """Measure boosting on unusual shapes, its scaling with threads and rows, and its peak memory.
 
 usage: corners.py PML DATA_DIR [CASE...]
-cases: small, leaves, wide, classes, threads, auto, rows
+cases: small, leaves, wide, classes, sparse, threads, auto, rows
 
 The generated tables are kept in DATA_DIR as Parquet. Each side runs in a process of its own, in
 turn, $REPEATS times (3). Memory is the peak of the resident pages, the program's code aside.
 """
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -19,6 +20,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from compare import MATCHED, Figures, in_turn
+from scipy.sparse import csr_matrix
 
 # Rows, columns, classes, rounds and leaves.
 SHAPES = {
@@ -37,6 +39,56 @@ model = lightgbm.LGBMClassifier(n_estimators=int(sys.argv[2]), num_leaves=int(sy
 start = time.perf_counter()
 model.fit(table, y)
 print(json.dumps({"fit_seconds": time.perf_counter() - start}))"""
+LIGHTGBM_SPARSE = """import json, sys, time, lightgbm, numpy, scipy.sparse, sklearn.metrics
+def load(part):
+    read = lambda name, kind: numpy.fromfile(f"{sys.argv[1]}/{part}.{name}", kind)
+    parts = read("values", "f4"), read("indices", "i4"), read("offsets", "i8").astype("i4")
+    shape = len(parts[2]) - 1, int(sys.argv[2])
+    return scipy.sparse.csr_matrix(parts, shape), read("y", "i4")
+model = lightgbm.LGBMClassifier(n_estimators=int(sys.argv[3]), num_leaves=63, reg_lambda=1.0,
+                                n_jobs=2, verbose=-1)
+train, test = load("train"), load("test")
+start = time.perf_counter()
+model.fit(*train)
+fitted = time.perf_counter()
+predicted = model.predict_proba(test[0])
+print(json.dumps({"fit_seconds": fitted - start, "predict_seconds": time.perf_counter() - fitted,
+                  "loss": sklearn.metrics.log_loss(test[1], predicted)}))"""
+SPARSE_COLUMNS = 50_000
+
+
+def write_sparse(folder: Path, skew: float) -> None:
+    """Fifty values a row. Column k is drawn in proportion to k ** -skew, as words are with 1."""
+    rng = np.random.default_rng(4)
+    shares = (np.arange(SPARSE_COLUMNS) + 10.0) ** -skew
+    weights = rng.standard_normal(SPARSE_COLUMNS) * (rng.random(SPARSE_COLUMNS) < 0.02) * 4
+    folder.mkdir()
+    for part, rows in (("train", 100_000), ("test", 20_000)):
+        columns = rng.choice(SPARSE_COLUMNS, rows * 50, p=shares / shares.sum())
+        offsets = np.arange(rows + 1) * 50
+        values = rng.random(rows * 50, dtype=np.float32) + 0.1
+        matrix = csr_matrix((values, columns, offsets), (rows, SPARSE_COLUMNS))
+        matrix.sum_duplicates()
+        y = matrix @ weights + rng.logistic(size=rows) > 0
+        matrix.indptr.astype("u8").tofile(folder / f"{part}.offsets")
+        matrix.indices.astype("u4").tofile(folder / f"{part}.indices")
+        matrix.data.tofile(folder / f"{part}.values")
+        y.astype("u4").tofile(folder / f"{part}.y")
+
+
+def sparse(data: Path) -> None:
+    os.environ["PML_THREADS"] = "2"
+    build = "cargo bench -q -p pml-gbdt --bench sparse --no-run --message-format json"
+    messages = subprocess.run(build.split(), capture_output=True, text=True, check=True).stdout
+    program = [json.loads(line).get("executable") for line in messages.splitlines()][-2]
+    for name, skew in (("sparse-even", 0.0), ("sparse-skewed", 1.0)):
+        if not (data / name).exists():
+            write_sparse(data / name, skew)
+        words = data / name, SPARSE_COLUMNS, 50
+        peer = partial(watched, sys.executable, "-c", LIGHTGBM_SPARSE, *words)
+        best = in_turn({"peer": peer, "pml": partial(watched, program, *words)})
+        for key in ("fit_seconds", "predict_seconds", "peak_mb", "loss"):
+            report(f"{name}: LightGBM's {key} over ours", key, best["peer"], best["pml"])
 
 
 def numbers(rows: int, columns: int, classes: int) -> pd.DataFrame:
@@ -96,12 +148,14 @@ def report(what: str, key: str, first: Figures, second: Figures) -> None:
 
 
 def main(pml: Path, data: Path, cases: list[str]) -> None:
-    for case in cases or [*SHAPES, "threads", "auto", "rows"]:
+    for case in cases or [*SHAPES, "sparse", "threads", "auto", "rows"]:
         if case == "threads":
             dense = partial(ours, pml, data / "dense.train.csv", 100, 63)
             one, two = in_turn({"one": partial(dense, 1), "two": partial(dense, 2)}).values()
             report("dense: seconds on one thread over two", "fit_seconds", one, two)
             print(f"{'dense: peak MB':52} {two['peak_mb']:6.0f}")
+        elif case == "sparse":
+            sparse(data)
         elif case == "auto":
             with tempfile.TemporaryDirectory() as scratch:
                 task = ["--target", "y", "--out", scratch, "--threads", "2", "--json"]

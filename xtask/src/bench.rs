@@ -9,13 +9,13 @@ cargo xtask bench pipeline [ROWS]       read, transform, fit, save, load and pre
 cargo xtask bench open                  opening a 1 GB safetensors file against reading it; only Rust
 cargo xtask bench php                   rows from PHP; loading and sharing models under php-fpm
 cargo xtask bench tensor [--json]       tensor operations against NumPy and PyTorch
-cargo xtask bench speed [TABLE]...      boosting against LightGBM, XGBoost, scikit-learn and CatBoost
+cargo xtask bench speed [TABLE]...      boosting against LightGBM, XGBoost, CatBoost, oneDAL, YDF and others
 cargo xtask bench accuracy [TABLE]...   no settings, against CatBoost with none
 cargo xtask bench read [TABLE]...       reading CSV against Polars
 cargo xtask bench mlp [TABLE]...        training a network against PyTorch
 cargo xtask bench networks [TABLE]...   one row against PyTorch; no settings against LightGBM with none
 cargo xtask bench serving               loading, one row, imported models and SHAP against LightGBM
-cargo xtask bench corners [CASE]...     unusual shapes, threads and memory against LightGBM
+cargo xtask bench corners [CASE]...     unusual shapes, sparse input, threads and memory against LightGBM
 
 The tables are made on first use in $PML_DATA (default: target/bench-data).
 $PML_TABLES may name a folder of further accuracy tables; see bench/make_data.py.";
@@ -44,7 +44,7 @@ pub(crate) fn bench(words: &[&str]) -> Result {
 
 /// The command for a script that takes the `pml` binary and the folder of tables.
 fn against_peers(script: &str) -> Result<Command> {
-    let python = python::with_peers()?;
+    let python = python::with_rivals()?;
     let data = std::env::var_os("PML_DATA").map_or(target().join("bench-data"), Into::into);
     // The last table that the script writes.
     if !data.join("jobs.task").exists() {

@@ -54,7 +54,8 @@ pub(crate) fn check_each_set() -> Result {
     }
     for features in TESTED {
         eprintln!("testing pml-learn with the features [{features}]");
-        let mut command = cargo(&format!("test -q --test features {}", selection("pml-learn", features)));
+        let mut command =
+            cargo(&format!("test -q --test features {}", selection("pml-learn", features)));
         for name in UNOPTIMISED {
             command.arg(format!("--config=profile.dev.package.{name}.opt-level=0"));
         }

@@ -9,6 +9,11 @@ pub(crate) fn with_peers() -> Result<PathBuf> {
     named("PML_PYTHON").map_or_else(|| venv("peers", "bench/requirements.txt"), Ok)
 }
 
+/// With the further peers that only benchmarks need.
+pub(crate) fn with_rivals() -> Result<PathBuf> {
+    named("PML_PYTHON").map_or_else(|| venv("rivals", "bench/requirements-rivals.txt"), Ok)
+}
+
 pub(crate) fn with_linters() -> Result<PathBuf> {
     venv("linters", "xtask/lint-requirements.txt")
 }

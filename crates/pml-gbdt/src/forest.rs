@@ -84,7 +84,8 @@ impl Forest {
 
     /// The number of leaves in all trees.
     pub fn leaves(&self) -> usize {
-        self.mapped().map_or(self.ensemble.leaves(), |saved| saved.leaf_values.values().len())
+        self.mapped()
+            .map_or(self.ensemble.leaves(), |saved| saved.leaves.values().len() + self.trees())
     }
 
     /// Whether its trees lie in a mapped file.

@@ -38,7 +38,9 @@ pub use forest::{Forest, Importance};
 pub use model::{History, HistoryPoint, Link};
 pub use objective::Objective;
 pub use pml_model::metrics::Metric;
-pub use pml_model::{Control, Error, ErrorKind, Monitor, Result, Samples, Target, TrainingData};
+pub use pml_model::{
+    Control, Error, ErrorKind, Monitor, Result, Samples, SparseMatrix, Target, TrainingData,
+};
 pub use pml_tensor::Tensor;
 pub use settings::{GbdtSettings, RegressionObjective};
 pub use train::{GbdtTrainer, Monotone, TreeLearner};

@@ -63,7 +63,7 @@ pml_model::settings! {
         /// L1 penalty on leaf values
         l1: f64 { default: 0.0, range: Range::NonNegative, },
         /// L2 penalty on leaf values
-        l2: f64 { default: 1.0, auto: "3", range: Range::NonNegative, },
+        l2: f64 { default: 1.0, auto: "3, or 0.5 for vector leaves", range: Range::NonNegative, },
         /// The gain that a split must exceed
         min_gain: f64 { default: 0.0, range: Range::NonNegative, },
         /// The fewest rows in a leaf
@@ -86,6 +86,8 @@ pml_model::settings! {
         random_thresholds: bool { default: false, auto: "by booster", },
         /// Split all leaves of a level by one shared rule, down to max_depth (6 if left out), which resists noise
         symmetric: bool { default: false, auto: "by booster", },
+        /// With three or more classes, grow one tree a round with a value for each class in each leaf
+        vector_leaves: bool { default: false, auto: "from 8 classes on", },
         /// Features with up to this many categories split one from the rest; others split into any two groups
         one_hot_categories: usize { default: 4, auto: "32", range: Range::Counts(0, 255), },
         /// Stop after this many rounds without a better validation score
@@ -191,6 +193,7 @@ pub(crate) struct ResolvedSettings {
     pub(crate) node_column_sample: f64,
     pub(crate) random_thresholds: bool,
     pub(crate) symmetric: bool,
+    pub(crate) vector_leaves: bool,
     pub(crate) one_hot_categories: usize,
     pub(crate) seed: u64,
 }
@@ -221,6 +224,7 @@ impl ResolvedSettings {
             node_column_sample: given.node_column_sample_or_default(),
             random_thresholds: given.random_thresholds_or_default(),
             symmetric,
+            vector_leaves: given.vector_leaves_or_default(),
             one_hot_categories: given.one_hot_categories_or_default(),
             seed: given.seed_or_default(),
         }
@@ -243,6 +247,8 @@ impl ResolvedSettings {
             node_column_sample: Some(self.node_column_sample),
             random_thresholds: Some(self.random_thresholds),
             symmetric: Some(self.symmetric),
+            // Older readers know no such setting, and can load any other model.
+            vector_leaves: self.vector_leaves.then_some(true),
             one_hot_categories: Some(self.one_hot_categories),
             seed: Some(self.seed),
             max_step: self.max_step,
@@ -253,6 +259,6 @@ impl ResolvedSettings {
     /// Whether two rounds on the same gradients may grow different trees.
     pub(crate) fn is_random(&self) -> bool {
         let shares = [self.row_sample, self.column_sample, self.node_column_sample];
-        self.random_thresholds || shares.iter().any(|&share| share < 1.0)
+        self.random_thresholds || self.vector_leaves || shares.iter().any(|&share| share < 1.0)
     }
 }

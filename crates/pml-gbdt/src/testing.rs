@@ -19,7 +19,7 @@ pub(crate) fn awkward_value() -> impl Strategy<Value = f64> {
     ]
 }
 
-/// An ensemble of three classes with every kind of split.
+/// An ensemble of three classes with every kind of split and leaf.
 pub(crate) fn random_ensemble(seed: u64, features: usize, max_splits: usize) -> Ensemble {
     let mut rng = pml_tensor::Rng::new(seed);
     let tree = |index: usize| {
@@ -47,10 +47,11 @@ pub(crate) fn random_ensemble(seed: u64, features: usize, max_splits: usize) -> 
                 Split { leaf, feature, rule, missing_goes_left, missing_value, gain: 1.0 }
             })
             .collect();
-        let (values, covers) =
-            (0..=splits.len()).map(|_| (rng.normal(), rng.below(9) as f64)).unzip();
-        Tree::new(index % 3, splits, values, covers)
+        let (output, width) = if index % 4 == 0 { (0, 3) } else { (index % 3, 1) };
+        let values = (0..(splits.len() + 1) * width).map(|_| rng.normal()).collect();
+        let covers = (0..=splits.len()).map(|_| rng.below(9) as f64).collect();
+        Tree::new(output, splits, values, covers)
     };
-    Ensemble::new(features, true, Link::Softmax, vec![0.1, -0.2, 0.3], (0..17).map(tree).collect())
+    Ensemble::new(features, true, Link::Softmax, vec![0.1, -0.2, 0.3], (0..19).map(tree).collect())
         .unwrap()
 }

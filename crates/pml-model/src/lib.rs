@@ -9,6 +9,7 @@ mod persistable;
 mod progress;
 mod samples;
 mod settings;
+mod sparse;
 mod state;
 mod statistics;
 mod suggest;
@@ -65,6 +66,7 @@ pub use pml_derive::Stateful;
 pub use pml_tensor::{Error, ErrorKind, Result};
 pub use progress::{Control, Monitor, Progress};
 pub use samples::Samples;
+pub use sparse::SparseMatrix;
 pub use state::{DynStateful, Registry, StateReader, StateWriter, Stateful};
 
 /// Shared with the other PML crates. Unstable: anything here may change in any release.
@@ -72,7 +74,7 @@ pub use state::{DynStateful, Registry, StateReader, StateWriter, Stateful};
 pub mod internal {
     pub use crate::metrics::ranking::{Tie, rank, roc_area};
     pub use crate::samples::{
-        ColumnView, column_view, matrix_of, standing_for_f32, stands_for_f32,
+        ColumnView, column_view, matrix_of, standing_for_f32, stands_for_f32, stored_cells,
     };
     pub use crate::settings::{Declared, Range, SettingKind, SettingSpec};
     pub use crate::state::foreign::{accepting_foreign, load_foreign, new_state, save_foreign};

@@ -1,21 +1,32 @@
 //! The numbers that a model reads.
 
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Result, SparseMatrix};
 use pml_tensor::internal::bytes::strided;
 use pml_tensor::internal::parallel;
 use pml_tensor::{DType, Element, Tensor};
+use std::sync::{Arc, OnceLock};
 
-/// N rows of D features, held as columns of `f32` or `f64` that may be views of one matrix.
+/// N rows of D features, held as columns of `f32` or `f64` that may be views of one matrix, or as a
+/// [`SparseMatrix`].
 ///
 /// NaN means missing; zero and the infinities are values. A categorical feature holds codes from 0
 /// to below its category count. Cloning copies no values.
 #[derive(Clone, Debug)]
 pub struct Samples {
     rows: usize,
+    /// Empty if they are sparse.
     columns: Vec<Tensor>,
+    sparse: Option<Arc<SparseColumns>>,
     category_counts: Vec<usize>,
     /// Which `f64` columns stand for their rounding to `f32`. Empty for none.
     narrow: Vec<bool>,
+}
+
+#[derive(Debug)]
+struct SparseColumns {
+    matrix: SparseMatrix,
+    /// Only for a caller who asks for tensors.
+    dense: OnceLock<Vec<Tensor>>,
 }
 
 impl Samples {
@@ -54,7 +65,25 @@ impl Samples {
                 return Err(Error::new(ErrorKind::Shape, message));
             }
         }
-        Ok(Self { rows, category_counts: vec![0; columns.len()], columns, narrow: Vec::new() })
+        let category_counts = vec![0; columns.len()];
+        Ok(Self { rows, columns, sparse: None, category_counts, narrow: Vec::new() })
+    }
+
+    /// The rows of a sparse matrix. Trees and linear models keep them sparse.
+    ///
+    /// # Errors
+    /// If it has no column.
+    pub fn from_sparse(matrix: SparseMatrix) -> Result<Self> {
+        if matrix.columns() == 0 {
+            return Err(Error::new(ErrorKind::Shape, "samples need at least one feature"));
+        }
+        Ok(Self {
+            rows: matrix.rows(),
+            columns: Vec::new(),
+            category_counts: vec![0; matrix.columns()],
+            sparse: Some(Arc::new(SparseColumns { matrix, dense: OnceLock::new() })),
+            narrow: Vec::new(),
+        })
     }
 
     /// Marks categorical features: for each feature its number of categories, or 0 for a number.
@@ -78,12 +107,14 @@ impl Samples {
 
     /// D.
     pub fn features(&self) -> usize {
-        self.columns.len()
+        self.category_counts.len()
     }
 
-    /// One `[N]` tensor for each feature.
+    /// One `[N]` tensor for each feature. Of sparse samples, this makes a dense copy and keeps it.
     pub fn columns(&self) -> &[Tensor] {
-        &self.columns
+        let Some(sparse) = &self.sparse else { return &self.columns };
+        let dense = |feature| Tensor::from(column_view(self, feature).to_vec(self.rows));
+        sparse.dense.get_or_init(|| (0..self.features()).map(dense).collect())
     }
 
     /// For each feature its number of categories, or 0 for a number.
@@ -97,18 +128,19 @@ impl Samples {
     /// If a row is out of range.
     pub fn take(&self, rows: &[usize]) -> Result<Self> {
         check_rows(rows, self.rows)?;
+        let category_counts = self.category_counts.clone();
+        if let Some(sparse) = &self.sparse {
+            return Self::from_sparse(sparse.matrix.take(rows))?
+                .with_category_counts(category_counts);
+        }
         let large = rows.len() * self.features() > 1 << 18;
         let columns =
             parallel::map(large, 0..self.features(), |feature| match column_view(self, feature) {
                 ColumnView::F32 { values, stride } => Tensor::from(pick(values, stride, rows)),
-                ColumnView::F64 { values, stride } => Tensor::from(pick(values, stride, rows)),
+                wide => Tensor::from(rows.iter().map(|&row| wide.get(row)).collect::<Vec<_>>()),
             });
-        Ok(Self {
-            rows: rows.len(),
-            columns,
-            category_counts: self.category_counts.clone(),
-            narrow: self.narrow.clone(),
-        })
+        let narrow = self.narrow.clone();
+        Ok(Self { rows: rows.len(), columns, sparse: None, category_counts, narrow })
     }
 }
 
@@ -130,15 +162,26 @@ pub fn standing_for_f32(samples: Samples, narrow: Vec<bool>) -> Samples {
 
 /// Whether a feature is `f32`, or stands for its rounding to it.
 pub fn stands_for_f32(samples: &Samples, feature: usize) -> bool {
-    samples.columns[feature].dtype() == DType::F32 || samples.narrow.get(feature) == Some(&true)
+    samples.columns.get(feature).is_some_and(|column| column.dtype() == DType::F32)
+        || samples.narrow.get(feature) == Some(&true)
 }
 
-/// One feature's values: row `r` is `values[r * stride]`.
+/// The number of values that `samples` hold in memory.
+pub fn stored_cells(samples: &Samples) -> usize {
+    match &samples.sparse {
+        Some(sparse) => sparse.matrix.stored(),
+        None => samples.rows.saturating_mul(samples.features()),
+    }
+}
+
+/// One feature's values. Row `r` is `values[r * stride]`; a sparse feature lists the ascending `rows`
+/// that are not zero.
 #[derive(Clone, Copy)]
 #[allow(missing_docs)]
 pub enum ColumnView<'a> {
     F32 { values: &'a [f32], stride: usize },
     F64 { values: &'a [f64], stride: usize },
+    Sparse { rows: &'a [u32], values: &'a [f64] },
 }
 
 impl ColumnView<'_> {
@@ -148,8 +191,38 @@ impl ColumnView<'_> {
         match *self {
             Self::F32 { values, stride } => f64::from(values[row * stride]),
             Self::F64 { values, stride } => values[row * stride],
+            Self::Sparse { rows, values } => sparse_value(rows, values, row),
         }
     }
+
+    /// The values of all its rows, of which there are `len`.
+    pub fn to_vec(self, len: usize) -> Vec<f64> {
+        let mut all = vec![0.0; len];
+        self.for_each_stored(0..len, |row, value| all[row] = value);
+        all
+    }
+
+    /// Visits the rows of `range` and their values, in order, except those that a sparse feature leaves out.
+    #[inline(always)]
+    pub fn for_each_stored(self, range: std::ops::Range<usize>, mut visit: impl FnMut(usize, f64)) {
+        match self {
+            Self::F32 { values, stride } => {
+                range.for_each(|row| visit(row, values[row * stride].into()))
+            }
+            Self::F64 { values, stride } => range.for_each(|row| visit(row, values[row * stride])),
+            Self::Sparse { rows, values } => {
+                let first = rows.partition_point(|&row| (row as usize) < range.start);
+                let within = rows[first..].iter().take_while(|&&row| (row as usize) < range.end);
+                within.zip(&values[first..]).for_each(|(&row, &value)| visit(row as usize, value));
+            }
+        }
+    }
+}
+
+/// Out of line, so that loops over dense features stay small.
+#[inline(never)]
+fn sparse_value(rows: &[u32], values: &[f64], row: usize) -> f64 {
+    rows.binary_search(&(row as u32)).map_or(0.0, |at| values[at])
 }
 
 /// A row-major copy of `samples`, as `f64` of shape `[N, features]`.
@@ -168,6 +241,10 @@ pub fn matrix_of(samples: &Samples) -> Result<Tensor> {
 
 /// Borrows one feature of `samples`.
 pub fn column_view(samples: &Samples, feature: usize) -> ColumnView<'_> {
+    if let Some(sparse) = &samples.sparse {
+        let (rows, values) = sparse.matrix.column(feature);
+        return ColumnView::Sparse { rows, values };
+    }
     let column = &samples.columns[feature];
     let stride = column.strides()[0];
     match strided(column) {

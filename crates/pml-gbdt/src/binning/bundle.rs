@@ -1,10 +1,9 @@
-//! The binned table by row, for histograms.
+//! Dense features by row, for histograms.
 //!
 //! Features with few bins are bundled: they share a byte, as the digits of one number. A histogram
 //! then costs one add for the bundle, and is taken apart afterwards.
 
 use super::columns::{Columns, TASK_ROWS};
-use super::mapper::BinMapper;
 use crate::routing::BLOCK;
 use pml_model::Result;
 use pml_tensor::internal::memory::AlignedBuffer;
@@ -23,30 +22,21 @@ pub(crate) struct Bundle {
     pub(crate) joint_bins: usize,
 }
 
-/// Row-major bins of some neighbouring features, and where their histogram cells lie.
-pub(crate) struct FeatureGroup {
-    pub(crate) features: Range<usize>,
+/// Row-major bins of a feature group.
+pub(crate) struct BundledRows {
     pub(crate) bundles: Vec<Bundle>,
     /// The number of bins that each feature's rows use.
     pub(crate) num_bins: Vec<usize>,
     pub(crate) bins: AlignedBuffer<u8>,
     /// Bytes from one row to the next: a power of two, so that no row crosses a cache line.
     pub(crate) stride: usize,
-    /// Each feature's first cell, then the end. Features take whole blocks of sixteen cells.
-    starts: Vec<usize>,
 }
 
-impl FeatureGroup {
-    /// A group with as many of the features from `first` on as fit.
-    fn new(
-        columns: &Columns,
-        mappers: &[BinMapper],
-        num_bins: &[usize],
-        first: usize,
-    ) -> Result<Self> {
+impl BundledRows {
+    /// As many of the features from `first` on as fit.
+    pub(super) fn new(columns: &Columns, num_bins: &[usize], first: usize) -> Result<Self> {
         let bundles = bundle_features(&num_bins[first..], columns.rows);
-        let features = first..first + bundles[bundles.len() - 1].features.end;
-        let num_bins = num_bins[features.clone()].to_vec();
+        let num_bins = num_bins[first..][..bundles[bundles.len() - 1].features.end].to_vec();
         let stride = bundles.len().next_power_of_two();
 
         let mut bins = AlignedBuffer::zeroed(stride * columns.rows)?;
@@ -54,29 +44,15 @@ impl FeatureGroup {
         parallel::for_each(columns.rows * stride > 1 << 17, tasks, |(task, first_row)| {
             for (block, row) in task.chunks_mut(BLOCK * stride).zip((first_row..).step_by(BLOCK)) {
                 for (byte, bundle) in bundles.iter().enumerate() {
-                    let joint =
-                        bundle.joint_block(&num_bins, |at| &columns.column(first + at)[row..]);
+                    let joint = bundle
+                        .joint_block(&num_bins, |at| &columns.dense_column(first + at)[row..]);
                     for (row, joint) in block.chunks_exact_mut(stride).zip(joint) {
                         row[byte] = joint;
                     }
                 }
             }
         });
-        let mut starts = vec![0];
-        for (at, mapper) in mappers[features.clone()].iter().enumerate() {
-            starts.push(starts[at] + (mapper.missing_bin() + 1).next_multiple_of(16));
-        }
-        Ok(Self { features, bundles, num_bins, bins, stride, starts })
-    }
-
-    /// The cells of the group's `at`th feature.
-    #[inline(always)]
-    pub(crate) fn cells_of(&self, at: usize) -> Range<usize> {
-        self.starts[at]..self.starts[at + 1]
-    }
-
-    pub(crate) fn cells(&self) -> usize {
-        self.starts[self.features.len()]
+        Ok(Self { bundles, num_bins, bins, stride })
     }
 }
 
@@ -117,23 +93,4 @@ fn bundle_features(num_bins: &[usize], rows: usize) -> Vec<Bundle> {
         }
     }
     bundles
-}
-
-/// All of `columns`, in as few groups as hold them.
-pub(super) fn feature_groups(
-    columns: &Columns,
-    mappers: &[BinMapper],
-) -> Result<Vec<FeatureGroup>> {
-    let is_large = columns.rows * mappers.len() > 1 << 20;
-    let num_bins = parallel::map(is_large, 0..mappers.len(), |column| {
-        1 + usize::from(columns.column(column).iter().fold(1, |highest, &bin| highest.max(bin)))
-    });
-    let mut groups = Vec::new();
-    let mut first = 0;
-    while first < mappers.len() {
-        let group = FeatureGroup::new(columns, mappers, &num_bins, first)?;
-        first = group.features.end;
-        groups.push(group);
-    }
-    Ok(groups)
 }

@@ -1,6 +1,7 @@
 //! The binned table by column, for routing rows.
 
 use super::mapper::BinMapper;
+use super::sparse::SparseColumn;
 use crate::bands::bands;
 use crate::routing::BLOCK;
 use fearless_simd::Level;
@@ -8,11 +9,15 @@ use pml_model::internal::column_view;
 use pml_model::{Result, Samples};
 use pml_tensor::internal::memory::AlignedBuffer;
 use pml_tensor::internal::parallel;
+use std::borrow::Cow;
 
 pub(super) const TASK_ROWS: usize = 8 * BLOCK;
 
-/// Column-major bins. Each column is padded to whole blocks.
+/// Column-major bins: those of the dense features, then those of the sparse ones.
 pub(crate) struct Columns {
+    /// The number of dense columns. Each is padded to whole blocks.
+    pub(crate) dense: usize,
+    pub(super) sparse: Vec<SparseColumn>,
     pub(crate) bins: AlignedBuffer<u8>,
     pub(crate) stride: usize,
     pub(crate) rows: usize,
@@ -21,6 +26,11 @@ pub(crate) struct Columns {
 impl Columns {
     pub(super) fn new(level: Level, samples: &Samples, mappers: &[BinMapper]) -> Result<Self> {
         let rows = samples.rows();
+        let dense = mappers.partition_point(|mapper| mapper.zero_bin.is_none());
+        let (mappers, of_sparse) = mappers.split_at(dense);
+        let sparse = parallel::map(of_sparse.len() > 256, of_sparse, |mapper| {
+            SparseColumn::new(column_view(samples, mapper.feature), rows, mapper)
+        });
         // An odd number of cache lines, so that the columns do not compete for the same sets.
         let stride = rows.next_multiple_of(BLOCK) + 64;
         let mut bins = AlignedBuffer::zeroed(stride * mappers.len())?;
@@ -35,10 +45,33 @@ impl Columns {
                 mapper.binner.fill(level, this_and_next, first, &mut part[..task_rows]);
             }
         });
-        Ok(Self { bins, stride, rows })
+        Ok(Self { dense, sparse, bins, stride, rows })
     }
 
-    pub(crate) fn column(&self, index: usize) -> &[u8] {
+    /// Every row's bin.
+    pub(crate) fn column(&self, index: usize) -> Cow<'_, [u8]> {
+        if index < self.dense {
+            return self.dense_column(index).into();
+        }
+        let mut bins = vec![0; self.rows];
+        self.fill(index, 0, &mut bins);
+        bins.into()
+    }
+
+    /// Writes a column's bins for the rows from `first` on.
+    pub(crate) fn fill(&self, index: usize, first: usize, bins: &mut [u8]) {
+        match index.checked_sub(self.dense) {
+            Some(at) => self.sparse[at].fill(first, bins),
+            None => bins.copy_from_slice(&self.dense_column(index)[first..][..bins.len()]),
+        }
+    }
+
+    /// The number of bins that it holds.
+    pub(crate) fn stored(&self) -> usize {
+        self.dense * self.rows + self.sparse.iter().map(SparseColumn::stored).sum::<usize>()
+    }
+
+    pub(super) fn dense_column(&self, index: usize) -> &[u8] {
         &self.bins[index * self.stride..][..self.rows]
     }
 }

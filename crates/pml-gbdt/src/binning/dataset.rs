@@ -1,7 +1,7 @@
 //! A table's features as bins.
 
-use super::bundle::{FeatureGroup, feature_groups};
 use super::columns::Columns;
+use super::group::{FeatureGroup, feature_groups};
 use super::mapper::{BinMapper, fit_mappers};
 use pml_model::{Result, Samples};
 use pml_tensor::internal::simd::level;

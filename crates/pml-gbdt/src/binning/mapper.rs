@@ -3,9 +3,9 @@
 use super::categories::CategoryMap;
 use super::quantiles::quantile_thresholds;
 use super::search::{Binner, Edges};
-use super::value_counts::value_counts;
+use super::value_counts::{ValueCount, value_counts};
 use crate::math::{threshold_to_f32, threshold_to_f64};
-use pml_model::internal::{column_view, stands_for_f32};
+use pml_model::internal::{ColumnView, column_view, stands_for_f32};
 use pml_model::{Error, ErrorKind, Result, Samples};
 use pml_tensor::internal::hash::mix;
 use pml_tensor::internal::parallel;
@@ -13,6 +13,10 @@ use std::collections::BTreeMap;
 
 /// Thresholds come from at most this many rows.
 const SAMPLE_ROWS: usize = 100_000;
+/// A feature of a sparse matrix stays sparse if at most one row in this many has a value.
+const SPARSE_RATIO: usize = 8;
+/// Such a feature gets a bin for about this many values, since each bin costs time in every node.
+const VALUES_PER_SPARSE_BIN: usize = 16;
 
 /// Maps one feature's values to bins. The bin after the last value's holds the missing values.
 pub(crate) struct BinMapper {
@@ -25,6 +29,8 @@ pub(crate) struct BinMapper {
     pub(crate) codes: Vec<u32>,
     /// How many rare categories have no bin and count as missing.
     pub(crate) pooled: usize,
+    /// If the feature is stored sparsely, the bin that is left out.
+    pub(crate) zero_bin: Option<u8>,
 }
 
 impl BinMapper {
@@ -38,19 +44,22 @@ impl BinMapper {
 }
 
 /// A mapper for every feature that is not the same in all rows. Those with the fewest bins come
-/// first, so that neighbours can share a byte.
+/// first, so that neighbours can share a byte, and the sparse ones last.
 pub(super) fn fit_mappers(samples: &Samples, max_bins: usize) -> Result<Vec<BinMapper>> {
     let sample = sample_rows(samples.rows());
     let is_large = samples.rows() * samples.features() > 1 << 15;
     let mappers = parallel::map(is_large, 0..samples.features(), |feature| {
-        match samples.category_counts()[feature] {
-            0 => Ok(numerical_mapper(samples, feature, &sample, max_bins)),
+        match (samples.category_counts()[feature], column_view(samples, feature)) {
+            (0, ColumnView::Sparse { values, .. }) => {
+                Ok(sparse_mapper(values, samples.rows(), feature, max_bins))
+            }
+            (0, _) => Ok(numerical_mapper(samples, feature, &sample, max_bins)),
             _ => categorical_mapper(samples, feature, max_bins),
         }
     });
     let mut mappers: Vec<BinMapper> =
         mappers.into_iter().filter_map(Result::transpose).collect::<Result<_>>()?;
-    mappers.sort_by_key(|mapper| mapper.missing_bin().min(128));
+    mappers.sort_by_key(|mapper| (mapper.zero_bin.is_some(), mapper.missing_bin().min(128)));
     Ok(mappers)
 }
 
@@ -84,14 +93,46 @@ fn numerical_mapper(
     if counts.is_empty() || (counts.len() == 1 && !has_missing()) {
         return None;
     }
-    let mut thresholds = quantile_thresholds(&counts, max_bins);
+    Some(mapper_of(feature, quantile_thresholds(&counts, max_bins), is_f32))
+}
+
+/// For a feature that is zero in all of its `rows` but those that have the `stored` values.
+fn sparse_mapper(
+    stored: &[f64],
+    rows: usize,
+    feature: usize,
+    max_bins: usize,
+) -> Option<BinMapper> {
+    let column = ColumnView::F64 { values: stored, stride: 1 };
+    // Thresholds in `f64` would take kilobytes for each of very many features.
+    let is_f32 = stored.iter().all(|&value| value.is_nan() || value.abs() < f64::from(1 << 24));
+    let mut counts = value_counts(column, is_f32, 0..stored.len());
+    let zeros = ValueCount { value: 0.0, rows: rows - stored.len() };
+    match counts.binary_search_by(|count| count.value.total_cmp(&0.0)) {
+        Ok(at) => counts[at].rows += zeros.rows,
+        Err(at) if zeros.rows > 0 => counts.insert(at, zeros),
+        Err(_) => {}
+    }
+    if counts.is_empty() || counts[0].rows == rows {
+        return None;
+    }
+    if stored.len() * SPARSE_RATIO > rows {
+        return Some(mapper_of(feature, quantile_thresholds(&counts, max_bins), is_f32));
+    }
+    // With the missing values' bin, they fill whole blocks of a histogram.
+    let bins = (stored.len() / VALUES_PER_SPARSE_BIN + 1).next_multiple_of(16) - 1;
+    let mapper = mapper_of(feature, quantile_thresholds(&counts, bins.min(max_bins)), is_f32);
+    Some(BinMapper { zero_bin: Some(mapper.binner.bin(0.0)), ..mapper })
+}
+
+fn mapper_of(feature: usize, mut thresholds: Vec<f64>, is_f32: bool) -> BinMapper {
     if is_f32 {
         for threshold in &mut thresholds {
             *threshold = threshold_to_f64(threshold_to_f32(*threshold));
         }
     }
     let binner = Binner::Numbers(Edges::new(&thresholds, thresholds.len() as u8 + 1, false));
-    Some(BinMapper { feature, binner, thresholds, codes: Vec::new(), pooled: 0 })
+    BinMapper { feature, binner, thresholds, codes: Vec::new(), pooled: 0, zero_bin: None }
 }
 
 /// The commonest categories get a bin each.
@@ -110,7 +151,7 @@ fn categorical_mapper(
     let pooled = seen.len() - codes.len();
     let map = CategoryMap::new(codes.iter().copied().zip(0..=255).collect(), 0.0, missing, missing);
     let binner = Binner::Categories(map);
-    Ok(Some(BinMapper { feature, binner, thresholds: Vec::new(), codes, pooled }))
+    Ok(Some(BinMapper { feature, binner, thresholds: Vec::new(), codes, pooled, zero_bin: None }))
 }
 
 struct CategoryCount {

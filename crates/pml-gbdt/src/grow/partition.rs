@@ -23,7 +23,7 @@ impl Partition<'_> {
     /// The rows of the left child and of the right, in the memory of `rows`.
     pub(super) fn split<'r>(&self, rows: NodeRows<'r>, split: &NodeSplit) -> [NodeRows<'r>; 2] {
         let column = self.columns.column(split.column);
-        rows.partition(self.level, column, split.right, split.left.rows as usize, self.in_parallel)
+        rows.partition(self.level, &column, split.right, split.left.rows as usize, self.in_parallel)
     }
 }
 

@@ -1,7 +1,9 @@
 //! Finding a node's best split in its histograms.
 
 use super::gain::{Bounds, FORBIDDEN, NodeStats, Scorer, Scores, bin_with_score};
-use super::histogram::{BinBlock, Histogram, bin_sums, cell, per_bin_sums, set_cell};
+use super::histogram::{
+    BinBlock, FeatureBlocks, Histogram, bin_sums, cell, per_bin_sums, set_cell,
+};
 use super::split::{MAX_CAT_THRESHOLD, NodeSplit, SplitCandidate};
 use super::sums::Sums;
 use crate::binning::{BinMapper, FeatureGroup};
@@ -122,12 +124,15 @@ impl NodeSearch<'_> {
         let mut best = BestSplit { score: FORBIDDEN, column: 0, candidate: None };
         let mut scores = [[0.0; 16]; 16];
         let mut per_bin = Vec::new();
+        let mut room = FeatureBlocks::default();
+        let sums = self.node.sums;
         dispatch!(self.level, simd => {
-            for (at, column) in group.features.clone().enumerate() {
+            for (at, slot) in histogram.splittable(group, self.node.settings.min_leaf_rows) {
+                let column = group.features.start + at;
                 if !self.allowed.allows(column) {
                     continue;
                 }
-                let totals = histogram.blocks(group.cells_of(at));
+                let totals = histogram.totals_in(simd, group, slot, sums, &mut room);
                 if !self.mappers[column].is_categorical() {
                     self.try_thresholds(simd, &scorer, column, totals, &mut scores, &mut best);
                     continue;
@@ -146,8 +151,11 @@ impl NodeSearch<'_> {
             }
         });
         let candidate = best.candidate?;
-        let totals = histogram.blocks(group.cells_of(best.column - group.features.start));
-        Some(NodeSplit { score: best.score, ..self.apply(best.column, totals, candidate) })
+        let split = dispatch!(self.level, simd => {
+            let totals = histogram.totals(simd, group, best.column, sums, &mut room);
+            self.apply(best.column, totals, candidate)
+        });
+        Some(NodeSplit { score: best.score, ..split })
     }
 
     /// The sums of a numeric feature's missing values.

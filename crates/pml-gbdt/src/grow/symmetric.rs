@@ -6,7 +6,7 @@
 use super::gain::{Scorer, Scores, bin_with_score};
 use super::grower::{GrowthPolicy, NodeRules, TreeGrower};
 use super::grown_tree::GrownTree;
-use super::histogram::{BinBlock, per_bin_sums};
+use super::histogram::{BinBlock, FeatureBlocks, per_bin_sums};
 use super::node::Node;
 use super::split::SplitCandidate;
 use super::splitter::{FeatureMask, NodeSearch};
@@ -158,13 +158,15 @@ fn offer_to_leaves(
         SplitCandidate::Threshold { bin, with_missing }
     };
     let mut buffer = ScoreBuffer::new();
+    let mut room = FeatureBlocks::default();
     for leaf in leaves {
         let node = &mut nodes[leaf.index];
-        let totals =
-            node.histograms[group_index].blocks(group.cells_of(column - group.features.start));
-        dispatch!(grower.level, simd => leaf.score(simd, column, totals, with_missing, &mut buffer));
-        let is_allowed = buffer.scores.as_flattened()[bin].is_finite();
-        let split = is_allowed.then(|| leaf.search.apply(column, totals, candidate));
+        let split = dispatch!(grower.level, simd => {
+            let totals = node.histograms[group_index].totals(simd, group, column, node.sums, &mut room);
+            leaf.score(simd, column, totals, with_missing, &mut buffer);
+            let is_allowed = buffer.scores.as_flattened()[bin].is_finite();
+            is_allowed.then(|| leaf.search.apply(column, totals, candidate))
+        });
         grower.accept(node, split);
     }
 }
@@ -202,28 +204,41 @@ struct LevelSplitSearch<'a, 'r> {
 
 impl LevelSplitSearch<'_, '_> {
     #[inline(always)]
+    fn totals<'t, S: Simd>(
+        &'t self,
+        simd: S,
+        leaf: &LevelLeaf<'_>,
+        column: usize,
+        room: &'t mut FeatureBlocks,
+    ) -> &'t [BinBlock] {
+        let node = &self.nodes[leaf.index];
+        node.histograms[self.group_index].totals(simd, self.group, column, node.sums, room)
+    }
+
+    #[inline(always)]
     fn best<S: Simd>(&self, simd: S, allowed: &FeatureMask) -> Option<LevelSplit> {
         let mappers = self.leaves.first()?.search.mappers;
         let mut best: Option<LevelSplit> = None;
         let mut buffer = ScoreBuffer::new();
+        let mut room = FeatureBlocks::default();
         for column in self.group.features.clone() {
             if !allowed.allows(column) {
                 continue;
             }
             let cells = self.group.cells_of(column - self.group.features.start);
-            let totals = |leaf: &LevelLeaf<'_>| {
-                self.nodes[leaf.index].histograms[self.group_index].blocks(cells.clone())
-            };
-            let has_missing = !mappers[column].is_categorical()
-                && self
-                    .leaves
-                    .iter()
-                    .any(|leaf| leaf.search.missing_sums(column, totals(leaf)).rows > 0);
+            let mut has_missing = false;
+            if !mappers[column].is_categorical() {
+                for leaf in self.leaves {
+                    let totals = self.totals(simd, leaf, column, &mut room);
+                    has_missing |= leaf.search.missing_sums(column, totals).rows > 0;
+                }
+            }
             for with_missing in [false, true].into_iter().take(1 + usize::from(has_missing)) {
                 let mut gains = [[0.0; 16]; 16];
                 let used = &mut gains[..cells.len() / 16];
                 for leaf in self.leaves {
-                    leaf.score(simd, column, totals(leaf), with_missing, &mut buffer);
+                    let totals = self.totals(simd, leaf, column, &mut room);
+                    leaf.score(simd, column, totals, with_missing, &mut buffer);
                     add_gains(simd, leaf, &buffer.scores, used);
                 }
                 let gain = highest(simd, used);

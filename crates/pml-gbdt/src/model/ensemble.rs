@@ -25,8 +25,12 @@ impl Ensemble {
         is_classifier: bool,
         link: Link,
         base: Vec<f64>,
-        trees: Vec<Tree>,
+        mut trees: Vec<Tree>,
     ) -> Result<Self> {
+        // Batches add those with vector leaves last, and every kernel must add in one order.
+        if !trees.is_sorted_by_key(Tree::has_vector_leaves) {
+            trees.sort_by_key(Tree::has_vector_leaves);
+        }
         let invalid = |message: String| Error::new(ErrorKind::Model, message);
         let outputs = base.len();
         let outputs_fit = match link {
@@ -102,7 +106,7 @@ impl Ensemble {
     }
 
     pub(crate) fn leaves(&self) -> usize {
-        self.trees.iter().map(|tree| tree.values.len()).sum()
+        self.trees.iter().map(Tree::leaves).sum()
     }
 
     /// The splits of all trees, in order.

@@ -9,6 +9,8 @@ pub(crate) const MISSING_GOES_LEFT: u8 = 1;
 pub(crate) const ZERO_IS_MISSING: u8 = 2;
 pub(crate) const CATEGORICAL: u8 = 4;
 pub(crate) const HAS_MISSING_VALUE: u8 = 8;
+/// The `tree_output` of a tree with vector leaves.
+pub(crate) const ALL_OUTPUTS: i32 = -1;
 
 /// A saved tensor that is known to hold `T`s.
 pub(crate) struct Saved<T> {
@@ -45,6 +47,8 @@ impl<T: Element> Saved<T> {
 
 /// The tensors of all trees, one tree after another. Nothing but their dtypes has been checked.
 pub(crate) struct SavedTrees {
+    /// The number of values in a vector leaf.
+    pub(crate) vector_width: usize,
     pub(crate) outputs: Saved<i32>,
     pub(crate) split_counts: Saved<i32>,
     pub(crate) leaf_values: Saved<f64>,
@@ -62,6 +66,7 @@ pub(crate) struct SavedTrees {
 impl SavedTrees {
     pub(crate) fn new(state: &StateReader<'_>) -> Result<Self> {
         Ok(Self {
+            vector_width: state.tensor("base")?.len(),
             outputs: Saved::new(state, "tree_output")?,
             split_counts: Saved::new(state, "tree_splits")?,
             leaf_values: Saved::new(state, "leaf_value")?,
@@ -100,9 +105,13 @@ impl SavedTrees {
             // A negative count turns into one that no tensor can fill.
             let count = count as u32 as usize;
             let splits = split_reader.take(count)?;
-            let values = values.take(count + 1)?.to_vec();
+            let (output, width) = match outputs.take(1)?[0] {
+                ALL_OUTPUTS => (0, self.vector_width),
+                output => (output as usize, 1),
+            };
+            let values = values.take((count + 1).saturating_mul(width))?.to_vec();
             let covers = covers.take(count + 1)?.to_vec();
-            visit(Tree::new(outputs.take(1)?[0] as usize, splits, values, covers))?;
+            visit(Tree::new(output, splits, values, covers))?;
         }
         if !(outputs.is_spent() && values.is_spent() && split_reader.is_spent()) {
             return Err(damaged("its tensors hold more than its trees use"));

@@ -2,11 +2,18 @@
 
 use super::ensemble::Ensemble;
 use super::history::History;
-use super::saved_trees::{CATEGORICAL, HAS_MISSING_VALUE, MISSING_GOES_LEFT, ZERO_IS_MISSING};
+use super::saved_trees::{
+    ALL_OUTPUTS, CATEGORICAL, HAS_MISSING_VALUE, MISSING_GOES_LEFT, ZERO_IS_MISSING,
+};
 use super::tree::{Rule, Split, Tree};
+use pml_model::internal::set_version;
 use pml_model::{Result, StateReader, StateWriter};
 
 pub(crate) fn save(ensemble: &Ensemble, history: &History, state: &mut StateWriter) -> Result<()> {
+    // Only vector leaves need version 2, so that older readers can load all other models.
+    if !ensemble.trees().iter().any(Tree::has_vector_leaves) {
+        set_version(state, 1);
+    }
     state.setting("features", &ensemble.features())?;
     state.setting("link", &ensemble.link())?;
     state.child("history", history)?;
@@ -16,10 +23,11 @@ pub(crate) fn save(ensemble: &Ensemble, history: &History, state: &mut StateWrit
 }
 
 fn save_trees(trees: &[Tree], state: &mut StateWriter) -> Result<()> {
-    let of_trees =
-        |read: fn(&Tree) -> usize| trees.iter().map(|tree| read(tree) as i32).collect::<Vec<_>>();
-    state.values("tree_output", &of_trees(|tree| tree.output))?;
-    state.values("tree_splits", &of_trees(|tree| tree.splits.len()))?;
+    let of_trees = |read: fn(&Tree) -> i32| trees.iter().map(read).collect::<Vec<_>>();
+    let output =
+        |tree: &Tree| if tree.has_vector_leaves() { ALL_OUTPUTS } else { tree.output as i32 };
+    state.values("tree_output", &of_trees(output))?;
+    state.values("tree_splits", &of_trees(|tree| tree.splits.len() as i32))?;
     let of_leaves =
         |read: fn(&Tree) -> &Vec<f64>| trees.iter().flat_map(read).copied().collect::<Vec<_>>();
     state.values("leaf_value", &of_leaves(|tree| &tree.values))?;

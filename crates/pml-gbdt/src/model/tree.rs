@@ -66,9 +66,10 @@ impl Split {
 /// cycle.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Tree {
-    /// The raw score that it adds to.
+    /// The raw score that it adds to. With vector leaves it adds to all, and this is 0.
     pub(crate) output: usize,
     pub(crate) splits: Vec<Split>,
+    /// Leaf by leaf, [`Self::width`] for each.
     pub(crate) values: Vec<f64>,
     /// How much of the training data reached each leaf.
     pub(crate) covers: Vec<f64>,
@@ -84,17 +85,31 @@ impl Tree {
         Self { output, splits, values, covers }
     }
 
+    pub(crate) fn leaves(&self) -> usize {
+        self.splits.len() + 1
+    }
+
+    pub(crate) fn has_vector_leaves(&self) -> bool {
+        self.values.len() > self.leaves()
+    }
+
+    /// The number of raw scores that it adds to.
+    pub(crate) fn width(&self) -> usize {
+        self.values.len() / self.leaves()
+    }
+
     pub(crate) fn children(&self) -> Vec<[i32; 2]> {
         children(self.splits.iter().map(|split| split.leaf))
     }
 
     /// Checks all that the kernels rely on.
     pub(crate) fn check(&self, features: usize, outputs: usize) -> Result<(), &'static str> {
-        let leaves = self.splits.len() + 1;
+        let leaves = self.leaves();
+        let width = if self.has_vector_leaves() && self.output == 0 { outputs } else { 1 };
         require(self.output < outputs, "it adds to an output that does not exist")?;
         require(leaves <= MAX_LEAVES, "it has more than 65536 leaves")?;
         require(
-            [self.values.len(), self.covers.len()] == [leaves; 2],
+            [self.values.len(), self.covers.len()] == [leaves * width, leaves],
             "its leaves do not match its splits",
         )?;
         require(self.values.iter().all(|value| value.abs() < 1e200), "a leaf value is not finite")?;

@@ -103,7 +103,9 @@ impl dyn Loss + '_ {
         let parts = parallel::map(true, (0..labels.rows()).step_by(span), |first| {
             let rows = || (first..labels.rows().min(first + span)).step_by(every);
             let own = |row: usize| if outputs > 1 { raw(row, targets[row] as usize) } else { 0.0 };
-            let scores = |output| rows().map(|row| raw(row, output) - own(row)).collect();
+            let own: Vec<f64> = rows().map(own).collect();
+            let score = |output, (at, own): (usize, &f64)| raw(first + at * every, output) - own;
+            let scores = |output| own.iter().enumerate().map(|row| score(output, row)).collect();
             let mut chunk = LossChunk {
                 level: level(),
                 values: rows().map(|row| targets[row]).collect(),

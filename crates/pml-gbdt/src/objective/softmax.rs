@@ -66,13 +66,15 @@ fn fill_gradients(chunk: &mut GradientChunk<'_>, classes: usize) {
     let hessian_factor = classes as f32 / (classes - 1) as f32;
     for (targets, first) in chunk.targets.chunks(BLOCK_ROWS).zip((0..).step_by(BLOCK_ROWS)) {
         let totals = exponentiate(chunk, first..first + targets.len());
+        let mut labels = [0.0; BLOCK_ROWS];
+        labels.iter_mut().zip(targets).for_each(|(label, &target)| *label = target as f32);
         let by_class = chunk.gradients.iter_mut().zip(&mut chunk.hessians);
         for (class, (gradients, hessians)) in by_class.enumerate() {
-            let inputs = targets.iter().zip(&totals);
+            let inputs = labels[..targets.len()].iter().zip(&totals);
             let outputs = gradients[first..].iter_mut().zip(&mut hessians[first..]);
             for ((&target, total), (gradient, hessian)) in inputs.zip(outputs) {
                 let probability = *gradient / total;
-                *gradient = probability - if target as f32 == class as f32 { 1.0 } else { 0.0 };
+                *gradient = probability - if target == class as f32 { 1.0 } else { 0.0 };
                 *hessian = hessian_factor * probability * (1.0 - probability);
             }
         }
@@ -86,14 +88,18 @@ fn exponentiate(chunk: &mut GradientChunk<'_>, rows: std::ops::Range<usize>) -> 
     let mut totals = [0.0f32; BLOCK_ROWS];
     for scores in &chunk.scores {
         for (highest, &score) in highest.iter_mut().zip(&scores[rows.clone()]) {
-            *highest = if score > *highest { score } else { *highest };
+            *highest = highest.max(score);
         }
     }
     for (scores, powers) in chunk.scores.iter().zip(&mut chunk.gradients) {
-        let inputs = scores[rows.clone()].iter().zip(&highest);
-        let outputs = powers[rows.start..].iter_mut().zip(&mut totals);
-        for ((score, highest), (power, total)) in inputs.zip(outputs) {
-            *power = rough_exp((score - highest) as f32);
+        // A loop that also reads `f64` would fill only half of each vector.
+        let powers = &mut powers[rows.clone()];
+        for ((power, score), highest) in powers.iter_mut().zip(&scores[rows.clone()]).zip(&highest)
+        {
+            *power = (score - highest) as f32;
+        }
+        for (power, total) in powers.iter_mut().zip(&mut totals) {
+            *power = rough_exp(*power);
             *total += *power;
         }
     }

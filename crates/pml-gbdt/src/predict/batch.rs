@@ -3,20 +3,35 @@
 
 use super::bitset::{BitsetPredictor, BitsetTree, MISSING, Masks};
 use super::row_sets::{ROWS, RowSet, passing, positions};
-use fearless_simd::{Level, dispatch, prelude::*};
+use crate::model::{Ensemble, Tree};
+use fearless_simd::{Level, dispatch, f64x4, prelude::*};
 use pml_model::Samples;
 use pml_model::internal::column_view;
+
+/// The trees that are added in one pass over the sums.
+const GROUP_TREES: usize = 4;
 
 /// The memory for scoring one block.
 pub(super) struct BlockScratch {
     sets: Vec<RowSet>,
     leaves: Vec<RowSet>,
+    /// The leaf values of some trees, padded so that any byte can index them.
+    values: Box<[[f64; 256]; GROUP_TREES]>,
+    /// For vector leaves: row by row the sums, and leaf by leaf the values, both in whole vectors.
+    vector_sums: Vec<[f64; 4]>,
+    vector_values: Vec<[f64; 4]>,
 }
 
 impl BlockScratch {
     pub(super) fn new(predictor: &BitsetPredictor) -> Self {
         let sets = |count| vec![RowSet::default(); count];
-        Self { sets: sets(predictor.sets), leaves: sets(predictor.max_leaves) }
+        Self {
+            sets: sets(predictor.sets),
+            leaves: sets(predictor.max_leaves),
+            values: Box::new([[0.0; _]; _]),
+            vector_sums: Vec::new(),
+            vector_values: Vec::new(),
+        }
     }
 }
 
@@ -56,65 +71,119 @@ impl BitsetPredictor {
     pub(super) fn score(
         &self,
         level: Level,
-        base: &[f64],
+        ensemble: &Ensemble,
         scratch: &mut BlockScratch,
         rows: &mut [f64],
         width: usize,
     ) {
-        for (output, trees) in self.outputs.iter().enumerate() {
-            let mut sums = [base[output]; ROWS];
+        let trees = ensemble.trees();
+        for (output, own) in self.outputs.iter().enumerate() {
+            let mut sums = [ensemble.base()[output]; ROWS];
             let used = &mut sums[..rows.len() / width];
-            for group in trees.chunks(4) {
-                match <&[BitsetTree; 4]>::try_from(group) {
-                    Ok(four) if four.iter().all(|tree| tree.splits.len() < 256) => {
-                        self.add_small_trees(level, four, scratch, used);
+            for group in own.chunks(GROUP_TREES) {
+                match <&[BitsetTree; GROUP_TREES]>::try_from(group) {
+                    Ok(group) if group.iter().all(|tree| tree.splits.len() < 256) => {
+                        self.add_small_trees(level, group, trees, scratch, used);
                     }
-                    _ => group.iter().for_each(|tree| self.add_tree(level, tree, scratch, used)),
+                    _ => {
+                        for tree in group {
+                            let values = &trees[tree.index].values;
+                            for (sum, leaf) in
+                                used.iter_mut().zip(self.leaves(level, tree, scratch))
+                            {
+                                *sum += values[usize::from(leaf)];
+                            }
+                        }
+                    }
                 }
             }
             rows.chunks_exact_mut(width).zip(&*used).for_each(|(row, &sum)| row[output] = sum);
         }
+        if !self.vector_trees.is_empty() {
+            self.add_vector_trees(level, trees, scratch, rows, width);
+        }
     }
 
-    /// Four trees whose leaves a byte can number, in one pass over the sums.
+    /// Trees whose leaves a byte can number, in one pass over the sums.
     fn add_small_trees(
         &self,
         level: Level,
-        trees: &[BitsetTree; 4],
+        group: &[BitsetTree; GROUP_TREES],
+        trees: &[Tree],
         scratch: &mut BlockScratch,
         sums: &mut [f64],
     ) {
-        let mut leaves = [[0; ROWS]; 4];
+        for (padded, tree) in scratch.values.iter_mut().zip(group) {
+            let values = &trees[tree.index].values;
+            padded[..values.len()].copy_from_slice(values);
+        }
+        let mut leaves = [[0; ROWS]; GROUP_TREES];
         dispatch!(level, simd => {
-            for (tree, leaves) in trees.iter().zip(&mut leaves) {
+            for (tree, leaves) in group.iter().zip(&mut leaves) {
                 positions(simd, self.route(simd, tree, scratch), leaves);
             }
         });
-        let values = trees.each_ref().map(|tree| &self.values[tree.first_value..][..256]);
         for (row, sum) in sums.iter_mut().enumerate().take(ROWS) {
-            for (values, leaves) in values.iter().zip(&leaves) {
+            for (values, leaves) in scratch.values.iter().zip(&leaves) {
                 *sum += values[usize::from(leaves[row])];
             }
         }
     }
 
-    /// A tree of any size: two bytes number its leaves.
-    fn add_tree(
+    /// Adds the trees with vector leaves to `rows` of `width` scores.
+    fn add_vector_trees(
         &self,
         level: Level,
-        tree: &BitsetTree,
+        trees: &[Tree],
         scratch: &mut BlockScratch,
-        sums: &mut [f64],
+        rows: &mut [f64],
+        width: usize,
     ) {
+        let vectors = width.div_ceil(4);
+        scratch.vector_sums.clear();
+        append_padded(&mut scratch.vector_sums, rows, width);
+        for group in self.vector_trees.chunks(GROUP_TREES) {
+            // A group that is not full adds the first leaf for the rest: -0, which changes no sum.
+            scratch.vector_values.clear();
+            scratch.vector_values.resize(vectors, [-0.0; 4]);
+            let mut starts = [[0; ROWS]; GROUP_TREES];
+            for (tree, starts) in group.iter().zip(&mut starts) {
+                let first = scratch.vector_values.len();
+                for (start, leaf) in starts.iter_mut().zip(&self.leaves(level, tree, scratch)) {
+                    *start = first + usize::from(*leaf) * vectors;
+                }
+                append_padded(&mut scratch.vector_values, &trees[tree.index].values, width);
+            }
+            let values = &scratch.vector_values[..];
+            dispatch!(level, simd => {
+                for (row, sums) in scratch.vector_sums.chunks_exact_mut(vectors).enumerate().take(ROWS) {
+                    let leaves = starts.each_ref().map(|starts| &values[starts[row]..][..vectors]);
+                    for (at, sums) in sums.iter_mut().enumerate() {
+                        let mut sum = f64x4::load_array(simd, *sums);
+                        for leaf in leaves {
+                            sum += f64x4::load_array_ref(simd, &leaf[at]);
+                        }
+                        sum.store_array(sums);
+                    }
+                }
+            });
+        }
+        for (row, sums) in rows.chunks_exact_mut(width).zip(scratch.vector_sums.chunks(vectors)) {
+            row.copy_from_slice(&sums.as_flattened()[..width]);
+        }
+    }
+
+    /// Each row's leaf in a tree of any size.
+    fn leaves(&self, level: Level, tree: &BitsetTree, scratch: &mut BlockScratch) -> [u16; ROWS] {
         let mut lows = [0; ROWS];
         let mut highs = [0; ROWS];
         dispatch!(level, simd => {
             let runs = positions(simd, self.route(simd, tree, scratch), &mut lows);
-            positions(simd, runs, &mut highs);
+            if runs.len() > 1 {
+                positions(simd, runs, &mut highs);
+            }
         });
-        for ((sum, &low), &high) in sums.iter_mut().zip(&lows).zip(&highs) {
-            *sum += self.values[tree.first_value + usize::from(u16::from_le_bytes([low, high]))];
-        }
+        std::array::from_fn(|row| u16::from_le_bytes([lows[row], highs[row]]))
     }
 
     /// The rows of each of the tree's leaves.
@@ -133,11 +202,23 @@ impl BitsetPredictor {
             let high = split.high as usize;
             let leaf = split.leaf as usize;
             let passing = sets[high + 1].load(simd)
-                | sets[high].load(simd) & sets[split.low as usize].load(simd);
+                | sets[high].load(simd)
+                    & sets[high.wrapping_add_signed(split.to_low.into())].load(simd);
             let rows = leaves[leaf].load(simd);
             leaves[leaf].store(rows & !passing);
             leaves[at + 1].store(rows & passing);
         }
         leaves
+    }
+}
+
+/// Appends each run of `width` of the `values` as whole vectors.
+fn append_padded(vectors: &mut Vec<[f64; 4]>, values: &[f64], width: usize) {
+    for run in values.chunks_exact(width) {
+        let (whole, rest) = run.as_chunks::<4>();
+        vectors.extend_from_slice(whole);
+        if !rest.is_empty() {
+            vectors.push(std::array::from_fn(|at| rest.get(at).copied().unwrap_or(0.0)));
+        }
     }
 }

@@ -4,17 +4,19 @@
 
 use super::row_sets::ThresholdMasks;
 use crate::binning::{Binner, CategoryMap, Edges};
-use crate::model::{Ensemble, Rule, Split};
+use crate::model::{Ensemble, Rule, Split, Tree};
 use crate::routing::BinPredicate;
 use foldhash::HashMap;
+use pml_tensor::internal::parallel;
+use pml_tensor::threads;
 use std::collections::BTreeSet;
 use std::ops::Range;
 
 pub(super) const MISSING: u8 = 255;
 /// The bin of a category that no split of the column names.
 const OTHER: u8 = 254;
-/// The set that no column writes to, and so stays empty.
-const NO_ROWS: u32 = 0;
+/// With more splits than this, reading them is worth several threads.
+const PARALLEL_SPLITS: usize = 1 << 14;
 
 #[derive(Clone)]
 pub(super) struct BitsetPredictor {
@@ -22,10 +24,10 @@ pub(super) struct BitsetPredictor {
     /// The number of row sets of all columns.
     pub(super) sets: usize,
     pub(super) splits: Vec<BitsetSplit>,
-    /// All leaf values, padded so that any byte can index those of any tree.
-    pub(super) values: Vec<f64>,
     /// The trees of each output, in order.
     pub(super) outputs: Vec<Vec<BitsetTree>>,
+    /// Those with vector leaves.
+    pub(super) vector_trees: Vec<BitsetTree>,
     pub(super) max_leaves: usize,
 }
 
@@ -49,50 +51,55 @@ pub(super) enum Masks {
 }
 
 /// Of the rows in `leaf`, it moves to a new leaf those that are in the set `high + 1`, or in both
-/// of the sets `high` and `low`.
+/// of the sets `high` and `high + to_low`.
 #[derive(Clone, Copy)]
 pub(super) struct BitsetSplit {
-    pub(super) leaf: u32,
     pub(super) high: u32,
-    pub(super) low: u32,
+    pub(super) to_low: i16,
+    pub(super) leaf: u16,
 }
 
 #[derive(Clone)]
 pub(super) struct BitsetTree {
+    /// Its place in the ensemble.
+    pub(super) index: usize,
     pub(super) splits: Range<usize>,
-    pub(super) first_value: usize,
 }
 
-/// Equal for splits that divide rows alike. Floats are held as their bits.
-#[derive(PartialEq, Eq, Hash)]
-struct Test<'a> {
-    /// The feature, with the kind of rule and the side of missing values above it.
-    feature_and_flags: u64,
-    /// The threshold, or the least value of a category.
-    bound: u64,
-    /// What only some splits have.
-    rare: Option<(Option<u32>, &'a [u32])>,
+/// Numbers the distinct tests of some splits, in the order in which they are first met.
+#[derive(Default)]
+struct Tests<'a> {
+    /// A map of small keys for the plain comparisons, which nearly all tests are.
+    plain: HashMap<(u32, u64), u32>,
+    others: HashMap<((u32, u64), ColumnKey, &'a [u32]), u32>,
+    /// A split of each.
+    examples: Vec<&'a Split>,
 }
 
-impl<'a> Test<'a> {
-    fn of(split: &'a Split) -> Self {
-        let (kind, bound, codes) = match &split.rule {
-            Rule::Numerical { threshold, zero_is_missing } => {
-                (u64::from(*zero_is_missing), threshold, &[][..])
-            }
-            Rule::Categorical { codes, min_value } => (2, min_value, &codes[..]),
+impl<'a> Tests<'a> {
+    fn number(&mut self, split: &'a Split) -> u32 {
+        let feature_and_side = split.feature << 1 | u32::from(split.missing_goes_left);
+        let new = || {
+            self.examples.push(split);
+            self.examples.len() as u32 - 1
         };
-        let flags = kind << 1 | u64::from(split.missing_goes_left);
-        let missing_value = split.missing_value.map(f32::to_bits);
-        Self {
-            feature_and_flags: flags << 32 | u64::from(split.feature),
-            bound: bound.to_bits(),
-            rare: (missing_value.is_some() || !codes.is_empty()).then_some((missing_value, codes)),
+        let (bound, codes) = match &split.rule {
+            Rule::Numerical { threshold, .. } => (threshold.to_bits(), &[][..]),
+            Rule::Categorical { codes, .. } => (0, &codes[..]),
+        };
+        match (IndexedSplit { index: 0, split }).column_key() {
+            (None, Reading::Numerical { zero_is_missing: false }) => {
+                *self.plain.entry((feature_and_side, bound)).or_insert_with(new)
+            }
+            column => {
+                let key = ((feature_and_side, bound), column, codes);
+                *self.others.entry(key).or_insert_with(new)
+            }
         }
     }
 }
 
-/// A split with its place among those of all trees.
+/// A split with the number of its test.
 #[derive(Clone, Copy)]
 struct IndexedSplit<'a> {
     index: usize,
@@ -101,11 +108,14 @@ struct IndexedSplit<'a> {
 
 /// Equal for the splits that read one feature's values alike, and so can share a column. Floats are
 /// held as their bits.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 enum Reading {
     Numerical { zero_is_missing: bool },
     Categorical { min_value: u64 },
 }
+
+/// The bits of a split's own missing value, and its reading.
+type ColumnKey = (Option<u32>, Reading);
 
 impl<'a> IndexedSplit<'a> {
     fn reading(self) -> Reading {
@@ -117,7 +127,7 @@ impl<'a> IndexedSplit<'a> {
         }
     }
 
-    fn column_key(&self) -> (Option<u32>, Reading) {
+    fn column_key(&self) -> ColumnKey {
         (self.split.missing_value.map(f32::to_bits), self.reading())
     }
 
@@ -138,64 +148,87 @@ impl<'a> IndexedSplit<'a> {
 
 impl BitsetPredictor {
     pub(super) fn new(ensemble: &Ensemble) -> Self {
-        let mut predictor = Self::without_columns(ensemble);
+        // A large forest repeats few tests many times. Each part finds its own, and then numbers
+        // them as the whole forest does.
+        let mut predictor = Self::without_splits(ensemble);
+        let trees = ensemble.trees();
+        let count = ensemble.leaves() - trees.len();
+        let mut splits = vec![BitsetSplit { high: 0, to_low: 0, leaf: 0 }; count];
+        let parts = if count > PARALLEL_SPLITS { threads::count() } else { 1 };
+        let mut rest = &mut splits[..];
+        let tasks = trees.chunks(trees.len().div_ceil(parts).max(1)).map(|trees| {
+            let count = trees.iter().map(|tree| tree.splits.len()).sum();
+            (trees, rest.split_off_mut(..count).expect("there is room for every split"))
+        });
+        let parts = parallel::map(parts > 1, tasks, |(trees, splits)| {
+            let mut tests = Tests::default();
+            for (own, split) in splits.iter_mut().zip(trees.iter().flat_map(|tree| &tree.splits)) {
+                *own =
+                    BitsetSplit { high: tests.number(split), to_low: 0, leaf: split.leaf as u16 };
+            }
+            (tests.examples, splits)
+        });
+
+        let mut all = Tests::default();
+        let numbers: Vec<Vec<u32>> = parts
+            .iter()
+            .map(|(examples, _)| examples.iter().map(|split| all.number(split)).collect())
+            .collect();
+        predictor.add_columns(&all.examples);
+        for ((_, splits), numbers) in parts.into_iter().zip(numbers) {
+            for split in splits {
+                let test = predictor.splits[numbers[split.high as usize] as usize];
+                *split = BitsetSplit { leaf: split.leaf, ..test };
+            }
+        }
+        Self { splits, ..predictor }
+    }
+
+    fn without_splits(ensemble: &Ensemble) -> Self {
+        let mut outputs = vec![Vec::new(); ensemble.outputs()];
+        let mut vector_trees = Vec::new();
+        let mut first = 0;
+        for (index, tree) in ensemble.trees().iter().enumerate() {
+            let list = if tree.has_vector_leaves() {
+                &mut vector_trees
+            } else {
+                &mut outputs[tree.output]
+            };
+            list.push(BitsetTree { index, splits: first..first + tree.splits.len() });
+            first += tree.splits.len();
+        }
+        Self {
+            columns: Vec::new(),
+            // No column writes to the first, so that every set has one before it.
+            sets: 1,
+            splits: Vec::new(),
+            outputs,
+            vector_trees,
+            max_leaves: ensemble.trees().iter().map(Tree::leaves).max().unwrap_or(1),
+        }
+    }
+
+    /// Adds the columns that `tests` read, and leaves the sets of each test in `splits`.
+    fn add_columns(&mut self, tests: &[&Split]) {
+        self.splits = vec![BitsetSplit { high: 0, to_low: 0, leaf: 0 }; tests.len()];
         let mut by_feature: Vec<Vec<IndexedSplit<'_>>> = Vec::new();
-        // A large forest repeats few tests many times, so only the first split of each is placed.
-        let mut firsts = HashMap::default();
-        let mut first_alike = Vec::with_capacity(predictor.splits.len());
-        for (index, split) in ensemble.splits().enumerate() {
-            first_alike.push(*firsts.entry(Test::of(split)).or_insert_with(|| {
-                let feature = split.feature as usize;
-                by_feature.resize_with(by_feature.len().max(feature + 1), Vec::new);
-                by_feature[feature].push(IndexedSplit { index, split });
-                index
-            }));
+        for (index, &split) in tests.iter().enumerate() {
+            let feature = split.feature as usize;
+            by_feature.resize_with(by_feature.len().max(feature + 1), Vec::new);
+            by_feature[feature].push(IndexedSplit { index, split });
         }
         for splits in &mut by_feature {
             splits.sort_by_key(IndexedSplit::column_key);
             for alike in splits.chunk_by(|a, b| a.column_key() == b.column_key()) {
                 match alike[0].reading() {
                     Reading::Numerical { zero_is_missing } => {
-                        predictor.add_numerical(zero_is_missing, alike);
+                        self.add_numerical(zero_is_missing, alike)
                     }
                     Reading::Categorical { min_value } => {
-                        predictor.add_categorical(f64::from_bits(min_value), alike);
+                        self.add_categorical(f64::from_bits(min_value), alike);
                     }
                 }
             }
-        }
-        for (index, first) in first_alike.into_iter().enumerate() {
-            let leaf = predictor.splits[index].leaf;
-            predictor.splits[index] = BitsetSplit { leaf, ..predictor.splits[first] };
-        }
-        predictor
-    }
-
-    /// The trees and their leaves, with splits that read no set yet.
-    fn without_columns(ensemble: &Ensemble) -> Self {
-        let trees = ensemble.trees();
-        let mut outputs = vec![Vec::new(); ensemble.outputs()];
-        let mut first = 0;
-        for (index, tree) in trees.iter().enumerate() {
-            let splits = first..first + tree.splits.len();
-            outputs[tree.output].push(BitsetTree { splits, first_value: first + index });
-            first += tree.splits.len();
-        }
-        let unset = |split: &Split| BitsetSplit { leaf: split.leaf, high: NO_ROWS, low: NO_ROWS };
-        let mut splits = Vec::with_capacity(first);
-        let mut values = Vec::with_capacity(first + trees.len() + 256);
-        for tree in trees {
-            splits.extend(tree.splits.iter().map(unset));
-            values.extend_from_slice(&tree.values);
-        }
-        values.extend_from_slice(&[0.0; 256]);
-        Self {
-            columns: Vec::new(),
-            sets: 1,
-            splits,
-            values,
-            outputs,
-            max_leaves: trees.iter().map(|tree| tree.values.len()).max().unwrap_or(1),
         }
     }
 
@@ -226,7 +259,7 @@ impl BitsetPredictor {
                 for &(_, IndexedSplit { index, split }) in *run {
                     let [high, low] = masks.at_least(first_right_bin, !split.missing_goes_left);
                     self.splits[index].high = (self.sets + high) as u32;
-                    self.splits[index].low = (self.sets + low) as u32;
+                    self.splits[index].to_low = low as i16 - high as i16;
                 }
             }
             let thresholds: Vec<f64> = runs.iter().map(|run| run[0].0).collect();
@@ -246,6 +279,8 @@ impl BitsetPredictor {
             let mut predicates = Vec::new();
             for indexed in &splits[..sharing] {
                 self.splits[indexed.index].high = (self.sets + predicates.len() - 1) as u32;
+                // The rows in both are then in `high + 1` anyway.
+                self.splits[indexed.index].to_low = 1;
                 let left = indexed.codes().iter().map(|&code| map.bin(code.into()));
                 let missing = indexed.split.missing_goes_left.then_some(MISSING);
                 predicates.push(BinPredicate::all_but(left.chain(missing)));

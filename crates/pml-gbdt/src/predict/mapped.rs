@@ -2,7 +2,7 @@
 
 use crate::binning::{NEAR_ZERO, code_of};
 use crate::model::saved_trees::{
-    CATEGORICAL, HAS_MISSING_VALUE, MISSING_GOES_LEFT, ZERO_IS_MISSING,
+    ALL_OUTPUTS, CATEGORICAL, HAS_MISSING_VALUE, MISSING_GOES_LEFT, ZERO_IS_MISSING,
 };
 use crate::model::{Ensemble, SavedTrees};
 use pml_model::Result;
@@ -68,7 +68,8 @@ impl MappedTrees {
         let flags = saved.flags.values();
         let trees = saved.split_counts.values().iter().zip(saved.outputs.values());
         let mut first = 0;
-        for (tree, (&count, &output)) in trees.enumerate() {
+        let mut first_value = 0;
+        for (&count, &output) in trees {
             let end = first + count as usize;
             let mut leaf = 0;
             let mut next = first;
@@ -80,8 +81,11 @@ impl MappedTrees {
                     leaf = (next - first) as i32;
                 }
             }
-            // Each earlier tree has one leaf more than it has splits.
-            scores[output as usize] += values[first + tree + leaf as usize];
+            let width = if output == ALL_OUTPUTS { saved.vector_width } else { 1 };
+            let own = &values[first_value + leaf as usize * width..][..width];
+            let scores = &mut scores[output.max(0) as usize..];
+            scores.iter_mut().zip(own).for_each(|(score, value)| *score += value);
+            first_value += (count as usize + 1) * width;
             first = end;
         }
     }

@@ -54,7 +54,8 @@ impl Predictor {
     /// Writes one row's raw scores to the front of `scores`.
     pub(crate) fn row(&self, ensemble: &Ensemble, row: &[f64], scores: &mut [f64]) {
         let trees = ensemble.trees();
-        scores[..ensemble.outputs()].copy_from_slice(ensemble.base());
+        let scores = &mut scores[..ensemble.outputs()];
+        scores.copy_from_slice(ensemble.base());
         match self.mapped() {
             Some(mapped) => mapped.add(row, scores),
             None => self.rows.get_or_init(|| RowPredictor::new(trees)).add(trees, row, scores),
@@ -84,7 +85,7 @@ impl Predictor {
             if let Some(bitsets) = bitsets {
                 let mut scratch = pool.take().unwrap_or_else(|| BlockScratch::new(bitsets));
                 bitsets.fill_sets(level(), samples, first, block.len() / width, &mut scratch);
-                bitsets.score(level(), ensemble.base(), &mut scratch, block, width);
+                bitsets.score(level(), ensemble, &mut scratch, block, width);
                 pool.give(scratch);
             } else {
                 self.walk_rows(ensemble, samples, first, block, width);
@@ -182,7 +183,7 @@ mod tests {
                 let mut scratch = BlockScratch::new(bitsets);
                 for (rows, first) in scores.chunks_mut(ROWS * outputs).zip((0..).step_by(ROWS)) {
                     bitsets.fill_sets(level, &samples, first, rows.len() / outputs, &mut scratch);
-                    bitsets.score(level, ensemble.base(), &mut scratch, rows, outputs);
+                    bitsets.score(level, &ensemble, &mut scratch, rows, outputs);
                 }
                 prop_assert_eq!(&scores, &expected);
             }

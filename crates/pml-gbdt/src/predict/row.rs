@@ -19,7 +19,7 @@ struct Node {
 #[derive(Clone)]
 pub(super) struct RowPredictor {
     nodes: Vec<Node>,
-    /// For each node that is a leaf, its value.
+    /// For each node that is a leaf, its value; for a vector leaf, its number.
     values: Vec<f64>,
     roots: Vec<u32>,
     /// Whether every split is a plain comparison.
@@ -46,7 +46,7 @@ impl RowPredictor {
         let mut next = 0;
         for tree in trees {
             roots.push(next);
-            let mut places = Vec::with_capacity(tree.values.len());
+            let mut places = Vec::with_capacity(tree.leaves());
             places.push(next);
             next += 1;
             for split in &tree.splits {
@@ -56,8 +56,9 @@ impl RowPredictor {
                 places.push(next + 1);
                 next += 2;
             }
-            for (&place, &value) in places.iter().zip(&tree.values) {
-                values[place as usize] = value;
+            for (leaf, &place) in places.iter().enumerate() {
+                values[place as usize] =
+                    if tree.has_vector_leaves() { leaf as f64 } else { tree.values[leaf] };
             }
         }
         let is_plain = nodes.iter().all(|node| !node.threshold.is_nan());
@@ -75,7 +76,13 @@ impl RowPredictor {
                 false => self.descend::<false>(trees, roots, row),
             };
             for (tree, place) in trees.iter().zip(places) {
-                scores[tree.output] += self.values[place as usize];
+                let value = self.values[place as usize];
+                if tree.has_vector_leaves() {
+                    let own = &tree.values[value as usize * scores.len()..];
+                    scores.iter_mut().zip(own).for_each(|(score, value)| *score += value);
+                } else {
+                    scores[tree.output] += value;
+                }
             }
         }
     }

@@ -6,6 +6,7 @@ use super::gradients::GradientTable;
 use super::leaf_values::{finish_tree, newton_leaf_values, renew_leaf_values};
 use super::sampling::Bag;
 use super::scores::{Router, RunScores, ScoredRows, Scores, add_values};
+use super::sketch::Sketch;
 use crate::binning::Columns;
 use crate::grow::{GrowthPolicy, RowBuffers, RunContext, TreeGrower, TreeTask, growth_policy};
 use crate::model::Tree;
@@ -25,7 +26,9 @@ pub(super) struct Booster<'a> {
     scores: RunScores,
     bag: Bag,
     gradients: GradientTable,
-    /// One for each output.
+    /// Only for vector leaves.
+    sketch: Option<Sketch>,
+    /// One for each tree of a round.
     policies: Vec<Box<dyn GrowthPolicy>>,
     /// One for each tree that may grow at a time.
     scratch: Vec<TreeScratch>,
@@ -72,11 +75,13 @@ impl<'a> Booster<'a> {
         let labels = data.labels.view();
         let bag = Bag::new(labels.rows(), labels.weights, run.settings.row_sample);
         let gradients = GradientTable::new(loss, labels.targets(), &scores.training, &bag)?;
-        let policies = (0..loss.outputs()).map(|_| growth_policy(run.settings)).collect();
-        let trees_at_once = loss.outputs().min(threads::count());
+        let sketch = run.settings.vector_leaves.then(|| Sketch::new(labels.rows())).transpose()?;
+        let trees = if sketch.is_some() { 1 } else { loss.outputs() };
+        let policies = (0..trees).map(|_| growth_policy(run.settings)).collect();
+        let trees_at_once = trees.min(threads::count());
         let scratch =
             (0..trees_at_once).map(|_| TreeScratch::new(labels.rows())).collect::<Result<_>>()?;
-        Ok(Self { run, loss, data, scores, bag, gradients, policies, scratch })
+        Ok(Self { run, loss, data, scores, bag, gradients, sketch, policies, scratch })
     }
 
     pub(super) fn training(&self) -> ScoredRows<'_> {
@@ -88,7 +93,7 @@ impl<'a> Booster<'a> {
         Some(ScoredRows { labels, scores: self.scores.validation.as_ref()? })
     }
 
-    /// Grows a tree for each output and moves the scores by it. `key` seeds its random choices.
+    /// Grows a tree for each output, or one for all, and moves the scores. `key` seeds its random choices.
     pub(super) fn round(&mut self, key: u64) -> Result<Vec<Tree>> {
         let Self { run, loss, data, .. } = *self;
         let targets = data.labels.view().targets();
@@ -104,6 +109,15 @@ impl<'a> Booster<'a> {
             validation_columns: data.validation.as_ref().map(|rows| &rows.columns),
             key,
         };
+        if let Some(sketch) = &mut self.sketch {
+            let policy = &mut *self.policies[0];
+            return Ok(vec![round.vector_tree(
+                sketch,
+                policy,
+                &mut self.scores,
+                &mut self.scratch[0],
+            )]);
+        }
         let mut validation_scores = self.scores.validation.as_mut().map(Scores::outputs_mut);
         let outputs = self.scores.training.outputs_mut().zip(&mut self.policies).enumerate();
         let states = outputs.map(|(output, (scores, policy))| {
@@ -140,7 +154,7 @@ impl Round<'_> {
 
         let router = Router::new(level, &tree.splits, &dataset.columns);
         let mut values =
-            newton_leaf_values(&router, &tree, gradients, settings, &mut scratch.leaves);
+            newton_leaf_values(&router, &tree, &[gradients], settings, &mut scratch.leaves);
         if let Some(renewal) = self.loss.leaf_renewal() {
             let residual = |row: usize| self.targets[row] - state.scores[row];
             values = renew_leaf_values(renewal, &tree, self.bag, &scratch.leaves, residual);
@@ -152,8 +166,46 @@ impl Round<'_> {
         let tasks = state.scores.chunks_mut(CHUNK_ROWS).zip(scratch.leaves.chunks(CHUNK_ROWS));
         parallel::for_each(true, tasks, |(scores, leaves)| add_values(scores, leaves, &values));
         if let Some((columns, scores)) = self.validation_columns.zip(state.validation_scores) {
-            Router::new(level, &tree.splits, columns).add_to(scores, &values);
+            Router::new(level, &tree.splits, columns).add_to(vec![scores], &values);
         }
         finish_tree(&tree, &dataset.mappers, state.output, values)
+    }
+
+    /// The same for one tree that is shaped by a `sketch`, and has a value for each output in each leaf.
+    fn vector_tree(
+        &self,
+        sketch: &mut Sketch,
+        policy: &mut dyn GrowthPolicy,
+        scores: &mut RunScores,
+        scratch: &mut TreeScratch,
+    ) -> Tree {
+        let RunContext { level, settings, dataset, .. } = *self.run;
+        let outputs = self.loss.outputs();
+        let (gradients, magnitudes) =
+            sketch.project(level, self.gradients, outputs, mix(self.key, 1));
+        let task = TreeTask { gradients, magnitudes, bag: self.bag.ids(), key: mix(self.key, 0) };
+        let tree = TreeGrower::grow(self.run, task, policy, &mut scratch.rows);
+
+        let router = Router::new(level, &tree.splits, &dataset.columns);
+        let gradients: Vec<_> =
+            (0..outputs).map(|output| self.gradients.gradients(output)).collect();
+        let mut values =
+            newton_leaf_values(&router, &tree, &gradients, settings, &mut scratch.leaves);
+        for value in &mut values {
+            *value = self.loss.limit_step(*value) * settings.learning_rate;
+        }
+
+        let leaves = &scratch.leaves[..];
+        let tasks = scores.training.outputs_mut().zip(values.chunks(tree.leaves.len()));
+        parallel::for_each(leaves.len() * outputs > 4 * CHUNK_ROWS, tasks, |(scores, values)| {
+            add_values(scores, leaves, values)
+        });
+        if let Some((columns, scores)) = self.validation_columns.zip(scores.validation.as_mut()) {
+            Router::new(level, &tree.splits, columns)
+                .add_to(scores.outputs_mut().collect(), &values);
+        }
+        let by_leaf = (0..tree.leaves.len())
+            .flat_map(|leaf| values[leaf..].iter().step_by(tree.leaves.len()));
+        finish_tree(&tree, &dataset.mappers, 0, by_leaf.copied().collect())
     }
 }

@@ -41,7 +41,7 @@ impl BinnedTrainingData {
         inputs.check_row_count()?;
         inputs.check_validation_shape()?;
         inputs.check_memory()?;
-        let cells = inputs.cells();
+        let cells = inputs.cells;
         with_threads_for(cells, || Self::bin(training, validation, settings.bins_or_default()))
     }
 
@@ -74,6 +74,7 @@ impl BinnedTrainingData {
         let validation = self.validation.as_ref().map(|rows| rows.labels.view());
         Inputs {
             category_counts: &self.dataset.category_counts,
+            cells: self.dataset.columns.stored(),
             training: self.labels.view(),
             validation,
             validation_features: validation.map(|_| self.dataset.features()),

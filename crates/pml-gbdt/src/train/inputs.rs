@@ -1,6 +1,7 @@
 //! What can be checked about the rows of a run without reading their features.
 
 use crate::labels::Labels;
+use pml_model::internal::stored_cells;
 use pml_model::{Error, ErrorKind, Result, TrainingData};
 use pml_tensor::internal::memory::check_memory;
 use pml_tensor::threads;
@@ -18,6 +19,8 @@ const GRADIENT_BYTES: u64 = 2 * size_of::<f32>() as u64;
 #[derive(Clone, Copy)]
 pub(super) struct Inputs<'a> {
     pub(super) category_counts: &'a [usize],
+    /// The feature values that the training rows store.
+    pub(super) cells: usize,
     pub(super) training: Labels<'a>,
     pub(super) validation: Option<Labels<'a>>,
     pub(super) validation_features: Option<usize>,
@@ -27,6 +30,7 @@ impl<'a> Inputs<'a> {
     pub(super) fn of(training: &'a TrainingData, validation: Option<&'a TrainingData>) -> Self {
         Self {
             category_counts: training.samples().category_counts(),
+            cells: stored_cells(training.samples()),
             training: Labels::of(training),
             validation: validation.map(Labels::of),
             validation_features: validation.map(|data| data.samples().features()),
@@ -35,10 +39,6 @@ impl<'a> Inputs<'a> {
 
     pub(super) fn features(self) -> usize {
         self.category_counts.len()
-    }
-
-    pub(super) fn cells(self) -> usize {
-        self.training.rows() * self.features()
     }
 
     pub(super) fn check_row_count(self) -> Result<()> {
@@ -75,7 +75,7 @@ impl<'a> Inputs<'a> {
             1 => format!("boosting on {rows} rows of {features} features"),
             classes => format!("boosting on {rows} rows of {classes} classes"),
         };
-        let bins = all_rows.saturating_mul(features);
+        let bins = all_rows.saturating_mul(self.cells as u64 / rows);
         check_memory(per_output.saturating_mul(outputs as u64).saturating_add(bins), &what)
     }
 }

@@ -18,11 +18,11 @@ struct LeafSums {
     hessian: f64,
 }
 
-/// Writes each row's leaf to `leaves`, and returns each leaf's Newton step.
+/// Writes each row's leaf to `leaves`, and returns each leaf's Newton step, output by output.
 pub(super) fn newton_leaf_values(
     router: &Router<'_>,
     tree: &GrownTree,
-    gradients: Gradients<'_>,
+    outputs: &[Gradients<'_>],
     settings: &ResolvedSettings,
     leaves: &mut [u16],
 ) -> Vec<f64> {
@@ -30,23 +30,25 @@ pub(super) fn newton_leaf_values(
     let parts = parallel::map(true, tasks, |(index, leaves)| {
         let first = index * CHUNK_ROWS;
         router.route(first, leaves);
-        let mut sums = vec![LeafSums::default(); tree.leaves.len()];
-        let rows = gradients.gradients[first..].iter().zip(&gradients.hessians[first..]);
-        for (&leaf, (&gradient, &hessian)) in leaves.iter().zip(rows) {
-            let sums = &mut sums[usize::from(leaf)];
-            sums.gradient += f64::from(gradient);
-            sums.hessian += f64::from(hessian);
+        let mut sums = vec![LeafSums::default(); outputs.len() * tree.leaves.len()];
+        for (own, sums) in outputs.iter().zip(sums.chunks_mut(tree.leaves.len())) {
+            let rows = own.gradients[first..].iter().zip(&own.hessians[first..]);
+            for (&leaf, (&gradient, &hessian)) in leaves.iter().zip(rows) {
+                let sums = &mut sums[usize::from(leaf)];
+                sums.gradient += f64::from(gradient);
+                sums.hessian += f64::from(hessian);
+            }
         }
         sums
     });
-    let scale = gradients.scale;
-    let step = |leaf: usize| {
-        let gradient: f64 = parts.iter().map(|part| part[leaf].gradient).sum();
-        let hessian: f64 = parts.iter().map(|part| part[leaf].hessian).sum();
-        let bounds = tree.leaves[leaf].bounds;
+    let scale = outputs[0].scale;
+    let step = |at: usize| {
+        let gradient: f64 = parts.iter().map(|part| part[at].gradient).sum();
+        let hessian: f64 = parts.iter().map(|part| part[at].hessian).sum();
+        let bounds = tree.leaves[at % tree.leaves.len()].bounds;
         leaf_value(gradient * scale.gradient, hessian * scale.hessian, settings, bounds)
     };
-    (0..tree.leaves.len()).map(step).collect()
+    (0..outputs.len() * tree.leaves.len()).map(step).collect()
 }
 
 /// Gives each leaf the value that fits its rows' residuals best. `leaves` has each row's leaf.

@@ -8,6 +8,7 @@ mod inputs;
 mod leaf_values;
 mod sampling;
 mod scores;
+mod sketch;
 mod trainer;
 mod tree_learner;
 mod warnings;

@@ -89,9 +89,23 @@ impl<'a> Router<'a> {
 
     /// Writes the leaves of the rows from `first` on, which is a multiple of [`BLOCK`].
     pub(super) fn route(&self, first: usize, leaves: &mut [u16]) {
-        let splits = self.splits;
-        let stride = self.columns.stride;
-        let bins = self.columns.bins.get(first..).unwrap_or_default();
+        if self.splits.iter().all(|split| (split.column as usize) < self.columns.dense) {
+            let bins = self.columns.bins.get(first..).unwrap_or_default();
+            return self.route_bins(self.splits, bins, self.columns.stride, leaves);
+        }
+        // Each split gets a dense copy of its column, for these rows alone.
+        let stride = leaves.len().next_multiple_of(BLOCK) + 64;
+        let mut bins = vec![0; stride * self.splits.len()];
+        let mut splits = self.splits.to_vec();
+        for ((split, bins), own) in splits.iter_mut().zip(bins.chunks_mut(stride)).zip(0..) {
+            self.columns.fill(split.column as usize, first, &mut bins[..leaves.len()]);
+            split.column = own;
+        }
+        self.route_bins(&splits, &bins, stride, leaves);
+    }
+
+    /// Column `c` of the rows starts at `bins[c * stride]`.
+    fn route_bins(&self, splits: &[BinnedSplit], bins: &[u8], stride: usize, leaves: &mut [u16]) {
         if !self.children.is_empty() {
             for (row, leaf) in leaves.iter_mut().enumerate() {
                 let bin = |at: usize| bins[splits[at].column as usize * stride + row];
@@ -109,12 +123,22 @@ impl<'a> Router<'a> {
         });
     }
 
-    /// Adds each row's leaf value to its score.
-    pub(super) fn add_to(&self, scores: &mut [f64], values: &[f64]) {
-        parallel::for_each(true, scores.chunks_mut(CHUNK_ROWS).enumerate(), |(index, scores)| {
-            let mut leaves = vec![0; scores.len()];
+    /// Adds each row's leaf value to its score, for some outputs. `values` is output by output too.
+    pub(super) fn add_to(&self, outputs: Vec<&mut [f64]>, values: &[f64]) {
+        let mut tasks: Vec<Vec<&mut [f64]>> = Vec::new();
+        tasks.resize_with(self.columns.rows.div_ceil(CHUNK_ROWS), Vec::new);
+        for scores in outputs {
+            tasks
+                .iter_mut()
+                .zip(scores.chunks_mut(CHUNK_ROWS))
+                .for_each(|(task, part)| task.push(part));
+        }
+        parallel::for_each(true, tasks.into_iter().enumerate(), |(index, outputs)| {
+            let mut leaves = vec![0; outputs[0].len()];
             self.route(index * CHUNK_ROWS, &mut leaves);
-            add_values(scores, &leaves, values);
+            for (scores, values) in outputs.into_iter().zip(values.chunks(self.splits.len() + 1)) {
+                add_values(scores, &leaves, values);
+            }
         });
     }
 }

@@ -50,6 +50,7 @@ struct Plan {
     forest: Forest,
     /// The rounds that `max_trees` allows.
     affordable_rounds: usize,
+    trees_per_round: usize,
 }
 
 impl GbdtTrainer {
@@ -118,7 +119,7 @@ impl GbdtTrainer {
         let validation = self.validation.as_ref();
         let inputs = Inputs::of(&data, validation);
         let plan = self.plan(inputs)?;
-        let cells = inputs.cells();
+        let cells = inputs.cells;
         with_threads_for(cells, || {
             let scores_of = |data| Scores::of_forest(&plan.forest, data);
             let scores = RunScores {
@@ -149,14 +150,25 @@ impl GbdtTrainer {
         self.check_validation(inputs, &*loss)?;
         inputs.check_memory()?;
         let forest = self.starting_forest(inputs, &*loss)?;
+        let trees_per_round = self.trees_per_round(forest.outputs())?;
         let max_trees = self.settings.max_trees().unwrap_or(usize::MAX);
-        let affordable_rounds = max_trees.saturating_sub(forest.trees()) / forest.outputs();
+        let affordable_rounds = max_trees.saturating_sub(forest.trees()) / trees_per_round;
         if affordable_rounds == 0 {
-            let need =
-                format!("at least {}, to allow one round", forest.trees() + forest.outputs());
+            let need = format!("at least {}, to allow one round", forest.trees() + trees_per_round);
             return Err(Error::setting("max_trees", max_trees, &need));
         }
-        Ok(Plan { loss, forest, affordable_rounds })
+        Ok(Plan { loss, forest, affordable_rounds, trees_per_round })
+    }
+
+    fn trees_per_round(&self, outputs: usize) -> Result<usize> {
+        match (self.settings.vector_leaves_or_default(), outputs) {
+            (false, _) => Ok(outputs),
+            (true, 2..) => Ok(1),
+            (true, _) => {
+                let message = "vector_leaves has no effect without three or more classes";
+                Err(Error::new(ErrorKind::Setting, message))
+            }
+        }
     }
 
     fn boost(
@@ -195,7 +207,7 @@ impl GbdtTrainer {
     ) -> Result<(Vec<Tree>, History)> {
         let mut stopping = EarlyStopping::new(&*plan.loss, &self.settings);
         let time_budget = self.settings.time_budget().unwrap_or(f64::INFINITY);
-        let earlier_rounds = plan.forest.trees() / plan.forest.outputs();
+        let earlier_rounds = plan.forest.trees() / plan.trees_per_round;
         let mut trees = Vec::new();
         let mut rounds = 0;
         let max_rounds = settings.rounds.min(plan.affordable_rounds);
@@ -214,7 +226,7 @@ impl GbdtTrainer {
             }
         }
         let history = stopping.finish(rounds);
-        trees.truncate(history.rounds() * plan.loss.outputs());
+        trees.truncate(history.rounds() * plan.trees_per_round);
         Ok((trees, history))
     }
 
@@ -304,7 +316,7 @@ pub fn fit_binned(trainer: &GbdtTrainer, data: &BinnedTrainingData) -> Result<Fo
         let need = format!("{}, as when the rows were binned", data.dataset.max_bins);
         return Err(Error::setting("bins", bins, &need));
     }
-    with_threads_for(inputs.cells(), || {
+    with_threads_for(inputs.cells, || {
         let scores_of = |labels| Scores::constant(plan.forest.ensemble().base(), labels);
         let scores = RunScores {
             training: scores_of(inputs.training)?,

@@ -94,7 +94,7 @@ impl TreeLearner {
 
         let settings = ResolvedSettings::new(&self.settings, rows);
         let key = mix(settings.seed, self.trees_grown);
-        let trees = with_threads_for(data.inputs().cells(), || {
+        let trees = with_threads_for(data.inputs().cells, || {
             let unconstrained = vec![0; data.dataset.mappers.len()];
             let run = RunContext::new(level(), &settings, &data.dataset, unconstrained);
             Booster::new(&run, &*loss, &data, scores)?.round(key)

@@ -6,5 +6,7 @@ mod growth;
 mod import;
 mod objectives;
 mod source_library;
+mod sparse;
 mod state;
 mod support;
+mod vector_leaves;

@@ -160,6 +160,8 @@ fn write_missing_models() {
         write(name, &trainer.fit(&crate::penguins()).unwrap(), &rows);
     };
     fit("gbdt-multiclass", trainer("Species", r#"{"rounds": 3, "leaves": 4}"#));
+    let vectors = r#"{"rounds": 3, "leaves": 4, "vector_leaves": true}"#;
+    fit("gbdt-vector-leaves", trainer("Species", vectors));
     let binary = r#"{"rounds": 4, "leaves": 4, "positive": "No", "threshold": 0.11}"#;
     fit("gbdt-binary", trainer("Clutch Completion", binary));
     fit("gbdt-regression", trainer("Body Mass (g)", r#"{"rounds": 4, "objective": "gamma"}"#));

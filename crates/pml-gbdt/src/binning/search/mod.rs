@@ -54,6 +54,17 @@ impl Edges {
         }
     }
 
+    fn bin(&self, value: f64) -> u8 {
+        if value.is_nan() || (self.zero_is_missing && value.abs() <= NEAR_ZERO) {
+            return self.missing;
+        }
+        let below = match &self.as_f64 {
+            Some(grid) => grid.thresholds()[..self.count].partition_point(|&edge| edge < value),
+            None => self.as_f32.as_flattened().partition_point(|&edge| edge < value as f32),
+        };
+        below as u8
+    }
+
     #[inline(always)]
     fn f32_bins<S: Simd>(
         &self,
@@ -116,6 +127,7 @@ impl Edges {
                     }
                     continue;
                 }
+                (ColumnView::Sparse { .. }, _) => unreachable!("Binner::fill takes these"),
             }
             self.f32_bins(simd, &rounded, Upcoming { column: next, first }, bins);
         }
@@ -150,6 +162,14 @@ pub(crate) enum Binner {
 }
 
 impl Binner {
+    /// The bin of one value.
+    pub(crate) fn bin(&self, value: f64) -> u8 {
+        match self {
+            Self::Numbers(edges) => edges.bin(value),
+            Self::Categories(map) => map.bin(value),
+        }
+    }
+
     /// Writes the bins of `column`'s rows from `first` on. The same rows of `next` will be wanted
     /// soon.
     pub(crate) fn fill(
@@ -159,6 +179,11 @@ impl Binner {
         first: usize,
         bins: &mut [u8],
     ) {
+        if let ColumnView::Sparse { .. } = column {
+            bins.fill(self.bin(0.0));
+            let rows = first..first + bins.len();
+            return column.for_each_stored(rows, |row, value| bins[row - first] = self.bin(value));
+        }
         match self {
             Self::Numbers(edges) => {
                 dispatch!(level, simd => edges.fill(simd, [column, next], first, bins))

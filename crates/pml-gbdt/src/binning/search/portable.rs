@@ -20,6 +20,10 @@ impl Grid {
         Box::new(Self { coarse: from_fn(|group| threshold(group * 16 + 15)), fine })
     }
 
+    pub(super) fn thresholds(&self) -> &[f64] {
+        self.fine.as_flattened()
+    }
+
     #[inline(always)]
     pub(super) fn count_below<S: Simd>(&self, simd: S, value: f64) -> u8 {
         let below = |group: &[f64; 16]| {

@@ -14,6 +14,20 @@ pub(crate) struct BinBlock {
     pub(crate) rows: [i32; 16],
 }
 
+impl BinBlock {
+    /// Adds `other`, or with a `sign` of -1 takes it away.
+    #[inline(always)]
+    pub(super) fn combine<S: Simd>(&mut self, simd: S, other: &Self, sign: i32) {
+        let mine = [&mut self.gradients, &mut self.hessians, &mut self.rows];
+        for (mine, theirs) in mine.into_iter().zip([&other.gradients, &other.hessians, &other.rows])
+        {
+            let a = i32x16::load_array(simd, *mine);
+            let b = i32x16::load_array_ref(simd, theirs);
+            (if sign < 0 { a - b } else { a + b }).store_array(mine);
+        }
+    }
+}
+
 /// The cell at `index` of a run of blocks.
 #[inline(always)]
 pub(crate) fn cell(blocks: &[BinBlock], index: usize) -> Sums {
@@ -58,9 +72,9 @@ pub(crate) fn per_bin_sums<S: Simd>(simd: S, totals: &[BinBlock], per_bin: &mut 
 
 /// One feature group's sums. Each cell is a running total: the rows in its bin and in all below,
 /// which are the left side of a split there.
-pub(crate) struct Histogram(Vec<BinBlock>);
+pub(crate) struct DenseHistogram(Vec<BinBlock>);
 
-impl Histogram {
+impl DenseHistogram {
     pub(super) fn new(cells: usize) -> Self {
         Self(vec![BinBlock::default(); cells / 16])
     }
@@ -78,15 +92,8 @@ impl Histogram {
     /// Adds `other`, or with a `sign` of -1 takes it away.
     pub(super) fn combine(&mut self, level: Level, group: &FeatureGroup, other: &Self, sign: i32) {
         dispatch!(level, simd => {
-            let load = |values| i32x16::load_array_ref(simd, values);
             for (mine, theirs) in self.0.iter_mut().zip(other.blocks(0..group.cells())) {
-                let mine = [&mut mine.gradients, &mut mine.hessians, &mut mine.rows];
-                let theirs = [&theirs.gradients, &theirs.hessians, &theirs.rows];
-                for (mine, theirs) in mine.into_iter().zip(theirs) {
-                    let a = i32x16::load_array(simd, *mine);
-                    let b = load(theirs);
-                    (if sign < 0 { a - b } else { a + b }).store_array(mine);
-                }
+                mine.combine(simd, theirs, sign);
             }
         });
     }

@@ -1,10 +1,12 @@
 //! Building a node's histograms, in memory that is reused.
 
-use super::blocks::Histogram;
+use super::blocks::DenseHistogram;
 use super::scan::ScanBuffer;
-use crate::binning::{BinnedDataset, FeatureGroup};
+use super::sparse::{SparseHistogram, SparseScanBuffer};
+use super::totals::Histogram;
+use crate::binning::{BinnedDataset, BundledRows, FeatureGroup, GroupRows};
 use crate::pool::Pool;
-use fearless_simd::Level;
+use fearless_simd::{Level, dispatch};
 use pml_tensor::internal::parallel;
 
 /// Work of at least this many cell updates is worth sharing between threads.
@@ -16,11 +18,15 @@ const PIECE_ROWS: usize = 8190;
 pub(crate) struct HistogramBuilder<'a> {
     level: Level,
     groups: &'a [FeatureGroup],
-    features: usize,
-    /// The cells of all groups.
+    /// The cells that a row adds to, on average.
+    row_cells: usize,
+    /// The cells of all groups, and of the dense ones.
     cells: usize,
+    dense_cells: usize,
     threads: usize,
-    histograms: Pool<Histogram>,
+    histograms: Pool<DenseHistogram>,
+    sparse_histograms: Pool<SparseHistogram>,
+    sparse_buffers: Pool<SparseScanBuffer>,
     buffers: Pool<Box<ScanBuffer>>,
 }
 
@@ -29,11 +35,14 @@ impl<'a> HistogramBuilder<'a> {
         Self {
             level,
             groups: &dataset.groups,
-            features: dataset.mappers.len(),
+            row_cells: dataset.columns.stored().div_ceil(dataset.rows()),
+            dense_cells: dense_cells(&dataset.groups).sum(),
             cells: dataset.groups.iter().map(FeatureGroup::cells).sum(),
             threads,
             histograms: Pool::new(),
             buffers: Pool::new(),
+            sparse_histograms: Pool::new(),
+            sparse_buffers: Pool::new(),
         }
     }
 
@@ -44,18 +53,29 @@ impl<'a> HistogramBuilder<'a> {
 
     /// Whether a node of this many rows is worth another thread's while.
     pub(crate) fn is_worth_sharing(&self, rows: usize) -> bool {
-        self.threads > 1 && rows * self.features + 4 * self.cells >= SHARED_WORK
+        self.threads > 1 && rows * self.row_cells + 4 * self.cells >= SHARED_WORK
     }
 
     /// For a small node, scanning both children costs less than storing its histograms until then.
     pub(crate) fn is_worth_keeping(&self, rows: usize) -> bool {
-        rows * self.features >= 2 * self.cells || self.cells <= 1 << 14
+        rows * self.row_cells >= 2 * self.dense_cells || self.dense_cells <= 1 << 14
     }
 
     /// The histogram of the rows `ids`, of which there is at least one.
     pub(crate) fn build(&self, group: &FeatureGroup, ids: &[u32], grad_hess: &[u32]) -> Histogram {
         let pieces = if self.threads > 1 { 4 * self.threads / self.groups.len() } else { 1 };
-        self.build_in_pieces(group, ids, grad_hess, pieces)
+        match &group.rows {
+            GroupRows::Dense(rows) => {
+                Histogram::Dense(self.build_in_pieces(group, rows, ids, grad_hess, pieces))
+            }
+            GroupRows::Sparse(rows) => {
+                let mut histogram = self.sparse_histograms.take().unwrap_or_default();
+                let mut buffer = self.sparse_buffers.take().unwrap_or_default();
+                buffer.build(group, rows, ids, grad_hess, &mut histogram);
+                self.sparse_buffers.give(buffer);
+                Histogram::Sparse(histogram)
+            }
+        }
     }
 
     /// The subtraction trick: what remains of `parent` without one child is the other child's.
@@ -65,12 +85,23 @@ impl<'a> HistogramBuilder<'a> {
         mut parent: Histogram,
         child: &Histogram,
     ) -> Histogram {
-        parent.combine(self.level, group, child, -1);
+        match (&mut parent, child) {
+            (Histogram::Dense(parent), Histogram::Dense(child)) => {
+                parent.combine(self.level, group, child, -1);
+            }
+            (Histogram::Sparse(parent), Histogram::Sparse(child)) => {
+                dispatch!(self.level, simd => parent.subtract(simd, group, child));
+            }
+            _ => unreachable!("both are of their group's kind"),
+        }
         parent
     }
 
     pub(crate) fn recycle(&self, histogram: Histogram) {
-        self.histograms.give(histogram);
+        match histogram {
+            Histogram::Dense(histogram) => self.histograms.give(histogram),
+            Histogram::Sparse(histogram) => self.sparse_histograms.give(histogram),
+        }
     }
 
     pub(crate) fn recycle_all(&self, histograms: &mut Vec<Histogram>) {
@@ -80,26 +111,31 @@ impl<'a> HistogramBuilder<'a> {
     fn build_in_pieces(
         &self,
         group: &FeatureGroup,
+        rows: &BundledRows,
         ids: &[u32],
         grad_hess: &[u32],
         pieces: usize,
-    ) -> Histogram {
+    ) -> DenseHistogram {
         if pieces > 1 && ids.len() >= 2 * PIECE_ROWS {
             let half = ids.len() / 2;
             let (mut first, second) = parallel::join(
                 true,
-                || self.build_in_pieces(group, &ids[..half], &grad_hess[..half], pieces / 2),
-                || self.build_in_pieces(group, &ids[half..], &grad_hess[half..], pieces / 2),
+                || self.build_in_pieces(group, rows, &ids[..half], &grad_hess[..half], pieces / 2),
+                || self.build_in_pieces(group, rows, &ids[half..], &grad_hess[half..], pieces / 2),
             );
             first.combine(self.level, group, &second, 1);
-            self.recycle(second);
+            self.histograms.give(second);
             return first;
         }
-        let widest = || self.groups.iter().map(FeatureGroup::cells).max().unwrap_or(0);
-        let mut histogram = self.histograms.take().unwrap_or_else(|| Histogram::new(widest()));
+        let widest = || dense_cells(self.groups).max().unwrap_or(0);
+        let mut histogram = self.histograms.take().unwrap_or_else(|| DenseHistogram::new(widest()));
         let mut buffer = self.buffers.take().unwrap_or_else(ScanBuffer::new);
-        buffer.build(self.level, group, ids, grad_hess, &mut histogram);
+        buffer.build(self.level, group, rows, ids, grad_hess, &mut histogram);
         self.buffers.give(buffer);
         histogram
     }
+}
+
+fn dense_cells(groups: &[FeatureGroup]) -> impl Iterator<Item = usize> {
+    groups.iter().filter(|group| group.is_dense()).map(FeatureGroup::cells)
 }

@@ -1,10 +1,10 @@
 //! The kernel that adds rows to a histogram.
 //!
 //! A row's gradient, hessian and count share one `i64`, so a cell costs one add. A chunk of rows is
-//! scanned for a tile of features whose cells fit the L1 cache, then flushed to a [`Histogram`].
+//! scanned for a tile of features whose cells fit the L1 cache, then flushed to a [`DenseHistogram`].
 
-use super::blocks::{BinBlock, Histogram};
-use crate::binning::FeatureGroup;
+use super::blocks::{BinBlock, DenseHistogram};
+use crate::binning::{BundledRows, FeatureGroup};
 use crate::grow::quantize::{MAX_GRADIENT, MAX_HESSIAN};
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, i32x16, i64x8, u32x16};
@@ -55,12 +55,13 @@ impl ScanBuffer {
         &mut self,
         level: Level,
         group: &FeatureGroup,
+        rows: &BundledRows,
         ids: &[u32],
         grad_hess: &[u32],
-        histogram: &mut Histogram,
+        histogram: &mut DenseHistogram,
     ) {
-        let bytes = group.bundles.len();
-        let cells: usize = group.bundles.iter().map(|bundle| bundle.joint_bins).sum();
+        let bytes = rows.bundles.len();
+        let cells: usize = rows.bundles.iter().map(|bundle| bundle.joint_bins).sum();
         let tile_width = bytes.div_ceil(bytes.div_ceil(TILE_BYTES).max(cells.div_ceil(TILE_CELLS)));
         let chunk_rows = ids.len().div_ceil(ids.len().div_ceil(CHUNK_ROWS));
         for (chunk, (ids, grad_hess)) in
@@ -70,16 +71,15 @@ impl ScanBuffer {
             dispatch!(level, _ => {
                 self.packed.iter_mut().zip(grad_hess).for_each(|(packed, &word)| *packed = pack(word));
             });
-            for (bundles, first) in group.bundles.chunks(tile_width).zip((0..).step_by(tile_width))
-            {
+            for (bundles, first) in rows.bundles.chunks(tile_width).zip((0..).step_by(tile_width)) {
                 let scan = SCANS[bundles.len() - 1];
-                scan(&mut self.tile, &group.bins[first..], group.stride, ids, &self.packed);
+                scan(&mut self.tile, &rows.bins[first..], rows.stride, ids, &self.packed);
                 dispatch!(level, simd => {
                     for (line, bundle) in self.tile.iter_mut().zip(bundles) {
                         let mut joint = bundle.joint_bins;
                         for at in bundle.features.clone().skip(1).rev() {
-                            joint /= group.num_bins[at];
-                            unbundle_feature(line, joint, &mut self.unbundled[..group.num_bins[at]]);
+                            joint /= rows.num_bins[at];
+                            unbundle_feature(line, joint, &mut self.unbundled[..rows.num_bins[at]]);
                             flush(simd, &mut self.unbundled, histogram.blocks_mut(group.cells_of(at)), adds);
                         }
                         flush(simd, line, histogram.blocks_mut(group.cells_of(bundle.features.start)), adds);
@@ -205,11 +205,16 @@ fn flush<S: Simd>(simd: S, line: &mut Line, blocks: &mut [BinBlock], add: bool) 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::binning::BinnedDataset;
+    use crate::binning::{BinnedDataset, GroupRows};
     use crate::grow::histogram::cell;
     use crate::grow::sums::Sums;
     use crate::testing::seeded;
     use proptest::prelude::*;
+
+    fn bundled(group: &FeatureGroup) -> &BundledRows {
+        let GroupRows::Dense(rows) = &group.rows else { panic!("the samples are dense") };
+        rows
+    }
 
     #[test]
     fn full_chunks_of_the_largest_rows_do_not_overflow() {
@@ -225,8 +230,15 @@ mod tests {
             let expected =
                 Sums { gradient: count * gradient, hessian: count * MAX_HESSIAN, rows: count };
             for (_, level) in pml_tensor::internal::simd::levels() {
-                let mut histogram = Histogram::new(group.cells());
-                ScanBuffer::new().build(level, group, &ids, &grad_hess, &mut histogram);
+                let mut histogram = DenseHistogram::new(group.cells());
+                ScanBuffer::new().build(
+                    level,
+                    group,
+                    bundled(group),
+                    &ids,
+                    &grad_hess,
+                    &mut histogram,
+                );
                 assert_eq!(cell(histogram.blocks(group.cells_of(0)), 0), expected);
             }
         }
@@ -256,9 +268,9 @@ mod tests {
             let grad_hess: Vec<u32> = steps.iter().map(|s| (s.gradient << 16 | s.hessian) as u32).collect();
             let mut buffer = ScanBuffer::new();
             for group in &dataset.groups {
-                let mut histogram = Histogram::new(group.cells());
+                let mut histogram = DenseHistogram::new(group.cells());
                 for (_, level) in pml_tensor::internal::simd::levels() {
-                    buffer.build(level, group, &ids, &grad_hess, &mut histogram);
+                    buffer.build(level, group, bundled(group), &ids, &grad_hess, &mut histogram);
                     for (at, feature) in group.features.clone().enumerate() {
                         let mut plain = [Sums::default(); 256];
                         for (&id, &step) in ids.iter().zip(&steps) {

@@ -66,11 +66,13 @@ struct Explainer<'a> {
 
 impl<'a> Explainer<'a> {
     fn new(ensemble: &'a Ensemble, is_large: bool) -> Self {
-        let mut trees = parallel::map(is_large, ensemble.trees(), TreePaths::new);
+        let parts =
+            ensemble.trees().iter().flat_map(|tree| (0..tree.width()).map(move |at| (tree, at)));
+        let mut trees = parallel::map(is_large, parts, |(tree, at)| TreePaths::new(tree, at));
         let mut means = ensemble.base().to_vec();
         let mut rules = BTreeMap::new();
         for paths in &trees {
-            means[paths.tree.output] += paths.mean;
+            means[paths.output] += paths.mean;
             let features = paths.distinct_features;
             rules.entry(features).or_insert_with(|| gauss_legendre(features.div_ceil(2)));
         }
@@ -105,7 +107,7 @@ impl<'a> Explainer<'a> {
         let mut pass = Pass::default();
         for paths in &self.trees {
             pass.prepare(paths, &self.rules[&paths.distinct_features]);
-            let of_output = &mut contributions[paths.tree.output * values.len()..][..values.len()];
+            let of_output = &mut contributions[paths.output * values.len()..][..values.len()];
             dispatch!(level, simd => {
                 for (values, credited) in values.chunks(features).zip(of_output.chunks_mut(features)) {
                     pass.add(simd, paths, values, credited);
@@ -164,7 +166,12 @@ mod tests {
             let found = shap_values(&ensemble, &Samples::from_rows(&row, 4).unwrap()).unwrap().to_vec::<f64>().unwrap();
             let mut expected = vec![0.0; 15];
             (0..3).for_each(|output| expected[output * 5 + 4] = ensemble.base()[output]);
-            for tree in ensemble.trees() {
+            let scalar_trees = ensemble.trees().iter().flat_map(|tree| (0..tree.width()).map(|at| Tree {
+                output: tree.output + at,
+                values: tree.values[at..].iter().step_by(tree.width()).copied().collect(),
+                ..tree.clone()
+            }));
+            for tree in &scalar_trees.collect::<Vec<_>>() {
                 let worth = |known| expectation(tree, &tree.children(), 0, &row, known).1;
                 expected[tree.output * 5 + 4] += worth(0);
                 for (feature, known) in (0..4).flat_map(|f| (0..16usize).map(move |known| (f, known))) {

@@ -28,6 +28,8 @@ pub(super) struct Node {
 
 pub(super) struct TreePaths<'a> {
     pub(super) tree: &'a Tree,
+    /// The raw score that is explained.
+    pub(super) output: usize,
     /// One for each split. Parents come before their children.
     pub(super) nodes: Vec<Node>,
     /// The tree's mean value over the training data.
@@ -44,7 +46,9 @@ struct Subtree {
 }
 
 impl<'a> TreePaths<'a> {
-    pub(super) fn new(tree: &'a Tree) -> Self {
+    /// For the `at`th of the raw scores that `tree` adds to.
+    pub(super) fn new(tree: &'a Tree, at: usize) -> Self {
+        let width = tree.width();
         let count = tree.splits.len();
         let mut nodes = Vec::with_capacity(count);
         let mut subtrees = vec![Subtree::default(); count];
@@ -55,7 +59,10 @@ impl<'a> TreePaths<'a> {
                 match usize::try_from(child) {
                     Ok(child) => (Child::Split(child), subtrees[child]),
                     Err(_) => {
-                        let below = Subtree { cover: tree.covers[leaf], mean: tree.values[leaf] };
+                        let below = Subtree {
+                            cover: tree.covers[leaf],
+                            mean: tree.values[leaf * width + at],
+                        };
                         (Child::Leaf(below.mean), below)
                     }
                 }
@@ -78,8 +85,8 @@ impl<'a> TreePaths<'a> {
         }
         nodes.reverse();
         let distinct_features = link_repeated_features(tree, &entries, &mut nodes);
-        let mean = subtrees.first().map_or(tree.values[0], |root| root.mean);
-        Self { tree, nodes, mean, distinct_features }
+        let mean = subtrees.first().map_or(tree.values[at], |root| root.mean);
+        Self { tree, output: tree.output + at, nodes, mean, distinct_features }
     }
 }
 

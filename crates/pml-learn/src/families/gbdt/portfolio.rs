@@ -21,6 +21,8 @@ const WORK_BUDGET: usize = 40_000_000;
 /// With fewer rounds than this to spend, the learning rate is raised.
 const AMPLE_ROUNDS: f64 = 400.0;
 const MAX_LEARNING_RATE: f64 = 0.5;
+/// From this many classes on, one tree with vector leaves does better than a tree for each.
+const MANY_CLASSES: usize = 8;
 /// A setting that shapes the trees, or counts them, speaks of a single booster.
 const SINGLE_BOOSTER_SETTINGS: [&str; 6] =
     ["leaves", "max_depth", "random_thresholds", "rounds", "symmetric", "time_budget"];
@@ -53,8 +55,10 @@ pub(super) fn as_given(given: &GbdtSettings, seed: u64) -> Portfolio<Booster> {
 /// The boosters of `auto`, each under the `given` settings.
 pub(super) fn auto(given: &GbdtSettings, request: &FitRequest<'_>) -> Portfolio<Booster> {
     let rows = request.training.rows();
-    let trees_per_round = request.training.target().output_kind().raw_scores();
-    let affordable_fits = (WORK_BUDGET / work(request)).max(1);
+    let outputs = request.training.target().output_kind().raw_scores();
+    let has_vector_leaves = given.vector_leaves().unwrap_or(outputs >= MANY_CLASSES);
+    let trees_per_round = if has_vector_leaves { 1 } else { outputs };
+    let affordable_fits = (WORK_BUDGET / work(request, trees_per_round)).max(1);
     let leaves = ((rows / trees_per_round).isqrt() / 4).clamp(15, 255);
     let lone_booster = scaled_to(rows, 0.075, 0.5, 10).with_leaves(leaves);
     let mut candidates = diverse_boosters(rows);
@@ -78,6 +82,9 @@ pub(super) fn auto(given: &GbdtSettings, request: &FitRequest<'_>) -> Portfolio<
     let first_seed = given.seed().unwrap_or(request.seed);
     for (booster, offset) in candidates.iter_mut().zip(0..) {
         let seed = first_seed.wrapping_add(offset);
+        if has_vector_leaves {
+            booster.settings = with_vector_leaves(&booster.settings);
+        }
         let own =
             hurried(booster.settings.clone(), given.max_trees().map(|most| most / trees_per_round));
         let mut settings = given.or(&own).or(&shared).with_seed(seed);
@@ -98,14 +105,24 @@ pub(super) fn auto(given: &GbdtSettings, request: &FitRequest<'_>) -> Portfolio<
 }
 
 /// The time of one booster's round, in that of adding a cell to a histogram.
-fn work(request: &FitRequest<'_>) -> usize {
+fn work(request: &FitRequest<'_>, trees_per_round: usize) -> usize {
     /// For its gradient, its place in each node and its score.
     const PER_ROW: usize = 24;
     /// For searching its histogram in each node.
     const PER_FEATURE: usize = 2500;
+    /// For each class's gradient, sum and score under vector leaves.
+    const PER_VALUE: usize = 12;
     let features = request.training.samples().features();
     let per_tree = request.training.rows() * (features + PER_ROW) + features * PER_FEATURE;
-    per_tree * request.training.target().output_kind().raw_scores()
+    let outputs = request.training.target().output_kind().raw_scores();
+    per_tree * trees_per_round + (outputs - trees_per_round) * request.training.rows() * PER_VALUE
+}
+
+/// `settings` for vector leaves. Most classes have little hessian in a leaf, and one tree a round
+/// bears larger steps.
+fn with_vector_leaves(settings: &GbdtSettings) -> GbdtSettings {
+    let rate = (settings.learning_rate_or_default() * 1.5 * 1000.0).round() / 1000.0;
+    settings.clone().with_vector_leaves(true).with_l2(0.5).with_learning_rate(rate)
 }
 
 /// `settings` with steps large enough to get somewhere in `max_rounds`.
