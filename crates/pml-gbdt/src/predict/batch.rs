@@ -17,9 +17,6 @@ pub(super) struct BlockScratch {
     leaves: Vec<RowSet>,
     /// The leaf values of some trees, padded so that any byte can index them.
     values: Box<[[f64; 256]; GROUP_TREES]>,
-    /// For vector leaves: row by row the sums, and leaf by leaf the values, both in whole vectors.
-    vector_sums: Vec<[f64; 4]>,
-    vector_values: Vec<[f64; 4]>,
 }
 
 impl BlockScratch {
@@ -29,8 +26,6 @@ impl BlockScratch {
             sets: sets(predictor.sets),
             leaves: sets(predictor.max_leaves),
             values: Box::new([[0.0; _]; _]),
-            vector_sums: Vec::new(),
-            vector_values: Vec::new(),
         }
     }
 }
@@ -139,37 +134,23 @@ impl BitsetPredictor {
         rows: &mut [f64],
         width: usize,
     ) {
-        let vectors = width.div_ceil(4);
-        scratch.vector_sums.clear();
-        append_padded(&mut scratch.vector_sums, rows, width);
         for group in self.vector_trees.chunks(GROUP_TREES) {
-            // A group that is not full adds the first leaf for the rest: -0, which changes no sum.
-            scratch.vector_values.clear();
-            scratch.vector_values.resize(vectors, [-0.0; 4]);
             let mut starts = [[0; ROWS]; GROUP_TREES];
             for (tree, starts) in group.iter().zip(&mut starts) {
-                let first = scratch.vector_values.len();
                 for (start, leaf) in starts.iter_mut().zip(&self.leaves(level, tree, scratch)) {
-                    *start = first + usize::from(*leaf) * vectors;
+                    *start = usize::from(*leaf) * width;
                 }
-                append_padded(&mut scratch.vector_values, &trees[tree.index].values, width);
             }
-            let values = &scratch.vector_values[..];
+            let values = |at: usize| &trees[group[at].index].values[..];
             dispatch!(level, simd => {
-                for (row, sums) in scratch.vector_sums.chunks_exact_mut(vectors).enumerate().take(ROWS) {
-                    let leaves = starts.each_ref().map(|starts| &values[starts[row]..][..vectors]);
-                    for (at, sums) in sums.iter_mut().enumerate() {
-                        let mut sum = f64x4::load_array(simd, *sums);
-                        for leaf in leaves {
-                            sum += f64x4::load_array_ref(simd, &leaf[at]);
-                        }
-                        sum.store_array(sums);
+                if group.len() == GROUP_TREES {
+                    add_vector_leaves(simd, [values(0), values(1), values(2), values(3)], &starts, rows, width);
+                } else {
+                    for (at, starts) in starts.iter().enumerate().take(group.len()) {
+                        add_vector_leaves(simd, [values(at)], std::array::from_ref(starts), rows, width);
                     }
                 }
             });
-        }
-        for (row, sums) in rows.chunks_exact_mut(width).zip(scratch.vector_sums.chunks(vectors)) {
-            row.copy_from_slice(&sums.as_flattened()[..width]);
         }
     }
 
@@ -212,13 +193,32 @@ impl BitsetPredictor {
     }
 }
 
-/// Appends each run of `width` of the `values` as whole vectors.
-fn append_padded(vectors: &mut Vec<[f64; 4]>, values: &[f64], width: usize) {
-    for run in values.chunks_exact(width) {
-        let (whole, rest) = run.as_chunks::<4>();
-        vectors.extend_from_slice(whole);
-        if !rest.is_empty() {
-            vectors.push(std::array::from_fn(|at| rest.get(at).copied().unwrap_or(0.0)));
+/// Adds to each of `rows` the `width` values from its start in each tree's `values`.
+#[inline(always)]
+fn add_vector_leaves<S: Simd, const TREES: usize>(
+    simd: S,
+    values: [&[f64]; TREES],
+    starts: &[[usize; ROWS]; TREES],
+    rows: &mut [f64],
+    width: usize,
+) {
+    for (row, scores) in rows.chunks_exact_mut(width).enumerate().take(ROWS) {
+        let mut leaves = values;
+        for (leaf, starts) in leaves.iter_mut().zip(starts) {
+            *leaf = &leaf[starts[row]..][..width];
+        }
+        let (vectors, rest) = scores.as_chunks_mut::<4>();
+        for (at, scores) in vectors.iter_mut().enumerate() {
+            let mut sums = f64x4::load_array(simd, *scores);
+            for leaf in leaves {
+                sums += f64x4::load_array_ref(simd, &leaf.as_chunks::<4>().0[at]);
+            }
+            sums.store_array(scores);
+        }
+        for (score, at) in rest.iter_mut().zip(width / 4 * 4..width) {
+            for leaf in leaves {
+                *score += leaf[at];
+            }
         }
     }
 }

@@ -7,6 +7,8 @@ use pml_gbdt::{Forest, GbdtSettings};
 const LEAVES_PER_TREE: f64 = 32.0;
 /// A thousand trees must lower the loss by this share to be worth serving.
 const PENALTY_PER_THOUSAND_TREES: f64 = 0.002;
+/// Past this many trees, each must gain ever more.
+const AFFORDABLE_TREES: f64 = 800.0;
 /// A blend grows no further than this when it is saved.
 const MAX_BLEND_BYTES: f64 = 9e6;
 /// What is saved of a leaf and its split, beside its values.
@@ -34,5 +36,7 @@ pub(super) fn penalty(given: &GbdtSettings, members: &[&[Forest]], refits: bool)
         cost += (own_trees as f64 * time_per_tree + leaves / LEAVES_PER_TREE) / 2.0;
     }
     let is_too_large = given.max_trees().map_or(bytes > MAX_BLEND_BYTES, |most| trees > most);
-    (members.len() == 1 || !is_too_large).then_some(PENALTY_PER_THOUSAND_TREES * cost / 1000.0)
+    let excess = (cost / AFFORDABLE_TREES).max(1.0);
+    let penalty = PENALTY_PER_THOUSAND_TREES * cost / 1000.0 * excess * excess;
+    (members.len() == 1 || !is_too_large).then_some(penalty)
 }
