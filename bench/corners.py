@@ -19,7 +19,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from compare import MATCHED, Figures, in_turn
+from compare import MATCHED, Figures, bench_program, in_turn
 from scipy.sparse import csr_matrix
 
 # Rows, columns, classes, rounds and leaves.
@@ -78,13 +78,11 @@ def write_sparse(folder: Path, skew: float) -> None:
 
 def sparse(data: Path) -> None:
     os.environ["PML_THREADS"] = "2"
-    build = "cargo bench -q -p pml-gbdt --bench sparse --no-run --message-format json"
-    messages = subprocess.run(build.split(), capture_output=True, text=True, check=True).stdout
-    program = [json.loads(line).get("executable") for line in messages.splitlines()][-2]
+    program = bench_program("pml-gbdt", "sparse")
     for name, skew in (("sparse-even", 0.0), ("sparse-skewed", 1.0)):
         if not (data / name).exists():
             write_sparse(data / name, skew)
-        words = data / name, SPARSE_COLUMNS, 50
+        words = data / name, SPARSE_COLUMNS, 10
         peer = partial(watched, sys.executable, "-c", LIGHTGBM_SPARSE, *words)
         best = in_turn({"peer": peer, "pml": partial(watched, program, *words)})
         for key in ("fit_seconds", "predict_seconds", "peak_mb", "loss"):

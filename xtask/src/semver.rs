@@ -13,6 +13,7 @@ const RUSTDOC_FLAGS: &str = "-Z unstable-options --output-format json --document
 const LIBRARIES: &[(&str, &str)] = &[
     ("pml-tensor", "pml_tensor"),
     ("pml-model", "pml_model"),
+    ("pml-classic", "pml_classic"),
     ("pml-frame", "pml_frame"),
     ("pml-gbdt", "pml_gbdt"),
     ("pml-nn", "pml_nn"),

@@ -18,7 +18,7 @@ use std::io;
 use std::process::ExitCode;
 use std::sync::{Mutex, PoisonError};
 
-/// Trains boosted trees and networks on tables, and scores new rows with them.
+/// Trains boosted trees, networks and linear models on tables, and scores new rows with them.
 ///
 /// DATA is one or more CSV or Parquet files, folders or patterns, or - for standard input.
 #[derive(Parser)]
@@ -38,6 +38,8 @@ struct Cli {
 enum Command {
     /// Learn to predict one column from the others, and save the model
     Train(commands::Train),
+    /// Search for the best settings of one kind of model, and save them with their model
+    Tune(commands::Tune),
     /// Write a prediction for each row
     Predict(commands::Predict),
     /// Score a model on rows whose target is known
@@ -89,6 +91,7 @@ fn run(cli: Cli) -> pml::Result<()> {
     let console = Console::new(cli.quiet);
     match cli.command {
         Command::Train(command) => command.run(&console),
+        Command::Tune(command) => command.run(&console),
         Command::Predict(command) => command.run(),
         Command::Eval(command) => command.run(),
         Command::Explain(command) => command.run(),

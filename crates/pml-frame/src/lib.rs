@@ -72,8 +72,9 @@ pub mod internal {
     pub use crate::io::options::{with_chunk_bytes, with_optional_column};
     pub use crate::preprocess::has_target_means;
     pub use crate::preprocess::{
-        EqualRows, check_no_missing_keys, narrowed, transform_unrounded, with_deferred_rounding,
-        with_roles_of,
+        EqualRows, check_no_missing_keys, level_names, merge, narrowed, telling_words,
+        transform_unrounded, with_deferred_rounding, with_roles_of, with_text_transformer,
     };
     pub use crate::transform::by_name::{AnyTransformer, transformers_from_json};
+    pub use crate::transform::text_score::{L2, LinearFit, TextScore};
 }

@@ -115,7 +115,7 @@ impl GbdtTrainer {
 }
 
 macro_rules! forest_wrapper {
-    ($model:ident, $kind:literal, version: $version:literal, is_classifier: $is_classifier:literal) => {
+    ($model:ident, $kind:literal, is_classifier: $is_classifier:literal) => {
         impl $model {
             /// The trees, with their history, raw scores, importance and explanations.
             pub fn forest(&self) -> &Forest {
@@ -138,7 +138,7 @@ macro_rules! forest_wrapper {
 
         impl Stateful for $model {
             const KIND: &'static str = $kind;
-            const VERSION: u32 = $version;
+            const VERSION: u32 = 2;
 
             fn save_state(&self, writer: &mut StateWriter) -> Result<()> {
                 state::save(self.0.ensemble(), self.0.history(), writer)
@@ -150,5 +150,5 @@ macro_rules! forest_wrapper {
         }
     };
 }
-forest_wrapper!(GbdtRegressor, "gbdt.regressor", version: 1, is_classifier: false);
-forest_wrapper!(GbdtClassifier, "gbdt.classifier", version: 2, is_classifier: true);
+forest_wrapper!(GbdtRegressor, "gbdt.regressor", is_classifier: false);
+forest_wrapper!(GbdtClassifier, "gbdt.classifier", is_classifier: true);

@@ -1,6 +1,6 @@
 //! The fitted forest: an ensemble, its history, and the predictor that scores it.
 
-use crate::model::{Ensemble, History, Link, SavedTrees, state};
+use crate::model::{Ensemble, History, Link, SavedTrees, Trend, state};
 use crate::predict::{self, MappedTrees, Output, Predictor};
 use pml_model::{Error, ErrorKind, Result, Samples, StateReader};
 use pml_tensor::Tensor;
@@ -203,7 +203,7 @@ impl std::fmt::Debug for Forest {
 }
 
 /// One forest whose raw score is the weighted sum of those of `parts`. It keeps the first
-/// part's history.
+/// part's history, and the mean of their trends if those follow one feature.
 ///
 /// # Errors
 /// If there are no parts, or they differ in their features, task or link.
@@ -224,7 +224,38 @@ pub fn blend(parts: &[(f64, &Forest)]) -> Result<Forest> {
             trees.push(tree);
         }
     }
-    Ok(Forest::new(first.ensemble.with_parts(base, trees)?, first.history.clone()))
+    let mut trend = parts
+        .iter()
+        .find_map(|(_, part)| part.ensemble.trend())
+        .map(|trend| Trend { slope: 0.0, ..trend });
+    for &(weight, part) in parts {
+        let Some((sum, own)) = trend.as_mut().zip(part.ensemble.trend()) else { continue };
+        if own.feature != sum.feature {
+            return Err(Error::new(
+                ErrorKind::Shape,
+                "the forests' trends follow different features",
+            ));
+        }
+        sum.slope += weight * own.slope;
+        base[0] += weight * own.slope * (sum.origin - own.origin);
+    }
+    Ok(Forest::new(
+        first.ensemble.with_parts(base, trees)?.with_trend(trend)?,
+        first.history.clone(),
+    ))
+}
+
+/// A regressor that was trained from margins of `level` plus the `trend`, with both built in.
+///
+/// # Errors
+/// If `forest` is a classifier or lacks the trend's feature.
+pub fn with_trend(forest: &Forest, level: f64, trend: Trend) -> Result<Forest> {
+    let ensemble = forest.ensemble();
+    let base = ensemble.base().iter().map(|base| base + level).collect();
+    Ok(Forest::new(
+        ensemble.with_parts(base, ensemble.trees().into())?.with_trend(Some(trend))?,
+        forest.history.clone(),
+    ))
 }
 
 /// The same trees under another run's history, such as the run that chose their settings.

@@ -49,9 +49,10 @@ pub use train::{GbdtTrainer, Monotone, TreeLearner};
 #[doc(hidden)]
 pub mod internal {
     pub use crate::binning::BinnedDataset;
-    pub use crate::forest::{blend, with_history};
+    pub use crate::forest::{blend, with_history, with_trend};
     pub use crate::import::levels::{classes_are_text, levels_are_text};
     pub use crate::import::notes::import_notes;
+    pub use crate::model::Trend;
     pub use crate::objective::{check_squared_targets, inlier_range};
     pub use crate::settings::regression_loss;
     pub use crate::train::{BinnedTrainingData, fit_binned, mean_loss, with_shared_objective};

@@ -1,12 +1,15 @@
 //! Scoring files of any size, a batch at a time.
 
 use crate::Pipeline;
+use crate::models::are_approximate;
 use pml_frame::{Batches, Column, DataFrame, Dataset, ReadOptions, Tolerated};
 use pml_model::Result;
 use std::path::Path;
 
 /// Results are made for about this many cells at a time, however many classes and features.
 const RESULT_CELLS: usize = 1 << 21;
+const APPROXIMATE: &str =
+    "the model is a blend, so its contributions are approximate; they still add up to its score";
 
 /// Scores some rows, and adds what it tolerated to the list.
 type Score = fn(&Pipeline, &Dataset, &mut Vec<Tolerated>) -> Result<DataFrame>;
@@ -24,6 +27,8 @@ pub struct ScoredBatches {
     pending: Option<Dataset>,
     max_rows: usize,
     tolerated: Vec<Tolerated>,
+    /// What holds for all its results.
+    caveat: Option<&'static str>,
 }
 
 impl Pipeline {
@@ -43,13 +48,17 @@ impl Pipeline {
     ///
     /// # Errors
     /// If a path or an option is bad. Faults in the rows come from the iterator.
-    #[cfg(feature = "gbdt")]
     pub fn explain_batches(
         &self,
         paths: &[impl AsRef<Path>],
         options: &ReadOptions,
     ) -> Result<ScoredBatches> {
-        ScoredBatches::open(self, paths, options, explain, self.preprocessor().features().len() + 1)
+        let cells = self.preprocessor().features().len() + 1;
+        let batches = ScoredBatches::open(self, paths, options, explain, cells)?;
+        Ok(ScoredBatches {
+            caveat: are_approximate(self.estimator()).then_some(APPROXIMATE),
+            ..batches
+        })
     }
 }
 
@@ -63,7 +72,6 @@ fn predict(
     side_by_side(rows.kept(), &predictions.to_frame()?)
 }
 
-#[cfg(feature = "gbdt")]
 fn explain(
     pipeline: &Pipeline,
     rows: &Dataset,
@@ -103,13 +111,15 @@ impl ScoredBatches {
             pending: None,
             max_rows: (RESULT_CELLS / (outputs * cells_per_output)).max(1),
             tolerated: Vec::new(),
+            caveat: None,
         })
     }
 
     /// The warnings so far: those of reading, then those of cells unlike training's.
     pub fn warnings(&self) -> Vec<String> {
         let of_reading = self.batches.report().warnings().iter().map(ToString::to_string);
-        of_reading.chain(self.tolerated.iter().map(ToString::to_string)).collect()
+        let of_cells = self.tolerated.iter().map(ToString::to_string);
+        self.caveat.map(String::from).into_iter().chain(of_reading).chain(of_cells).collect()
     }
 }
 

@@ -46,3 +46,13 @@ impl crate::PipelineTrainer {
         self.with_settings(crate::PipelineSettings::new().with_model(crate::ModelKind::Mlp))
     }
 }
+
+#[cfg(feature = "linear")]
+impl crate::PipelineTrainer {
+    /// Applies the `settings` of a linear model over those given so far, and chooses the model `linear`.
+    #[must_use]
+    pub fn with_linear(mut self, settings: pml_classic::LinearSettings) -> Self {
+        self.families.linear.apply(&settings);
+        self.with_settings(crate::PipelineSettings::new().with_model(crate::ModelKind::Linear))
+    }
+}

@@ -1,5 +1,8 @@
 //! What a pipeline and its scores say about themselves, as JSON and in words.
 
+#[cfg(feature = "linear")]
+pub use crate::inspect::coefficients::Coefficients;
+use crate::models::are_approximate;
 use crate::text::{objective, some_of};
 use crate::{CrossValidation, Evaluation, Metric, OutputKind, Pipeline};
 use pml_frame::Role;
@@ -103,7 +106,7 @@ pub fn model_json(pipeline: &Pipeline) -> Value {
     let columns = pipeline.schema().iter().map(
         |field| json!({ "name": field.name(), "type": field.column_type(), "role": field.role() }),
     );
-    let object = json!({
+    let mut object = json!({
         "rows": summary.rows(),
         "features": pipeline.schema().iter().filter(|field| field.role() != Role::Ignored).count(),
         "encoded_features": pipeline.preprocessor().features().len(),
@@ -120,6 +123,13 @@ pub fn model_json(pipeline: &Pipeline) -> Value {
         "choices": summary.choices(),
         "warnings": summary.warnings(),
     });
+    if are_approximate(pipeline.estimator()) {
+        object["approximate_explanations"] = true.into();
+    }
+    #[cfg(feature = "linear")]
+    if let Some(coefficients) = Coefficients::of(pipeline) {
+        coefficients.add_to(&mut object);
+    }
     #[cfg(feature = "gbdt")]
     let object = with_trees(object, pipeline);
     object

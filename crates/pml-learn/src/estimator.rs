@@ -83,3 +83,22 @@ macro_rules! forest_estimator {
 }
 #[cfg(feature = "gbdt")]
 forest_estimator!(pml_gbdt::GbdtRegressor, pml_gbdt::GbdtClassifier);
+
+#[cfg(feature = "linear")]
+impl Estimator for pml_classic::LinearModel {
+    fn features(&self) -> usize {
+        self.features()
+    }
+
+    fn classes(&self) -> Option<usize> {
+        self.classes()
+    }
+
+    fn predict(&self, samples: &Samples) -> Result<Tensor> {
+        self.predict(samples)
+    }
+
+    fn predict_row(&self, row: &[f64], predictions: &mut [f64]) -> Result<()> {
+        self.predict_row(row, predictions)
+    }
+}

@@ -20,12 +20,19 @@
 //! ```
 //!
 //! The package is `pml-learn`, and its library is called `pml`. The features `frame`, `parquet`,
-//! `gbdt`, `nn` and `store` are on by default. A [`Pipeline`] needs `frame`, and saving `store`.
+//! `gbdt`, `linear`, `nn` and `store` are on by default. A [`Pipeline`] needs `frame`, and saving `store`.
 
 #![warn(clippy::missing_errors_doc)]
 
 mod estimator;
-#[cfg(all(doctest, feature = "frame", feature = "gbdt", feature = "nn", feature = "store"))]
+#[cfg(all(
+    doctest,
+    feature = "frame",
+    feature = "gbdt",
+    feature = "linear",
+    feature = "nn",
+    feature = "store"
+))]
 mod manual;
 
 // Each group imports only from the groups above it.
@@ -66,6 +73,8 @@ mod trainer;
 mod builders;
 #[cfg(feature = "frame")]
 mod cross_validation;
+#[cfg(feature = "frame")]
+mod tuner;
 
 #[cfg(feature = "frame")]
 mod text;
@@ -81,6 +90,10 @@ mod foreign;
 #[cfg(feature = "frame")]
 mod front_end;
 
+#[cfg(feature = "linear")]
+pub use pml_classic as classic;
+#[cfg(feature = "linear")]
+pub use pml_classic::LinearSettings;
 #[cfg(feature = "frame")]
 pub use pml_frame as frame;
 #[cfg(feature = "gbdt")]
@@ -107,9 +120,11 @@ pub use {
     families::ModelKind,
     pipeline::{Pipeline, Prediction, Predictions, Scorer},
     pml_frame::{Dataset, ReadOptions, Value},
+    selection::TuningTrial,
     settings::{ClassWeights, PipelineSettings, Preset, Task},
     summary::{Summary, Validation},
     trainer::PipelineTrainer,
+    tuner::{Tuned, Tuner},
 };
 #[cfg(all(feature = "frame", feature = "nn"))]
 pub use {families::MlpSettings, models::Mlp};

@@ -12,6 +12,7 @@ pages! {
     data: "docs/data.md",
     format: "docs/format.md",
     import: "docs/import.md",
+    linear: "docs/linear.md",
     migrating: "docs/migrating.md",
     networks: "docs/networks.md",
     rust: "docs/rust.md",

@@ -14,6 +14,7 @@
 
 mod axis;
 mod classes;
+mod coefficients;
 mod data;
 mod html;
 mod importance;
@@ -70,7 +71,8 @@ impl<'a> Report<'a> {
             OutputKind::Classes(_) => classes::cards(data),
             _ => regression::cards(data),
         };
-        let learnt = html! { (ranking.card()) (learning_curve::card(data)) };
+        let of_model = coefficients::table(data).unwrap_or_else(|| learning_curve::card(data));
+        let learnt = html! { (ranking.card()) (of_model) };
         let page = html! {
             (DOCTYPE)
             html lang="en" {

@@ -6,7 +6,7 @@ use crate::reading::{Reading, read};
 use crate::table::Table;
 use pml::frame::Field;
 use pml::gbdt::Importance;
-use pml::internal::describe::model_json;
+use pml::internal::describe::{Coefficients, model_json};
 use pml::internal::text::number;
 use pml::model::internal::UnknownKind;
 use pml::model::{Registry, Stateful};
@@ -107,7 +107,20 @@ fn model(folder: &Path) -> Result<(Value, String)> {
     };
 
     let columns = columns(&pipeline)?;
-    Ok((object, format!("{table}\n\n{columns}")))
+    let coefficients = Coefficients::of(&pipeline).map(|own| format!("\n\n{}", coefficients(&own)));
+    Ok((object, format!("{table}\n\n{columns}{}", coefficients.unwrap_or_default())))
+}
+
+fn coefficients(coefficients: &Coefficients<'_>) -> Table {
+    let mut table = Table::default();
+    let headings =
+        if coefficients.classes.is_empty() { &["coefficient"][..] } else { &coefficients.classes };
+    table.row(["feature"].iter().chain(headings).copied());
+    let rows = coefficients.rows.iter().map(|(name, values)| (name.as_str(), &values[..]));
+    for (name, values) in [("(intercept)", coefficients.intercepts)].into_iter().chain(rows) {
+        table.row([name.to_owned()].into_iter().chain(values.iter().map(|&value| number(value))));
+    }
+    table
 }
 
 /// The model's columns. Trees add each one's importance.

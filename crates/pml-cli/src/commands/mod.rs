@@ -8,6 +8,7 @@ mod report;
 mod rows;
 mod train;
 mod train_summary;
+mod tune;
 
 pub(crate) use eval::Eval;
 pub(crate) use import::Import;
@@ -15,3 +16,4 @@ pub(crate) use inspect::Inspect;
 pub(crate) use report::Report;
 pub(crate) use rows::{Explain, Predict};
 pub(crate) use train::Train;
+pub(crate) use tune::Tune;

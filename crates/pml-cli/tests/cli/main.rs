@@ -2,9 +2,11 @@
 
 mod bad_input;
 mod baseline;
+mod best;
 mod boosting;
 mod files;
 mod import;
+mod linear;
 mod main_job;
 #[cfg(unix)]
 mod manual;
@@ -18,3 +20,6 @@ mod row_numbers;
 mod scores;
 mod silent_faults;
 mod support;
+mod text;
+mod trends;
+mod tune;

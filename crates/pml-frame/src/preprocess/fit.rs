@@ -402,10 +402,8 @@ impl Fitter<'_> {
         if role == Role::Ignored && custom.is_none() {
             return Ok(ignored(note));
         }
-        let chosen = custom.map_or_else(
-            || transformers(self.options.recipe, role, &input),
-            |own| Ok(own.to_vec()),
-        )?;
+        let chosen = custom
+            .map_or_else(|| transformers(self.options, role, &input), |own| Ok(own.to_vec()))?;
         for transformer in chosen {
             let step = Step::from(transformer.fit(&mut input)?);
             source.training_outputs.push(take_training_outputs(&mut input, step.width)?);

@@ -2,10 +2,12 @@
 
 mod batch;
 mod conform;
+mod describe;
 mod downcast;
 mod equal_rows;
 mod fit;
 mod import;
+mod merge;
 mod options;
 mod profile;
 mod recipe;
@@ -16,11 +18,15 @@ mod survey;
 mod text_types;
 mod tolerated;
 
+pub use describe::{level_names, telling_words};
 pub use downcast::narrowed;
 pub use equal_rows::EqualRows;
 pub use fit::Fitted;
 pub use import::ImportedColumn;
-pub use options::{FitOptions, Recipe, with_deferred_rounding, with_roles_of};
+pub use merge::merge;
+pub use options::{
+    FitOptions, Recipe, with_deferred_rounding, with_roles_of, with_text_transformer,
+};
 pub use row::{RowScratch, check_no_missing_keys};
 pub use schema::{Feature, Field, Precision, Role};
 pub use tolerated::Tolerated;

@@ -18,6 +18,9 @@ pub enum Recipe {
     /// Every feature finite and within 3, with indicators for missing values. A category is a code
     /// for an embedding up to 1,000 levels, and above 32 a target mean and a count.
     Network,
+    /// Numbers in their own units, with the mean and an indicator for missing values. A category is
+    /// a code, whatever its levels. A date is its day, with its month, weekday and hour as codes.
+    Linear,
 }
 
 /// How [`Preprocessor::fit`](super::Preprocessor::fit) treats the columns.
@@ -28,6 +31,8 @@ pub struct FitOptions {
     pub(super) strict: bool,
     pub(super) time_zone: Option<String>,
     pub(super) defers_rounding: bool,
+    /// What takes the place of TF-IDF for free text.
+    pub(super) text: Option<Arc<dyn Transformer>>,
     /// The columns of text to read as numbers, with any other text as a missing value.
     pub(super) numbers_in_text: BTreeSet<String>,
     pub(super) roles: BTreeMap<String, Role>,
@@ -90,6 +95,14 @@ impl FitOptions {
 /// Only for a model that rounds them itself.
 pub fn with_deferred_rounding(options: FitOptions) -> FitOptions {
     FitOptions { defers_rounding: true, ..options }
+}
+
+/// `options` with `transformer` for every column of free text that has none of its own.
+pub fn with_text_transformer(
+    options: FitOptions,
+    transformer: impl Transformer + 'static,
+) -> FitOptions {
+    FitOptions { text: Some(Arc::new(transformer)), ..options }
 }
 
 /// `options` with the roles that `other` chose, so that a fit on some of its rows chooses alike.

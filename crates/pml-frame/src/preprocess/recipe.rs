@@ -1,11 +1,11 @@
 //! Choosing a column's role, and the transformers for it.
 
-use super::{Recipe, Role};
+use super::{FitOptions, Recipe, Role};
 use crate::names::names_an_id;
 use crate::parse::convert::whole;
 use crate::transform::{
-    Chain, CountEncoder, DateParts, FitInput, Imputer, OrdinalEncoder, RobustScaler, TargetEncoder,
-    TfIdf, Transformer, Unchanged, is_unspaced,
+    Chain, CountEncoder, DateCycles, DateParts, FitInput, Imputer, OrdinalEncoder, RobustScaler,
+    TargetEncoder, TfIdf, Transformer, Unchanged, is_unspaced,
 };
 use crate::{Column, ColumnType, Result};
 use std::sync::Arc;
@@ -76,11 +76,12 @@ pub(super) fn choose_role(input: &FitInput<'_>) -> Result<(Role, Option<&'static
 }
 
 pub(super) fn transformers(
-    recipe: Recipe,
+    options: &FitOptions,
     role: Role,
     input: &FitInput<'_>,
 ) -> Result<Vec<Arc<dyn Transformer>>> {
-    let network = recipe == Recipe::Network;
+    let network = options.recipe == Recipe::Network;
+    let linear = options.recipe == Recipe::Linear;
     let scaled = |indicator| {
         Chain::new(
             RobustScaler::new().with_smooth_clipping(true),
@@ -97,10 +98,17 @@ pub(super) fn transformers(
     }
     Ok(match role {
         Role::Ignored => Vec::new(),
+        Role::Number if linear => vec![Arc::new(Imputer::mean().with_indicator(true))],
+        Role::Date if linear => vec![Arc::new(DateCycles::default())],
+        Role::Category if linear => vec![Arc::new(OrdinalEncoder::new().with_reserved_codes(true))],
         Role::Number if network => vec![Arc::new(scaled(true))],
         Role::Number => vec![Arc::new(Unchanged)],
         Role::Date => vec![derived(DateParts::new(), network.then(|| scaled(true)))],
-        Role::Text => vec![Arc::new(TfIdf::new().with_max_words(128).with_min_rows(2))],
+        Role::Text => match options.text.clone() {
+            Some(text) if network => vec![Arc::new(Chain::after(text, scaled(false)))],
+            Some(text) => vec![text],
+            None => vec![Arc::new(TfIdf::new().with_max_words(128).with_min_rows(2))],
+        },
         Role::Category => {
             let (most_coded, most_plain) = if network { (1000, 32) } else { (32, 8) };
             let levels = input.categories()?.len();

@@ -28,6 +28,10 @@ impl Chain {
     pub fn new(first: impl Transformer + 'static, second: impl Transformer + 'static) -> Self {
         Self { first: Arc::new(first), second: Arc::new(second) }
     }
+
+    pub(crate) fn after(first: Arc<dyn Transformer>, second: Self) -> Self {
+        Self { first, second: Arc::new(second) }
+    }
 }
 
 /// What `fitted` makes of the training rows, a list for each output, and whether those are other
@@ -170,6 +174,10 @@ impl FittedTransformer for FittedChain {
             return second.transform_numbers(&between, out, outcomes);
         }
         transform_each(self, numbers, out, outcomes);
+    }
+
+    fn telling_words(&self, text: &str, class: usize) -> Option<String> {
+        self.first.telling_words(text, class)
     }
 }
 

@@ -27,12 +27,7 @@ impl DateParts {
 
 impl Transformer for DateParts {
     fn fit(&self, input: &mut FitInput<'_>) -> Result<Box<dyn FittedTransformer>> {
-        let column = input.column();
-        if column.column_type() == ColumnType::Boolean {
-            return Err(Error::new(ErrorKind::Data, "booleans have no date parts"));
-        }
-        let hour = input.numbers()?.iter().any(|seconds| (seconds % DAY_SECONDS).abs() > 0.0);
-        Ok(Box::new(Self { hour }))
+        Ok(Box::new(Self { hour: has_times_of_day(input)? }))
     }
 }
 
@@ -66,4 +61,55 @@ impl FittedTransformer for DateParts {
         }
         Outcome::Known
     }
+}
+
+/// For linear models: `NAME`, the days since 1970, and `NAME:month`, `:weekday` and perhaps `:hour` as
+/// categories, since their effects are no straight lines.
+#[derive(Clone, Debug, Default, Stateful)]
+#[stateful(kind = "frame.date_cycles")]
+pub(crate) struct DateCycles {
+    hour: bool,
+}
+
+impl Transformer for DateCycles {
+    fn fit(&self, input: &mut FitInput<'_>) -> Result<Box<dyn FittedTransformer>> {
+        Ok(Box::new(Self { hour: has_times_of_day(input)? }))
+    }
+}
+
+impl FittedTransformer for DateCycles {
+    fn reads(&self) -> Reads {
+        Reads::Numbers
+    }
+
+    fn outputs(&self, column: &str) -> Vec<Output> {
+        let cycles = &[("month", 12), ("weekday", 7), ("hour", 24)][..2 + usize::from(self.hour)];
+        let cycles =
+            cycles.iter().map(|&(part, count)| Output::category(format!("{column}:{part}"), count));
+        [Output::number(column)].into_iter().chain(cycles).collect()
+    }
+
+    fn transform(&self, cell: Value<'_>, out: &mut [f64]) -> Outcome {
+        let mut parts = [0.0; 1 + PARTS.len()];
+        DateParts { hour: true }.transform(cell, &mut parts);
+        let [days, _, month, _, weekday, _, hour] = parts;
+        // A moment just before midnight may round up to hour 24.
+        out.copy_from_slice(&[days, month - 1.0, weekday, hour.floor() % 24.0][..out.len()]);
+        Outcome::Known
+    }
+
+    fn level_suffix(&self, output: usize, code: usize) -> Option<String> {
+        Some(match output {
+            1 => format!("={}", code + 1),
+            2 => format!("={}", ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"].get(code)?),
+            _ => format!("={code}"),
+        })
+    }
+}
+
+fn has_times_of_day(input: &FitInput<'_>) -> Result<bool> {
+    if input.column().column_type() == ColumnType::Boolean {
+        return Err(Error::new(ErrorKind::Data, "booleans have no date parts"));
+    }
+    Ok(input.numbers()?.iter().any(|seconds| (seconds % DAY_SECONDS).abs() > 0.0))
 }

@@ -80,6 +80,14 @@ impl FittedTransformer for Ordinal {
             if code < self.levels.len() || self.reserved_codes { code as f64 } else { f64::NAN };
         outcome(found)
     }
+
+    fn level_suffix(&self, _: usize, code: usize) -> Option<String> {
+        match code.checked_sub(self.levels.len()) {
+            None => Some(format!("={}", self.levels.get(code))),
+            Some(0) => Some(":missing".into()),
+            Some(_) => None,
+        }
+    }
 }
 
 impl Stateful for Ordinal {

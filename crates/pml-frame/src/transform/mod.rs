@@ -11,14 +11,17 @@ mod empty_level;
 mod encode;
 mod impute;
 mod input;
+mod ngrams;
 mod quantile;
 mod scale;
 mod statistics;
 mod target;
+pub(crate) mod text_score;
 mod tfidf;
 
 pub use crate::column::Categories;
 pub use chain::Chain;
+pub(crate) use dates::DateCycles;
 pub use dates::DateParts;
 pub(crate) use empty_level::EmptyLevel;
 pub(crate) use encode::Ordinal;
@@ -65,6 +68,18 @@ pub trait FittedTransformer: DynStateful + Debug + Send + Sync {
     /// each, and each of `outcomes` is raised to its cell's. Override it only to be quicker.
     fn transform_numbers(&self, numbers: &[f64], out: &mut [f64], outcomes: &mut [Outcome]) {
         transform_each(self, numbers, out, outcomes);
+    }
+
+    /// What follows a categorical output's name in that of one level, such as `=Oslo`.
+    #[doc(hidden)]
+    fn level_suffix(&self, _output: usize, code: usize) -> Option<String> {
+        Some(format!("={code}"))
+    }
+
+    /// If it scores free text: the words of `text` that tell the most about the target's `class`.
+    #[doc(hidden)]
+    fn telling_words(&self, _text: &str, _class: usize) -> Option<String> {
+        None
     }
 }
 
@@ -130,6 +145,7 @@ pub(crate) fn registry() -> Registry {
     }
     let kinds = [
         add::<chain::FittedChain>,
+        add::<dates::DateCycles>,
         add::<dates::DateParts>,
         add::<empty_level::EmptyLevel>,
         add::<encode::Counts>,
@@ -140,6 +156,7 @@ pub(crate) fn registry() -> Registry {
         add::<scale::Scale>,
         add::<scale::Unchanged>,
         add::<target::Means>,
+        add::<text_score::FittedTextScore>,
         add::<tfidf::Words>,
     ];
     kinds.into_iter().fold(Registry::new(), |registry, add| add(registry))

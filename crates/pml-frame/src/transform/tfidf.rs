@@ -53,7 +53,7 @@ pub(crate) fn is_unspaced(c: char) -> bool {
 }
 
 /// Calls `visit` with each word of `text`, without allocating.
-fn for_each_word(text: &str, mut visit: impl FnMut(&str)) {
+pub(super) fn for_each_word(text: &str, mut visit: impl FnMut(&str)) {
     let mut word = [0; MAX_WORD_BYTES];
     let mut bytes = 0;
     let mut letters = 0;

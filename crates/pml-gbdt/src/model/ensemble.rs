@@ -2,6 +2,7 @@
 
 use super::link::Link;
 use super::tree::{Rule, Split, Tree};
+use super::trend::Trend;
 use pml_model::{Error, ErrorKind, OutputKind, Result};
 use std::collections::BTreeSet;
 
@@ -16,6 +17,7 @@ pub(crate) struct Ensemble {
     link: Link,
     base: Vec<f64>,
     trees: Vec<Tree>,
+    trend: Option<Trend>,
 }
 
 impl Ensemble {
@@ -47,7 +49,7 @@ impl Ensemble {
         }
         let output_kind =
             if is_classifier { OutputKind::Classes(outputs.max(2)) } else { OutputKind::Number };
-        let ensemble = Self { features, output_kind, link, base, trees };
+        let ensemble = Self { features, output_kind, link, base, trees, trend: None };
         for (index, tree) in ensemble.trees.iter().enumerate() {
             ensemble.check_tree(index, tree)?;
         }
@@ -63,12 +65,28 @@ impl Ensemble {
     /// This ensemble with `more` trees after its own.
     pub(crate) fn extended(mut self, more: Vec<Tree>) -> Result<Self> {
         self.trees.extend(more);
-        Self::new(self.features, self.is_classifier(), self.link, self.base, self.trees)
+        Self::new(self.features, self.is_classifier(), self.link, self.base, self.trees)?
+            .with_trend(self.trend)
     }
 
-    /// An ensemble of the same features, task and link.
+    pub(crate) fn with_trend(self, trend: Option<Trend>) -> Result<Self> {
+        let fits = |trend: Trend| {
+            trend.feature < self.features && trend.origin.is_finite() && trend.slope.is_finite()
+        };
+        if trend.is_some_and(|trend| self.is_classifier() || !fits(trend)) {
+            return Err(Error::new(ErrorKind::Model, "its trend is damaged"));
+        }
+        Ok(Self { trend, ..self })
+    }
+
+    pub(crate) fn trend(&self) -> Option<Trend> {
+        self.trend
+    }
+
+    /// An ensemble of the same features, task, link and trend.
     pub(crate) fn with_parts(&self, base: Vec<f64>, trees: Vec<Tree>) -> Result<Self> {
-        Self::new(self.features, self.is_classifier(), self.link, base, trees)
+        Self::new(self.features, self.is_classifier(), self.link, base, trees)?
+            .with_trend(self.trend)
     }
 
     pub(crate) fn features(&self) -> usize {

@@ -6,6 +6,7 @@ mod link;
 pub(crate) mod saved_trees;
 pub(crate) mod state;
 mod tree;
+mod trend;
 
 pub(crate) use ensemble::Ensemble;
 pub use history::{History, HistoryPoint};
@@ -13,3 +14,4 @@ pub use link::Link;
 pub(crate) use link::binary_probabilities;
 pub(crate) use saved_trees::SavedTrees;
 pub(crate) use tree::{Rule, Split, Tree};
+pub use trend::Trend;

@@ -6,12 +6,17 @@ use super::saved_trees::{
     ALL_OUTPUTS, CATEGORICAL, HAS_MISSING_VALUE, MISSING_GOES_LEFT, ZERO_IS_MISSING,
 };
 use super::tree::{Rule, Split, Tree};
+use super::trend::Trend;
 use pml_model::internal::set_version;
 use pml_model::{Result, StateReader, StateWriter};
 
 pub(crate) fn save(ensemble: &Ensemble, history: &History, state: &mut StateWriter) -> Result<()> {
-    // Only vector leaves need version 2, so that older readers can load all other models.
-    if !ensemble.trees().iter().any(Tree::has_vector_leaves) {
+    // Only these need version 2, so that older readers can load all other models.
+    if let Some(trend) = ensemble.trend() {
+        state.setting("trend_feature", &trend.feature)?;
+        state.setting("trend_is_f32", &trend.is_f32)?;
+        state.values("trend", &[trend.origin, trend.slope])?;
+    } else if !ensemble.trees().iter().any(Tree::has_vector_leaves) {
         set_version(state, 1);
     }
     state.setting("features", &ensemble.features())?;
@@ -79,6 +84,20 @@ pub(crate) fn load_without_trees(state: &StateReader<'_>, is_classifier: bool) -
     let features = state.setting("features")?;
     let link = state.setting("link")?;
     let base = state.values("base")?;
+    let trend = state.contains("trend").then(|| load_trend(state)).transpose()?;
     Ensemble::new(features, is_classifier, link, base, Vec::new())
+        .and_then(|ensemble| ensemble.with_trend(trend))
         .map_err(|error| state.invalid(error))
+}
+
+fn load_trend(state: &StateReader<'_>) -> Result<Trend> {
+    let [origin, slope] = state.values("trend")?[..] else {
+        return Err(state.invalid("its trend is damaged"));
+    };
+    Ok(Trend {
+        feature: state.setting("trend_feature")?,
+        origin,
+        slope,
+        is_f32: state.setting("trend_is_f32")?,
+    })
 }

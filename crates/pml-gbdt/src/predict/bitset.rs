@@ -66,12 +66,15 @@ pub(super) struct BitsetTree {
     pub(super) splits: Range<usize>,
 }
 
+/// A feature with the side of its missing values, and the bits of a threshold.
+type Comparison = (u32, u64);
+
 /// Numbers the distinct tests of some splits, in the order in which they are first met.
 #[derive(Default)]
 struct Tests<'a> {
     /// A map of small keys for the plain comparisons, which nearly all tests are.
-    plain: HashMap<(u32, u64), u32>,
-    others: HashMap<((u32, u64), ColumnKey, &'a [u32]), u32>,
+    plain: HashMap<Comparison, u32>,
+    others: HashMap<(Comparison, ColumnKey, &'a [u32]), u32>,
     /// A split of each.
     examples: Vec<&'a Split>,
 }

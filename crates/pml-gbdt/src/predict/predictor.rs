@@ -60,6 +60,9 @@ impl Predictor {
             Some(mapped) => mapped.add(row, scores),
             None => self.rows.get_or_init(|| RowPredictor::new(trees)).add(trees, row, scores),
         }
+        if let Some(trend) = ensemble.trend() {
+            scores[0] += trend.at(row[trend.feature]);
+        }
     }
 
     /// The `output` of each of `samples`, from row-major `margins` if there are any.
@@ -87,6 +90,13 @@ impl Predictor {
                 bitsets.fill_sets(level(), samples, first, block.len() / width, &mut scratch);
                 bitsets.score(level(), ensemble, &mut scratch, block, width);
                 pool.give(scratch);
+                if let Some(trend) = ensemble.trend() {
+                    let values = column_view(samples, trend.feature);
+                    block
+                        .iter_mut()
+                        .zip(first..)
+                        .for_each(|(score, row)| *score += trend.at(values.get(row)));
+                }
             } else {
                 self.walk_rows(ensemble, samples, first, block, width);
             }

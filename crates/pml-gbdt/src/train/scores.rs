@@ -33,7 +33,7 @@ impl Scores {
     /// What `forest` gives the rows of `data`, on top of their margins.
     pub(super) fn of_forest(forest: &Forest, data: &TrainingData) -> Result<Self> {
         let labels = Labels::of(data);
-        if forest.trees() == 0 {
+        if forest.trees() == 0 && forest.ensemble().trend().is_none() {
             return Self::constant(forest.ensemble().base(), labels);
         }
         let raw = forest.raw_scores(data.samples())?;

@@ -11,7 +11,7 @@ use std::ops::RangeInclusive;
 ///
 /// A family says what features it wants, lists its candidates, fits one, and combines them. Which
 /// rows each candidate learns from and is scored on is not its concern.
-pub(crate) trait ModelFamily: Sized + Sync {
+pub(crate) trait ModelFamily: Sized + Sync + 'static {
     /// What the user can give.
     type Settings: FamilySettings + Clone + Default;
     /// One model to fit.
@@ -48,6 +48,11 @@ pub(crate) trait ModelFamily: Sized + Sync {
     }
 
     fn portfolio(&self) -> Portfolio<Self::Candidate>;
+
+    /// The preset `best` tries these in turn, from `index` 0, until there is none or the time is up.
+    fn search_candidate(&self, index: usize) -> Option<Self::Candidate> {
+        self.portfolio().candidates.into_iter().nth(index)
+    }
 
     fn dataset(&self, data: FitData<'_>) -> Result<Self::Dataset>;
 
@@ -117,6 +122,11 @@ pub(crate) struct FamilyInfo {
     pub(crate) needs_two_classes: bool,
     /// Whether its candidates are so alike that any one's score can stand for all in the progress.
     pub(crate) has_alike_scores: bool,
+    /// Its part in the preset `best`: the share of a time budget, and without one the candidates.
+    pub(crate) search_share: f64,
+    pub(crate) search_candidates: usize,
+    /// What tuning searches unless it is told otherwise, as JSON.
+    pub(crate) tuning_space: &'static str,
 }
 
 /// The settings of a family, by name.
@@ -142,8 +152,14 @@ pub(crate) trait FamilySettings {
 pub(crate) struct FitRequest<'a> {
     /// The features of the whole training table.
     pub(crate) training: &'a TrainingData,
-    /// Whether the preset is `auto`.
+    pub(crate) preprocessor: &'a Preprocessor,
+    /// The column by which the latest rows are held out.
+    pub(crate) time_column: Option<&'a str>,
+    /// Whether the preset is `auto` or `best`.
     pub(crate) is_auto: bool,
+    /// Whether it is `best`, which keeps the time itself.
+    pub(crate) is_best: bool,
+    pub(crate) time_budget: Option<f64>,
     /// Whether candidates will get validation rows.
     pub(crate) is_validated: bool,
     /// Whether the chosen ones may be trained again on all rows.
@@ -177,6 +193,8 @@ pub(crate) struct FitContext {
     pub(crate) monitor: Monitor,
     /// Whether enough fits run side by side to keep every thread busy.
     pub(crate) threads_are_busy: bool,
+    /// The seconds after which it should stop and keep what it has.
+    pub(crate) time_limit: Option<f64>,
 }
 
 /// What a batch of fits is for.

@@ -4,16 +4,20 @@
 //! `toy` is the smallest example.
 
 // Each family uses only a part of what the trait offers.
-#![cfg_attr(not(all(feature = "gbdt", feature = "nn")), allow(dead_code))]
+#![cfg_attr(not(all(feature = "gbdt", feature = "linear", feature = "nn")), allow(dead_code))]
 
+mod checks;
 mod family;
 #[macro_use]
 mod list;
 
 #[cfg(feature = "gbdt")]
 mod gbdt;
+#[cfg(feature = "linear")]
+mod linear;
 #[cfg(feature = "nn")]
 mod mlp;
+mod sampling;
 #[cfg(test)]
 mod toy;
 
@@ -22,15 +26,19 @@ families! {
     Gbdt(gbdt, gbdt::Boosting, feature = "gbdt"),
     /// Feed-forward neural networks.
     Mlp(mlp, mlp::Networks, feature = "nn"),
+    /// Linear and generalised linear models.
+    Linear(linear, linear::Linear, feature = "linear"),
     /// A straight line through the first feature.
     #[cfg(test)]
     Toy(toy, toy::Toy),
 }
 
 pub(crate) use family::{
-    BlendLoss, FitContext, FitData, FitRequest, Member, ModelFamily, Outcome, OutlierProbe, Phase,
-    Portfolio,
+    BlendLoss, FamilySettings, FitContext, FitData, FitRequest, Member, ModelFamily, Outcome,
+    OutlierProbe, Phase, Portfolio,
 };
+#[cfg(feature = "linear")]
+pub(crate) use linear::with_text_scores;
 pub(crate) use list::{FamilyVisitor, lacks_feature, missing_feature_for, registry};
 #[cfg(feature = "nn")]
 pub use mlp::{MlpSettings, NetworkCheckpoint};

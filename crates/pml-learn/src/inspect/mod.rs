@@ -1,5 +1,6 @@
 //! What a fitted pipeline relies on.
 
+#[cfg(feature = "linear")]
+pub(crate) mod coefficients;
 mod importance;
-#[cfg(feature = "gbdt")]
 mod shap;

@@ -1,26 +1,35 @@
-//! Each column's contribution to each prediction, by TreeSHAP.
+//! Each column's contribution to each prediction.
 
 use crate::Pipeline;
-use crate::models::require_forest;
+use crate::models::attributions;
+use pml_frame::internal::telling_words;
 use pml_frame::{Column, DataFrame, Dataset};
 use pml_model::Result;
 
 impl Pipeline {
-    /// Exact SHAP values: `base`, then each used column's contribution. A row adds up to the raw
+    /// SHAP values: `base`, then each used column's contribution. A row adds up to the raw
     /// score, which for two classes is the log odds of the [`positive`](Self::positive) one.
     ///
     /// With more classes, each row of `data` gets a row for each class, named in a first column
     /// `class`. A row's margin is part of its `base`. Where a column of the table is itself called
     /// `base` or `class`, the added one gets underscores in front.
     ///
+    /// Each column of free text adds a last column `NAME:words`, with the words that moved its score
+    /// the most. The values are exact, except for the blend of the preset `best`.
+    ///
     /// # Errors
-    /// As [`predict`](Self::predict), or if the model is not boosted trees.
+    /// As [`predict`](Self::predict), or if the model is a network or your own.
     pub fn explain(&self, data: &Dataset) -> Result<DataFrame> {
-        let forest = require_forest(self.estimator(), "explain")?;
-        let values = forest.explain(self.preprocessor.transform(data)?.samples())?;
+        let transformed = self.preprocessor.transform(data)?;
+        let values = attributions(self.estimator(), transformed.samples());
+        let values = values
+            .map_err(|error| if error.row().is_some() { data.locate(error) } else { error })?;
         let features = self.preprocessor.features().len();
-        let outputs = forest.outputs();
-        let rows = || values.as_slice::<f64>().unwrap_or_default().chunks_exact(features + 1);
+        let outputs = values
+            .len()
+            .checked_div(data.rows() * (features + 1))
+            .unwrap_or(self.output_kind().raw_scores());
+        let rows = || values.chunks_exact(features + 1);
 
         let mut columns = Vec::new();
         if let Some(classes) = self.classes().filter(|_| outputs > 1) {
@@ -38,6 +47,12 @@ impl Pipeline {
             let contributions: Vec<f64> = rows().map(|row| row[first..end].iter().sum()).collect();
             columns.push(Column::floats(field.name(), contributions));
             first = end;
+        }
+        for (name, words) in telling_words(&self.preprocessor, data, outputs)? {
+            columns.push(Column::texts(
+                &self.unused_name(&format!("{name}:words")),
+                words.iter().map(Some),
+            ));
         }
         DataFrame::new(columns)
     }

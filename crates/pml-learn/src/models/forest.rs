@@ -1,11 +1,8 @@
 //! Boosted trees as a pipeline's estimator.
 
 use crate::Estimator;
-use pml_gbdt::internal::regression_loss;
 use pml_gbdt::{Forest, GbdtClassifier, GbdtRegressor};
-use pml_model::metrics::RegressionLoss;
-use pml_model::{Error, ErrorKind, Result, Samples};
-use pml_tensor::Tensor;
+use pml_model::{Error, ErrorKind, Result};
 use std::any::Any;
 
 /// The classifier or regressor around `forest`.
@@ -34,18 +31,4 @@ pub(crate) fn require_forest<'a>(
         let message = format!("{purpose} needs boosted trees, and this model is a {kind:?}");
         Error::new(ErrorKind::Setting, message)
     })
-}
-
-/// The built-in objective of a boosted regressor.
-pub(crate) fn objective_of(estimator: &dyn Estimator) -> Option<RegressionLoss> {
-    let regressor: &GbdtRegressor = (estimator as &dyn Any).downcast_ref()?;
-    regression_loss(regressor.forest().history().settings())
-}
-
-pub(crate) fn predict_from_margins(
-    estimator: &dyn Estimator,
-    samples: &Samples,
-    margins: &[f64],
-) -> Result<Tensor> {
-    require_forest(estimator, "margin")?.predict_from_margins(samples, margins)
 }

@@ -1,22 +1,26 @@
 //! The built-in estimators, and what only some estimators can do.
 
+mod attributions;
+mod blend;
 mod foreign;
 #[cfg(feature = "gbdt")]
 mod forest;
 #[cfg(feature = "nn")]
 mod mlp;
+mod single;
 
+pub(crate) use attributions::{are_approximate, attributions};
+pub(crate) use blend::{Blend, BlendMember};
 pub(crate) use foreign::ForeignEstimator;
 #[cfg(feature = "gbdt")]
-pub(crate) use forest::{
-    forest_estimator, forest_of, objective_of, predict_from_margins, require_forest,
-};
+pub(crate) use forest::{forest_estimator, forest_of, require_forest};
 #[cfg(feature = "nn")]
 pub use mlp::Mlp;
-#[cfg(not(feature = "gbdt"))]
-pub(crate) use without_forests::{objective_of, predict_from_margins};
+#[cfg(feature = "linear")]
+pub(crate) use single::linear_of;
 
 use crate::Estimator;
+use pml_model::metrics::RegressionLoss;
 use pml_model::{Result, Samples};
 use pml_tensor::Tensor;
 
@@ -27,27 +31,23 @@ pub(crate) fn predict(
     margins: Option<&[f64]>,
 ) -> Result<Tensor> {
     match margins {
-        Some(margins) => predict_from_margins(estimator, samples, margins),
+        #[cfg(feature = "gbdt")]
+        Some(margins) => {
+            require_forest(estimator, "margin")?.predict_from_margins(samples, margins)
+        }
+        #[cfg(not(feature = "gbdt"))]
+        Some(_) => Err(crate::Error::new(crate::ErrorKind::Model, "margins need the feature gbdt")),
         None => estimator.predict(samples),
     }
 }
 
-#[cfg(not(feature = "gbdt"))]
-mod without_forests {
-    use crate::Estimator;
-    use pml_model::metrics::RegressionLoss;
-    use pml_model::{Error, ErrorKind, Result, Samples};
-    use pml_tensor::Tensor;
-
-    pub(crate) fn objective_of(_: &dyn Estimator) -> Option<RegressionLoss> {
-        None
-    }
-
-    pub(crate) fn predict_from_margins(
-        _: &dyn Estimator,
-        _: &Samples,
-        _: &[f64],
-    ) -> Result<Tensor> {
-        Err(Error::new(ErrorKind::Model, "margins need the feature gbdt"))
+/// The built-in objective that a regressor is scored by.
+pub(crate) fn objective_of(estimator: &dyn Estimator) -> Option<RegressionLoss> {
+    match Blend::of(estimator) {
+        Some(blend) if blend.has_given_objective => {
+            single::objective_of(&*blend.members[0].estimator)
+        }
+        Some(_) => None,
+        None => single::objective_of(estimator),
     }
 }

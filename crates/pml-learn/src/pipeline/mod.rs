@@ -188,6 +188,12 @@ impl Pipeline {
         (&*self.estimator as &dyn std::any::Any).downcast_ref()
     }
 
+    /// The coefficients, if the model is `linear`. They follow the [features](Preprocessor::features).
+    #[cfg(feature = "linear")]
+    pub fn linear(&self) -> Option<&pml_classic::LinearModel> {
+        models::linear_of(&*self.estimator)
+    }
+
     /// The name of the column that it learnt to predict. An imported model has none.
     pub fn target(&self) -> Option<&str> {
         self.labels.target.as_deref()
@@ -208,7 +214,7 @@ impl Pipeline {
         self.labels.threshold
     }
 
-    /// The built-in objective of a regressor's trees, by which it is scored. Regressors without one
+    /// The built-in objective of a regressor, by which it is scored. Regressors without one
     /// are scored by squared error.
     pub fn objective(&self) -> Option<RegressionLoss> {
         self.labels.objective

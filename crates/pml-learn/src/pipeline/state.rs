@@ -2,7 +2,7 @@
 
 use super::{Margins, Pipeline};
 use crate::labels::Labels;
-use crate::models::ForeignEstimator;
+use crate::models::{Blend, ForeignEstimator};
 use crate::{Estimator, families, summary};
 use pml_model::internal::{UnknownKind, load_foreign, save_foreign, set_version};
 use pml_model::{Error, Registry, Result, StateReader, StateWriter, Stateful};
@@ -18,6 +18,7 @@ impl Stateful for Pipeline {
     fn registry() -> Registry {
         pml_frame::Preprocessor::registry()
             .merged(&families::registry())
+            .with::<dyn Estimator, Blend>(|blend| Box::new(blend))
             .with::<dyn Estimator, ForeignEstimator>(|estimator| Box::new(estimator))
     }
 

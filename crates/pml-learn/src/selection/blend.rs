@@ -11,9 +11,7 @@ const ENSEMBLE_SIZE: usize = 10;
 const MIN_PARALLEL_ROWS: usize = 501;
 
 /// Each candidate's weight, given its model for each of the `folds`. Without a `loss` they are equal.
-///
-/// Places in the ensemble are handed out one at a time, each to the candidate that lowers the loss
-/// of the mean so far the most. A candidate that has no place yet must also pay for its size.
+/// A candidate that has no place in the ensemble yet must also pay for its size.
 pub(super) fn ensemble_weights<Model: Sync>(
     loss: Option<&dyn BlendLoss<Model>>,
     trials: &[&[Model]],
@@ -30,26 +28,38 @@ pub(super) fn ensemble_weights<Model: Sync>(
     }
 
     let is_parallel = folds[0].rows() >= MIN_PARALLEL_ROWS;
+    let counts = greedy_counts(candidates, ENSEMBLE_SIZE, is_parallel, |counts| {
+        let members = trials.iter().zip(counts).filter(|&(_, &count)| count > 0);
+        let members: Vec<&[Model]> = members.map(|(&models, _)| models).collect();
+        let Some(penalty) = loss.size_penalty(&members) else { return Ok(None) };
+        let losses = scored_folds.iter().map(|fold| loss.mean_loss(fold.data, &fold.mean(counts)));
+        let total = losses.sum::<Result<f64>>()?;
+        Ok(Some(total + penalty * total.abs()))
+    })?;
+    Ok(counts.into_iter().map(|count| count as f64 / ENSEMBLE_SIZE as f64).collect())
+}
+
+/// Hands out `places` one at a time, each to the candidate that lowers the loss the most. `loss_of`
+/// takes each candidate's places, and gives `None` to rule them out.
+pub(super) fn greedy_counts(
+    candidates: usize,
+    places: usize,
+    is_parallel: bool,
+    loss_of: impl Fn(&[usize]) -> Result<Option<f64>> + Sync,
+) -> Result<Vec<usize>> {
     let mut counts = vec![0; candidates];
-    for _ in 0..ENSEMBLE_SIZE {
-        let losses =
-            parallel::map(is_parallel, 0..candidates, |candidate| -> Result<Option<f64>> {
-                let mut tried = counts.clone();
-                tried[candidate] += 1;
-                let members = trials.iter().zip(&tried).filter(|&(_, &count)| count > 0);
-                let members: Vec<&[Model]> = members.map(|(&models, _)| models).collect();
-                let Some(penalty) = loss.size_penalty(&members) else { return Ok(None) };
-                let losses =
-                    scored_folds.iter().map(|fold| loss.mean_loss(fold.data, &fold.mean(&tried)));
-                let total = losses.sum::<Result<f64>>()?;
-                Ok(Some(total + penalty * total.abs()))
-            });
+    for _ in 0..places {
+        let losses = parallel::map(is_parallel, 0..candidates, |candidate| {
+            let mut tried = counts.clone();
+            tried[candidate] += 1;
+            loss_of(&tried)
+        });
         let losses: Vec<Option<f64>> = losses.into_iter().collect::<Result<_>>()?;
         let allowed = losses.into_iter().enumerate().filter_map(|(at, loss)| Some((at, loss?)));
         let best = allowed.min_by(|(_, a), (_, b)| a.total_cmp(b));
         counts[best.map_or(0, |(candidate, _)| candidate)] += 1;
     }
-    Ok(counts.into_iter().map(|count| count as f64 / ENSEMBLE_SIZE as f64).collect())
+    Ok(counts)
 }
 
 /// Validation rows with each candidate's raw scores for them.

@@ -26,7 +26,10 @@ impl<'a> Featurizer<'a> {
             Some(outliers) if is_auto => outliers.are_harmful(spec, table)?,
             _ => false,
         };
-        Ok(Self { spec, options: F::feature_options(spec.options.clone()), outliers, winsorizes })
+        let options = F::feature_options(spec.options.clone());
+        #[cfg(feature = "linear")]
+        let options = crate::families::with_text_scores(options);
+        Ok(Self { spec, options, outliers, winsorizes })
     }
 
     pub(super) fn prepare(

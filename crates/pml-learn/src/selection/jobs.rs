@@ -53,7 +53,7 @@ impl<'a, F: ModelFamily> Jobs<'a, F> {
         Self {
             family,
             candidates,
-            context: FitContext { phase, monitor, threads_are_busy },
+            context: FitContext { phase, monitor, threads_are_busy, time_limit: None },
             steps_done,
         }
     }
@@ -101,7 +101,7 @@ impl<'a, F: ModelFamily> Jobs<'a, F> {
 }
 
 /// Works on `items` in parallel, and fails with the first error in their order.
-fn try_map<T: Send, R: Send>(
+pub(super) fn try_map<T: Send, R: Send>(
     items: impl IntoIterator<Item = T>,
     work: impl Fn(T) -> Result<R> + Sync,
 ) -> Result<Vec<R>> {

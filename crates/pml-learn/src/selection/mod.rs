@@ -1,114 +1,23 @@
 //! The one validation driver: folds, out-of-fold predictions, ensemble selection and the refit, for
 //! every model family.
 
+mod best;
 mod blend;
+mod clock;
 mod driver;
 mod features;
 mod jobs;
 mod out_of_fold;
 mod plan;
+mod run;
+mod shared_folds;
+mod tune;
 mod warm_start;
 
+pub(crate) use best::train_best;
 pub(crate) use driver::Trained;
 pub(crate) use out_of_fold::OutOfFold;
 pub(crate) use plan::uneven_time_split_warning;
-
-use crate::Pipeline;
-use crate::families::{FitRequest, ModelFamily};
-use crate::settings::Preset;
-use crate::task::{LabeledData, Prepared, TaskSpec, data_summary};
-use driver::Driver;
-use features::Featurizer;
-use plan::{Plan, Protocol};
-use pml_model::{Error, Monitor, Result};
-
-/// A training run, apart from its family and its training table.
-#[derive(Clone, Copy)]
-pub(crate) struct Run<'a> {
-    pub(crate) spec: &'a TaskSpec,
-    pub(crate) validation: Option<&'a LabeledData>,
-    pub(crate) monitor: &'a Monitor,
-}
-
-impl Run<'_> {
-    /// Trains an estimator of the family `F`, and lets go of `table` before the first fit.
-    pub(crate) fn train<F: ModelFamily>(
-        self,
-        settings: &F::Settings,
-        table: LabeledData,
-    ) -> Result<Trained> {
-        let is_auto = self.spec.settings.preset_or_default() == Preset::Auto;
-        let featurizer = Featurizer::new::<F>(self.spec, settings, &table, is_auto)?;
-        let full_train = featurizer.prepare(&table, self.validation)?;
-        let mut summary = data_summary(self.spec, &table, &full_train);
-        summary.warnings.extend(featurizer.outlier_warning());
-
-        let protocol = Protocol::choose(self.spec, &table, self.validation, is_auto);
-        let family: F = self.set_up(settings, &table, &full_train, protocol, is_auto)?;
-        let portfolio = family.portfolio();
-        let plan = Plan::new::<F>(protocol, &portfolio, &featurizer, table, full_train)?;
-        Driver::new(&family, &portfolio.candidates, self.monitor, summary).follow(plan)
-    }
-
-    /// Adds to the estimator of `start` as the preset `plain` would, behind the same transformers.
-    pub(crate) fn warm_start<F: ModelFamily>(
-        self,
-        settings: &F::Settings,
-        table: &LabeledData,
-        start: &Pipeline,
-    ) -> Result<Trained> {
-        let warm = F::warm_start(settings, start.estimator(), start.summary())?;
-        warm_start::check_settings(&self.spec.settings)?;
-        let full_train = warm_start::prepare(self.spec, start, table, self.validation)?;
-        let summary = warm_start::summary(&full_train, &warm.kept);
-
-        let protocol = Protocol::choose(self.spec, table, self.validation, false);
-        let family: F = self.set_up(&warm.settings, table, &full_train, protocol, false)?;
-        let candidates = family.portfolio().candidates;
-        let plan = Plan::unsplit(protocol, full_train);
-        let mut trained = Driver::new(&family, &candidates, self.monitor, summary).follow(plan)?;
-        trained.summary.settings.insert("preset".into(), "plain".into());
-        Ok(trained)
-    }
-
-    /// The family for this run, once it has found no fault in the rows.
-    fn set_up<F: ModelFamily>(
-        self,
-        settings: &F::Settings,
-        table: &LabeledData,
-        full_train: &Prepared,
-        protocol: Protocol<'_>,
-        is_auto: bool,
-    ) -> Result<F> {
-        let request = FitRequest {
-            training: &full_train.training,
-            is_auto,
-            is_validated: !matches!(protocol, Protocol::Unvalidated(_)),
-            may_refit: matches!(protocol, Protocol::HoldOut { refit: true }),
-            seed: self.spec.seed(),
-        };
-        let family = F::new(settings, &request)?;
-
-        // The training rows go first and alone, so that a fault is known to be in one table.
-        let mut data = full_train.fit_data();
-        let validation = data.validation.take();
-        family.check(&data).map_err(|error| self.locate(error, table))?;
-        if let Some(validation_table) = self.validation {
-            data.validation = validation;
-            family.check(&data).map_err(|error| self.locate(error, validation_table))?;
-        }
-        Ok(family)
-    }
-
-    /// Names the file and column of an `error` about a row of `table`. A model knows its features
-    /// by name, so one that names no column is about the target.
-    pub(crate) fn locate(self, mut error: Error, table: &LabeledData) -> Error {
-        if error.row().is_none() || error.file().is_some() {
-            return error;
-        }
-        if error.column().is_none() {
-            error = error.in_column(&self.spec.target);
-        }
-        table.data.locate(error)
-    }
-}
+pub(crate) use run::Run;
+pub(crate) use tune::Tuning;
+pub use tune::TuningTrial;

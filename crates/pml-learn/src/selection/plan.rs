@@ -213,12 +213,12 @@ fn prepare_folds<F: ModelFamily>(
     Ok(folds)
 }
 
-fn has_one_class(rows: &LabeledData) -> bool {
+pub(super) fn has_one_class(rows: &LabeledData) -> bool {
     matches!(rows.target.output_kind(), OutputKind::Classes(_))
         && rows.class_totals().iter().filter(|&&total| total > 0.0).count() < 2
 }
 
-fn held_out_in_words(by: &SplitBy) -> String {
+pub(super) fn held_out_in_words(by: &SplitBy) -> String {
     match by {
         SplitBy::Time(column) => format!("held out as the latest by {column}"),
         SplitBy::Group(column) => format!("held out in whole groups of {column}"),

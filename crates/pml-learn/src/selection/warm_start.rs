@@ -27,6 +27,7 @@ pub(super) fn check_settings(settings: &PipelineSettings) -> Result<()> {
     let name = match FIXED_SETTINGS.into_iter().find(|name| given.contains(name)) {
         Some(name) => name,
         None if settings.preset() == Some(Preset::Auto) => "preset auto",
+        None if settings.preset() == Some(Preset::Best) => "preset best",
         None => return Ok(()),
     };
     let message = format!("{name} has no effect when training on from a model");

@@ -7,7 +7,7 @@ pub(crate) use json::{TRANSFORMERS, apply_setting, parse_object};
 
 use crate::families::ModelKind;
 use pml_frame::Role;
-use pml_model::internal::Declared;
+use pml_model::internal::{Declared, Range};
 use pml_model::{Error, ErrorKind, Result};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -32,6 +32,8 @@ pub enum Preset {
     Auto,
     /// Trains one model on all rows, with the defaults of the settings that were left out.
     Plain,
+    /// Searches boosters, networks and linear models on shared folds, and blends the best of them.
+    Best,
 }
 
 /// How much each class counts.
@@ -53,8 +55,10 @@ pml_model::settings! {
     pub struct PipelineSettings {
         /// The kind of model
         model: ModelKind { default: ModelKind::Gbdt, otherwise: "gbdt", },
-        /// auto chooses settings on held-out rows; plain trains once with the settings given
+        /// auto chooses settings on held-out rows; plain trains once with the settings given; best searches and blends many models
         preset: Preset { default: Preset::Auto, otherwise: "auto", },
+        /// Stop after about this many seconds, and keep the trees or the best blend so far
+        time_budget: f64 { otherwise: "no limit", range: Range::Positive, },
         /// regression or classification
         task: Task { otherwise: "chosen from the target", },
         /// A column not to learn from
@@ -96,12 +100,20 @@ impl PipelineSettings {
         let by_group = self.valid_by_group.is_some();
         let sources = [has_validation, by_time, by_group].into_iter().filter(|&is_given| is_given);
         let is_plain = self.preset == Some(Preset::Plain);
+        let is_best = self.preset == Some(Preset::Best);
         let conflict = if sources.count() > 1 {
             "give only one of valid, valid_by_time and valid_by_group"
         } else if is_plain && (by_time || by_group) {
             "the preset plain holds no rows out; use auto with valid_by_time or valid_by_group"
         } else if self.refit == Some(true) && (is_plain || has_validation) {
             "refit has no effect with valid or the preset plain, which train on all rows anyway"
+        } else if is_best && (self.refit.is_some() || self.margin.is_some()) {
+            "the preset best takes no refit or margin"
+        } else if self.time_budget.is_some()
+            && !is_best
+            && self.model_or_default() != ModelKind::Gbdt
+        {
+            "time_budget is a setting of the model gbdt and of the preset best"
         } else if self.task == Some(Task::Regression) && self.classification_setting().is_some() {
             "positive, threshold and class_weight are for classification, but task is regression"
         } else {

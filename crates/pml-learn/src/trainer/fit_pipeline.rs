@@ -1,8 +1,8 @@
 //! From a task and its table to a pipeline, by whichever model was chosen.
 
 use crate::families::{Families, FamilyVisitor, ModelFamily};
-use crate::selection::{OutOfFold, Run, Trained};
-use crate::settings::{PipelineSettings, Task};
+use crate::selection::{OutOfFold, Run, Trained, train_best};
+use crate::settings::{PipelineSettings, Preset, Task};
 use crate::task::{LabeledData, TaskSpec, data_summary, duplicates_note};
 use crate::{Learner, Pipeline, json};
 use pml_model::{Error, ErrorKind, OutputKind, Result};
@@ -28,10 +28,7 @@ pub(super) fn fit_pipeline(
             check_custom_learner(model, spec)?;
             fit_custom_learner(learner, run, &table)
         }
-        None => {
-            let training = FamilyTraining { run, table, start: model.start };
-            model.families.visit(spec.settings.model_or_default(), training)
-        }
+        None => fit_built_in(model, run, table),
     };
     // An error that names a column has been located already.
     let locate =
@@ -53,6 +50,19 @@ pub(super) fn fit_pipeline(
     Pipeline::assemble(preprocessor, estimator, labels, spec.margins.clone(), summary)
 }
 
+fn fit_built_in(model: &ModelChoice<'_>, run: Run<'_>, table: LabeledData) -> Result<Trained> {
+    let settings = &run.spec.settings;
+    if settings.preset() == Some(Preset::Best)
+        && model.start.is_none()
+        && let Some(trained) = train_best(run, model.families, &table)?
+    {
+        return Ok(trained);
+    }
+    model
+        .families
+        .visit(settings.model_or_default(), FamilyTraining { run, table, start: model.start })
+}
+
 /// The pipeline's settings, with those that every summary names filled in.
 fn resolved_settings(model: &ModelChoice<'_>, spec: &TaskSpec) -> PipelineSettings {
     let given = &spec.settings;
@@ -62,8 +72,10 @@ fn resolved_settings(model: &ModelChoice<'_>, spec: &TaskSpec) -> PipelineSettin
     };
     let mut defaults = PipelineSettings::new().with_task(task).with_seed(spec.seed());
     if model.learner.is_none() {
-        defaults =
-            defaults.with_model(given.model_or_default()).with_preset(given.preset_or_default());
+        defaults = defaults.with_preset(given.preset_or_default());
+        if given.preset() != Some(Preset::Best) {
+            defaults = defaults.with_model(given.model_or_default());
+        }
     }
     given.or(&defaults)
 }
@@ -90,6 +102,7 @@ fn check_custom_learner(model: &ModelChoice<'_>, spec: &TaskSpec) -> Result<()> 
     let has_unread_setting = spec.settings.model().is_some()
         || spec.settings.preset().is_some()
         || spec.settings.valid_by_time().is_some()
+        || spec.settings.time_budget().is_some()
         || spec.margins.is_some()
         || model.start.is_some()
         || model.families.has_any_setting();

@@ -4,7 +4,7 @@ mod fit_pipeline;
 
 use crate::families::Families;
 use crate::selection::{Run, uneven_time_split_warning};
-use crate::settings::{PipelineSettings, TRANSFORMERS, apply_setting, parse_object};
+use crate::settings::{PipelineSettings, Preset, TRANSFORMERS, apply_setting, parse_object};
 use crate::task::{LabeledData, ResolvedTask, TaskRequest, TaskSpec};
 use crate::{Learner, Pipeline};
 use fit_pipeline::{ModelChoice, fit_pipeline};
@@ -226,7 +226,8 @@ impl PipelineTrainer {
         let settings = &self.settings;
         let family = self.families.entry(settings.model_or_default());
         let family_rounds = family.is_some_and(|family| family.info.rounds_to_f32);
-        if !family_rounds || self.learner.is_some() || self.start.is_some() {
+        let is_best = settings.preset() == Some(Preset::Best);
+        if !family_rounds || is_best || self.learner.is_some() || self.start.is_some() {
             return Ok(data);
         }
         let mut exact_columns = vec![self.target.clone()];

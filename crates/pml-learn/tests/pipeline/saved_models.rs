@@ -182,6 +182,7 @@ fn write_missing_models() {
     let auto = r#"{"preset": "auto", "members": 2, "drop": ["Individual ID", "Comments"]}"#;
     fit("mlp-regression", trainer("Body Mass (g)", network).with_json(auto).unwrap());
 
+    let rows_of_penguins = rows;
     let rows = "plain,gappy,sparse,town,store\n-0.1,,2.3,town 6,35\n1,0.4,0,town 0,20\n\
                 0.3,-1.5,-0.7,,7\n-2,2,0,nowhere,20\n";
     for file in ["lightgbm-zero-missing.txt", "lightgbm-multiclass.txt", "xgboost-binary.ubj"] {
@@ -197,8 +198,34 @@ fn write_missing_models() {
         let rows = std::fs::read_to_string(path.with_added_extension("csv")).unwrap();
         write(name, &Pipeline::import(&path, &options).unwrap(), &rows);
     }
+    write_linear_and_best(&rows_of_penguins);
+    write_trend();
     write_time_zone();
     write_every_layer();
+}
+
+/// With dates and free text.
+fn write_linear_and_best(rows: &str) {
+    let common =
+        r#"{"drop_missing_target": true, "drop": ["Individual ID"], "role": {"Comments": "text"}}"#;
+    let trainer = |target| PipelineTrainer::new(target).with_json(common).unwrap();
+    let fit =
+        |target, json| trainer(target).with_json(json).unwrap().fit(&crate::penguins()).unwrap();
+    write("linear-softmax", &fit("Species", r#"{"model": "linear"}"#), rows);
+    write(
+        "linear-gamma",
+        &fit("Body Mass (g)", r#"{"model": "linear", "objective": "gamma"}"#),
+        rows,
+    );
+    write("best", &fit("Sex", r#"{"preset": "best", "model": "linear"}"#), rows);
+}
+
+fn write_trend() {
+    let line = |row: usize| format!("{row},{}\n", row * 2 + row % 3);
+    let table = format!("step,y\n{}", (0..100).map(line).collect::<String>());
+    let data = Dataset::from_bytes(table, &pml::ReadOptions::new()).unwrap();
+    let trainer = PipelineTrainer::new("y").with_json(r#"{"valid_by_time": "step", "rounds": 3}"#);
+    write("gbdt-trend", &trainer.unwrap().fit(&data).unwrap(), "step,id\n5,1\n500,2\n,3\n");
 }
 
 /// A model with a time zone, a currency, a time of day and numbers among words.

@@ -51,6 +51,12 @@ pub(crate) fn shap_values(ensemble: &Ensemble, samples: &Samples) -> Result<Tens
         ..=8 => explainer.explain::<1>(level(), samples, first, out),
         _ => explainer.explain::<BLOCK_VECTORS>(level(), samples, first, out),
     });
+    if let Some(trend) = ensemble.trend() {
+        let values = column_view(samples, trend.feature);
+        for (row, contributions) in all.chunks_mut(width).enumerate() {
+            contributions[trend.feature] += trend.at(values.get(row));
+        }
+    }
     Tensor::from_vec(all, &shape)
 }
 

@@ -3,8 +3,10 @@
 mod monotone;
 mod outliers;
 mod portfolio;
+mod search;
 mod serving_cost;
 mod settings;
+mod trend;
 
 use super::family::{
     BlendLoss, FamilyInfo, FitContext, FitData, FitRequest, Member, ModelFamily, Outcome,
@@ -17,11 +19,13 @@ use pml_frame::FitOptions;
 use pml_frame::internal::with_deferred_rounding;
 use pml_gbdt::internal::{self, BinnedTrainingData};
 use pml_gbdt::{Forest, GbdtClassifier, GbdtRegressor, GbdtSettings, GbdtTrainer, Monotone};
-use pml_model::{Registry, Result, Samples, TrainingData};
+use pml_model::{OutputKind, Registry, Result, Samples, TrainingData};
 use pml_tensor::threads;
 use portfolio::Booster;
+use search::Search;
 use settings::BoostingSettings;
 use std::collections::BTreeMap;
+use trend::Line;
 
 pub(crate) struct Boosting {
     given: BoostingSettings,
@@ -31,12 +35,17 @@ pub(crate) struct Boosting {
     is_search: bool,
     may_refit: bool,
     seed: u64,
+    /// Only under the preset `best`.
+    search: Option<Search>,
+    /// The column along which the target trends, if the trees are to follow that.
+    trend_column: Option<String>,
 }
 
 /// Rows that are binned once for all boosters.
 pub(crate) struct BinnedRows {
     data: BinnedTrainingData,
     constraints: BTreeMap<usize, Monotone>,
+    line: Option<Line>,
 }
 
 impl ModelFamily for Boosting {
@@ -52,6 +61,17 @@ impl ModelFamily for Boosting {
         rounds_to_f32: true,
         needs_two_classes: true,
         has_alike_scores: false,
+        search_share: 0.45,
+        search_candidates: 10,
+        tuning_space: r#"{
+            "learning_rate": {"min": 0.02, "max": 0.15, "log": true},
+            "leaves": {"min": 4, "max": 200, "log": true},
+            "min_leaf_rows": {"min": 1, "max": 60, "log": true},
+            "l2": {"min": 0.1, "max": 50, "log": true},
+            "row_sample": {"min": 0.5, "max": 1},
+            "node_column_sample": {"min": 0.15, "max": 1},
+            "random_thresholds": [false, true]
+        }"#,
     };
 
     /// Binning rounds to `f32` by itself, so trees can read the table's own columns.
@@ -72,19 +92,36 @@ impl ModelFamily for Boosting {
     }
 
     fn new(given: &BoostingSettings, request: &FitRequest<'_>) -> Result<Self> {
+        let mut given = given.clone();
+        if request.is_best {
+            given.check_for_best()?;
+        } else if let Some(seconds) = request.time_budget {
+            given.booster = given.booster.with_time_budget(seconds);
+        }
         let is_search = request.is_auto && request.is_validated;
+        let may_trend = is_search
+            && given.has_squared_loss()
+            && given.monotone.is_empty()
+            && request.training.margins().is_none()
+            && request.training.target().output_kind() == OutputKind::Number;
+        let trend_column = request.time_column.filter(|column| {
+            may_trend && trend::carries_on(request.preprocessor, request.training, column)
+        });
+        let may_link = given.booster.objective().is_none() && trend_column.is_none();
         let portfolio = if is_search {
             portfolio::auto(&given.booster, request)
         } else {
             portfolio::as_given(&given.booster, request.seed)
         };
         Ok(Self {
-            given: given.clone(),
+            search: request.is_best.then(|| Search::new(&given.booster, request, may_link)),
+            trend_column: trend_column.map(String::from),
             portfolio,
             is_validated: request.is_validated,
             is_search,
             may_refit: request.may_refit,
             seed: given.booster.seed().unwrap_or(request.seed),
+            given,
         })
     }
 
@@ -105,18 +142,26 @@ impl ModelFamily for Boosting {
         self.portfolio.clone()
     }
 
-    fn dataset(&self, data: FitData<'_>) -> Result<BinnedRows> {
+    fn search_candidate(&self, index: usize) -> Option<Booster> {
+        Some(self.search.as_ref()?.booster(index, self.seed))
+    }
+
+    fn dataset(&self, mut data: FitData<'_>) -> Result<BinnedRows> {
+        let line = self.take_trend(&mut data)?;
         let constraints = self.constraints(&data)?;
         let validation = data.validation.as_ref();
         let data = BinnedTrainingData::new(data.training, validation, &self.given.booster)?;
-        Ok(BinnedRows { data, constraints })
+        Ok(BinnedRows { data, constraints, line })
     }
 
     fn fit(&self, booster: &Booster, rows: &BinnedRows, context: &FitContext) -> Result<Forest> {
-        let trainer = self
-            .trainer(booster.settings.clone(), &rows.constraints)
-            .with_monitor(context.monitor.clone());
-        with_threads(context, || internal::fit_binned(&trainer, &rows.data))
+        let mut settings = booster.settings.clone();
+        if let Some(seconds) = context.time_limit {
+            settings = settings.with_time_budget(seconds);
+        }
+        let trainer =
+            self.trainer(settings, &rows.constraints).with_monitor(context.monitor.clone());
+        with_line(with_threads(context, || internal::fit_binned(&trainer, &rows.data))?, rows.line)
     }
 
     /// The trainer bins for itself, so that binning counts towards a time budget, and the trees of
@@ -124,9 +169,10 @@ impl ModelFamily for Boosting {
     fn fit_once(
         &self,
         booster: &Booster,
-        data: FitData<'_>,
+        mut data: FitData<'_>,
         context: &FitContext,
     ) -> Result<Forest> {
+        let line = self.take_trend(&mut data)?;
         let mut trainer = self
             .trainer(booster.settings.clone(), &self.constraints(&data)?)
             .with_monitor(context.monitor.clone());
@@ -136,7 +182,7 @@ impl ModelFamily for Boosting {
         if let Some(start) = &self.given.start {
             trainer = trainer.with_start(start);
         }
-        with_threads(context, || trainer.fit_owned(data.training))
+        with_line(with_threads(context, || trainer.fit_owned(data.training))?, line)
     }
 
     fn stage(&self, phase: Phase) -> &'static str {
@@ -193,6 +239,9 @@ impl ModelFamily for Boosting {
                 "with under {min_rows} rows none are held out, so there is no validation score"
             ));
         }
+        if let Some(column) = &self.trend_column {
+            summary.choices.push(format!("a straight line along {column} under the trees, since the target's trend carries on"));
+        }
         if self.is_search {
             summary.settings.insert("refit".into(), (outcome == Outcome::Refitted).into());
             summary.settings.insert("seed".into(), self.seed.into());
@@ -217,6 +266,10 @@ impl BlendLoss<Forest> for Boosting {
 }
 
 impl Boosting {
+    fn take_trend(&self, data: &mut FitData<'_>) -> Result<Option<Line>> {
+        self.trend_column.as_ref().map_or(Ok(None), |column| Line::take_from(data, column))
+    }
+
     /// The direction of each constrained feature of `data`.
     fn constraints(&self, data: &FitData<'_>) -> Result<BTreeMap<usize, Monotone>> {
         let output_kind = data.training.target().output_kind();
@@ -262,6 +315,13 @@ impl Boosting {
                 "one booster and no blend, since {name} was given; leaving it out is often more accurate"
             ));
         }
+    }
+}
+
+fn with_line(forest: Forest, line: Option<Line>) -> Result<Forest> {
+    match line {
+        Some(line) => internal::with_trend(&forest, line.level, line.trend),
+        None => Ok(forest),
     }
 }
 

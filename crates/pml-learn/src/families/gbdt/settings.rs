@@ -4,8 +4,8 @@ use crate::families::family::{FamilySettings, WarmStart};
 use crate::models::require_forest;
 use crate::{Estimator, Summary, json};
 use pml_gbdt::{Forest, GbdtSettings, Monotone, Objective, RegressionObjective};
-use pml_model::Result;
 use pml_model::internal::{Declared, SettingKind, SettingSpec};
+use pml_model::{Error, ErrorKind, Result};
 use serde_json::{Map, Value};
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -33,6 +33,20 @@ impl BoostingSettings {
     pub(super) fn has_squared_loss(&self) -> bool {
         self.custom_objective.is_none()
             && self.booster.objective_or_default() == RegressionObjective::Squared
+    }
+
+    /// Fails on what a search over many boosters cannot keep to.
+    pub(super) fn check_for_best(&self) -> Result<()> {
+        let refused = if self.custom_objective.is_some() {
+            "objective of your own"
+        } else if self.booster.max_trees().is_some() {
+            "max_trees"
+        } else if self.booster.time_budget().is_some() {
+            "time_budget for one booster; give it to the pipeline"
+        } else {
+            return Ok(());
+        };
+        Err(Error::new(ErrorKind::Setting, format!("the preset best takes no {refused}")))
     }
 
     /// The summary's record of a run that trained `forest`.

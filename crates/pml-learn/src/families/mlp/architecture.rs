@@ -3,9 +3,11 @@
 //! `auto` follows RealMLP (Holzmüller, Grinsztajn and Steinwart, 2024), with fewer epochs.
 
 use super::settings::MlpSettings;
+use crate::families::sampling::{log_uniform, one_of};
 use pml_model::{OutputKind, TrainingData};
 use pml_nn::layers::{Activation, Dense, Dropout, Embedding, Periodic, Scale};
 use pml_nn::{AdamW, Init, Schedule, Sequential, SoftmaxCrossEntropy, SquaredError, Trainer};
+use pml_tensor::Rng;
 
 const EMBEDDING_SIZE: usize = 8;
 /// With more numeric features, their periodic features would be most of the work.
@@ -13,10 +15,13 @@ const MAX_PERIODIC_FEATURES: usize = 200;
 /// About how many rows each member of `auto` sees, over all its epochs.
 const ROWS_SEEN: usize = 1_200_000;
 
+#[derive(Clone)]
 pub(super) struct Architecture {
     /// With a value for everything that has a default.
     pub(super) settings: MlpSettings,
     is_plain: bool,
+    /// The spread of the first frequencies of the periodic features.
+    frequency: f64,
 }
 
 /// The declared defaults, spelt out for the summary.
@@ -48,7 +53,23 @@ fn auto_defaults(data: &TrainingData) -> MlpSettings {
 impl Architecture {
     pub(super) fn new(given: &MlpSettings, is_plain: bool, data: &TrainingData) -> Self {
         let defaults = if is_plain { plain_defaults() } else { auto_defaults(data) };
-        Self { settings: given.or(&defaults), is_plain }
+        Self { settings: given.or(&defaults), is_plain, frequency: 0.1 }
+    }
+
+    /// A random neighbour that keeps to the `given` settings.
+    pub(super) fn varied(&self, given: &MlpSettings, rng: &mut Rng) -> Self {
+        let drawn = MlpSettings::new()
+            .with_hidden(one_of(rng, &[vec![128; 3], vec![64; 3], vec![192; 2], vec![96; 4]]))
+            .with_learning_rate(
+                self.settings.learning_rate_or_default() * one_of(rng, &[0.5, 1.0, 2.0]),
+            )
+            .with_dropout(one_of(rng, &[0.0, 0.1, 0.25]))
+            .with_weight_decay(one_of(rng, &[0.005, 0.02, 0.05]));
+        Self {
+            settings: given.or(&drawn).or(&self.settings),
+            is_plain: false,
+            frequency: log_uniform(rng, 0.1, 2.0),
+        }
     }
 
     pub(super) fn epochs(&self) -> usize {
@@ -79,7 +100,7 @@ impl Architecture {
         }
         if !self.is_plain {
             if (1..=MAX_PERIODIC_FEATURES).contains(&numbers) {
-                let periodic = Periodic::new(width, numbers, 0.1);
+                let periodic = Periodic::new(width, numbers, self.frequency);
                 width = periodic.outputs();
                 model = with_rate(model.with_layer(periodic), 0.1);
             }

@@ -7,22 +7,24 @@ mod target_scale;
 
 pub use settings::MlpSettings;
 
+use super::checks::check_values;
 use super::family::{
     FamilyInfo, FitContext, FitData, FitRequest, Member, ModelFamily, Outcome, Phase, Portfolio,
 };
 use crate::{Estimator, Mlp, Summary, json};
 use architecture::Architecture;
 pub use checkpoint::NetworkCheckpoint;
-use pml_frame::{Feature, FitOptions, Recipe};
-use pml_model::internal::column_view;
-use pml_model::{Error, ErrorKind, OutputKind, Registry, Result, Samples, Stateful, TrainingData};
+use pml_frame::{FitOptions, Recipe};
+use pml_model::{Error, ErrorKind, OutputKind, Registry, Result, Stateful, TrainingData};
 use pml_nn::{Decision, Fitted, Network, Trainer};
+use pml_tensor::Rng;
 use pml_tensor::internal::hash::mix;
-use pml_tensor::internal::parallel;
 use std::any::Any;
+use std::time::Instant;
 use target_scale::TargetScale;
 
 pub(crate) struct Networks {
+    given: MlpSettings,
     architecture: Architecture,
     scale: TargetScale,
     output_kind: OutputKind,
@@ -35,6 +37,7 @@ pub(crate) struct NetworkPlan {
     index: usize,
     /// Without validation rows, the epoch after which it leaves the schedule.
     last_epoch: usize,
+    architecture: Architecture,
 }
 
 /// Rows with a standardised target.
@@ -56,6 +59,14 @@ impl ModelFamily for Networks {
         rounds_to_f32: false,
         needs_two_classes: false,
         has_alike_scores: true,
+        search_share: 0.5,
+        search_candidates: 3,
+        tuning_space: r#"{
+            "hidden": [[64, 64], [128, 128, 128], [256, 256]],
+            "learning_rate": {"min": 0.01, "max": 0.2, "log": true},
+            "dropout": {"min": 0, "max": 0.4},
+            "weight_decay": {"min": 0.002, "max": 0.1, "log": true}
+        }"#,
     };
 
     fn feature_options(options: FitOptions) -> FitOptions {
@@ -69,7 +80,14 @@ impl ModelFamily for Networks {
                            auto on 50 rows or more";
             return Err(Error::new(ErrorKind::Setting, message));
         }
+        if request.is_best && (given.members().is_some() || given.checkpoint().is_some()) {
+            return Err(Error::new(
+                ErrorKind::Setting,
+                "the preset best takes no members or checkpoint",
+            ));
+        }
         Ok(Self {
+            given: given.clone(),
             architecture: Architecture::new(given, !request.is_auto, request.training),
             scale,
             output_kind: request.training.target().output_kind(),
@@ -78,20 +96,25 @@ impl ModelFamily for Networks {
     }
 
     fn check(&self, data: &FitData<'_>) -> Result<()> {
-        let features = data.preprocessor.features();
-        check_finite(data.training.samples(), features)?;
-        if let Some(validation) = &data.validation {
-            check_finite(validation.samples(), features)
-                .map_err(|error| error.context("in the validation rows"))?;
-        }
-        Ok(())
+        // The user's own transformers may leave missing values.
+        let message = "a network needs numbers that are finite as f32; chain an Imputer or a \
+                       scaler to this column's transformer";
+        check_values(data, |value| !(value as f32).is_finite(), message)
     }
 
     fn portfolio(&self) -> Portfolio<NetworkPlan> {
         let members = self.architecture.settings.members_or_default();
-        let last_epoch = self.architecture.epochs();
-        let candidates = (0..members).map(|index| NetworkPlan { index, last_epoch }).collect();
-        Portfolio { candidates, max_trials: 1, can_bag: true }
+        let candidates =
+            (0..members).map(|index| NetworkPlan::new(index, self.architecture.clone()));
+        Portfolio { candidates: candidates.collect(), max_trials: 1, can_bag: true }
+    }
+
+    fn search_candidate(&self, index: usize) -> Option<NetworkPlan> {
+        let architecture = match index {
+            0 => self.architecture.clone(),
+            _ => self.architecture.varied(&self.given, &mut Rng::new(self.seed).fork(index as u64)),
+        };
+        Some(NetworkPlan::new(index, architecture))
     }
 
     fn dataset(&self, data: FitData<'_>) -> Result<ScaledRows> {
@@ -102,8 +125,9 @@ impl ModelFamily for Networks {
     }
 
     fn fit(&self, plan: &NetworkPlan, rows: &ScaledRows, context: &FitContext) -> Result<Fitted> {
-        let trainer = self.trainer(plan, rows).with_monitor(context.monitor.clone());
-        let model = self.architecture.model(&rows.training);
+        let trainer =
+            self.trainer(plan, rows, context.time_limit).with_monitor(context.monitor.clone());
+        let model = plan.architecture.model(&rows.training);
         let prefix = match context.phase {
             Phase::Trial => "member",
             Phase::Bagging => "fold",
@@ -125,12 +149,15 @@ impl ModelFamily for Networks {
         }
     }
 
-    fn max_steps(&self, _: &NetworkPlan) -> usize {
-        self.architecture.epochs()
+    fn max_steps(&self, plan: &NetworkPlan) -> usize {
+        plan.architecture.epochs()
     }
 
     fn refit_candidate(&self, plan: &NetworkPlan, trials: &[Fitted]) -> NetworkPlan {
-        NetworkPlan { index: plan.index, last_epoch: kept_epoch(&trials[0]) }
+        NetworkPlan {
+            last_epoch: kept_epoch(&trials[0]),
+            ..NetworkPlan::new(plan.index, plan.architecture.clone())
+        }
     }
 
     fn combine(
@@ -164,24 +191,42 @@ impl ModelFamily for Networks {
             ));
         }
         // Where a run kept its state, and whether it was broken off, is no part of the model.
-        let settings = self.architecture.settings.clone().without_checkpoint().without_resume();
+        let settings = members[0]
+            .candidate
+            .architecture
+            .settings
+            .clone()
+            .without_checkpoint()
+            .without_resume();
         summary.settings = json::fields(&settings);
         summary.settings.insert("refit".into(), (outcome == Outcome::Refitted).into());
         summary.choices.push(self.ensemble_in_words(members, outcome));
     }
 }
 
+impl NetworkPlan {
+    fn new(index: usize, architecture: Architecture) -> Self {
+        Self { index, last_epoch: architecture.epochs(), architecture }
+    }
+}
+
 impl Networks {
     /// A trainer that stops early on the validation rows, or else at the plan's last epoch.
-    fn trainer(&self, plan: &NetworkPlan, rows: &ScaledRows) -> Trainer {
-        let mut trainer = self.architecture.trainer().with_seed(mix(self.seed, plan.index as u64));
-        let Some(validation) = &rows.validation else {
+    fn trainer(&self, plan: &NetworkPlan, rows: &ScaledRows, time_limit: Option<f64>) -> Trainer {
+        let mut trainer = plan.architecture.trainer().with_seed(mix(self.seed, plan.index as u64));
+        if rows.validation.is_none() || time_limit.is_some() {
+            let began = Instant::now();
             let last_epoch = plan.last_epoch;
-            return trainer.with_callback(move |epoch| {
-                let is_done = epoch.history().epochs() >= last_epoch;
+            trainer = trainer.with_callback(move |epoch| {
+                let epochs = epoch.history().epochs();
+                let after_next =
+                    began.elapsed().as_secs_f64() * (epochs + 1) as f64 / epochs as f64;
+                let is_done =
+                    epochs >= last_epoch || time_limit.is_some_and(|limit| after_next > limit);
                 Ok(if is_done { Decision::Stop } else { Decision::Continue })
             });
-        };
+        }
+        let Some(validation) = &rows.validation else { return trainer };
         if let Some(patience) = self.architecture.settings.patience() {
             trainer = trainer.with_patience(patience);
         }
@@ -205,7 +250,7 @@ impl Networks {
                 "trained on all rows"
             }
         };
-        let max_epochs = self.architecture.epochs();
+        let max_epochs = members[0].candidate.architecture.epochs();
         format!("{networks} after {} of {max_epochs} epochs, {rows}", epochs.join(", "))
     }
 }
@@ -213,25 +258,6 @@ impl Networks {
 /// The epoch that a network's weights are from.
 fn kept_epoch(fitted: &Fitted) -> usize {
     fitted.history().best_epoch().unwrap_or(fitted.history().epochs())
-}
-
-/// The user's own transformers may leave missing values, which a network would name only by the
-/// number of their feature.
-fn check_finite(samples: &Samples, features: &[Feature]) -> Result<()> {
-    let is_large = samples.rows() * features.len() > 1 << 18;
-    let first_bad_rows = parallel::map(is_large, 0..features.len(), |feature| {
-        let column = column_view(samples, feature);
-        (0..samples.rows()).find(|&row| !(column.get(row) as f32).is_finite())
-    });
-    for (feature, row) in features.iter().zip(first_bad_rows) {
-        if let Some(row) = row {
-            let message = "a network needs numbers that are finite as f32; chain an Imputer or a \
-                           scaler to this column's transformer";
-            let error = Error::new(ErrorKind::Data, message);
-            return Err(error.at_row(row as u64 + 1).in_column(feature.name()));
-        }
-    }
-    Ok(())
 }
 
 fn registry() -> Registry {

@@ -86,6 +86,9 @@ impl ModelFamily for Toy {
         rounds_to_f32: false,
         needs_two_classes: false,
         has_alike_scores: false,
+        search_share: 0.0,
+        search_candidates: 0,
+        tuning_space: r#"{"ridge": [0, 100]}"#,
     };
 
     fn feature_options(options: FitOptions) -> FitOptions {

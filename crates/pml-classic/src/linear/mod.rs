@@ -1,0 +1,26 @@
+//! Generalised linear models.
+//!
+//! A module imports only from those that are declared above it.
+
+mod kernels;
+mod settings;
+
+mod loss;
+
+mod design;
+mod model;
+
+mod gram;
+mod objective;
+
+mod search;
+
+mod coordinate_descent;
+mod lbfgs;
+
+mod trainer;
+
+pub use loss::regression_loss;
+pub use model::{LinearModel, blend};
+pub use settings::{LinearObjective, LinearSettings};
+pub use trainer::{LinearTrainer, mean_loss};

@@ -1,0 +1,79 @@
+//! The boosters of the preset `best`: those of `auto` with smaller steps, and then random ones.
+
+use super::portfolio::{self, Booster};
+use crate::families::family::FitRequest;
+use crate::families::sampling::{log_uniform, one_of};
+use pml_gbdt::{GbdtSettings, Metric, RegressionObjective};
+use pml_model::OutputKind;
+use pml_tensor::Rng;
+
+/// The learning rate over that of `auto`.
+const PACE: f64 = 0.5;
+/// A target is skewed if its mean is this many times its median.
+const SKEWED_RATIO: f64 = 1.1;
+
+pub(super) struct Search {
+    given: GbdtSettings,
+    first: Vec<Booster>,
+    rows: usize,
+    /// Whether a log link is worth trying, as for prices and counts.
+    is_skewed: bool,
+}
+
+impl Search {
+    pub(super) fn new(given: &GbdtSettings, request: &FitRequest<'_>, may_link: bool) -> Self {
+        let target = request.training.target();
+        let mut values = target.values().to_vec();
+        let mean = values.iter().sum::<f64>() / values.len() as f64;
+        let middle = values.len() / 2;
+        let median = *values.select_nth_unstable_by(middle, f64::total_cmp).1;
+        let is_skewed = may_link
+            && target.output_kind() == OutputKind::Number
+            && values.iter().all(|&value| value >= 0.0)
+            && mean > SKEWED_RATIO * median;
+        let first = portfolio::auto(given, request).candidates;
+        Self { given: given.clone(), first, rows: values.len(), is_skewed }
+    }
+
+    pub(super) fn booster(&self, index: usize, seed: u64) -> Booster {
+        let Booster { name, settings } = &self.first[index % self.first.len()];
+        let rate = (settings.learning_rate_or_default() * PACE * 1000.0).round() / 1000.0;
+        let patient = GbdtSettings::new()
+            .with_learning_rate(rate)
+            .with_patience(60)
+            .with_min_improvement(0.0001);
+        let mut rng = Rng::new(seed).fork(index as u64);
+        let drawn = if index < self.first.len() {
+            GbdtSettings::new()
+        } else {
+            self.draw(settings, &mut rng)
+        };
+        let settings = self.given.or(&drawn).or(&patient).or(settings).with_seed(rng.next_u64());
+        Booster { name, settings }
+    }
+
+    /// A random neighbour of `base`.
+    fn draw(&self, base: &GbdtSettings, rng: &mut Rng) -> GbdtSettings {
+        let most_leaf_rows = (self.rows as f64 / 50.0).clamp(2.0, 60.0);
+        let mut drawn = GbdtSettings::new()
+            .with_l2(base.l2_or_default() * log_uniform(rng, 0.1, 10.0))
+            .with_min_leaf_rows(log_uniform(rng, 1.0, most_leaf_rows) as usize)
+            .with_row_sample(one_of(rng, &[0.5, 0.7, 0.9]))
+            .with_node_column_sample(log_uniform(rng, 0.15, 1.0))
+            .with_one_hot_categories(one_of(rng, &[4, 32]));
+        if portfolio::single_booster_setting(&self.given).is_none() {
+            drawn = match base.symmetric_or_default() {
+                true => drawn.with_max_depth(3 + rng.below(6)),
+                false => drawn.with_leaves(
+                    (base.leaves_or_default() as f64 * log_uniform(rng, 0.4, 4.0)) as usize,
+                ),
+            };
+        }
+        if self.is_skewed && rng.below(2) == 0 {
+            let objective =
+                one_of(rng, &[RegressionObjective::Poisson, RegressionObjective::Tweedie]);
+            drawn = drawn.with_objective(objective).with_metric(Metric::Rmse);
+        }
+        drawn
+    }
+}
