@@ -12,6 +12,7 @@ cargo xtask bench tensor [--json]       tensor operations against NumPy and PyTo
 cargo xtask bench speed [TABLE]...      boosting against LightGBM, XGBoost, CatBoost, oneDAL, YDF and others
 cargo xtask bench accuracy [TABLE]...   no settings, against CatBoost with none
 cargo xtask bench best [TABLE]...       the preset best, against CatBoost with no settings
+cargo xtask bench text [TABLE]...       free text, against TF-IDF with logistic regression
 cargo xtask bench linear [CASE]...      linear models against scikit-learn
 cargo xtask bench read [TABLE]...       reading CSV against Polars
 cargo xtask bench mlp [TABLE]...        training a network against PyTorch
@@ -32,7 +33,7 @@ pub(crate) fn bench(words: &[&str]) -> Result {
         ["tensor", ref rest @ ..] => run(in_rust("pml-tensor", "tensor")
             .args(rest)
             .env("TORCH_PYTHON", python::with_torch()?)),
-        ["speed" | "accuracy" | "best" | "read", ..] => run(against_peers("compare")?.args(words)),
+        ["speed" | "accuracy" | "best" | "text" | "read", ..] => run(against_peers("compare")?.args(words)),
         [suite @ ("serving" | "corners"), ref rest @ ..] => run(against_peers(suite)?.args(rest)),
         ["linear", ref rest @ ..] => {
             run(Command::new(python::with_peers()?).arg("bench/linear.py").args(rest))

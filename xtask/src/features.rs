@@ -40,7 +40,7 @@ const TESTED: &[&str] = &["frame,gbdt,store", "parquet,nn,store"];
 
 /// Each set compiles these anew, and its few tests are over sooner than optimising would be.
 const UNOPTIMISED: &[&str] =
-    &["pml-tensor", "pml-model", "pml-store", "pml-frame", "pml-gbdt", "pml-nn", "pml-learn"];
+    &["pml-tensor", "pml-model", "pml-store", "pml-frame", "pml-gbdt", "pml-nn"];
 
 /// The flags that build `package` with only these `features`.
 fn selection(package: &str, features: &str) -> String {

@@ -59,7 +59,9 @@ fn solutions_equal_those_of_scikit_learn() {
             assert_eq!(model.warnings(), [""; 0]);
             let coefficients: Vec<&[f64]> =
                 (0..model.intercepts().len()).map(|at| model.coefficients(at)).collect();
-            assert_close(&coefficients.concat(), &floats(&case["coefficients"]), 2e-5);
+            // Without a penalty, only the tie-break of least norm settles collinear coefficients.
+            let is_tied = case["table"] == "collinear" && settings.l2().is_none();
+            assert_close(&coefficients.concat(), &floats(&case["coefficients"]), if is_tied { 1e-3 } else { 2e-5 });
             let expected = floats(&case["predictions"]);
             assert_close(&predict(&model, data.samples())[..expected.len()], &expected, 2e-5);
         }

@@ -41,21 +41,20 @@ pub(super) struct Design<'a> {
     /// The dense columns, then the sparse ones.
     pub(super) columns: Vec<Column<'a>>,
     pub(super) dense: usize,
-    /// The sparse columns by row: where each row starts in `entries`, and where the last ends.
-    row_starts: Vec<usize>,
-    entries: Vec<Entry>,
+    by_row: SparseRows,
     /// Each row's share of the total weight.
     pub(super) shares: Vec<f64>,
     /// The mean for each of the model's coefficients.
     pub(super) means: Vec<f64>,
 }
 
-/// A value of a sparse column, as it was given.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Entry {
+/// The sparse columns by row, with their values as they were given.
+struct SparseRows {
+    /// Where each row starts, and where the last ends.
+    starts: Vec<usize>,
     /// Counted among the sparse columns.
-    pub(super) column: usize,
-    pub(super) value: f64,
+    columns: Vec<u32>,
+    values: Vec<f64>,
 }
 
 /// Each feature's first coefficient, then their number. A category has one for each level.
@@ -77,6 +76,16 @@ pub(super) fn check_values(samples: &Samples) -> Result<()> {
 
 fn check_feature(samples: &Samples, feature: usize) -> Result<()> {
     let levels = samples.category_counts()[feature] as f64;
+    // The usual case, in a form that vectorises.
+    let is_clean = match column_view(samples, feature) {
+        ColumnView::F32 { values, stride: 1 } => are_within(&values[..samples.rows()]),
+        ColumnView::F64 { values, stride: 1 } => are_within(&values[..samples.rows()]),
+        ColumnView::Sparse { values, .. } => are_within(values),
+        _ => false,
+    };
+    if is_clean && levels == 0.0 {
+        return Ok(());
+    }
     let mut first_bad = None;
     column_view(samples, feature).for_each_stored(0..samples.rows(), |row, value| {
         let is_no_code = || value < 0.0 || value >= levels || value.fract() > 0.0;
@@ -93,6 +102,10 @@ fn check_feature(samples: &Samples, feature: usize) -> Result<()> {
     Err(Error::new(ErrorKind::Data, message).at_row(row as u64 + 1))
 }
 
+fn are_within<T: Copy + Into<f64>>(values: &[T]) -> bool {
+    !values.iter().fold(false, |is_beyond, &value| is_beyond | (value.into().abs() > MAX_VALUE))
+}
+
 impl<'a> Design<'a> {
     /// For samples that have passed [`check_values`].
     pub(super) fn new(data: &'a TrainingData, standardize: bool) -> Result<Self> {
@@ -107,7 +120,12 @@ impl<'a> Design<'a> {
             let view = column_view(samples, feature);
             let slot = slots[feature];
             match samples.category_counts()[feature] {
-                0 => vec![Column::new(slot, numbers(view, &shares), &shares, standardize)],
+                0 => match Column::new(slot, numbers(view, shares.len()), &shares, standardize) {
+                    own if own.mean.is_nan() => {
+                        vec![Column::new(slot, filled(view, &shares), &shares, standardize)]
+                    }
+                    own => vec![own],
+                },
                 levels => {
                     let levels = indicators(view, levels, shares.len()).into_iter().zip(slot..);
                     levels.map(|(values, slot)| Column::new(slot, values, &shares, false)).collect()
@@ -119,8 +137,8 @@ impl<'a> Design<'a> {
         columns.retain(|column| column.variance > 0.0);
         columns.sort_by_key(Column::is_sparse);
         let dense = columns.partition_point(|column| !column.is_sparse());
-        let (row_starts, entries) = by_row(&columns[dense..], shares.len());
-        Ok(Self { columns, dense, row_starts, entries, shares, means })
+        let by_row = by_row(&columns[dense..], shares.len());
+        Ok(Self { columns, dense, by_row, shares, means })
     }
 
     pub(super) fn rows(&self) -> usize {
@@ -129,7 +147,7 @@ impl<'a> Design<'a> {
 
     /// The number of values that it holds.
     pub(super) fn stored(&self) -> usize {
-        self.dense * self.rows() + self.entries.len()
+        self.dense * self.rows() + self.by_row.values.len()
     }
 
     pub(super) fn is_large(&self) -> bool {
@@ -146,8 +164,10 @@ impl<'a> Design<'a> {
         (BLOCK_VALUES / columns.max(1)).clamp(64, 512) / LANES * LANES
     }
 
-    pub(super) fn sparse_row(&self, row: usize) -> &[Entry] {
-        &self.entries[self.row_starts[row]..self.row_starts[row + 1]]
+    /// A row's sparse columns and their values.
+    pub(super) fn sparse_row(&self, row: usize) -> (&[u32], &[f64]) {
+        let own = self.by_row.starts[row]..self.by_row.starts[row + 1];
+        (&self.by_row.columns[own.clone()], &self.by_row.values[own])
     }
 
     /// Writes the `rows` of the dense columns to `block`, in which each column is `len` long.
@@ -180,11 +200,16 @@ impl<'a> Column<'a> {
     }
 
     /// The rows and given values of a sparse column; none for a dense one.
+    pub(super) fn sparse(&self) -> (&[u32], &[f64]) {
+        match &self.values {
+            Values::Sparse { rows, values } => (rows, values),
+            _ => (&[], &[]),
+        }
+    }
+
+    /// The same in pairs.
     pub(super) fn stored(&self) -> impl Iterator<Item = (usize, f64)> {
-        let (rows, values) = match &self.values {
-            Values::Sparse { rows, values } => (&rows[..], &values[..]),
-            _ => (&[][..], &[][..]),
-        };
+        let (rows, values) = self.sparse();
         rows.iter().map(|&row| row as usize).zip(values.iter().copied())
     }
 
@@ -218,41 +243,37 @@ pub(super) fn shares(data: &TrainingData) -> Vec<f64> {
     weights.iter().map(|weight| weight / largest / total).collect()
 }
 
-/// A numeric feature's values, with the mean of the others in place of each missing one.
-fn numbers<'a>(view: ColumnView<'a>, shares: &[f64]) -> Values<'a> {
-    let len = shares.len();
-    let mut missing_share = None;
-    view.for_each_stored(0..len, |row, value| {
-        if value.is_nan() {
-            *missing_share.get_or_insert(0.0) += shares[row];
+fn numbers(view: ColumnView<'_>, len: usize) -> Values<'_> {
+    match view {
+        ColumnView::F32 { values, stride: 1 } => Values::F32(values[..len].into()),
+        ColumnView::F32 { values, stride } => {
+            Values::F32((0..len).map(|row| values[row * stride]).collect())
         }
-    });
-    let Some(missing_share) = missing_share else {
-        return match view {
-            ColumnView::F32 { values, stride: 1 } => Values::F32(values[..len].into()),
-            ColumnView::F32 { values, stride } => {
-                Values::F32((0..len).map(|row| values[row * stride]).collect())
-            }
-            ColumnView::F64 { values, stride: 1 } => Values::F64(values[..len].into()),
-            ColumnView::F64 { .. } => Values::F64(view.to_vec(len).into()),
-            ColumnView::Sparse { rows, values } => {
-                Values::Sparse { rows: rows.into(), values: values.into() }
-            }
-        };
-    };
+        ColumnView::F64 { values, stride: 1 } => Values::F64(values[..len].into()),
+        ColumnView::F64 { .. } => Values::F64(view.to_vec(len).into()),
+        ColumnView::Sparse { rows, values } => {
+            Values::Sparse { rows: rows.into(), values: values.into() }
+        }
+    }
+}
+
+/// A numeric feature's values, with the mean of the others in place of each missing one.
+fn filled<'a>(view: ColumnView<'a>, shares: &[f64]) -> Values<'a> {
     let mut sum = 0.0;
-    view.for_each_stored(0..len, |row, value| {
-        sum += if value.is_nan() { 0.0 } else { shares[row] * value }
+    let mut missing_share = 0.0;
+    view.for_each_stored(0..shares.len(), |row, value| match value.is_nan() {
+        true => missing_share += shares[row],
+        false => sum += shares[row] * value,
     });
     let mean = if missing_share < 1.0 { sum / (1.0 - missing_share) } else { 0.0 };
-    let filled = |values: &[f64]| {
+    let fill = |values: &[f64]| {
         values.iter().map(|&value| if value.is_nan() { mean } else { value }).collect()
     };
     match view {
         ColumnView::Sparse { rows, values } => {
-            Values::Sparse { rows: rows.into(), values: filled(values) }
+            Values::Sparse { rows: rows.into(), values: fill(values) }
         }
-        _ => Values::F64(filled(&view.to_vec(len))),
+        _ => Values::F64(fill(&view.to_vec(shares.len()))),
     }
 }
 
@@ -304,7 +325,7 @@ fn sparse_moments(rows: &[u32], values: &[f64], shares: &[f64]) -> (f64, f64) {
     (mean, if variance > 1e-18 * mean * mean { variance } else { 0.0 })
 }
 
-fn by_row(columns: &[Column<'_>], rows: usize) -> (Vec<usize>, Vec<Entry>) {
+fn by_row(columns: &[Column<'_>], rows: usize) -> SparseRows {
     let mut starts = vec![0; rows + 1];
     for column in columns {
         column.stored().for_each(|(row, _)| starts[row] += 1);
@@ -313,12 +334,14 @@ fn by_row(columns: &[Column<'_>], rows: usize) -> (Vec<usize>, Vec<Entry>) {
         starts[row + 1] += starts[row];
     }
     // Each row is filled from its end, which leaves its start behind.
-    let mut entries = vec![Entry::default(); starts[rows]];
+    let mut places = vec![0; starts[rows]];
+    let mut values = vec![0.0; starts[rows]];
     for (at, column) in columns.iter().enumerate().rev() {
         for (row, value) in column.stored() {
             starts[row] -= 1;
-            entries[starts[row]] = Entry { column: at, value };
+            places[starts[row]] = at as u32;
+            values[starts[row]] = value;
         }
     }
-    (starts, entries)
+    SparseRows { starts, columns: places, values }
 }

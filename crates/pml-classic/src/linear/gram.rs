@@ -100,18 +100,18 @@ impl Gram {
         root: f64,
         dense_value: impl Fn(usize) -> f64,
     ) {
-        let entries = design.sparse_row(row);
-        for (at, entry) in entries.iter().enumerate() {
-            let column = design.dense + entry.column;
-            let value = entry.value * root;
+        let (places, values) = design.sparse_row(row);
+        for (at, (&place, value)) in places.iter().zip(values).enumerate() {
+            let column = design.dense + place as usize;
+            let value = value * root;
             self.values[(self.size - 1) * self.size + column] += value * root;
             let line = &mut self.values[column * self.size..];
             line[..design.dense]
                 .iter_mut()
                 .enumerate()
                 .for_each(|(other, sum)| *sum += value * dense_value(other));
-            for other in &entries[..=at] {
-                line[design.dense + other.column] += value * other.value * root;
+            for (&place, other) in places[..=at].iter().zip(values) {
+                line[design.dense + place as usize] += value * other * root;
             }
         }
     }

@@ -78,6 +78,25 @@ pub(super) fn dot(left: &[f64], right: &[f64]) -> f64 {
     sums.iter().sum::<f64>() + left_rest.iter().zip(right_rest).map(|(a, b)| a * b).sum::<f64>()
 }
 
+/// The sum of each of `values` times the one of `factors` at its index times `stride`.
+#[inline]
+pub(super) fn sparse_dot(
+    (indices, values): (&[u32], &[f64]),
+    factors: &[f64],
+    stride: usize,
+) -> f64 {
+    // Independent sums let the loads overlap.
+    let (index_runs, index_rest) = indices.as_chunks::<4>();
+    let (value_runs, value_rest) = values.as_chunks::<4>();
+    let term = |index: u32, value: f64| value * factors[index as usize * stride];
+    let mut sums = [0.0; 4];
+    for (indices, values) in index_runs.iter().zip(value_runs) {
+        (0..4).for_each(|at| sums[at] += term(indices[at], values[at]));
+    }
+    let rest = index_rest.iter().zip(value_rest).map(|(&index, &value)| term(index, value));
+    rest.fold((sums[0] + sums[1]) + (sums[2] + sums[3]), |sum, term| sum + term)
+}
+
 /// Adds `factor` times `values` to `sums`.
 pub(super) fn add_multiple(sums: &mut [f64], values: &[f64], factor: f64) {
     sums.iter_mut().zip(values).for_each(|(sum, value)| *sum += factor * value);
@@ -96,6 +115,11 @@ mod tests {
         let plain =
             |a: usize, b: usize| (0..20).map(|row| columns[a][row] * columns[b][row]).sum::<f64>();
         assert_eq!(dot(columns[0], columns[1]), plain(0, 1));
+        let indices: Vec<u32> = (0..20).collect();
+        assert_eq!(
+            sparse_dot((&indices[1..], &columns[0][1..]), columns[1], 1),
+            dot(&columns[0][1..], &columns[1][1..])
+        );
         for (_, level) in pml_tensor::internal::simd::levels() {
             let found = dispatch!(level, simd => dots(simd, columns, [columns[2], columns[3]]));
             assert_eq!(found, [0, 1, 2, 3].map(|a| [plain(a, 2), plain(a, 3)]));

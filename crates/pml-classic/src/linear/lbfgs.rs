@@ -34,8 +34,15 @@ impl Preconditioner {
         if let Some(covariance) = covariance {
             return Self::Full(Cholesky::new(covariance, curvature, l2));
         }
-        let columns =
-            objective.design.columns.iter().map(|column| curvature * column.variance + l2);
+        // With more sparse columns than rows, most directions feel only the penalty, which is the same
+        // for all. Scaling them apart would cost steps.
+        let design = &objective.design;
+        let mut variances: Vec<f64> = design.columns.iter().map(|column| column.variance).collect();
+        let sparse = &mut variances[design.dense..];
+        if sparse.len() > design.rows() {
+            sparse.fill(sparse.iter().sum::<f64>() / sparse.len() as f64);
+        }
+        let columns = variances.iter().map(|variance| curvature * variance + l2);
         Self::Diagonal(columns.chain([curvature]).map(f64::recip).collect())
     }
 

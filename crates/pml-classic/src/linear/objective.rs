@@ -3,7 +3,7 @@
 //! Parameters are laid out output by output: a coefficient for each column, then the intercept.
 
 use super::design::Design;
-use super::kernels::{add_multiple, add_scaled, dots, four_columns};
+use super::kernels::{add_multiple, add_scaled, dots, four_columns, sparse_dot};
 use super::loss::Loss;
 use fearless_simd::{dispatch, prelude::*};
 use pml_tensor::internal::parallel;
@@ -178,11 +178,12 @@ impl<'a> Objective<'a> {
             if share > 0.0 {
                 let entries = self.design.sparse_row(row);
                 for (output, score) in own.iter_mut().enumerate() {
-                    let terms = entries.iter().map(|entry| {
-                        entry.value * factors.of_sparse[entry.column * outputs + output]
-                    });
-                    *score =
-                        scores[output * len + at] + factors.offsets[output] + terms.sum::<f64>();
+                    let of_sparse = sparse_dot(
+                        entries,
+                        factors.of_sparse.get(output..).unwrap_or_default(),
+                        outputs,
+                    );
+                    *score = scores[output * len + at] + factors.offsets[output] + of_sparse;
                 }
                 loss += share * self.loss.of_row(self.targets[row], own, hessians);
             }
@@ -210,10 +211,7 @@ impl<'a> Objective<'a> {
         }
         parallel::for_each(self.design.is_large(), tasks, |(output, total, (slots, columns))| {
             for (slot, column) in slots.iter_mut().zip(columns) {
-                let sum: f64 = column
-                    .stored()
-                    .map(|(row, value)| value * of_rows[row * outputs + output])
-                    .sum();
+                let sum = sparse_dot(column.sparse(), &of_rows[output..], outputs);
                 *slot = (sum - column.mean * total) * column.scale;
             }
         });

@@ -31,7 +31,7 @@ fn bad_data_ends_with_1_and_bad_usage_with_2() {
         (format!("{species} --l2 -1"), 2, "l2 is -1"),
         (format!("{species} --bins 300"), 2, "from 2 to 255"),
         (format!("{species} --rounds many"), 2, "whole number"),
-        (format!("{species} --preset best"), 2, "the choices are auto, plain"),
+        (format!("{species} --preset fast"), 2, "the choices are auto, plain, best"),
         (format!("{species} --threads 0"), 2, "threads is 0"),
         (format!("{species} --params typo.json"), 2, "did you mean \"learning_rate\"?"),
         (format!("{species} --params wrong.json"), 2, "rounds cannot be \"many\""),

@@ -180,7 +180,8 @@ mod tests {
                 let mut plain = ensemble.base().to_vec();
                 for tree in ensemble.trees() {
                     let goes_right = |at: usize| tree.splits[at].goes_right(row[tree.splits[at].feature as usize]);
-                    plain[tree.output] += tree.values[descend(&tree.children(), goes_right)];
+                    let leaf = descend(&tree.children(), goes_right);
+                    (0..tree.width()).for_each(|at| plain[tree.output + at] += tree.values[leaf * tree.width() + at]);
                 }
                 let mut walked = vec![0.0; outputs];
                 predictor.row(&ensemble, row, &mut walked);

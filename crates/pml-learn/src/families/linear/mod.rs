@@ -16,7 +16,8 @@ use pml_frame::{FitOptions, Recipe};
 use pml_model::{Error, ErrorKind, Registry, Result, Samples, TrainingData};
 use settings::GivenSettings;
 
-/// Above this many cells for all outputs, the penalty hardly matters, and only ridge is tried.
+/// Above this many cells the penalty hardly matters, and only ridge is tried. So it is for three or
+/// more classes, for which L1 is slow.
 const MAX_CELLS_FOR_L1: usize = 2_000_000;
 /// A blend must beat one model by this share, since its coefficients are harder to read.
 const BLEND_PENALTY: f64 = 0.002;
@@ -61,8 +62,8 @@ impl ModelFamily for Linear {
         let kind = request.training.target().output_kind();
         let is_open = request.is_auto && given.l1().is_none() && given.l2().is_none();
         let candidates = if is_open && request.is_validated {
-            let is_small = rows * request.training.samples().features() * kind.raw_scores()
-                <= MAX_CELLS_FOR_L1;
+            let cells = rows * request.training.samples().features();
+            let is_small = cells <= MAX_CELLS_FOR_L1 && kind.raw_scores() == 1;
             let ratios = given
                 .l1_ratio()
                 .map_or([0.0, 0.9][..1 + usize::from(is_small)].into(), |ratio| vec![ratio]);
@@ -154,12 +155,12 @@ impl ModelFamily for Linear {
             let settings = member.model.settings();
             let (l1, l2) = (settings.l1_or_default(), settings.l2_or_default());
             let penalty = match (l1 > 0.0, l2 > 0.0) {
-                (false, false) => "no penalty".into(),
+                (false, false) => "without a penalty".into(),
                 (false, true) => format!("ridge, l2 {l2:.2e}"),
                 (true, false) => format!("lasso, l1 {l1:.2e}"),
                 (true, true) => format!("elastic net, l1 {l1:.2e} and l2 {l2:.2e}"),
             };
-            summary.choices.push(format!("{:.0}% linear: {penalty}", 100.0 * member.weight));
+            summary.choices.push(format!("{:.0}% {penalty}", 100.0 * member.weight));
             summary.warnings.extend_from_slice(member.model.warnings());
         }
         summary.warnings.dedup();

@@ -63,6 +63,7 @@ impl Architecture {
             .with_learning_rate(
                 self.settings.learning_rate_or_default() * one_of(rng, &[0.5, 1.0, 2.0]),
             )
+            .with_epochs((self.epochs() / one_of(rng, &[1, 2, 4, 8])).max(8))
             .with_dropout(one_of(rng, &[0.0, 0.1, 0.25]))
             .with_weight_decay(one_of(rng, &[0.005, 0.02, 0.05]));
         Self {

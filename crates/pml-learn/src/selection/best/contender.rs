@@ -119,11 +119,8 @@ impl<F: ModelFamily> Contender for FamilySearch<F> {
             models.iter().map(|model| Member { candidate: &candidate, model, weight }).collect();
         let estimator = self.family.combine(&members, None)?;
         let mut summary = Summary::default();
-        self.family.describe(
-            &[Member { weight: 1.0, ..members[0] }],
-            Outcome::Validated,
-            &mut summary,
-        );
+        let outcome = if members.len() > 1 { Outcome::Bagged } else { Outcome::Validated };
+        self.family.describe(&members, outcome, &mut summary);
         self.refits.push(self.family.refit_candidate(&candidate, &models));
         Ok(Some(Trial { index, estimator, predictions: predictions.concat(), summary }))
     }

@@ -168,10 +168,16 @@ fn describe(chosen: &[Chosen<'_>], summary: &mut Summary) {
     let mut blend = Vec::new();
     for Chosen { kind, trial, weight, .. } in chosen {
         let own = &trial.summary;
-        let words = own.choices.last().map_or("", |words| words.trim_start_matches("100% "));
+        // A family gives each fold's model a line with its share, and one stands for all.
+        let words = own
+            .choices
+            .last()
+            .map_or("", |line| line.split_once("% ").map_or(line, |(_, words)| words));
         summary.choices.push(format!("{:.0}% {}: {words}", 100.0 * weight, kind.name()));
         let mut settings = own.settings.clone();
-        settings.retain(|name, _| !["refit", "members", "time_budget"].contains(&name.as_str()));
+        settings.retain(|name, _| {
+            !["blend", "refit", "members", "time_budget"].contains(&name.as_str())
+        });
         settings.extend([("model".into(), kind.name().into()), ("share".into(), (*weight).into())]);
         blend.push(settings);
     }
