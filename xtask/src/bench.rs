@@ -33,7 +33,9 @@ pub(crate) fn bench(words: &[&str]) -> Result {
         ["tensor", ref rest @ ..] => run(in_rust("pml-tensor", "tensor")
             .args(rest)
             .env("TORCH_PYTHON", python::with_torch()?)),
-        ["speed" | "accuracy" | "best" | "text" | "read", ..] => run(against_peers("compare")?.args(words)),
+        ["speed" | "accuracy" | "best" | "text" | "read", ..] => {
+            run(against_peers("compare")?.args(words))
+        }
         [suite @ ("serving" | "corners"), ref rest @ ..] => run(against_peers(suite)?.args(rest)),
         ["linear", ref rest @ ..] => {
             run(Command::new(python::with_peers()?).arg("bench/linear.py").args(rest))

@@ -61,7 +61,11 @@ fn solutions_equal_those_of_scikit_learn() {
                 (0..model.intercepts().len()).map(|at| model.coefficients(at)).collect();
             // Without a penalty, only the tie-break of least norm settles collinear coefficients.
             let is_tied = case["table"] == "collinear" && settings.l2().is_none();
-            assert_close(&coefficients.concat(), &floats(&case["coefficients"]), if is_tied { 1e-3 } else { 2e-5 });
+            assert_close(
+                &coefficients.concat(),
+                &floats(&case["coefficients"]),
+                if is_tied { 1e-3 } else { 2e-5 },
+            );
             let expected = floats(&case["predictions"]);
             assert_close(&predict(&model, data.samples())[..expected.len()], &expected, 2e-5);
         }
