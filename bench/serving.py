@@ -1,4 +1,5 @@
-"""Time serving the `dense` model beside LightGBM, on two threads, and print ratios.
+"""Time serving the `dense` model beside LightGBM, on two threads, and print ratios. Then time the
+models that three tables get with no settings.
 
 usage: serving.py PML DATA_DIR
 
@@ -25,6 +26,8 @@ from peers import estimator
 SINGLE_ROWS = 2000
 EXPLAINED_ROWS = 5000
 FLOAT64 = 1
+# With zstd, it shares the build of Parquet that the command uses.
+BENCH = "cargo bench -q -p pml-learn --features zstd --bench serving --"
 
 
 def best_seconds(repeats: int, work: Callable[[], object]) -> float:
@@ -76,22 +79,21 @@ def theirs(file: Path, rows: np.ndarray) -> Figures:
     }
 
 
+def no_settings(pml: Path, data: Path, name: str) -> None:
+    train, test = (data.resolve() / f"{name}.{part}.csv" for part in ("train", "test"))
+    with tempfile.TemporaryDirectory() as model:
+        trees = run(pml, "train", train, "--target", "y", "--out", model, "--json")["trees"]
+        found = run(*BENCH.split(), model, test, SINGLE_ROWS)
+    print(
+        f"{name} with no settings: {trees} trees, load {found['load_seconds'] * 1e3:.1f} ms, "
+        f"one row {found['row_seconds'] * 1e6:.1f} us, "
+        f"SHAP {found['shap_seconds'] / SINGLE_ROWS * 1e3:.2f} ms a row"
+    )
+
+
 def main(pml: Path, data: Path) -> None:
     os.environ["PML_THREADS"] = "2"
     train, test = (data / f"dense.{part}.csv" for part in ("train", "test"))
-    # With zstd, it shares the build of Parquet that the command uses.
-    bench = [
-        "cargo",
-        "bench",
-        "-q",
-        "-p",
-        "pml-learn",
-        "--features",
-        "zstd",
-        "--bench",
-        "serving",
-        "--",
-    ]
     with tempfile.TemporaryDirectory() as scratch:
         text, own, imported = (Path(scratch, name) for name in ("model.txt", "own", "imported"))
         table = pd.read_csv(train, engine="pyarrow")
@@ -103,8 +105,8 @@ def main(pml: Path, data: Path) -> None:
         rows = np.ascontiguousarray(pd.read_csv(test, engine="pyarrow").drop(columns="y"))
         best = in_turn(
             {
-                "own": partial(run, *bench, own, test.resolve(), 1),
-                "imported": partial(run, *bench, imported, test.resolve(), EXPLAINED_ROWS),
+                "own": partial(run, *BENCH.split(), own, test.resolve(), 1),
+                "imported": partial(run, *BENCH.split(), imported, test.resolve(), EXPLAINED_ROWS),
                 "lightgbm": partial(theirs, text, rows),
             }
         )
@@ -117,6 +119,8 @@ def main(pml: Path, data: Path) -> None:
     for name, (side, key) in cases.items():
         mine, peer = best[side][key], best["lightgbm"][key]
         print(f"{name:20} {peer / mine:6.1f}x   {mine * 1e3:.4f} ms against {peer * 1e3:.4f} ms")
+    for name in ("adult", "diamonds", "hotels"):
+        no_settings(pml, data, name)
 
 
 if __name__ == "__main__":
