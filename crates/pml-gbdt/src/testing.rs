@@ -47,7 +47,7 @@ pub(crate) fn random_ensemble(seed: u64, features: usize, max_splits: usize) -> 
                 Split { leaf, feature, rule, missing_goes_left, missing_value, gain: 1.0 }
             })
             .collect();
-        let (output, width) = if index % 4 == 0 { (0, 3) } else { (index % 3, 1) };
+        let (output, width) = if index.is_multiple_of(4) { (0, 3) } else { (index % 3, 1) };
         let values = (0..(splits.len() + 1) * width).map(|_| rng.normal()).collect();
         let covers = (0..=splits.len()).map(|_| rng.below(9) as f64).collect();
         Tree::new(output, splits, values, covers)
