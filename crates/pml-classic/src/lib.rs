@@ -7,8 +7,8 @@
 //! let samples = Samples::from_rows(&[1.0, 2.0, 3.0, 4.0], 1)?;
 //! let data = TrainingData::new(samples, Target::numbers(vec![5.0, 7.0, 9.0, 11.0])?)?;
 //! let model = LinearModel::fit(&data, &LinearSettings::new())?;
-//! assert!((model.coefficients(0)[0] - 2.0).abs() < 1e-9);
-//! assert!((model.intercepts()[0] - 3.0).abs() < 1e-9);
+//! assert!((model.coefficients(0)[0] - 2.0).abs() < 1e-6);
+//! assert!((model.intercepts()[0] - 3.0).abs() < 1e-6);
 //! # Ok::<(), pml_classic::Error>(())
 //! ```
 

@@ -28,8 +28,7 @@ fn word_order_is_learnt_in_any_script_by_every_model() {
         desk.table("train.csv", "story,y", 800, line);
         desk.table("test.csv", "story,y", 200, |row| line(row + 1000));
         desk.run(&format!("train train.csv --target y --out m --model {model}"));
-        // Single words give 0.5, and ridge spreads some weight over the filler.
-        assert!(desk.figure("eval m test.csv", "accuracy") > 0.8, "{model}");
+        assert!(desk.figure("eval m test.csv", "accuracy") > 0.97, "{model}");
     }
 }
 

@@ -7,6 +7,9 @@ use pml_model::{Result, TrainingData};
 
 /// The score is only a feature, which needs no more digits than this gives.
 const TOLERANCE: f64 = 0.003;
+/// The weakest penalty, times the rows. Texts are often separable, and under a weaker one the solver
+/// would stop at any boundary that separates them, and not at the widest.
+const MIN_TOTAL_L2: f64 = 0.001;
 
 pub(crate) fn with_text_scores(options: FitOptions) -> FitOptions {
     with_text_transformer(options, TextScore { fit })
@@ -23,6 +26,10 @@ fn fit(data: &TrainingData, l2: L2<'_>) -> Result<LinearFit> {
         L2::Given(l2) => LinearTrainer::new(settings.with_l2(l2)),
     };
     let model = trainer.fit(data)?;
+    let weakest = MIN_TOTAL_L2 / data.rows() as f64;
+    if model.settings().l2_or_default() < weakest {
+        return fit(data, L2::Given(weakest));
+    }
     let outputs = 0..model.intercepts().len();
     Ok(LinearFit {
         intercepts: model.intercepts().into(),
