@@ -82,6 +82,9 @@ fn flag(spec: &SettingSpec) -> Arg {
         SettingKind::Number => {
             arg.value_name("X").allow_negative_numbers(true).value_parser(finite)
         }
+        SettingKind::Numbers => {
+            arg.value_name("X[,X]").allow_negative_numbers(true).value_parser(numbers)
+        }
         SettingKind::Switch => arg
             .value_name("BOOL")
             .num_args(0..=1)
@@ -128,6 +131,13 @@ fn count(text: &str) -> Result<Value, String> {
 fn counts(text: &str) -> Result<Value, String> {
     let counts: Result<Value, _> = text.split(',').map(|part| count(part.trim())).collect();
     counts.map_err(|_| "give whole numbers, such as 256,128".into())
+}
+
+fn numbers(text: &str) -> Result<Value, String> {
+    match text.contains(',') {
+        true => text.split(',').map(|part| finite(part.trim())).collect(),
+        false => finite(text),
+    }
 }
 
 fn json_by_column(text: &str) -> Result<Value, String> {

@@ -57,7 +57,7 @@ pub use preprocess::{
     Feature, Field, FitOptions, Fitted, ImportedColumn, Precision, Preprocessor, Recipe, Role,
     RowScratch, Tolerated, Transformed,
 };
-pub use read::Batches;
+pub use read::{Batches, SplitBatch, SplitBatches};
 pub use value::{ColumnType, Value};
 pub use write::CsvWriter;
 #[cfg(feature = "parquet")]
@@ -72,7 +72,7 @@ pub mod internal {
     pub use crate::io::options::{with_chunk_bytes, with_optional_column};
     pub use crate::preprocess::has_target_means;
     pub use crate::preprocess::{
-        EqualRows, check_no_missing_keys, level_names, merge, narrowed, telling_words,
+        Cells, EqualRows, cells_of, check_no_missing_keys, level_names, merge, narrowed, telling_words,
         transform_unrounded, with_deferred_rounding, with_roles_of, with_text_transformer,
     };
     pub use crate::transform::by_name::{AnyTransformer, transformers_from_json};

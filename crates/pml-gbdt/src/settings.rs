@@ -103,8 +103,8 @@ pml_model::settings! {
             default: RegressionObjective::Squared,
             otherwise: "squared",
         },
-        /// The quantile that the quantile objective predicts
-        quantile: f64 { default: 0.5, range: Range::Between(0.0, 1.0), },
+        /// The quantile that the quantile objective predicts; a pipeline also takes several, such as 0.05,0.5,0.95
+        quantile: f64 { kind: Numbers, default: 0.5, range: Range::Between(0.0, 1.0), },
         /// Where the Huber loss turns from squared to absolute
         huber_delta: f64 {
             otherwise: "the target's median absolute deviation",

@@ -96,6 +96,11 @@ impl CsvStream {
         }
     }
 
+    /// Known once the header has been read.
+    pub(crate) fn delimiter(&self) -> Option<char> {
+        self.parser.delimiter()
+    }
+
     pub(crate) fn next_part(
         &mut self,
         options: &ReadOptions,

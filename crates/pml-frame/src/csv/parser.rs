@@ -43,6 +43,10 @@ impl Parser {
         });
     }
 
+    pub(super) fn delimiter(&self) -> Option<char> {
+        self.table.as_ref().map(|table| table.syntax.delimiter.into())
+    }
+
     pub(super) fn waiting_bytes(&self) -> usize {
         self.text.len()
     }

@@ -267,7 +267,7 @@ impl Table {
             column.formatting.may_be_index = request.source < leading_unnamed;
         }
         if window.keeps_totals {
-            self.add_to_totals(&columns);
+            self.add_to_totals(&columns, options);
         }
 
         // A separator at the end of every line is not a column.
@@ -283,10 +283,10 @@ impl Table {
         columns
     }
 
-    fn add_to_totals(&mut self, columns: &[Column]) {
+    fn add_to_totals(&mut self, columns: &[Column], options: &ReadOptions) {
         let mut by_source = vec![None; self.totals.len()];
         for (request, column) in self.requests.iter().zip(columns) {
-            if column.column_type().is_number() {
+            if column.column_type().is_number() || options.verbatim_except.is_some() {
                 by_source[request.source] = Some(column);
             }
         }

@@ -2,9 +2,10 @@
 
 use super::lines::{is_remark, last_line};
 use super::records::{Records, Syntax};
-use crate::Column;
+use crate::parse::convert::Converter;
 use crate::parse::number::formatted;
-use crate::parse::trim;
+use crate::parse::{NullRule, trim};
+use crate::{Column, ColumnType};
 
 const SUM_WORDS: [&str; 9] =
     ["total", "totals", "grand total", "sum", "summe", "gesamt", "totale", "totaal", "合计"];
@@ -34,8 +35,11 @@ pub(super) struct ColumnTotal {
 }
 
 impl ColumnTotal {
+    /// Text counts if all of it spells numbers.
     pub(super) fn add(&mut self, column: &Column) {
-        let values = column.plain_numbers();
+        let nulls = NullRule::default();
+        let converter = Converter { to: ColumnType::Float, ..column.converter(&nulls) };
+        let Ok(values) = column.numbers(converter) else { return };
         self.first = self.first.or_else(|| values.iter().copied().find(|value| !value.is_nan()));
         for &value in values.iter().filter(|value| !value.is_nan()) {
             self.sum += value;

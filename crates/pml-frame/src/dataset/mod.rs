@@ -2,7 +2,7 @@
 
 mod classes;
 mod copies;
-mod split;
+pub(crate) mod split;
 mod target;
 mod tensors;
 

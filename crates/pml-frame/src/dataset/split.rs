@@ -59,9 +59,7 @@ impl Split {
         let train: Vec<_> = rows.clone().filter(|&row| trains(parts[row])).collect();
         let valid: Vec<_> = rows.filter(|&row| parts[row] == valid).collect();
         if train.is_empty() || valid.is_empty() {
-            let (rows, why) = (parts.len(), "too few rows or distinct values");
-            let message = format!("splitting {rows} rows {by} leaves a part empty: {why}");
-            return Err(Error::new(ErrorKind::Data, message));
+            return Err(empty_part(parts.len(), by));
         }
         Ok(Self { train, valid })
     }
@@ -91,24 +89,52 @@ fn ranks_within(codes: &[u32], seed: u64) -> Vec<usize> {
     ranks
 }
 
-/// Marks the last units of `order` until they hold as near to `wanted` rows as can be, taking at
-/// least one and leaving at least one.
-fn hold_out_last(
-    codes: &[u32],
+/// Marks the last units of `order` with 1 until they hold as near to `fraction` of the rows as can be,
+/// taking at least one and leaving at least one.
+pub(crate) fn last_units(
+    sizes: &[usize],
     order: impl DoubleEndedIterator<Item = usize>,
-    wanted: f64,
+    fraction: f64,
 ) -> Vec<u32> {
-    let sizes = sizes(codes);
+    let total: usize = sizes.iter().sum();
+    let wanted = fraction * total as f64;
     let mut held = vec![0; sizes.len()];
     let mut rows = 0;
     for unit in order.rev().filter(|&unit| sizes[unit] > 0) {
         let overshoots = rows > 0 && rows as f64 + sizes[unit] as f64 / 2.0 > wanted;
-        if overshoots || rows + sizes[unit] == codes.len() {
+        if overshoots || rows + sizes[unit] == total {
             break;
         }
         (held[unit], rows) = (1, rows + sizes[unit]);
     }
-    codes.iter().map(|&code| held[code as usize]).collect()
+    held
+}
+
+/// The same for groups, in a random order.
+pub(crate) fn random_units(sizes: &[usize], fraction: f64, seed: u64) -> Vec<u32> {
+    last_units(sizes, shuffled(sizes.len(), seed).into_iter().map(|unit| unit as usize), fraction)
+}
+
+/// How many rows of each stratum to hold out.
+pub(crate) fn quotas(sizes: &[usize], fraction: f64) -> Vec<usize> {
+    // Rounding the running total keeps many small classes from all rounding down.
+    let mut seen = 0;
+    let mut held = 0;
+    let quota = |&size: &usize| {
+        seen += size;
+        let due = ((fraction * seen as f64).round() as usize).max(1).saturating_sub(held);
+        let share = (fraction * size as f64).ceil() as usize;
+        let quota = due.min(share).min(size.saturating_sub(1));
+        held += quota;
+        quota
+    };
+    sizes.iter().map(quota).collect()
+}
+
+pub(crate) fn empty_part(rows: usize, by: &SplitBy) -> Error {
+    let message =
+        format!("splitting {rows} rows {by} leaves a part empty: too few rows or distinct values");
+    Error::new(ErrorKind::Data, message)
 }
 
 impl Dataset {
@@ -135,31 +161,19 @@ impl Dataset {
             }
             SplitBy::Stratified(name) => {
                 let codes = self.categories(name)?.into_codes();
-                // Rounding the running total keeps many small classes from all rounding down.
-                let mut seen = 0;
-                let mut held = 0;
-                let quota = |size: usize| {
-                    seen += size;
-                    let due = ((valid_fraction * seen as f64).round() as usize)
-                        .max(1)
-                        .saturating_sub(held);
-                    let share = (valid_fraction * size as f64).ceil() as usize;
-                    let quota = due.min(share).min(size.saturating_sub(1));
-                    held += quota;
-                    quota
-                };
-                let quotas: Vec<usize> = sizes(&codes).into_iter().map(quota).collect();
+                let quotas = quotas(&sizes(&codes), valid_fraction);
                 let ranks = ranks_within(&codes, seed).into_iter().zip(&codes);
                 ranks.map(|(rank, &code)| (rank < quotas[code as usize]).into()).collect()
             }
             SplitBy::Group(name) => {
                 let codes = self.categories(name)?.into_codes();
-                let order = shuffled(sizes(&codes).len(), seed);
-                hold_out_last(&codes, order.into_iter().map(|group| group as usize), wanted)
+                let held = random_units(&sizes(&codes), valid_fraction, seed);
+                codes.iter().map(|&code| held[code as usize]).collect()
             }
             SplitBy::Time(name) => {
                 let times = self.times(name)?;
-                hold_out_last(times.codes(), 0..times.len(), wanted)
+                let held = last_units(&sizes(times.codes()), 0..times.len(), valid_fraction);
+                times.codes().iter().map(|&code| held[code as usize]).collect()
             }
         };
         Split::new(&held, |part| part == 0, 1, by)
@@ -217,7 +231,7 @@ impl Dataset {
     }
 
     /// The column's distinct times, in order.
-    fn times(&self, name: &str) -> Result<Categories> {
+    pub(crate) fn times(&self, name: &str) -> Result<Categories> {
         let column = self.column(name)?;
         let times = self.categories(name)?;
         let error = |message: &str| Error::new(ErrorKind::Data, message).in_column(name);

@@ -1,6 +1,8 @@
 //! A summary of each column.
 
 use super::DataFrame;
+use crate::column::Distinct;
+use crate::folds::sizes;
 use crate::moments::Moments;
 use crate::{Column, ColumnType, Value};
 use pml_tensor::internal::parallel;
@@ -78,6 +80,38 @@ impl<'a> ColumnSummary<'a> {
     /// The largest value, or missing if there is none.
     pub fn max(&self) -> Value<'a> {
         self.max
+    }
+
+    /// For numbers, dates and timestamps, the first value at or below which each of `shares` of the
+    /// values lie. Empty for other types, and without values.
+    pub fn quantiles(&self, shares: &[f64]) -> Vec<Value<'a>> {
+        if !(self.column_type().is_number() || self.column_type().is_time()) {
+            return Vec::new();
+        }
+        let numbers = self.column.plain_numbers();
+        let mut known: Vec<(f64, usize)> =
+            numbers.iter().copied().zip(0..).filter(|(number, _)| !number.is_nan()).collect();
+        let quantile = |share: &f64| {
+            let rank = ((share * known.len() as f64).ceil() as usize).saturating_sub(1);
+            let rank = rank.min(known.len().checked_sub(1)?);
+            let (_, &mut (_, row), _) = known.select_nth_unstable_by(rank, |a, b| a.0.total_cmp(&b.0));
+            self.column.get(row)
+        };
+        shares.iter().filter_map(quantile).collect()
+    }
+
+    /// For text and booleans, up to `most` of the commonest values, each with its number of rows.
+    pub fn commonest(&self, most: usize) -> Vec<(Value<'a>, usize)> {
+        if !matches!(self.column_type(), ColumnType::Text | ColumnType::Boolean) {
+            return Vec::new();
+        }
+        let Distinct { first_rows, codes } = self.column.distinct();
+        let values = first_rows.into_iter().map(self.column.reader());
+        let mut levels: Vec<_> =
+            values.zip(sizes(&codes)).filter(|(value, _)| !value.is_missing()).collect();
+        levels.sort_by_key(|&(_, rows)| std::cmp::Reverse(rows));
+        levels.truncate(most);
+        levels
     }
 }
 

@@ -70,6 +70,9 @@ pml_model::settings! {
         /// A column that joins the selection if the file has it.
         #[serde(skip)]
         optional: Option<String>,
+        /// If set, every column but these is read exactly as it is written.
+        #[serde(skip)]
+        verbatim_except: Option<Vec<String>>,
     }
 }
 
@@ -186,7 +189,8 @@ pub fn with_chunk_bytes(options: ReadOptions, bytes: usize) -> ReadOptions {
     ReadOptions { chunk_bytes: Some(bytes), ..options }
 }
 
-/// `options` that also select the column `name`, if every file has it.
-pub fn with_optional_column(options: ReadOptions, name: &str) -> ReadOptions {
+/// `options` that select the column `name` only if every file has it.
+pub fn with_optional_column(mut options: ReadOptions, name: &str) -> ReadOptions {
+    options.columns.iter_mut().for_each(|columns| columns.retain(|column| column != name));
     ReadOptions { optional: Some(name.into()), ..options }
 }

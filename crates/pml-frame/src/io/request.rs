@@ -40,10 +40,14 @@ impl ReadOptions {
         let typed = names::bind(in_file, &types.keys().collect::<Vec<_>>());
         let typed = typed.map_err(|error| error.context("types"))?;
         let typed: BTreeMap<usize, &ColumnType> = typed.into_iter().zip(types.values()).collect();
+        let not_verbatim = self.verbatim_except.as_ref().map(|names| names::bind(in_file, names));
+        let not_verbatim = not_verbatim.transpose()?;
+        let is_verbatim = |source| not_verbatim.as_ref().is_some_and(|not| !not.contains(&source));
         let selected = names::bind(in_file, &selection)?.into_iter().zip(&selection);
         let selected = selected.map(|(source, name)| {
             let known = self.expected.get(name);
             let want = match (typed.get(&source), known) {
+                _ if is_verbatim(source) => TypeRequest::Verbatim,
                 (Some(&&column_type), _) => TypeRequest::Exactly(column_type),
                 (None, Some(&(column_type, _))) => TypeRequest::Like(column_type),
                 (None, None) => TypeRequest::Infer,

@@ -1,6 +1,7 @@
 //! From a table's columns to a model's features, the same way in training and in scoring.
 
 mod batch;
+mod cells;
 mod conform;
 mod describe;
 mod downcast;
@@ -18,6 +19,7 @@ mod survey;
 mod text_types;
 mod tolerated;
 
+pub use cells::{Cells, cells_of};
 pub use describe::{level_names, telling_words};
 pub use downcast::narrowed;
 pub use equal_rows::EqualRows;

@@ -54,6 +54,15 @@ impl Batches {
         &self.report
     }
 
+    /// That of the file which gave the last batch, unless it is Parquet.
+    pub(super) fn delimiter(&self) -> Option<char> {
+        match self.stream.as_ref()? {
+            Stream::Csv(stream) => stream.delimiter(),
+            #[cfg(feature = "parquet")]
+            Stream::Parquet(_) => None,
+        }
+    }
+
     /// The next batch of the file at `path`.
     fn advance(&mut self, path: &Path) -> Result<Option<Dataset>> {
         let stream = match &mut self.stream {

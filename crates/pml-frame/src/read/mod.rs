@@ -7,8 +7,10 @@ mod pages;
 #[cfg(feature = "parquet")]
 mod parquet;
 mod paths;
+mod split;
 
 pub use batches::Batches;
+pub use split::{SplitBatch, SplitBatches};
 
 use crate::csv;
 use crate::io::input::{Format, Input};

@@ -20,6 +20,8 @@ pub enum SettingKind {
     Counts,
     /// A finite number.
     Number,
+    /// One such number, or a list of them.
+    Numbers,
     /// True or false.
     Switch,
     /// Text, or one of a fixed set of names.
