@@ -36,6 +36,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Divide a table into rows to train on and rows to test on
+    Split(commands::Split),
     /// Learn to predict one column from the others, and save the model
     Train(commands::Train),
     /// Search for the best settings of one kind of model, and save them with their model
@@ -44,9 +46,13 @@ enum Command {
     Predict(commands::Predict),
     /// Score a model on rows whose target is known
     Eval(commands::Eval),
-    /// Write what each column contributes to each row's raw score
+    /// Score several models on the same rows, and say which is better
+    Compare(commands::Compare),
+    /// Say whether new rows still look like those that a model was trained on
+    Drift(commands::Drift),
+    /// Write what each column contributes to each row's raw score, or its top reasons
     Explain(commands::Explain),
-    /// Write an HTML page of scores, curves and effects, for rows whose target is known
+    /// Write an HTML page of scores, curves, effects and drift
     Report(commands::Report),
     /// Describe a table, a model folder or a safetensors file
     Inspect(commands::Inspect),
@@ -94,6 +100,9 @@ fn run(cli: Cli) -> pml::Result<()> {
         Command::Tune(command) => command.run(&console),
         Command::Predict(command) => command.run(),
         Command::Eval(command) => command.run(),
+        Command::Compare(command) => command.run(),
+        Command::Drift(command) => command.run(),
+        Command::Split(command) => command.run(&console),
         Command::Explain(command) => command.run(),
         Command::Report(command) => command.run(&console),
         Command::Inspect(command) => command.run(),

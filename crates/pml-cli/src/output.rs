@@ -5,6 +5,7 @@ use crate::draft::Draft;
 use crate::settings::usage;
 use pml::frame::{CsvWriter, DataFrame, ParquetWriter};
 use pml::{Error, Result};
+use std::ffi::OsString;
 use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -30,8 +31,7 @@ impl Output {
     pub(crate) fn open(path: Option<&Path>, spreadsheet: bool, inputs: &[PathBuf]) -> Result<Self> {
         let path = path.filter(|path| *path != Path::new("-"));
         let (sink, draft) = create(path, inputs)?;
-        let ending = path.and_then(Path::extension).unwrap_or_default().to_ascii_lowercase();
-        let writer = match ending.to_str() {
+        let writer = match path.map(ending).unwrap_or_default().to_str() {
             Some("parquet") if spreadsheet => {
                 return Err(usage("--spreadsheet is for CSV, not Parquet"));
             }
@@ -47,6 +47,15 @@ impl Output {
             draft,
             spreadsheet,
         })
+    }
+
+    /// Before any row: the delimiter of CSV, unless the file's name asks for tabs.
+    pub(crate) fn with_default_delimiter(mut self, delimiter: char) -> Self {
+        self.writer = match self.writer {
+            Writer::Csv(writer) if ending(&self.name) != "tsv" => Writer::Csv(writer.with_delimiter(delimiter)),
+            writer => writer,
+        };
+        self
     }
 
     /// Appends rows.
@@ -71,6 +80,14 @@ impl Output {
         finished.map_err(|error| error.in_file(&self.name))?;
         publish(self.draft, &self.name)
     }
+}
+
+fn ending(path: &Path) -> OsString {
+    path.extension().unwrap_or_default().to_ascii_lowercase()
+}
+
+pub(crate) fn is_parquet(path: &Path) -> bool {
+    ending(path) == "parquet"
 }
 
 /// Writes what `make` gives, as [`Output`] writes a table. A bad `path` fails before `make` runs.

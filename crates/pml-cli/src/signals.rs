@@ -5,14 +5,15 @@ use std::ffi::{CString, c_char, c_int};
 use std::path::Path;
 use std::sync::atomic::{AtomicPtr, Ordering};
 
-/// The path of the one file that a command writes, or null. It is never freed, because a handler
-/// may be reading it.
-static UNFINISHED: AtomicPtr<c_char> = AtomicPtr::new(std::ptr::null_mut());
+/// The paths of the last files that a command began, or null. No command writes more than two at a
+/// time. They are never freed, because a handler may be reading them.
+static UNFINISHED: [AtomicPtr<c_char>; 2] = [const { AtomicPtr::new(std::ptr::null_mut()) }; 2];
 
 /// Has the file at `path` removed, if there still is one, when the command ends abruptly.
 pub(crate) fn remove_on_exit(path: &Path) {
     if let Ok(path) = CString::new(path.as_os_str().as_encoded_bytes()) {
-        UNFINISHED.store(path.into_raw(), Ordering::Release);
+        UNFINISHED[1].store(UNFINISHED[0].load(Ordering::Acquire), Ordering::Release);
+        UNFINISHED[0].store(path.into_raw(), Ordering::Release);
     }
 }
 
@@ -24,8 +25,8 @@ pub(crate) fn exit_at_once(code: c_int) -> ! {
 }
 
 fn remove_unfinished() {
-    let path = UNFINISHED.load(Ordering::Acquire);
-    if !path.is_null() {
+    let paths = UNFINISHED.iter().map(|path| path.load(Ordering::Acquire));
+    for path in paths.filter(|path| !path.is_null()) {
         // SAFETY: the path is a C string that lives for ever, and a handler may call `unlink`.
         unsafe { libc::unlink(path) };
     }

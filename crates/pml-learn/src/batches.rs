@@ -9,10 +9,15 @@ use std::path::Path;
 /// Results are made for about this many cells at a time, however many classes and features.
 const RESULT_CELLS: usize = 1 << 21;
 const APPROXIMATE: &str =
-    "the model is a blend, so its contributions are approximate; they still add up to its score";
+    "the contributions of a network or a blend are approximate; they still add up to its score";
 
-/// Scores some rows, and adds what it tolerated to the list.
-type Score = fn(&Pipeline, &Dataset, &mut Vec<Tolerated>) -> Result<DataFrame>;
+/// What is given for each row.
+#[derive(Clone, Copy, Debug)]
+enum Results {
+    Predictions,
+    Contributions,
+    Reasons { top: usize },
+}
 
 /// The results for the rows of some files, in order, in memory that does not grow with them.
 ///
@@ -21,7 +26,7 @@ type Score = fn(&Pipeline, &Dataset, &mut Vec<Tolerated>) -> Result<DataFrame>;
 #[derive(Debug)]
 pub struct ScoredBatches {
     pipeline: Pipeline,
-    score: Score,
+    results: Results,
     batches: Batches,
     /// The rows of the last batch that are still to be scored.
     pending: Option<Dataset>,
@@ -41,7 +46,7 @@ impl Pipeline {
         paths: &[impl AsRef<Path>],
         options: &ReadOptions,
     ) -> Result<ScoredBatches> {
-        ScoredBatches::open(self, paths, options, predict, 1)
+        ScoredBatches::open(self, paths, options, Results::Predictions)
     }
 
     /// [Explains](Self::explain) the rows of CSV or Parquet files, folders or patterns.
@@ -53,35 +58,21 @@ impl Pipeline {
         paths: &[impl AsRef<Path>],
         options: &ReadOptions,
     ) -> Result<ScoredBatches> {
-        let cells = self.preprocessor().features().len() + 1;
-        let batches = ScoredBatches::open(self, paths, options, explain, cells)?;
-        Ok(ScoredBatches {
-            caveat: are_approximate(self.estimator()).then_some(APPROXIMATE),
-            ..batches
-        })
+        ScoredBatches::open(self, paths, options, Results::Contributions)
     }
-}
 
-fn predict(
-    pipeline: &Pipeline,
-    rows: &Dataset,
-    tolerated: &mut Vec<Tolerated>,
-) -> Result<DataFrame> {
-    let predictions = pipeline.predict(rows)?;
-    Tolerated::accumulate(tolerated, predictions.tolerated());
-    side_by_side(rows.kept(), &predictions.to_frame()?)
-}
-
-fn explain(
-    pipeline: &Pipeline,
-    rows: &Dataset,
-    tolerated: &mut Vec<Tolerated>,
-) -> Result<DataFrame> {
-    let contributions = pipeline.explain(rows)?;
-    Tolerated::accumulate(tolerated, pipeline.preprocessor().transform(rows)?.tolerated());
-    let repeats = contributions.rows() / rows.rows().max(1);
-    let sources: Vec<usize> = (0..contributions.rows()).map(|row| row / repeats).collect();
-    side_by_side(&rows.kept().take(&sources)?, &contributions)
+    /// The `top` [reasons](Self::reasons) for the rows of CSV or Parquet files, folders or patterns.
+    ///
+    /// # Errors
+    /// If a path or an option is bad. Faults in the rows come from the iterator.
+    pub fn reason_batches(
+        &self,
+        paths: &[impl AsRef<Path>],
+        options: &ReadOptions,
+        top: usize,
+    ) -> Result<ScoredBatches> {
+        ScoredBatches::open(self, paths, options, Results::Reasons { top })
+    }
 }
 
 fn side_by_side(kept: &DataFrame, results: &DataFrame) -> Result<DataFrame> {
@@ -100,19 +91,35 @@ impl ScoredBatches {
         pipeline: &Pipeline,
         paths: &[impl AsRef<Path>],
         options: &ReadOptions,
-        score: Score,
-        cells_per_output: usize,
+        results: Results,
     ) -> Result<Self> {
-        let outputs = pipeline.output_kind().width();
+        let is_explained = !matches!(results, Results::Predictions);
+        let cells_per_output = if is_explained { pipeline.preprocessor().features().len() + 1 } else { 1 };
         Ok(Self {
             pipeline: pipeline.clone(),
-            score,
+            results,
             batches: Batches::open(paths, &pipeline.read_options(options))?,
             pending: None,
-            max_rows: (RESULT_CELLS / (outputs * cells_per_output)).max(1),
+            max_rows: (RESULT_CELLS / (pipeline.output_kind().width() * cells_per_output)).max(1),
             tolerated: Vec::new(),
-            caveat: None,
+            caveat: (is_explained && are_approximate(pipeline.estimator())).then_some(APPROXIMATE),
         })
+    }
+
+    fn score(&mut self, rows: &Dataset) -> Result<DataFrame> {
+        let explained = match self.results {
+            Results::Predictions => {
+                let predictions = self.pipeline.predict(rows)?;
+                Tolerated::accumulate(&mut self.tolerated, predictions.tolerated());
+                return side_by_side(rows.kept(), &predictions.to_frame()?);
+            }
+            Results::Contributions => self.pipeline.explain(rows)?,
+            Results::Reasons { top } => self.pipeline.reasons(rows, top)?,
+        };
+        Tolerated::accumulate(&mut self.tolerated, self.pipeline.preprocessor().transform(rows)?.tolerated());
+        let repeats = explained.rows() / rows.rows().max(1);
+        let sources: Vec<usize> = (0..explained.rows()).map(|row| row / repeats).collect();
+        side_by_side(&rows.kept().take(&sources)?, &explained)
     }
 
     /// The warnings so far: those of reading, then those of cells unlike training's.
@@ -134,6 +141,6 @@ impl Iterator for ScoredBatches {
         if batch.rows() > self.max_rows {
             self.pending = Some(batch.slice(self.max_rows..batch.rows()));
         }
-        Some((self.score)(&self.pipeline, &batch.slice(0..self.max_rows), &mut self.tolerated))
+        Some(self.score(&batch.slice(0..self.max_rows)))
     }
 }

@@ -20,6 +20,14 @@ impl crate::PipelineTrainer {
         self
     }
 
+    /// Predicts several quantiles, such as `[0.05, 0.5, 0.95]`, which never cross. The one nearest the
+    /// median is the prediction.
+    #[must_use]
+    pub fn with_quantiles(mut self, levels: impl Into<Vec<f64>>) -> Self {
+        self.families.gbdt.set_quantiles(levels.into());
+        self
+    }
+
     /// Boosts on your own loss.
     #[must_use]
     pub fn with_objective(mut self, objective: impl pml_gbdt::Objective + 'static) -> Self {

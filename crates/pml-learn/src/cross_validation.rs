@@ -4,7 +4,7 @@ use crate::labels::Labels;
 use crate::task::{LabeledData, ResolvedTask};
 use crate::{Evaluation, Pipeline, PipelineTrainer, Predictions};
 use pml_frame::internal::labelled_rows;
-use pml_frame::{Dataset, Tolerated};
+use pml_frame::{Column, DataFrame, Dataset, Tolerated};
 use pml_model::metrics::Metric;
 use pml_model::{Error, ErrorKind, Result};
 use pml_tensor::Tensor;
@@ -17,6 +17,9 @@ pub struct CrossValidation {
     rows: Vec<usize>,
     fold_of_rows: Vec<usize>,
     predictions: Predictions,
+    /// The target of those rows.
+    truth: Column,
+    warnings: Vec<String>,
 }
 
 impl CrossValidation {
@@ -58,6 +61,26 @@ impl CrossValidation {
     pub fn predictions(&self) -> &Predictions {
         &self.predictions
     }
+
+    /// What training warned of in the first fold, such as a column that gives the target away.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    /// The columns `row` and `fold`, both counted from 1, those of [`Predictions::to_frame`], and last
+    /// the target. If its name is taken, it gets `_input` added.
+    ///
+    /// # Errors
+    /// As [`Predictions::to_frame`].
+    pub fn to_frame(&self) -> Result<DataFrame> {
+        let from_one = |name, indices: &[usize]| Column::integers(name, indices.iter().map(|&index| index as i64 + 1));
+        let mut columns = vec![from_one("row", &self.rows), from_one("fold", &self.fold_of_rows)];
+        columns.extend_from_slice(self.predictions.to_frame()?.columns());
+        let name = self.truth.name();
+        let suffix = if columns.iter().any(|column| column.name() == name) { "_input" } else { "" };
+        columns.push(self.truth.clone().with_name(format!("{name}{suffix}")));
+        DataFrame::new(columns)
+    }
 }
 
 impl PipelineTrainer {
@@ -85,7 +108,7 @@ impl PipelineTrainer {
             let pipeline = self.fit_task(&spec, table.take(split.train())?, &monitor)?;
             scored.push(&pipeline.with_strict(false), &table, split.valid())?;
         }
-        scored.finish(&labelled_rows(data, &spec.target)?)
+        scored.finish(&labelled_rows(data, &spec.target)?, data.column(&spec.target)?)
     }
 }
 
@@ -96,6 +119,7 @@ struct ScoredFolds {
     predictions: Vec<HeldOutRow>,
     tolerated: Vec<Tolerated>,
     labels: Arc<Labels>,
+    warnings: Vec<String>,
 }
 
 struct HeldOutRow {
@@ -103,16 +127,22 @@ struct HeldOutRow {
     row: usize,
     fold: usize,
     values: Vec<f64>,
+    ranges: Vec<f64>,
 }
 
 impl ScoredFolds {
     /// Scores the next fold: `pipeline` on the `rows` of `table` that it has not seen.
     fn push(&mut self, pipeline: &Pipeline, table: &LabeledData, rows: &[usize]) -> Result<()> {
         let fold = self.scores.len();
+        if fold == 0 {
+            self.warnings = pipeline.summary().warnings().into();
+        }
         let valid = table.take(rows)?;
         let transformed = pipeline.preprocessor().transform(&valid.data)?;
-        let predicted =
-            pipeline.estimate_table(&valid.data, transformed.samples())?.to_vec::<f64>()?;
+        let values = pipeline.estimate_table(&valid.data, transformed.samples())?;
+        let margins = pipeline.margins_of(&valid.data)?;
+        let ranges = pipeline.ranges(transformed.samples(), margins.as_deref(), &values)?;
+        let predicted = values.to_vec::<f64>()?;
         self.labels = Arc::clone(&pipeline.labels);
         self.scores.push(Evaluation::new(
             &self.labels,
@@ -121,23 +151,30 @@ impl ScoredFolds {
             valid.data.weights(),
         )?);
         Tolerated::accumulate(&mut self.tolerated, transformed.tolerated());
-        for (&row, values) in rows.iter().zip(predicted.chunks_exact(self.labels.width())) {
-            self.predictions.push(HeldOutRow { row, fold, values: values.into() });
+        let (width, range_width) = (self.labels.width(), self.labels.range_width());
+        for (at, &row) in rows.iter().enumerate() {
+            let values = predicted[at * width..][..width].into();
+            let ranges = ranges[at * range_width..][..range_width].into();
+            self.predictions.push(HeldOutRow { row, fold, values, ranges });
         }
         Ok(())
     }
 
     /// `source_rows` holds the place in the user's table of each row that has a target.
-    fn finish(self, source_rows: &[usize]) -> Result<CrossValidation> {
-        let Self { scores, mut predictions, tolerated, labels } = self;
+    fn finish(self, source_rows: &[usize], target: &Column) -> Result<CrossValidation> {
+        let Self { scores, mut predictions, tolerated, labels, warnings } = self;
         predictions.sort_by_key(|held_out| held_out.row);
         let values = predictions.iter().flat_map(|held_out| &held_out.values).copied().collect();
         let values = Tensor::from_vec::<f64>(values, &[predictions.len(), labels.width()])?;
+        let ranges = predictions.iter().flat_map(|held_out| &held_out.ranges).copied().collect();
+        let rows: Vec<usize> = predictions.iter().map(|held_out| source_rows[held_out.row]).collect();
         Ok(CrossValidation {
             folds: scores,
-            rows: predictions.iter().map(|held_out| source_rows[held_out.row]).collect(),
+            warnings,
+            truth: target.take(&rows)?,
+            rows,
             fold_of_rows: predictions.iter().map(|held_out| held_out.fold).collect(),
-            predictions: Predictions::new(labels, values, tolerated)?,
+            predictions: Predictions::new(labels, values, ranges, tolerated)?,
         })
     }
 }

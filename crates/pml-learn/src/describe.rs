@@ -5,7 +5,7 @@ pub use crate::inspect::coefficients::Coefficients;
 use crate::models::are_approximate;
 use crate::text::{objective, some_of};
 use crate::{CrossValidation, Evaluation, Metric, OutputKind, Pipeline};
-use pml_frame::Role;
+use pml_frame::{ColumnSummary, Role};
 use serde_json::{Map, Value, json};
 
 impl Pipeline {
@@ -36,11 +36,23 @@ pub fn confusion_figures(evaluation: &Evaluation) -> Vec<(&'static str, Value)> 
     ]
 }
 
+/// The precision and the recall if one of two classes is so rare that accuracy says little, or if
+/// there is a threshold.
+pub fn rare_class_figures(pipeline: &Pipeline, evaluation: &Evaluation) -> Vec<(&'static str, Option<f64>)> {
+    let Some(counts) = evaluation.confusion() else { return Vec::new() };
+    let positives = counts.true_positives() + counts.false_negatives();
+    let is_rare = positives.min(counts.true_negatives() + counts.false_positives()) * 5 < evaluation.rows();
+    if !is_rare && pipeline.threshold().is_none() {
+        return Vec::new();
+    }
+    vec![("precision", counts.precision()), ("recall", counts.recall())]
+}
+
 /// The scores, with `rows`. Those of `pipeline` that have no meaning on these rows are null; without
 /// a pipeline they are left out.
 pub fn scores_json(evaluation: &Evaluation, pipeline: Option<&Pipeline>) -> Map<String, Value> {
     let mut object = Map::from_iter([("rows".into(), evaluation.rows().into())]);
-    for metric in pipeline.map(metrics).unwrap_or_default() {
+    for metric in pipeline.map(|pipeline| pipeline.labels.metrics()).unwrap_or_default() {
         object.insert(metric.name().into(), Value::Null);
     }
     for (metric, score) in evaluation.scores() {
@@ -54,14 +66,28 @@ pub fn scores_json(evaluation: &Evaluation, pipeline: Option<&Pipeline>) -> Map<
     object
 }
 
-fn metrics(pipeline: &Pipeline) -> Vec<Metric> {
-    use Metric::{Accuracy, Auc, AveragePrecision, LogLoss, Mae, R2, Rmse};
-    let of_task = match pipeline.output_kind() {
-        OutputKind::Classes(_) => &[LogLoss, Accuracy, Auc, AveragePrecision][..],
-        _ => &[Rmse, Mae, R2],
-    };
-    let of_objective = pipeline.objective().map_or(&[][..], |loss| loss.metrics());
-    [of_objective, of_task].concat()
+/// The levels of the quantiles in [`column_json`].
+const QUANTILE_LEVELS: [f64; 5] = [0.05, 0.25, 0.5, 0.75, 0.95];
+/// How many levels [`column_json`] lists.
+const COMMONEST_LEVELS: usize = 5;
+
+/// What `pml inspect --json` says of a column of a table.
+pub fn column_json(column: &ColumnSummary<'_>) -> Value {
+    let mut object = json!({
+        "name": column.name(),
+        "type": column.column_type().name(),
+        "nulls": column.null_count(),
+        "min": column.min(),
+        "max": column.max(),
+    });
+    for (level, value) in QUANTILE_LEVELS.iter().zip(column.quantiles(&QUANTILE_LEVELS)) {
+        object["quantiles"][level.to_string()] = json!(value);
+    }
+    let levels = column.commonest(COMMONEST_LEVELS);
+    if !levels.is_empty() {
+        object["commonest"] = levels.iter().map(|(level, rows)| json!({ "level": level, "rows": rows })).collect();
+    }
+    object
 }
 
 /// A score over the folds of a cross-validation.
@@ -123,6 +149,9 @@ pub fn model_json(pipeline: &Pipeline) -> Value {
         "choices": summary.choices(),
         "warnings": summary.warnings(),
     });
+    if !pipeline.quantiles().is_empty() {
+        object["quantiles"] = pipeline.quantiles().into();
+    }
     if are_approximate(pipeline.estimator()) {
         object["approximate_explanations"] = true.into();
     }
@@ -195,7 +224,9 @@ fn task_facts(pipeline: &Pipeline) -> Vec<(&'static str, String)> {
     let of_target = pipeline.target().map_or_else(String::new, |target| format!(" of {target}"));
     let reason = pipeline.summary().task_reason();
     let mut facts = vec![("Task", format!("{}{of_target} ({reason})", task(pipeline)))];
-    if let Some(objective) = objective(pipeline.objective()) {
+    if !pipeline.quantiles().is_empty() {
+        facts.push(("Objective", format!("quantiles {}", some_of(pipeline.quantiles()))));
+    } else if let Some(objective) = objective(pipeline.objective()) {
         facts.push(("Objective", objective));
     }
     if let Some(classes) = pipeline.classes() {

@@ -18,6 +18,35 @@ pub fn labeled_read_options(
     }
 }
 
+/// The same for the rows that several `models` are compared on. A column that they read as unlike
+/// types is read as text, which each can convert.
+///
+/// # Errors
+/// If the models cannot be compared.
+#[cfg(feature = "store")]
+pub fn compared_read_options(
+    models: &[(&str, &Pipeline)],
+    options: &ReadOptions,
+    target: &str,
+    weight: Option<&str>,
+) -> pml_model::Result<ReadOptions> {
+    crate::assessment::check_comparable(models)?;
+    let mut options = options.clone();
+    let mut types = std::collections::BTreeMap::new();
+    for (_, pipeline) in models {
+        options = labeled_read_options(pipeline, &options, target, weight);
+        for field in crate::profile::used_fields(pipeline.preprocessor()) {
+            let own = (field.column_type(), field.role());
+            let shared = types.entry(field.name()).or_insert(Some(own));
+            *shared = shared.filter(|&shared| shared == own);
+        }
+    }
+    for (name, _) in types.into_iter().filter(|(_, shared)| shared.is_none()) {
+        options = options.with_known_column(name, ColumnType::Text);
+    }
+    Ok(options)
+}
+
 /// `options` with each column's levels, which JSON may give as numbers or booleans too.
 #[cfg(feature = "gbdt")]
 pub fn with_json_levels(

@@ -17,6 +17,12 @@ pub(crate) struct Labels {
     pub(crate) threshold: Option<f64>,
     /// It is saved with the estimator, and copied from there.
     pub(crate) objective: Option<RegressionLoss>,
+    /// The levels, if there are several quantiles. They are saved with their estimators.
+    pub(crate) quantiles: Vec<f64>,
+    /// The level of the interval that was asked for. It is not saved.
+    pub(crate) interval: Option<f64>,
+    /// The probability from which a class is in the set of that level.
+    pub(crate) min_set_probability: f64,
 }
 
 impl Labels {
@@ -47,13 +53,21 @@ impl Labels {
         if let OutputKind::Classes(_) = self.output_kind() {
             return vec![LogLoss, Accuracy, Auc, AveragePrecision];
         }
-        let own = self.loss().metrics();
+        // With several quantiles or an interval, coverage means the share between two bounds.
+        let mut own = self.loss().metrics().to_vec();
+        own.retain(|&metric| metric != Metric::Coverage || self.range_width() == 0);
         let general = [Rmse, Mae, R2].into_iter().filter(|metric| !own.contains(metric));
         own.iter().copied().chain(general).collect()
     }
 
     pub(crate) fn width(&self) -> usize {
         self.output_kind().width()
+    }
+
+    /// How many numbers a regressor gives besides its prediction: its quantiles, then its bounds.
+    pub(crate) fn range_width(&self) -> usize {
+        let has_bounds = self.interval.is_some() && self.classes.is_none();
+        self.quantiles.len() + if has_bounds { 2 } else { 0 }
     }
 
     pub(crate) fn positive(&self) -> usize {
@@ -91,6 +105,12 @@ impl Labels {
         if self.is_swapped {
             values.chunks_exact_mut(2).for_each(<[f64]>::reverse);
         }
+    }
+
+    /// The least probability at which the positive one of two classes is predicted.
+    pub(crate) fn threshold_or_default(&self) -> f64 {
+        // An even chance goes to the first class.
+        self.threshold.unwrap_or(if self.is_swapped { 0.5 } else { 0.5_f64.next_up() })
     }
 
     /// The class to predict, with both it and `probabilities` in the user's order.

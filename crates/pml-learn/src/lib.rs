@@ -54,6 +54,11 @@ mod summary;
 mod families;
 
 #[cfg(feature = "frame")]
+mod profile;
+#[cfg(feature = "frame")]
+mod uncertainty;
+
+#[cfg(feature = "frame")]
 mod pipeline;
 #[cfg(feature = "frame")]
 mod settings;
@@ -87,6 +92,12 @@ mod cache;
 mod describe;
 #[cfg(feature = "frame")]
 mod foreign;
+
+#[cfg(feature = "frame")]
+mod assessment;
+#[cfg(feature = "frame")]
+mod drift;
+
 #[cfg(feature = "frame")]
 mod front_end;
 
@@ -105,6 +116,8 @@ pub use pml_nn as nn;
 pub use pml_store as store;
 pub use pml_tensor as tensor;
 
+#[cfg(all(feature = "frame", feature = "store"))]
+pub use assessment::{ComparedModel, Comparison, Difference};
 pub use estimator::{Estimator, Learner};
 #[cfg(feature = "gbdt")]
 pub use pml_gbdt::{GbdtSettings, import::ImportOptions};
@@ -114,9 +127,11 @@ pub use pml_model::{Control, Monitor, OutputKind, Registry, StateReader, StateWr
 pub use pml_tensor::{Error, ErrorKind, Result, Tensor, threads};
 #[cfg(feature = "frame")]
 pub use {
+    assessment::{EvalOptions, EvalReport, Figure, Segment},
     batches::ScoredBatches,
+    drift::{ColumnDrift, Drift, DriftBin},
     cross_validation::CrossValidation,
-    evaluation::{Confusion, Evaluation},
+    evaluation::{Confusion, Costs, Evaluation},
     families::ModelKind,
     pipeline::{Pipeline, Prediction, Predictions, Scorer},
     pml_frame::{Dataset, ReadOptions, Value},
@@ -133,6 +148,8 @@ pub use {families::MlpSettings, models::Mlp};
 #[doc(hidden)]
 #[cfg(feature = "frame")]
 pub mod internal {
+    #[cfg(feature = "store")]
+    pub use crate::front_end::compared_read_options;
     pub use crate::front_end::labeled_read_options;
     #[cfg(feature = "gbdt")]
     pub use crate::front_end::with_json_levels;

@@ -13,9 +13,39 @@ pub fn number(value: f64) -> String {
     }
 }
 
+/// The same without zeros at the end, as suits a cell of a table.
+pub fn short_number(value: f64) -> String {
+    // The edges of bins lie next to zero.
+    let text = number(if value.is_subnormal() { 0.0 } else { value });
+    match text.contains('.') && !text.contains('e') {
+        true => text.trim_end_matches('0').trim_end_matches('.').into(),
+        false => text,
+    }
+}
+
+/// A share as a whole percentage, or with a decimal near either end.
+pub fn percent(share: f64) -> String {
+    match share {
+        0.0 | 1.0 | 0.0995..0.99 => format!("{:.0}%", share * 100.0),
+        0.0..0.001 => "under 0.1%".into(),
+        _ => format!("{:.1}%", share * 100.0),
+    }
+}
+
 /// A score. An R² that is all but zero, as a constant guess's is, shows as 0.
 pub fn score(metric: Metric, value: f64) -> String {
-    number(if metric == Metric::R2 && value.abs() < 1e-4 { 0.0 } else { value })
+    figure(metric.name(), value)
+}
+
+/// A figure of an evaluation, by its name. A threshold keeps all its digits, since it is typed back in.
+pub fn figure(name: &str, value: f64) -> String {
+    match name {
+        "r2" if value.abs() < 1e-4 => "0".into(),
+        "best_threshold" => value.to_string(),
+        "cost" | "best_cost" => short_number(value),
+        "mape" | "wape" => format!("{}%", number(value * 100.0)),
+        _ => number(value),
+    }
 }
 
 /// An objective with its parameter, unless it is the default.

@@ -135,6 +135,10 @@ impl Tuner {
                 "tuning takes no preset; its trials stop early as auto does",
             ));
         }
+        if !trainer.families.quantiles().is_empty() {
+            let message = "tuning takes one quantile; tune that, and train all with its settings";
+            return Err(Error::new(ErrorKind::Setting, message));
+        }
         let ResolvedTask { spec, table, .. } = trainer.resolve_task(data.clone())?;
         let validation =
             self.validation.as_ref().map(|rows| spec.label_validation(rows)).transpose()?;

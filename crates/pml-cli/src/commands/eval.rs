@@ -1,16 +1,31 @@
 //! `pml eval`.
 
+use super::decision::Decision;
 use super::labeled_input::LabeledInput;
 use crate::console::{print, warn};
 use crate::table::Table;
-use pml::internal::describe::{confusion_figures, scores_json};
-use pml::internal::text::{number, objective, score};
-use pml::{Evaluation, Pipeline, Result};
+use pml::internal::describe::confusion_figures;
+use pml::internal::labeled_read_options;
+use pml::internal::text::{figure, number, objective, some_of};
+use pml::{Dataset, EvalOptions, EvalReport, Figure, Pipeline, Result, Segment};
 use serde_json::Value;
-use std::time::Instant;
+use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub(crate) struct Eval {
+    /// The model folder
+    model: PathBuf,
+    /// The rows to score, with their target
+    #[arg(required = true)]
+    data: Vec<PathBuf>,
+    #[command(flatten)]
+    decision: Decision,
+    /// Find the cheapest threshold, given what a false positive and a false negative cost
+    #[arg(long, value_name = "fp=1,fn=5")]
+    cost: Option<String>,
+    /// Also score the rows that share each value of this column
+    #[arg(long, value_name = "COL")]
+    by: Option<String>,
     /// Also measure how much the loss rises when each column is shuffled
     #[arg(long)]
     importance: bool,
@@ -23,65 +38,81 @@ pub(crate) struct Eval {
 
 impl Eval {
     pub(crate) fn run(&self) -> Result<()> {
-        let pipeline = Pipeline::load(&self.input.model)?;
-        let (data, target) = self.input.read(&pipeline)?;
-        let start = Instant::now();
-        let predictions = pipeline.predict(&data)?;
-        let seconds = start.elapsed().as_secs_f64();
-        warn(predictions.tolerated());
-        let evaluation = predictions.evaluate(&data, &target)?;
-        let warning = pipeline.baseline_warning(&evaluation, &pipeline.constant_guess(&data)?);
-        warn(&warning);
-        let rises =
-            if self.importance { pipeline.permutation_importance(&data, 0)? } else { Vec::new() };
-        let mut rises: Vec<_> = pipeline
-            .schema()
-            .iter()
-            .zip(rises)
-            .filter(|(field, _)| field.feature_count() > 0)
-            .collect();
-        rises.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let pipeline = self.decision.apply(Pipeline::load(&self.model)?)?;
+        let mut options = EvalOptions::new();
+        let mut reading = self.input.reading.options()?;
+        if let Some(costs) = &self.cost {
+            options = options.with_costs(costs.parse()?);
+        }
+        if let Some(column) = &self.by {
+            options = options.with_by(column);
+            reading = reading.with_columns([column]);
+        }
+        let target = self.input.target(pipeline.target())?;
+        let reading = labeled_read_options(&pipeline, &reading, target, self.input.weight.as_deref());
+        let data = self.input.read(&self.data, &reading, target)?;
+        let report = pipeline.evaluate_with(&data, &options)?;
+        warn(report.warnings());
+        let rises = self.importance.then(|| rises_in_loss(&pipeline, &data)).transpose()?;
 
         if self.json {
-            let mut object = scores_json(&evaluation, Some(&pipeline));
-            object.insert("warnings".into(), Value::from_iter(warning));
-            object.insert("predict_seconds".into(), seconds.into());
-            object.extend(
-                pipeline.positive().map(|label| ("positive".into(), serde_json::json!(label))),
-            );
-            let importance =
-                || Value::from_iter(rises.iter().map(|(field, rise)| (field.name(), *rise)));
-            object.extend(self.importance.then(|| ("importance".into(), importance())));
-            return print(Value::from(object));
+            let mut object: Value = report.to_json().parse().unwrap_or_default();
+            if let Some(rises) = rises {
+                object["importance"] = Value::from_iter(rises);
+            }
+            return print(object);
         }
-        let mut table = Table::default();
-        table.pair("rows", evaluation.rows());
-        if let Some(label) = pipeline.positive() {
-            table.pair("positive", label);
-        }
-        if let Some(name) = objective(pipeline.objective()) {
-            table.pair("objective", name);
-        }
-        list_scores(&evaluation, &mut table);
-        if self.importance {
-            table.row([""]);
+        let mut tables = vec![scores(&pipeline, &report)];
+        tables.extend(self.by.as_ref().map(|column| segments(column, &report)));
+        if let Some(rises) = rises {
+            let mut table = Table::default();
             table.pair("column", "rise in loss when shuffled");
-            rises.iter().for_each(|(field, rise)| table.pair(field.name(), number(*rise)));
+            rises.into_iter().for_each(|(name, rise)| table.pair(name, number(rise)));
+            tables.push(table);
         }
-        print(table)
+        print(tables.iter().map(Table::to_string).collect::<Vec<_>>().join("\n\n"))
     }
 }
 
-fn list_scores(evaluation: &Evaluation, table: &mut Table) {
-    for (metric, value) in evaluation.scores() {
-        table.pair(metric.name(), score(metric, value));
+/// The used columns, the most important first.
+fn rises_in_loss<'a>(pipeline: &'a Pipeline, data: &Dataset) -> Result<Vec<(&'a str, f64)>> {
+    let all = pipeline.schema().iter().zip(pipeline.permutation_importance(data, 0)?);
+    let used = all.filter(|(field, _)| field.feature_count() > 0);
+    let mut rises: Vec<_> = used.map(|(field, rise)| (field.name(), rise)).collect();
+    rises.sort_by(|a, b| b.1.total_cmp(&a.1));
+    Ok(rises)
+}
+
+fn scores(pipeline: &Pipeline, report: &EvalReport) -> Table {
+    let mut table = Table::default();
+    table.pair("rows", report.scores().rows());
+    if let Some(label) = pipeline.positive() {
+        table.pair("positive", label);
     }
-    for (name, figure) in confusion_figures(evaluation) {
-        let shown = match figure.as_f64() {
-            Some(share) if figure.is_f64() => number(share),
-            Some(_) => figure.to_string(),
-            None => "undefined".into(),
-        };
-        table.pair(name, shown);
+    if !pipeline.quantiles().is_empty() {
+        table.pair("quantiles", some_of(pipeline.quantiles()));
+    } else if let Some(name) = objective(pipeline.objective()) {
+        table.pair("objective", name);
     }
+    for &Figure { name, value, interval, .. } in report.figures() {
+        let interval = interval.map(|(low, high)| format!("95% interval {} to {}", figure(name, low), figure(name, high)));
+        table.row([name.into(), figure(name, value)].into_iter().chain(interval));
+    }
+    for (name, value) in confusion_figures(report.scores()) {
+        if report.figure(name).is_none() {
+            table.pair(name, value.as_u64().map_or("undefined".into(), |count| count.to_string()));
+        }
+    }
+    table
+}
+
+fn segments(column: &str, report: &EvalReport) -> Table {
+    let names = || report.figures().iter().map(|figure| figure.name);
+    let mut table = Table::default();
+    table.row([column, "rows"].into_iter().chain(names().map(|name| -> &str { name })));
+    for Segment { name, rows, figures, .. } in report.segments() {
+        let cell = |name| figures.iter().find(|own| own.name == name).map_or("-".into(), |own| figure(name, own.value));
+        table.row([name.clone(), rows.to_string()].into_iter().chain(names().map(cell)));
+    }
+    table
 }

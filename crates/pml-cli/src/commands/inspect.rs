@@ -6,7 +6,7 @@ use crate::reading::{Reading, read};
 use crate::table::Table;
 use pml::frame::Field;
 use pml::gbdt::Importance;
-use pml::internal::describe::{Coefficients, model_json};
+use pml::internal::describe::{Coefficients, column_json, model_json};
 use pml::internal::text::number;
 use pml::model::internal::UnknownKind;
 use pml::model::{Registry, Stateful};
@@ -51,15 +51,13 @@ impl Inspect {
 
         let mut table = Table::default();
         let mut columns = Vec::new();
-        table.row(["column", "type", "nulls", "min", "max"]);
+        table.row(["column", "type", "nulls", "min", "max", "quartiles or commonest levels"]);
         for column in data.frame().summaries() {
-            let name = column.name();
-            let kind = column.column_type().name();
-            let nulls = column.null_count();
-            let [min, max] = [column.min(), column.max()]
-                .map(|value| value.to_string().chars().take(32).collect());
-            table.row([name.into(), kind.into(), nulls.to_string(), min, max]);
-            columns.push(json!({ "name": name, "type": kind, "nulls": nulls, "min": column.min(), "max": column.max() }));
+            let object = column_json(&column);
+            let [min, max] = [column.min(), column.max()].map(|value| shortened(&value.to_string()));
+            let nulls = column.null_count().to_string();
+            table.row([column.name(), column.column_type().name(), &nulls, &min, &max, &spread(&object)]);
+            columns.push(object);
         }
         let report = data.report();
         let mut heading = Table::default();
@@ -76,6 +74,19 @@ impl Inspect {
         });
         Ok((object, format!("{heading}\n\n{table}")))
     }
+}
+
+fn shortened(text: &str) -> String {
+    text.chars().take(32).collect()
+}
+
+/// The quartiles or the commonest levels in the `object` of a column.
+fn spread(object: &Value) -> String {
+    let shown = |value: &Value| value.as_str().map_or_else(|| value.to_string(), shortened);
+    let quartiles = ["0.25", "0.5", "0.75"].iter().filter_map(|level| object["quantiles"].get(level));
+    let levels = object["commonest"].as_array().into_iter().flatten().take(3);
+    let levels = levels.map(|own| format!("{} ({})", shown(&own["level"]), own["rows"]));
+    quartiles.map(shown).chain(levels).collect::<Vec<_>>().join(", ")
 }
 
 fn model(folder: &Path) -> Result<(Value, String)> {

@@ -1,15 +1,22 @@
 //! One module for each command.
 
+mod compare;
+mod decision;
+mod drift;
 mod eval;
 mod import;
 mod inspect;
 mod labeled_input;
 mod report;
 mod rows;
+mod split;
 mod train;
 mod train_summary;
 mod tune;
 
+pub(crate) use compare::Compare;
+pub(crate) use drift::Drift;
+pub(crate) use split::Split;
 pub(crate) use eval::Eval;
 pub(crate) use import::Import;
 pub(crate) use inspect::Inspect;

@@ -1,9 +1,11 @@
 //! `pml predict` and `pml explain`, which stream a result for each row.
 
+use super::decision::Decision;
 use crate::console::warn;
 use crate::model_folder::ModelFolder;
 use crate::output::Output;
 use crate::reading::Reading;
+use crate::settings::usage;
 use pml::{Pipeline, ReadOptions, Result, ScoredBatches};
 use std::path::PathBuf;
 
@@ -27,6 +29,8 @@ struct Stream {
     #[arg(long)]
     strict: bool,
     #[command(flatten)]
+    decision: Decision,
+    #[command(flatten)]
     reading: Reading,
 }
 
@@ -40,6 +44,7 @@ impl Stream {
         let inputs = folder.inputs(&self.data);
         let pipeline =
             if self.strict { folder.pipeline.with_strict(true) } else { folder.pipeline };
+        let pipeline = self.decision.apply(pipeline)?;
         let mut batches = open(&pipeline, &self.reading.options()?.with_keep(&self.keep))?;
         let mut output = Output::open(self.out.as_deref(), self.spreadsheet, &inputs)?;
         for frame in batches.by_ref() {
@@ -64,12 +69,22 @@ impl Predict {
 
 #[derive(clap::Args)]
 pub(crate) struct Explain {
+    /// Write each row's prediction and its N strongest reasons, with their values
+    #[arg(long, value_name = "N")]
+    top: Option<usize>,
     #[command(flatten)]
     stream: Stream,
 }
 
 impl Explain {
     pub(crate) fn run(&self) -> Result<()> {
-        self.stream.run(|pipeline, options| pipeline.explain_batches(&self.stream.data, options))
+        let data = &self.stream.data;
+        if self.top.is_none() && self.stream.decision.is_given() {
+            return Err(usage("--interval and --threshold change no contribution; give them with --top"));
+        }
+        self.stream.run(|pipeline, options| match self.top {
+            Some(top) => pipeline.reason_batches(data, options, top),
+            None => pipeline.explain_batches(data, options),
+        })
     }
 }

@@ -5,9 +5,8 @@ use crate::console::{Console, print, warn};
 use crate::output::Output;
 use crate::reading::{Reading, read};
 use crate::settings::Flags;
-use pml::frame::{Column, DataFrame};
 use pml::internal::labeled_read_options;
-use pml::{CrossValidation, Error, Pipeline, PipelineTrainer, Result};
+use pml::{Error, Pipeline, PipelineTrainer, Result};
 use std::path::PathBuf;
 use std::time::Instant;
 
@@ -19,9 +18,9 @@ pub(crate) struct Train {
     /// The column to predict
     #[arg(long, value_name = "COL")]
     target: String,
-    /// The model folder to write
-    #[arg(long, value_name = "DIR")]
-    out: PathBuf,
+    /// The model folder to write; --cv needs none
+    #[arg(long, value_name = "DIR", required_unless_present = "cv")]
+    out: Option<PathBuf>,
     /// Rows to stop early on and to report scores for; they are never trained on
     #[arg(long, value_name = "FILE")]
     valid: Vec<PathBuf>,
@@ -34,7 +33,7 @@ pub(crate) struct Train {
     /// Also cross-validate the whole training on this many folds
     #[arg(long, value_name = "K")]
     cv: Option<usize>,
-    /// Write the out-of-fold predictions, each with its row and fold counted from 1
+    /// Write the out-of-fold predictions, each with its row and fold counted from 1, and its target
     #[arg(long, value_name = "FILE", requires = "cv")]
     cv_out: Option<PathBuf>,
     /// Print one JSON object instead of the summary
@@ -50,7 +49,7 @@ impl Train {
     pub(crate) fn run(&self, console: &Console) -> Result<()> {
         let mut trainer = self.trainer()?;
         // Better now than after an hour of training.
-        pml::store::check_target(&self.out)?;
+        self.out.as_ref().map(pml::store::check_target).transpose()?;
         let cv_output = self
             .cv_out
             .as_deref()
@@ -80,22 +79,30 @@ impl Train {
             let trainer = trainer.with_monitor(monitor);
             Ok((
                 self.cv.map(|folds| trainer.cross_validate(&data, folds)).transpose()?,
-                trainer.fit_owned(data)?,
+                self.out.as_ref().map(|_| trainer.fit_owned(data)).transpose()?,
             ))
         })?;
         let fit_seconds = began.elapsed().as_secs_f64() - read_seconds;
 
-        warn(pipeline.summary().warnings());
-        pipeline.save(&self.out)?;
-        if let (Some(output), Some(folds)) = (cv_output, &folds) {
-            write_folds(output, folds)?;
+        if let Some((pipeline, folder)) = pipeline.as_ref().zip(self.out.as_ref()) {
+            warn(pipeline.summary().warnings());
+            pipeline.save(folder)?;
+        } else if let Some(folds) = &folds {
+            warn(folds.warnings());
+        }
+        if let (Some(mut output), Some(folds)) = (cv_output, &folds) {
+            output.write(&folds.to_frame()?)?;
+            output.finish()?;
         }
         let report =
-            Training { pipeline: &pipeline, folds: folds.as_ref(), read_seconds, fit_seconds };
+            Training { pipeline: pipeline.as_ref(), folds: folds.as_ref(), read_seconds, fit_seconds };
         if self.json {
             print(report.to_json())
+        } else if let Some(folder) = &self.out {
+            console.summarise(report.to_text(Some(folder)))
         } else {
-            console.summarise(report.to_text(&self.out))
+            // The scores are all that was asked for, so --quiet keeps them.
+            print(report.to_text(None))
         }
     }
 
@@ -110,14 +117,4 @@ impl Train {
         trainer.check()?;
         Ok(trainer)
     }
-}
-
-fn write_folds(mut output: Output, folds: &CrossValidation) -> Result<()> {
-    let from_one = |name, indices: &[usize]| {
-        Column::integers(name, indices.iter().map(|&index| index as i64 + 1))
-    };
-    let mut columns = vec![from_one("row", folds.rows()), from_one("fold", folds.fold_of_rows())];
-    columns.extend_from_slice(folds.predictions().to_frame()?.columns());
-    output.write(&DataFrame::new(columns)?)?;
-    output.finish()
 }

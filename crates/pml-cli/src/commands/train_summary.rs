@@ -2,7 +2,7 @@
 
 use crate::table::Table;
 use pml::internal::describe::{
-    FoldScore, cross_validation_json, fold_scores, model_facts, model_json,
+    FoldScore, cross_validation_json, fold_scores, model_facts, model_json, rare_class_figures,
 };
 use pml::internal::text::{number, score};
 use pml::{CrossValidation, Pipeline};
@@ -10,7 +10,7 @@ use serde_json::Value;
 use std::path::Path;
 
 pub(super) struct Training<'a> {
-    pub(super) pipeline: &'a Pipeline,
+    pub(super) pipeline: Option<&'a Pipeline>,
     pub(super) folds: Option<&'a CrossValidation>,
     pub(super) read_seconds: f64,
     pub(super) fit_seconds: f64,
@@ -18,17 +18,17 @@ pub(super) struct Training<'a> {
 
 impl Training<'_> {
     pub(super) fn to_json(&self) -> Value {
-        let mut object = model_json(self.pipeline);
+        let mut object = self.pipeline.map(model_json).unwrap_or_default();
         object["read_seconds"] = self.read_seconds.into();
         object["fit_seconds"] = self.fit_seconds.into();
         if let Some(folds) = self.folds {
-            object["cv"] = cross_validation_json(folds, Some(self.pipeline));
+            object["cv"] = cross_validation_json(folds, self.pipeline);
         }
         object
     }
 
-    pub(super) fn to_text(&self, folder: &Path) -> Table {
-        let mut table = model_text(self.pipeline);
+    pub(super) fn to_text(&self, folder: Option<&Path>) -> Table {
+        let mut table = self.pipeline.map(model_text).unwrap_or_default();
         if let Some(folds) = self.folds {
             table
                 .pair("Folds", format!("mean and standard deviation over {}", folds.folds().len()));
@@ -36,10 +36,10 @@ impl Training<'_> {
                 table.pair("", format!("{metric} {} ± {}", score(metric, mean), number(deviation)));
             }
         }
-        table.pair(
-            "Saved",
-            format!("{}, after {:.2} s", folder.display(), self.read_seconds + self.fit_seconds),
-        );
+        if let Some(folder) = folder {
+            let seconds = self.read_seconds + self.fit_seconds;
+            table.pair("Saved", format!("{}, after {seconds:.2} s", folder.display()));
+        }
         table
     }
 }
@@ -62,6 +62,9 @@ pub(super) fn model_text(pipeline: &Pipeline) -> Table {
                     score(metric, value)
                 ),
             );
+        }
+        for (name, share) in rare_class_figures(pipeline, validation.scores()) {
+            table.pair("", format!("{name:17} {:>9}", share.map_or("undefined".into(), number)));
         }
     }
     table

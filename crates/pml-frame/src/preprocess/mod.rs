@@ -237,5 +237,10 @@ pub fn transform_unrounded(preprocessor: &Preprocessor, data: &Dataset) -> Resul
 
 /// Whether any feature is a target encoding, which has seen the targets of the training rows.
 pub fn has_target_means(preprocessor: &Preprocessor) -> bool {
-    preprocessor.features().iter().any(|feature| feature.uses_target)
+    preprocessor.features().iter().any(uses_target)
+}
+
+/// Whether `feature` was learnt from the target.
+pub fn uses_target(feature: &Feature) -> bool {
+    feature.uses_target
 }

@@ -142,6 +142,14 @@ pub(crate) trait FamilySettings {
     /// Fails on a setting that is out of range or in conflict.
     fn check(&self) -> Result<()>;
 
+    /// The levels, ascending, if several quantiles were asked for.
+    fn quantiles(&self) -> &[f64] {
+        &[]
+    }
+
+    /// Makes these the settings of one of the [`quantiles`](Self::quantiles).
+    fn choose_quantile(&mut self, _level: f64) {}
+
     /// A setting that was given and that only regression has.
     fn regression_setting(&self) -> Option<&'static str> {
         None

@@ -114,6 +114,11 @@ impl Families {
         self.entries().into_iter().find(|family| family.kind == kind)
     }
 
+    /// The levels, if several quantiles were asked for.
+    pub(crate) fn quantiles(&self) -> Vec<f64> {
+        self.entries().iter().flat_map(|family| family.settings.quantiles()).copied().collect()
+    }
+
     pub(crate) fn has_any_setting(&self) -> bool {
         self.entries().iter().any(|family| !family.settings.given().is_empty())
     }

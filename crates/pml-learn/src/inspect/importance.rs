@@ -16,11 +16,7 @@ impl Pipeline {
     #[cfg(feature = "gbdt")]
     pub fn importance(&self, measure: pml_gbdt::Importance) -> Result<Vec<f64>> {
         let forest = crate::models::require_forest(self.estimator(), "importance")?;
-        let mut totals = vec![0.0; self.schema().len()];
-        for (feature, part) in self.preprocessor.features().iter().zip(forest.importance(measure)) {
-            totals[feature.field()] += part;
-        }
-        Ok(totals)
+        Ok(self.sum_by_field(forest.importance(measure)))
     }
 
     /// For each column of the [`schema`](Self::schema), how much the loss (the first of the

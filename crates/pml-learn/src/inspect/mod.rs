@@ -3,4 +3,5 @@
 #[cfg(feature = "linear")]
 pub(crate) mod coefficients;
 mod importance;
+mod reasons;
 mod shap;

@@ -15,15 +15,12 @@ impl Pipeline {
     /// `base` or `class`, the added one gets underscores in front.
     ///
     /// Each column of free text adds a last column `NAME:words`, with the words that moved its score
-    /// the most. The values are exact, except for the blend of the preset `best`.
+    /// the most. The values are exact, except for networks and the blend of the preset `best`.
     ///
     /// # Errors
-    /// As [`predict`](Self::predict), or if the model is a network or your own.
+    /// As [`predict`](Self::predict), or if the model is your own.
     pub fn explain(&self, data: &Dataset) -> Result<DataFrame> {
-        let transformed = self.preprocessor.transform(data)?;
-        let values = attributions(self.estimator(), transformed.samples());
-        let values = values
-            .map_err(|error| if error.row().is_some() { data.locate(error) } else { error })?;
+        let values = self.attributions(data)?;
         let features = self.preprocessor.features().len();
         let outputs = values
             .len()
@@ -36,10 +33,7 @@ impl Pipeline {
             let cycle: Vec<u32> = (0..outputs as u32).cycle().take(data.rows() * outputs).collect();
             columns.push(classes.decode(&self.unused_name("class"), &cycle)?);
         }
-        let mut base: Vec<f64> = rows().map(|row| row[features]).collect();
-        for (base, margin) in base.iter_mut().zip(self.margins_of(data)?.unwrap_or_default()) {
-            *base += margin;
-        }
+        let base: Vec<f64> = rows().map(|row| row[features]).collect();
         columns.push(Column::floats(&self.unused_name("base"), base));
         let mut first = 0;
         for field in self.schema().iter().filter(|field| field.feature_count() > 0) {
@@ -55,6 +49,22 @@ impl Pipeline {
             ));
         }
         DataFrame::new(columns)
+    }
+
+    /// Row-major, of shape `[N, raw scores, features + 1]`. The last of each is the base.
+    pub(super) fn attributions(&self, data: &Dataset) -> Result<Vec<f64>> {
+        let transformed = self.preprocessor.transform(data)?;
+        let typical_row = self.profile.as_ref().map_or(&[][..], |profile| &profile.typical_row);
+        let mut values = attributions(self.estimator(), transformed.samples(), typical_row)
+            .map_err(|error| if error.row().is_some() { data.locate(error) } else { error })?;
+        let width = self.preprocessor.features().len() + 1;
+        for (row, margin) in values.chunks_exact_mut(width).zip(self.margins_of(data)?.unwrap_or_default()) {
+            row[width - 1] += margin;
+        }
+        if let Some(calibration) = &self.calibration {
+            calibration.apply_to_attributions(&mut values, width);
+        }
+        Ok(values)
     }
 
     /// `name`, with as many underscores in front as set it apart from the table's columns.

@@ -1,31 +1,54 @@
 //! Each feature's contribution to each raw score: exact for trees and linear models, and approximate
-//! for a blend.
+//! for a network or a blend.
 
 use super::blend::{Blend, BlendMember};
+use super::foreign::ForeignEstimator;
 use super::single::{exact_attributions, objective_of};
 use crate::Estimator;
 use pml_model::metrics::RegressionLoss::{Gamma, Poisson, Tweedie};
 use pml_model::{Error, ErrorKind, OutputKind, Result, Samples};
 use pml_tensor::Tensor;
+use std::any::Any;
 
 /// Row-major, of shape `[N, outputs, features + 1]`. The last of each is the base, and with it they add
 /// up to the raw score.
-pub(crate) fn attributions(estimator: &dyn Estimator, samples: &Samples) -> Result<Vec<f64>> {
+///
+/// A network is explained against the `typical_row`. Without one it gets zeros, which are the means of
+/// its scaled numbers.
+pub(crate) fn attributions(estimator: &dyn Estimator, samples: &Samples, typical_row: &[f64]) -> Result<Vec<f64>> {
     if let Some(blend) = Blend::of(estimator) {
         return of_blend(blend, samples);
     }
+    if is_network(estimator) {
+        let mut typical = typical_row.to_vec();
+        typical.resize(samples.features(), 0.0);
+        return along_two_orders(estimator, samples, &typical);
+    }
     let Some(exact) = exact_attributions(estimator, samples) else {
         let kind = estimator.kind();
-        let message = format!(
-            "explain needs boosted trees, a linear model or the preset best, and this model is a {kind:?}"
-        );
+        let message = format!("explain needs a built-in model, and this one is a {kind:?}");
         return Err(Error::new(ErrorKind::Setting, message));
     };
     exact?.to_vec()
 }
 
 pub(crate) fn are_approximate(estimator: &dyn Estimator) -> bool {
-    Blend::of(estimator).is_some()
+    Blend::of(estimator).is_some() || is_network(estimator)
+}
+
+/// A foreign estimator may yet turn out to be a network.
+pub(crate) fn needs_typical_row(estimator: &dyn Estimator) -> bool {
+    is_network(estimator) || (estimator as &dyn Any).is::<ForeignEstimator>()
+}
+
+#[cfg(feature = "nn")]
+fn is_network(estimator: &dyn Estimator) -> bool {
+    (estimator as &dyn Any).is::<super::Mlp>()
+}
+
+#[cfg(not(feature = "nn"))]
+fn is_network(_: &dyn Estimator) -> bool {
+    false
 }
 
 /// The weighted mean of the members' attributions. A mean of probabilities is no mean of their log odds,

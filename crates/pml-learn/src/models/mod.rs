@@ -9,7 +9,7 @@ mod forest;
 mod mlp;
 mod single;
 
-pub(crate) use attributions::{are_approximate, attributions};
+pub(crate) use attributions::{are_approximate, attributions, needs_typical_row};
 pub(crate) use blend::{Blend, BlendMember};
 pub(crate) use foreign::ForeignEstimator;
 #[cfg(feature = "gbdt")]

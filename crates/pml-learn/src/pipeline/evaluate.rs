@@ -72,7 +72,7 @@ impl Pipeline {
         self.labels.encode(data, self.target_in(data)?)
     }
 
-    fn target_in<'a>(&'a self, data: &'a Dataset) -> Result<&'a str> {
+    pub(crate) fn target_in<'a>(&'a self, data: &'a Dataset) -> Result<&'a str> {
         data.label().or(self.target()).ok_or_else(|| {
             let message = "an imported model has no target; name it with Dataset::with_label";
             Error::new(ErrorKind::Setting, message)

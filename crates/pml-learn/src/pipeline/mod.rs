@@ -7,6 +7,7 @@ mod files;
 mod import;
 mod margins;
 mod predictions;
+mod ranges;
 mod scorer;
 mod state;
 
@@ -16,6 +17,8 @@ pub use scorer::Scorer;
 
 use crate::estimator::check_shape;
 use crate::labels::Labels;
+use crate::profile::Profile;
+use crate::uncertainty::{Calibration, Interval, Quantiles, Residuals};
 use crate::{Estimator, Summary, models};
 use pml_frame::{Classes, Dataset, Field, Preprocessor, ReadOptions, Value};
 use pml_model::internal::State;
@@ -35,6 +38,12 @@ pub struct Pipeline {
     pub(crate) labels: Arc<Labels>,
     pub(crate) margins: Option<Arc<Margins>>,
     pub(crate) summary: Arc<Summary>,
+    pub(crate) calibration: Option<Arc<Calibration>>,
+    quantile_estimators: Option<Arc<Quantiles>>,
+    pub(crate) residuals: Option<Arc<Residuals>>,
+    /// Made from the residuals of a regressor, once a level is asked for.
+    interval: Option<Arc<Interval>>,
+    pub(crate) profile: Option<Arc<Profile>>,
     /// Those that another language applies to a table before it comes here.
     pub(crate) foreign_transformers: Option<Arc<State>>,
     missing_keys_as_gaps: bool,
@@ -66,6 +75,11 @@ impl Pipeline {
             estimator: estimator.into(),
             margins: margins.map(Arc::new),
             summary: summary.into(),
+            calibration: None,
+            quantile_estimators: None,
+            residuals: None,
+            interval: None,
+            profile: None,
             foreign_transformers: None,
             missing_keys_as_gaps: false,
         })
@@ -79,7 +93,7 @@ impl Pipeline {
     pub fn predict(&self, data: &Dataset) -> Result<Predictions> {
         // A forest's thresholds allow for the rounding, so it can read the table's own columns.
         #[cfg(feature = "gbdt")]
-        let transform = if self.forest().is_some() {
+        let transform = if self.forest().is_some() && self.interval.is_none() {
             pml_frame::internal::transform_unrounded
         } else {
             Preprocessor::transform
@@ -88,7 +102,9 @@ impl Pipeline {
         let transform = Preprocessor::transform;
         let transformed = transform(&self.preprocessor, data)?;
         let values = self.estimate_table(data, transformed.samples())?;
-        Predictions::new(self.labels.clone(), values, transformed.tolerated().to_vec())
+        let margins = self.margins_of(data)?;
+        let ranges = self.ranges(transformed.samples(), margins.as_deref(), &values)?;
+        Predictions::new(self.labels.clone(), values, ranges, transformed.tolerated().to_vec())
     }
 
     /// Each class's probability for each row, as `f64` of shape `[N, classes]`.
@@ -120,6 +136,16 @@ impl Pipeline {
     #[must_use]
     pub fn with_missing_keys_as_gaps(self, missing_keys_as_gaps: bool) -> Self {
         Self { missing_keys_as_gaps, ..self }
+    }
+
+    /// The same pipeline, but predicting the [`positive`](Self::positive) class from this probability.
+    ///
+    /// # Errors
+    /// Unless there are two classes, and `threshold` is between 0 and 1.
+    pub fn with_threshold(mut self, threshold: f64) -> Result<Self> {
+        Arc::make_mut(&mut self.labels).threshold = Some(threshold);
+        self.labels.check()?;
+        Ok(self)
     }
 
     /// `options` for reading rows to score: only the needed columns, with the types of training.
@@ -237,8 +263,11 @@ impl Pipeline {
 
     /// The estimator's predictions, in its own order of classes.
     pub(crate) fn estimate(&self, samples: &Samples, margins: Option<&[f64]>) -> Result<Tensor> {
-        let values = models::predict(&*self.estimator, samples, margins)?;
+        let mut values = models::predict(&*self.estimator, samples, margins)?;
         check_shape(&values, samples.rows(), self.labels.width())?;
+        if let Some(calibration) = &self.calibration {
+            calibration.apply(values.as_mut_slice()?);
+        }
         Ok(values)
     }
 }

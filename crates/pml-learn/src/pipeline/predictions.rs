@@ -9,8 +9,10 @@ use std::sync::Arc;
 /// The predictions for a table, a row for each of its rows.
 #[derive(Clone, Debug)]
 pub struct Predictions {
-    pub(super) labels: Arc<Labels>,
+    pub(crate) labels: Arc<Labels>,
     values: Tensor,
+    /// Each row's quantiles, and then its bounds.
+    ranges: Vec<f64>,
     tolerated: Vec<Tolerated>,
 }
 
@@ -19,6 +21,7 @@ pub struct Predictions {
 pub struct Prediction<'a> {
     pub(super) labels: &'a Labels,
     pub(super) values: &'a [f64],
+    pub(crate) ranges: &'a [f64],
     pub(super) tolerated: &'a [Tolerated],
 }
 
@@ -44,6 +47,28 @@ impl<'a> Prediction<'a> {
         if self.labels.classes.is_some() { self.values } else { &[] }
     }
 
+    /// The lower and upper bound of a regressor [`with_interval`](super::Pipeline::with_interval).
+    pub fn bounds(&self) -> Option<(f64, f64)> {
+        match self.ranges[self.labels.quantiles.len()..] {
+            [lower, upper] => Some((lower, upper)),
+            _ => None,
+        }
+    }
+
+    /// The indices of the classes that a classifier [`with_interval`](super::Pipeline::with_interval)
+    /// cannot rule out, ascending. The predicted one is always among them. Empty for other models.
+    pub fn set(&self) -> impl Iterator<Item = usize> + use<'a> {
+        let Self { labels, values, .. } = *self;
+        let predicted = labels.interval.and_then(|_| self.class());
+        let count = if predicted.is_some() { values.len() } else { 0 };
+        (0..count).filter(move |&class| Some(class) == predicted || values[class] >= labels.min_set_probability)
+    }
+
+    /// The value of each of the [`Pipeline::quantiles`](super::Pipeline::quantiles).
+    pub fn quantiles(&self) -> &'a [f64] {
+        &self.ranges[..self.labels.quantiles.len()]
+    }
+
     /// What training had never seen in a row that was scored alone. For a table's rows it is
     /// empty: see [`Predictions::tolerated`].
     pub fn tolerated(&self) -> &'a [Tolerated] {
@@ -56,10 +81,11 @@ impl Predictions {
     pub(crate) fn new(
         labels: Arc<Labels>,
         mut values: Tensor,
+        ranges: Vec<f64>,
         tolerated: Vec<Tolerated>,
     ) -> Result<Self> {
         labels.reorder(values.as_mut_slice()?);
-        Ok(Self { labels, values, tolerated })
+        Ok(Self { labels, values, ranges, tolerated })
     }
 
     /// The number of rows.
@@ -79,7 +105,9 @@ impl Predictions {
 
     fn row(&self, row: usize) -> Prediction<'_> {
         let width = self.labels.width();
+        let range_width = self.labels.range_width();
         Prediction {
+            ranges: &self.ranges[row * range_width..][..range_width],
             labels: &self.labels,
             values: &self.flat()[row * width..][..width],
             tolerated: &[],
@@ -96,13 +124,23 @@ impl Predictions {
         &self.tolerated
     }
 
-    /// The column `prediction`, and for a classifier `p_LABEL` for each class.
+    /// The column `prediction`, then `p_LABEL` for each class or `q_LEVEL` for each quantile.
+    ///
+    /// An interval adds `lower` and `upper`, or for classes `set`: their labels with `|` between
+    /// them, and with `\` before a `|` or `\` inside one.
     ///
     /// # Errors
     /// If two classes would give columns of the same name.
     pub fn to_frame(&self) -> Result<DataFrame> {
         let Some(classes) = &self.labels.classes else {
-            return DataFrame::new(vec![Column::floats("prediction", self.flat())]);
+            let mut columns = vec![Column::floats("prediction", self.flat())];
+            let quantiles = self.labels.quantiles.iter().map(|level| format!("q_{level}"));
+            let names = quantiles.chain(["lower".into(), "upper".into()]);
+            for (at, name) in names.take(self.labels.range_width()).enumerate() {
+                let values: Vec<f64> = self.iter().map(|row| row.ranges[at]).collect();
+                columns.push(Column::floats(&name, values));
+            }
+            return DataFrame::new(columns);
         };
         let chosen: Vec<u32> =
             self.iter().map(|row| self.labels.choose(row.values) as u32).collect();
@@ -110,6 +148,12 @@ impl Predictions {
         for (class, name) in classes.names().enumerate() {
             let probabilities: Vec<f64> = self.iter().map(|row| row.values[class]).collect();
             columns.push(Column::floats(&format!("p_{name}"), probabilities));
+        }
+        if self.labels.interval.is_some() {
+            let escaped = |name: &str| name.replace('\\', "\\\\").replace('|', "\\|");
+            let names: Vec<String> = classes.names().map(escaped).collect();
+            let set = |row: Prediction<'_>| row.set().map(|class| &names[class][..]).collect::<Vec<_>>().join("|");
+            columns.push(Column::texts("set", self.iter().map(set).map(Some)));
         }
         DataFrame::new(columns)
     }

@@ -16,14 +16,22 @@ pub struct Scorer {
     features: RowScratch,
     margins: RowScratch,
     values: Vec<f64>,
+    ranges: Vec<f64>,
+    scale_inputs: Vec<f64>,
     tolerated: Vec<Tolerated>,
 }
 
 impl Scorer {
     pub(super) fn new(pipeline: Pipeline) -> Self {
-        let values = vec![0.0; pipeline.labels.width()];
-        let features = RowScratch::new().with_missing_keys_as_gaps(pipeline.missing_keys_as_gaps);
-        Self { pipeline, features, margins: RowScratch::new(), values, tolerated: Vec::new() }
+        Self {
+            features: RowScratch::new().with_missing_keys_as_gaps(pipeline.missing_keys_as_gaps),
+            margins: RowScratch::new(),
+            values: vec![0.0; pipeline.labels.width()],
+            ranges: vec![0.0; pipeline.labels.range_width()],
+            scale_inputs: Vec::new(),
+            tolerated: Vec::new(),
+            pipeline,
+        }
     }
 
     /// Scores a struct or a map whose keys are column names, exactly as in a table.
@@ -38,7 +46,7 @@ impl Scorer {
         let Pipeline { preprocessor, labels, .. } = &self.pipeline;
         labels.reorder(&mut self.values);
         self.tolerated = self.features.tolerated(preprocessor);
-        Ok(Prediction { labels, values: &self.values, tolerated: &self.tolerated })
+        Ok(Prediction { labels, values: &self.values, ranges: &self.ranges, tolerated: &self.tolerated })
     }
 
     /// What [`predict`](Self::predict) gives for each of `rows`, in less time if they are many. It
@@ -58,33 +66,47 @@ impl Scorer {
         let mut tolerated = Vec::new();
         // The rows' features if they are scored at once, and otherwise their predictions.
         let mut numbers = Vec::new();
+        let mut ranges = Vec::new();
         for (row, number) in rows.zip(1..) {
             let found = match at_once {
                 true => pipeline.preprocessor.transform_row(&row, &mut self.features),
                 false => self.estimate(&row).map(|()| &self.values[..]),
             };
             numbers.extend_from_slice(found.map_err(|error| error.at_row(number))?);
+            if !at_once {
+                ranges.extend_from_slice(&self.ranges);
+            }
             Tolerated::accumulate(&mut tolerated, &self.features.tolerated(&pipeline.preprocessor));
         }
         let values = if at_once {
             let samples = Samples::from_rows(&numbers, pipeline.estimator.features())?;
-            threads::with_count(1, || pipeline.estimate(&samples, None))??
+            let values = threads::with_count(1, || pipeline.estimate(&samples, None))??;
+            if !self.ranges.is_empty() {
+                ranges = threads::with_count(1, || pipeline.ranges(&samples, None, &values))??;
+            }
+            values
         } else {
             Tensor::from_vec(numbers, &[count, pipeline.labels.width()])?
         };
-        Predictions::new(pipeline.labels, values, tolerated)
+        Predictions::new(pipeline.labels, values, ranges, tolerated)
     }
 
-    /// Leaves the row's predictions in `values`, in the estimator's order of classes.
+    /// Leaves the row's predictions in `values`, in the estimator's order of classes, and in `ranges`.
     fn estimate(&mut self, row: &(impl Serialize + ?Sized)) -> Result<()> {
-        let Pipeline { preprocessor, estimator, margins, .. } = &self.pipeline;
+        let Pipeline { preprocessor, estimator, margins, calibration, .. } = &self.pipeline;
         let features = preprocessor.transform_row(row, &mut self.features)?;
         let Some(margins) = margins else {
-            return estimator.predict_row(features, &mut self.values);
+            estimator.predict_row(features, &mut self.values)?;
+            if let Some(calibration) = calibration {
+                calibration.apply(&mut self.values);
+            }
+            return self.pipeline.ranges_of_row(features, self.values[0], &mut self.ranges, &mut self.scale_inputs);
         };
         let samples = Samples::from_rows(features, features.len())?;
         let margins = margins.read_row(row, &mut self.margins)?;
-        self.values = self.pipeline.estimate(&samples, Some(margins))?.to_vec()?;
+        let values = self.pipeline.estimate(&samples, Some(margins))?;
+        self.ranges = self.pipeline.ranges(&samples, Some(margins), &values)?;
+        self.values = values.to_vec()?;
         Ok(())
     }
 }

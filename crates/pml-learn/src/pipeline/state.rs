@@ -3,6 +3,7 @@
 use super::{Margins, Pipeline};
 use crate::labels::Labels;
 use crate::models::{Blend, ForeignEstimator};
+use crate::uncertainty::Calibration;
 use crate::{Estimator, families, summary};
 use pml_model::internal::{UnknownKind, load_foreign, save_foreign, set_version};
 use pml_model::{Error, Registry, Result, StateReader, StateWriter, Stateful};
@@ -12,8 +13,9 @@ const FOREIGN_TRANSFORMERS: &str = "foreign";
 
 impl Stateful for Pipeline {
     const KIND: &'static str = "pipeline";
-    /// Only a pipeline with foreign transformers is saved as 2, since a reader of 1 would skip them.
-    const VERSION: u32 = 2;
+    /// A pipeline is saved as the lowest version whose readers score it right: 3 with a calibration or
+    /// several quantiles, 2 with foreign transformers, and otherwise 1.
+    const VERSION: u32 = 3;
 
     fn registry() -> Registry {
         pml_frame::Preprocessor::registry()
@@ -24,10 +26,16 @@ impl Stateful for Pipeline {
 
     fn save_state(&self, state: &mut StateWriter) -> Result<()> {
         state.name_tensor_file("transformers");
-        match &self.foreign_transformers {
-            Some(transformers) => save_foreign(state, FOREIGN_TRANSFORMERS, transformers)?,
-            None => set_version(state, 1),
+        if self.calibration.is_none() && self.quantile_estimators.is_none() {
+            set_version(state, if self.foreign_transformers.is_some() { 2 } else { 1 });
         }
+        if let Some(transformers) = &self.foreign_transformers {
+            save_foreign(state, FOREIGN_TRANSFORMERS, transformers)?;
+        }
+        save_optional(state, "calibration", &self.calibration)?;
+        save_optional(state, "quantiles", &self.quantile_estimators)?;
+        save_optional(state, "residuals", &self.residuals)?;
+        save_optional(state, "profile", &self.profile)?;
         state.setting("target", &self.labels.target)?;
         if let Some(classes) = &self.labels.classes {
             state.child("labels", classes)?;
@@ -44,10 +52,10 @@ impl Stateful for Pipeline {
         let foreign_transformers = load_foreign(state, FOREIGN_TRANSFORMERS)?.map(Arc::new);
         let labels = Labels {
             target: state.setting("target")?,
-            classes: state.contains("labels").then(|| state.child("labels")).transpose()?,
+            classes: load_optional(state, "labels")?,
             is_swapped: state.setting("positive_is_first")?,
             threshold: state.setting("threshold")?,
-            objective: None,
+            ..Labels::default()
         };
         labels.check().map_err(|error| state.invalid(error))?;
         let margins = state.setting::<Option<_>>("margin")?.map(Margins::new).transpose();
@@ -61,8 +69,26 @@ impl Stateful for Pipeline {
             margins,
             summary::saved::load(state)?,
         )?;
-        Ok(Self { foreign_transformers, ..pipeline })
+        let calibration: Option<Calibration> = load_optional(state, "calibration")?;
+        if calibration.as_ref().is_some_and(|own| Some(own.classes()) != pipeline.estimator.classes()) {
+            return Err(state.invalid("its calibration is for another number of classes"));
+        }
+        Ok(Self {
+            foreign_transformers,
+            calibration: calibration.map(Arc::new),
+            residuals: load_optional(state, "residuals")?.map(Arc::new),
+            profile: load_optional(state, "profile")?.map(Arc::new),
+            ..pipeline.with_quantile_estimators(load_optional(state, "quantiles")?)?
+        })
     }
+}
+
+fn save_optional<T: Stateful>(state: &mut StateWriter, key: &str, part: &Option<Arc<T>>) -> Result<()> {
+    part.as_deref().map_or(Ok(()), |part| state.child(key, part))
+}
+
+fn load_optional<T: Stateful>(state: &StateReader<'_>, key: &str) -> Result<Option<T>> {
+    state.contains(key).then(|| state.child(key)).transpose()
 }
 
 /// Names the Cargo feature that would have known the saved estimator's kind.

@@ -201,7 +201,8 @@ fn prepare_folds<F: ModelFamily>(
             return Ok(None);
         }
         let prepared = featurizer.prepare_fold(&training, &valid, full)?;
-        Ok(Some(PreparedFold { prepared, truth: valid.truth(), source_rows: split.train().into() }))
+        let truth = Truth { rows: Some(split.valid().into()), ..valid.truth() };
+        Ok(Some(PreparedFold { prepared, truth, source_rows: split.train().into() }))
     });
     let folds: Vec<_> = folds.into_iter().filter_map(Result::transpose).collect::<Result<_>>()?;
     if folds.is_empty() {

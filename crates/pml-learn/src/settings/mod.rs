@@ -81,6 +81,8 @@ pml_model::settings! {
         positive: String { otherwise: "the last in sorted order", },
         /// The probability from which the positive class is predicted
         threshold: f64 { otherwise: "the likelier class", },
+        /// Correct the probabilities on the held-out rows, as is needed after class weights
+        calibrate: bool,
         /// Hold out the latest rows by this column
         valid_by_time: String,
         /// Hold out whole groups of rows that share a value in this column, which is then no feature
@@ -114,8 +116,10 @@ impl PipelineSettings {
             && self.model_or_default() != ModelKind::Gbdt
         {
             "time_budget is a setting of the model gbdt and of the preset best"
+        } else if self.calibrate == Some(true) && is_plain && !has_validation {
+            "calibrate needs held-out rows; give valid, or leave out the preset plain"
         } else if self.task == Some(Task::Regression) && self.classification_setting().is_some() {
-            "positive, threshold and class_weight are for classification, but task is regression"
+            "positive, threshold, calibrate and class_weight are for classification, but task is regression"
         } else {
             return Ok(());
         };
@@ -125,6 +129,7 @@ impl PipelineSettings {
     /// A setting that was given and that only classification has.
     pub(crate) fn classification_setting(&self) -> Option<&'static str> {
         let given = self.given();
-        ["positive", "threshold", "class_weight"].into_iter().find(|name| given.contains(name))
+        let found = ["positive", "threshold", "class_weight"].into_iter().find(|name| given.contains(name));
+        found.or((self.calibrate == Some(true)).then_some("calibrate"))
     }
 }

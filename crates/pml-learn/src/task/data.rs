@@ -24,7 +24,7 @@ impl LabeledData {
     }
 
     pub(crate) fn truth(&self) -> Truth {
-        Truth { target: self.target.clone(), weights: self.data.weights().map(Vec::from) }
+        Truth { target: self.target.clone(), weights: self.data.weights().map(Vec::from), rows: None }
     }
 
     /// Each class's total weight.
@@ -38,13 +38,16 @@ impl LabeledData {
 pub(crate) struct Truth {
     pub(crate) target: Target,
     pub(crate) weights: Option<Vec<f64>>,
+    /// The places of the rows in their table, unless they are all of it.
+    pub(crate) rows: Option<Vec<usize>>,
 }
 
 impl Truth {
     pub(crate) fn take(&self, rows: &[usize]) -> Result<Self> {
         let target = self.target.take(rows)?;
         let weights = self.weights.as_ref().map(|all| rows.iter().map(|&row| all[row]).collect());
-        Ok(Self { target, weights })
+        let rows = rows.iter().map(|&row| self.rows.as_ref().map_or(row, |all| all[row]));
+        Ok(Self { target, weights, rows: Some(rows.collect()) })
     }
 }
 

@@ -83,7 +83,11 @@ impl TaskRequest<'_> {
     /// The labels, and the reason for their task.
     fn labels(&self, data: &Dataset, target: &str) -> Result<(Labels, String)> {
         if let Some(start) = self.start {
-            let labels = Labels { target: Some(target.into()), ..(*start.labels).clone() };
+            if !start.quantiles().is_empty() {
+                let message = "a model of several quantiles cannot be trained on; train a new one";
+                return Err(Error::new(ErrorKind::Setting, message));
+            }
+            let labels = Labels { target: Some(target.into()), interval: None, ..(*start.labels).clone() };
             return Ok((labels, "as in the model trained on from".into()));
         }
         let choice = choose_task(data, target, self.settings, self.regression_setting)?;

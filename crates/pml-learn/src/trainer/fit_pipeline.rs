@@ -1,11 +1,14 @@
 //! From a task and its table to a pipeline, by whichever model was chosen.
 
+use super::sample::{RowSample, SampleSize};
 use crate::families::{Families, FamilyVisitor, ModelFamily};
 use crate::selection::{OutOfFold, Run, Trained, train_best};
 use crate::settings::{PipelineSettings, Preset, Task};
 use crate::task::{LabeledData, TaskSpec, data_summary, duplicates_note};
+use crate::uncertainty::{Calibration, HeldOut, Quantiles, Residuals};
 use crate::{Learner, Pipeline, json};
 use pml_model::{Error, ErrorKind, OutputKind, Result};
+use std::sync::Arc;
 
 /// What trains the estimator.
 pub(super) struct ModelChoice<'a> {
@@ -23,17 +26,21 @@ pub(super) fn fit_pipeline(
     let spec = run.spec;
     // Training frees the table, and this is all that is needed of it afterwards.
     let rows = table.without_cells()?;
+    let profile_sample = RowSample::draw(&table, spec.columns.len(), SampleSize::PROFILE, spec.seed())?;
+    let scale_sample = scale_sample(model, run, &table)?;
+
     let trained = match model.learner {
         Some(learner) => {
             check_custom_learner(model, spec)?;
-            fit_custom_learner(learner, run, &table)
+            fit_custom_learner(learner, run, &table).map(|trained| (trained, None))
         }
-        None => fit_built_in(model, run, table),
+        None => fit_quantiles(model, run, table),
     };
     // An error that names a column has been located already.
     let locate =
         |error: Error| if error.column().is_none() { run.locate(error, &rows) } else { error };
-    let Trained { preprocessor, estimator, mut summary, out_of_fold } = trained.map_err(locate)?;
+    let (trained, quantiles) = trained.map_err(locate)?;
+    let Trained { preprocessor, estimator, mut summary, mut out_of_fold } = trained;
 
     for (name, value) in json::fields(&resolved_settings(model, spec)) {
         summary.settings.entry(name).or_insert(value);
@@ -43,11 +50,85 @@ pub(super) fn fit_pipeline(
         summary.choices.insert(0, note);
     }
     summary.warnings.extend(spec.class_warnings(&rows));
-    let labels = spec.labels.clone().predicted_by(&*estimator);
-    if let Some(out_of_fold) = out_of_fold {
-        summary.validation = Some(out_of_fold.score(&labels, &rows)?);
+    let mut pipeline = Pipeline::assemble(preprocessor, estimator, spec.labels.clone(), spec.margins.clone(), summary)?
+        .with_quantile_estimators(quantiles)?;
+
+    let mut held_out = out_of_fold.as_mut().map(|own| &mut own.held_out);
+    calibrate(&mut pipeline, model, spec, held_out.as_deref_mut())?;
+    if let Some(held_out) = &held_out {
+        pipeline.residuals = Some(Arc::new(match scale_sample {
+            Some(sample) => {
+                let features = sample.scale_features(pipeline.preprocessor())?;
+                Residuals::of_numbers(held_out, &features, spec.seed())?
+            }
+            None => Residuals::of_classes(held_out, pipeline.labels.width()),
+        }));
     }
-    Pipeline::assemble(preprocessor, estimator, labels, spec.margins.clone(), summary)
+    // Given rows, and the latest ones, need not be like the training rows as a whole.
+    let are_alike = run.validation.is_none() && spec.settings.valid_by_time().is_none();
+    let predicted = held_out.filter(|_| are_alike).map(|held_out| &held_out.predicted[..]);
+    pipeline.profile = Some(Arc::new(profile_sample.profile(&pipeline, predicted)?));
+    if let Some(out_of_fold) = out_of_fold {
+        let validation = out_of_fold.score(&pipeline.labels, &rows)?;
+        Arc::make_mut(&mut pipeline.summary).validation = Some(validation);
+    }
+    Ok(pipeline)
+}
+
+/// For a regression that may be validated, a sample of the table that its held-out rows come from.
+fn scale_sample(model: &ModelChoice<'_>, run: Run<'_>, table: &LabeledData) -> Result<Option<RowSample>> {
+    let spec = run.spec;
+    let holds_out = spec.settings.preset() != Some(Preset::Plain) && model.learner.is_none();
+    let source = run.validation.or(holds_out.then_some(table)).filter(|_| spec.labels.classes.is_none());
+    source.map(|rows| RowSample::draw(rows, spec.columns.len(), SampleSize::SCALE, spec.seed())).transpose()
+}
+
+/// If it was asked for, corrects the probabilities of `pipeline` and those of its `held_out` rows.
+fn calibrate(
+    pipeline: &mut Pipeline,
+    model: &ModelChoice<'_>,
+    spec: &TaskSpec,
+    held_out: Option<&mut HeldOut>,
+) -> Result<()> {
+    if spec.settings.calibrate() != Some(true) {
+        if model.start.is_some_and(|start| start.calibration.is_some()) {
+            let warning = "the earlier model was calibrated, and this one is not; give calibrate and valid";
+            Arc::make_mut(&mut pipeline.summary).warnings.push(warning.into());
+        }
+        return Ok(());
+    }
+    let Some(held_out) = held_out.filter(|_| spec.labels.classes.is_some()) else {
+        let message = "calibrate needs a classifier and held-out rows, and this training holds none out; give valid";
+        return Err(Error::new(ErrorKind::Setting, message));
+    };
+    let calibration = Calibration::fit(held_out, spec.labels.width());
+    calibration.apply(&mut held_out.predicted);
+    pipeline.calibration = Some(Arc::new(calibration));
+    Ok(())
+}
+
+/// The built-in model. If it has several quantiles, that is the central one, with the others beside it.
+fn fit_quantiles(
+    model: &ModelChoice<'_>,
+    run: Run<'_>,
+    table: LabeledData,
+) -> Result<(Trained, Option<Quantiles>)> {
+    let levels = model.families.quantiles();
+    if levels.is_empty() {
+        return Ok((fit_built_in(model, run, table)?, None));
+    }
+    let fit = |&level: &f64| {
+        let mut families = model.families.clone();
+        families.settings_mut().into_iter().for_each(|settings| settings.choose_quantile(level));
+        let monitor = run.monitor.in_stage(format!("quantile {level}"));
+        let model = ModelChoice { families: &families, ..*model };
+        fit_built_in(&model, Run { monitor: &monitor, ..run }, table.clone())
+    };
+    let mut all = levels.iter().map(fit).collect::<Result<Vec<Trained>>>()?;
+    // The transformers do not depend on the level, so those of one serve all.
+    let central = all.remove(Quantiles::central(&levels));
+    let others = all.into_iter().map(|trained| trained.estimator).collect();
+    Ok((central, Some(Quantiles { levels, others })))
 }
 
 fn fit_built_in(model: &ModelChoice<'_>, run: Run<'_>, table: LabeledData) -> Result<Trained> {

@@ -1,6 +1,7 @@
 //! The trainer of pipelines: what it can be given, and what it does.
 
 mod fit_pipeline;
+mod sample;
 
 use crate::families::Families;
 use crate::selection::{Run, uneven_time_split_warning};
@@ -11,7 +12,7 @@ use fit_pipeline::{ModelChoice, fit_pipeline};
 use pml_frame::internal::{narrowed, transformers_from_json};
 use pml_frame::transform::Transformer;
 use pml_frame::{Dataset, FitOptions};
-use pml_model::{Monitor, Result};
+use pml_model::{Error, ErrorKind, Monitor, Result};
 use std::sync::Arc;
 
 /// Trains pipelines.
@@ -142,6 +143,11 @@ impl PipelineTrainer {
         // The user's own learner works in a build that lacks the default model.
         if self.learner.is_none() || self.families.entry(model).is_some() {
             self.families.check_own(model)?;
+        }
+        let is_best = self.settings.preset() == Some(Preset::Best);
+        if !self.families.quantiles().is_empty() && (is_best || self.start.is_some()) {
+            let message = "several quantiles take no start, and not the preset best";
+            return Err(Error::new(ErrorKind::Setting, message));
         }
         self.settings.check(self.validation.is_some())
     }

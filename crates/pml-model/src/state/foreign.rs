@@ -56,3 +56,12 @@ pub fn load_foreign(reader: &StateReader<'_>, key: &str) -> Result<Option<State>
         part => Ok(part.cloned()),
     }
 }
+
+/// A child in its saved form, to be loaded later or never.
+///
+/// # Errors
+/// If the key is missing.
+pub fn raw_child(reader: &StateReader<'_>, key: &str) -> Result<State> {
+    let child = reader.state.children.get(key).cloned();
+    child.ok_or_else(|| reader.invalid(format!("its part {key:?} is missing")))
+}

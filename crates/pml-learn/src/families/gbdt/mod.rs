@@ -98,6 +98,7 @@ impl ModelFamily for Boosting {
         } else if let Some(seconds) = request.time_budget {
             given.booster = given.booster.with_time_budget(seconds);
         }
+        given.share_limits();
         let is_search = request.is_auto && request.is_validated;
         let may_trend = is_search
             && given.has_squared_loss()

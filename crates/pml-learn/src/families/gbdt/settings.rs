@@ -17,6 +17,8 @@ const MONOTONE: SettingSpec = SettingSpec::new(
     "Make the prediction increasing or decreasing in a numeric column",
 );
 
+const MAX_QUANTILES: usize = 99;
+
 /// The direction of each constrained column.
 type Constraints = BTreeMap<String, Monotone>;
 
@@ -25,6 +27,8 @@ pub(crate) struct BoostingSettings {
     pub(crate) booster: GbdtSettings,
     pub(crate) monotone: Constraints,
     pub(crate) custom_objective: Option<Arc<dyn Objective>>,
+    /// Ascending, if there are several. Each is trained by itself.
+    quantiles: Vec<f64>,
     /// The trees of a warm start.
     pub(super) start: Option<Arc<Forest>>,
 }
@@ -33,6 +37,29 @@ impl BoostingSettings {
     pub(super) fn has_squared_loss(&self) -> bool {
         self.custom_objective.is_none()
             && self.booster.objective_or_default() == RegressionObjective::Squared
+    }
+
+    /// Asks for the objective `quantile` at each of `levels`.
+    pub(crate) fn set_quantiles(&mut self, mut levels: Vec<f64>) {
+        levels.sort_by(f64::total_cmp);
+        levels.dedup();
+        let mut booster = self.booster.or(&GbdtSettings::new().with_objective(RegressionObjective::Quantile));
+        if let Some(&first) = levels.first() {
+            booster = booster.with_quantile(first);
+        }
+        self.booster = booster;
+        self.quantiles = if levels.len() > 1 { levels } else { Vec::new() };
+    }
+
+    /// Gives one of several quantiles its share of the limits on trees and time.
+    pub(super) fn share_limits(&mut self) {
+        let parts = self.quantiles.len().max(1);
+        if let Some(trees) = self.booster.max_trees() {
+            self.booster = self.booster.clone().with_max_trees((trees / parts).max(1));
+        }
+        if let Some(seconds) = self.booster.time_budget() {
+            self.booster = self.booster.clone().with_time_budget(seconds / parts as f64);
+        }
     }
 
     /// Fails on what a search over many boosters cannot keep to.
@@ -52,6 +79,13 @@ impl BoostingSettings {
     /// The summary's record of a run that trained `forest`.
     pub(super) fn used_by(&self, forest: &Forest) -> Map<String, Value> {
         let mut used = json::fields(forest.history().settings());
+        if !self.quantiles.is_empty() {
+            used.insert("quantile".into(), self.quantiles.clone().into());
+            if let Some(trees) = self.booster.max_trees() {
+                used.insert("max_trees".into(), (trees * self.quantiles.len()).into());
+            }
+            used.remove("time_budget");
+        }
         if !self.monotone.is_empty() {
             used.insert(MONOTONE.name.into(), json::fields(&self.monotone).into());
         }
@@ -69,6 +103,7 @@ impl BoostingSettings {
             booster: self.booster.clone(),
             monotone: Constraints::new(),
             custom_objective: self.custom_objective.clone(),
+            quantiles: Vec::new(),
             start: Some(Arc::new(forest.clone())),
         };
         if self.booster.objective().is_none() && self.custom_objective.is_none() {
@@ -109,7 +144,13 @@ impl FamilySettings for BoostingSettings {
         if name == MONOTONE.name {
             let parsed: BTreeMap<String, Constraints> = json::parse_setting(name, value)?;
             self.monotone.extend(parsed.into_values().flatten());
+        } else if name == "quantile" && value.is_array() {
+            let parsed: BTreeMap<String, Vec<f64>> = json::parse_setting(name, value)?;
+            self.set_quantiles(parsed.into_values().flatten().collect());
         } else {
+            if name == "quantile" {
+                self.quantiles.clear();
+            }
             self.booster = json::parse_setting::<GbdtSettings>(name, value)?.or(&self.booster);
         }
         Ok(())
@@ -127,7 +168,22 @@ impl FamilySettings for BoostingSettings {
     }
 
     fn check(&self) -> Result<()> {
+        if self.quantiles.len() > MAX_QUANTILES {
+            let message = format!("quantile takes at most {MAX_QUANTILES} levels");
+            return Err(Error::new(ErrorKind::Setting, message));
+        }
+        for &level in &self.quantiles {
+            self.booster.clone().with_quantile(level).check()?;
+        }
         self.booster.check()
+    }
+
+    fn quantiles(&self) -> &[f64] {
+        &self.quantiles
+    }
+
+    fn choose_quantile(&mut self, level: f64) {
+        self.booster = self.booster.clone().with_quantile(level);
     }
 
     fn regression_setting(&self) -> Option<&'static str> {

@@ -11,14 +11,14 @@ use super::out_of_fold::OutOfFold;
 use super::run::Run;
 use super::shared_folds::SharedFolds;
 use crate::families::{Families, ModelKind};
+use crate::profile::typical_value;
 use crate::models::{Blend, BlendMember, objective_of};
 use crate::task::LabeledData;
 use crate::{Estimator, Summary};
 use contender::{Contender, Trial};
 use pml_frame::Preprocessor;
 use pml_frame::internal::merge;
-use pml_model::internal::column_view;
-use pml_model::{Result, Samples};
+use pml_model::{Result};
 use pml_tensor::Tensor;
 use search::{Entry, Search};
 
@@ -211,18 +211,4 @@ fn assemble(chosen: Vec<Chosen<'_>>, has_given_objective: bool) -> Result<(Prepr
             has_given_objective,
         },
     ))
-}
-
-/// A feature's median or commonest level, in a sample of the rows.
-fn typical_value(samples: &Samples, feature: usize) -> f64 {
-    let column = column_view(samples, feature);
-    let sample =
-        (0..samples.rows()).step_by(samples.rows().div_ceil(2000)).map(|row| column.get(row));
-    let mut values: Vec<f64> = sample.filter(|value| value.is_finite()).collect();
-    values.sort_by(f64::total_cmp);
-    let typical = match samples.category_counts()[feature] {
-        0 => values.get(values.len() / 2),
-        _ => values.chunk_by(|a, b| a == b).max_by_key(|run| run.len()).map(|run| &run[0]),
-    };
-    typical.copied().unwrap_or(0.0)
 }

@@ -1,0 +1,193 @@
+//! All that `pml eval` says of a pipeline on some rows.
+
+use super::bootstrap::Bootstrap;
+use super::scored::{Figures, Scored, calibration_error, find};
+use super::segments::segments;
+use crate::describe::scores_json;
+use crate::{Costs, Evaluation, Pipeline};
+use pml_frame::Dataset;
+use pml_model::{Error, ErrorKind, Result};
+use serde_json::{Map, Value, json};
+use std::time::Instant;
+
+const RESAMPLES: u64 = 200;
+
+/// What [`Pipeline::evaluate_with`] works out besides the scores.
+#[derive(Clone, Debug, Default)]
+pub struct EvalOptions {
+    costs: Option<Costs>,
+    by: Option<String>,
+}
+
+impl EvalOptions {
+    /// Only the scores, with their intervals.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds `cost`, `best_threshold` and `best_cost`, for two classes. Costs are totals over the rows.
+    #[must_use]
+    pub fn with_costs(self, costs: Costs) -> Self {
+        Self { costs: Some(costs), ..self }
+    }
+
+    /// Adds the figures of the rows that share each value of `column`. With over 100 values, numbers
+    /// and dates are cut into five ranges, and the rarer levels of text share one segment.
+    #[must_use]
+    pub fn with_by(self, column: impl Into<String>) -> Self {
+        Self { by: Some(column.into()), ..self }
+    }
+}
+
+/// A score or another figure of an [`EvalReport`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Figure {
+    /// Its key in JSON, such as `rmse`, `mape` or `best_threshold`.
+    pub name: &'static str,
+    /// Its value on these rows.
+    pub value: f64,
+    /// Its 95% bootstrap interval. Costs, the calibration error and segments have none.
+    pub interval: Option<(f64, f64)>,
+}
+
+/// The rows that share a value of a column.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Segment {
+    /// The value, or a range of values.
+    pub name: String,
+    /// How many rows have it.
+    pub rows: usize,
+    /// The figures that have a meaning on them.
+    pub figures: Vec<Figure>,
+}
+
+/// A pipeline's scores on some rows, with their uncertainty.
+#[derive(Clone, Debug)]
+pub struct EvalReport {
+    pipeline: Pipeline,
+    scores: Evaluation,
+    figures: Vec<Figure>,
+    by: Option<String>,
+    segments: Vec<Segment>,
+    tolerated: Vec<String>,
+    baseline_warning: Option<String>,
+    predict_seconds: f64,
+}
+
+impl Pipeline {
+    /// [Evaluates](Self::evaluate) in depth: with intervals on the scores, percentage errors or the
+    /// calibration error, the coverage and width of ranges, and what `options` ask for.
+    ///
+    /// # Errors
+    /// As [`evaluate`](Self::evaluate); also on costs without two classes, or an absent column.
+    pub fn evaluate_with(&self, data: &Dataset, options: &EvalOptions) -> Result<EvalReport> {
+        if options.costs.is_some() && !self.labels.is_binary() {
+            let model = self.classes().map_or("is a regression".into(), |own| format!("has {}", own.count()));
+            let message = format!("cost needs a model of two classes, and this one {model}");
+            return Err(Error::new(ErrorKind::Setting, message));
+        }
+        let by = options.by.as_deref().map(|name| data.column(name)).transpose()?;
+        let start = Instant::now();
+        let predictions = self.predict(data)?;
+        let predict_seconds = start.elapsed().as_secs_f64();
+
+        let scored = Scored::new(&predictions, data, self.target_in(data)?)?;
+        let scores = scored.evaluation()?;
+        let bootstrap = Bootstrap::new(&[&scored], RESAMPLES)?;
+        let mut figures = all_figures(&scored, options.costs)?;
+        for figure in &mut figures {
+            figure.interval = bootstrap.interval(figure.value, |models| find(&models[0], figure.name));
+        }
+        let segment = |(name, rows): (String, Vec<usize>)| {
+            Ok(Segment { name, rows: rows.len(), figures: all_figures(&scored.take(&rows)?, options.costs)? })
+        };
+        Ok(EvalReport {
+            pipeline: self.clone(),
+            figures,
+            by: by.map(|column| column.name().into()),
+            segments: by.into_iter().flat_map(segments).map(segment).collect::<Result<_>>()?,
+            tolerated: predictions.tolerated().iter().map(ToString::to_string).collect(),
+            baseline_warning: self.baseline_warning(&scores, &self.constant_guess(data)?),
+            scores,
+            predict_seconds,
+        })
+    }
+}
+
+fn all_figures(scored: &Scored, costs: Option<Costs>) -> Result<Vec<Figure>> {
+    let mut figures = scored.figures()?;
+    if scored.labels.classes.is_some() {
+        let ranking = scored.ranking();
+        figures.push(("calibration_error", calibration_error(&ranking, scored.rows())));
+        if let Some(costs) = costs {
+            figures.push(("cost", costs.at(&ranking, scored.labels.threshold_or_default())));
+            if let Some((threshold, cost)) = costs.best(&ranking) {
+                figures.extend([("best_threshold", threshold), ("best_cost", cost)]);
+            }
+        }
+    }
+    Ok(without_intervals(figures))
+}
+
+pub(super) fn without_intervals(figures: Figures) -> Vec<Figure> {
+    let finite = figures.into_iter().filter(|(_, value)| value.is_finite());
+    finite.map(|(name, value)| Figure { name, value, interval: None }).collect()
+}
+
+pub(super) fn figures_json(figures: &[Figure]) -> Map<String, Value> {
+    figures.iter().map(|figure| (figure.name.into(), figure.value.into())).collect()
+}
+
+impl EvalReport {
+    /// What [`Pipeline::evaluate`] gives.
+    pub fn scores(&self) -> &Evaluation {
+        &self.scores
+    }
+
+    /// Every figure that has a meaning on these rows, the model's own loss first.
+    pub fn figures(&self) -> &[Figure] {
+        &self.figures
+    }
+
+    /// The value of the figure of this name.
+    pub fn figure(&self, name: &str) -> Option<f64> {
+        self.figures.iter().find(|figure| figure.name == name).map(|figure| figure.value)
+    }
+
+    /// Those of [`EvalOptions::with_by`], in the order of their values.
+    pub fn segments(&self) -> &[Segment] {
+        &self.segments
+    }
+
+    /// Cells unlike those of training, and scores no better than a constant's. Show these.
+    pub fn warnings(&self) -> impl Iterator<Item = &str> {
+        self.tolerated.iter().chain(&self.baseline_warning).map(String::as_str)
+    }
+
+    /// The object that `pml eval --json` prints. `docs/cli.md` lists its keys.
+    pub fn to_json(&self) -> String {
+        let mut object = scores_json(&self.scores, Some(&self.pipeline));
+        if self.pipeline.classes().is_none() {
+            object.extend(["mape", "wape"].map(|name| (name.into(), Value::Null)));
+        }
+        object.extend(figures_json(&self.figures));
+        let intervals = self.figures.iter().filter_map(|figure| Some((figure.name, json!(figure.interval?))));
+        object.insert("intervals".into(), Value::from_iter(intervals));
+        object.insert("warnings".into(), Value::from_iter(self.baseline_warning.clone()));
+        object.insert("predict_seconds".into(), self.predict_seconds.into());
+        object.extend(self.pipeline.positive().map(|label| ("positive".into(), json!(label))));
+        if let Some(by) = &self.by {
+            let segment = |segment: &Segment| {
+                let mut own = figures_json(&segment.figures);
+                own.insert("segment".into(), segment.name.clone().into());
+                own.insert("rows".into(), segment.rows.into());
+                own
+            };
+            object.insert("by".into(), by.clone().into());
+            object.insert("segments".into(), self.segments.iter().map(segment).collect());
+        }
+        Value::from(object).to_string()
+    }
+}
