@@ -52,7 +52,9 @@ impl Output {
     /// Before any row: the delimiter of CSV, unless the file's name asks for tabs.
     pub(crate) fn with_default_delimiter(mut self, delimiter: char) -> Self {
         self.writer = match self.writer {
-            Writer::Csv(writer) if ending(&self.name) != "tsv" => Writer::Csv(writer.with_delimiter(delimiter)),
+            Writer::Csv(writer) if ending(&self.name) != "tsv" => {
+                Writer::Csv(writer.with_delimiter(delimiter))
+            }
             writer => writer,
         };
         self

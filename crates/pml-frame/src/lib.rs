@@ -70,11 +70,12 @@ pub mod internal {
         copies, labelled_rows, look_alike_warning, with_copies, with_row_numbers, without_cells,
     };
     pub use crate::io::options::{with_chunk_bytes, with_optional_column};
-    pub use crate::preprocess::{has_target_means, uses_target};
     pub use crate::preprocess::{
-        Cells, EqualRows, cells_of, check_no_missing_keys, level_names, merge, narrowed, telling_words,
-        transform_unrounded, with_deferred_rounding, with_roles_of, with_text_transformer,
+        Cells, EqualRows, cells_of, check_no_missing_keys, level_names, merge, narrowed,
+        telling_words, transform_unrounded, with_deferred_rounding, with_roles_of,
+        with_text_transformer,
     };
+    pub use crate::preprocess::{has_target_means, uses_target};
     pub use crate::transform::by_name::{AnyTransformer, transformers_from_json};
     pub use crate::transform::text_score::{L2, LinearFit, TextScore};
 }

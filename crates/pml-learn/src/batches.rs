@@ -94,7 +94,8 @@ impl ScoredBatches {
         results: Results,
     ) -> Result<Self> {
         let is_explained = !matches!(results, Results::Predictions);
-        let cells_per_output = if is_explained { pipeline.preprocessor().features().len() + 1 } else { 1 };
+        let cells_per_output =
+            if is_explained { pipeline.preprocessor().features().len() + 1 } else { 1 };
         Ok(Self {
             pipeline: pipeline.clone(),
             results,
@@ -116,7 +117,10 @@ impl ScoredBatches {
             Results::Contributions => self.pipeline.explain(rows)?,
             Results::Reasons { top } => self.pipeline.reasons(rows, top)?,
         };
-        Tolerated::accumulate(&mut self.tolerated, self.pipeline.preprocessor().transform(rows)?.tolerated());
+        Tolerated::accumulate(
+            &mut self.tolerated,
+            self.pipeline.preprocessor().transform(rows)?.tolerated(),
+        );
         let repeats = explained.rows() / rows.rows().max(1);
         let sources: Vec<usize> = (0..explained.rows()).map(|row| row / repeats).collect();
         side_by_side(&rows.kept().take(&sources)?, &explained)

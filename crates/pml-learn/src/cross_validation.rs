@@ -73,7 +73,9 @@ impl CrossValidation {
     /// # Errors
     /// As [`Predictions::to_frame`].
     pub fn to_frame(&self) -> Result<DataFrame> {
-        let from_one = |name, indices: &[usize]| Column::integers(name, indices.iter().map(|&index| index as i64 + 1));
+        let from_one = |name, indices: &[usize]| {
+            Column::integers(name, indices.iter().map(|&index| index as i64 + 1))
+        };
         let mut columns = vec![from_one("row", &self.rows), from_one("fold", &self.fold_of_rows)];
         columns.extend_from_slice(self.predictions.to_frame()?.columns());
         let name = self.truth.name();
@@ -167,7 +169,8 @@ impl ScoredFolds {
         let values = predictions.iter().flat_map(|held_out| &held_out.values).copied().collect();
         let values = Tensor::from_vec::<f64>(values, &[predictions.len(), labels.width()])?;
         let ranges = predictions.iter().flat_map(|held_out| &held_out.ranges).copied().collect();
-        let rows: Vec<usize> = predictions.iter().map(|held_out| source_rows[held_out.row]).collect();
+        let rows: Vec<usize> =
+            predictions.iter().map(|held_out| source_rows[held_out.row]).collect();
         Ok(CrossValidation {
             folds: scores,
             warnings,

@@ -38,10 +38,14 @@ pub fn confusion_figures(evaluation: &Evaluation) -> Vec<(&'static str, Value)> 
 
 /// The precision and the recall if one of two classes is so rare that accuracy says little, or if
 /// there is a threshold.
-pub fn rare_class_figures(pipeline: &Pipeline, evaluation: &Evaluation) -> Vec<(&'static str, Option<f64>)> {
+pub fn rare_class_figures(
+    pipeline: &Pipeline,
+    evaluation: &Evaluation,
+) -> Vec<(&'static str, Option<f64>)> {
     let Some(counts) = evaluation.confusion() else { return Vec::new() };
     let positives = counts.true_positives() + counts.false_negatives();
-    let is_rare = positives.min(counts.true_negatives() + counts.false_positives()) * 5 < evaluation.rows();
+    let is_rare =
+        positives.min(counts.true_negatives() + counts.false_positives()) * 5 < evaluation.rows();
     if !is_rare && pipeline.threshold().is_none() {
         return Vec::new();
     }
@@ -85,7 +89,8 @@ pub fn column_json(column: &ColumnSummary<'_>) -> Value {
     }
     let levels = column.commonest(COMMONEST_LEVELS);
     if !levels.is_empty() {
-        object["commonest"] = levels.iter().map(|(level, rows)| json!({ "level": level, "rows": rows })).collect();
+        object["commonest"] =
+            levels.iter().map(|(level, rows)| json!({ "level": level, "rows": rows })).collect();
     }
     object
 }

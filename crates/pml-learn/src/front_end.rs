@@ -1,7 +1,9 @@
 //! What the command and the bindings do alike with their arguments.
 
-use crate::Pipeline;
-use pml_frame::{ColumnType, ReadOptions};
+use crate::{Costs, Pipeline};
+use pml_frame::{ColumnType, Dataset, ReadOptions};
+use pml_model::Result;
+use pml_model::internal::Tie;
 
 /// `options` for reading the rows that `pipeline` scores, with their target and weights.
 pub fn labeled_read_options(
@@ -29,7 +31,7 @@ pub fn compared_read_options(
     options: &ReadOptions,
     target: &str,
     weight: Option<&str>,
-) -> pml_model::Result<ReadOptions> {
+) -> Result<ReadOptions> {
     crate::assessment::check_comparable(models)?;
     let mut options = options.clone();
     let mut types = std::collections::BTreeMap::new();
@@ -60,4 +62,17 @@ pub fn with_json_levels(
         options = options.with_levels(column, texts);
     }
     options
+}
+
+/// The total cost if no row of `ranking` is predicted positive, and then as each tie joins them.
+pub fn costs_along(costs: Costs, ranking: &[Tie]) -> Vec<f64> {
+    costs.along(ranking).collect()
+}
+
+/// Up to `most` evenly spaced rows of `data`, and fewer if they are slow to explain.
+///
+/// # Errors
+/// If memory is short.
+pub fn sample_to_explain(pipeline: &Pipeline, data: &Dataset, most: usize) -> Result<Dataset> {
+    data.take(&pipeline.rows_to_explain(data.rows(), most))
 }

@@ -129,8 +129,8 @@ pub use pml_tensor::{Error, ErrorKind, Result, Tensor, threads};
 pub use {
     assessment::{EvalOptions, EvalReport, Figure, Segment},
     batches::ScoredBatches,
-    drift::{ColumnDrift, Drift, DriftBin},
     cross_validation::CrossValidation,
+    drift::{ColumnDrift, Drift, DriftBin},
     evaluation::{Confusion, Costs, Evaluation},
     families::ModelKind,
     pipeline::{Pipeline, Prediction, Predictions, Scorer},
@@ -150,9 +150,9 @@ pub use {families::MlpSettings, models::Mlp};
 pub mod internal {
     #[cfg(feature = "store")]
     pub use crate::front_end::compared_read_options;
-    pub use crate::front_end::labeled_read_options;
     #[cfg(feature = "gbdt")]
     pub use crate::front_end::with_json_levels;
+    pub use crate::front_end::{costs_along, labeled_read_options, sample_to_explain};
 
     #[cfg(feature = "store")]
     pub use crate::cache::LoadOptions;

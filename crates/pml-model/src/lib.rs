@@ -77,7 +77,9 @@ pub mod internal {
         ColumnView, column_view, matrix_of, standing_for_f32, stands_for_f32, stored_cells,
     };
     pub use crate::settings::{Declared, Range, SettingKind, SettingSpec};
-    pub use crate::state::foreign::{accepting_foreign, load_foreign, new_state, raw_child, save_foreign};
+    pub use crate::state::foreign::{
+        accepting_foreign, load_foreign, new_state, raw_child, save_foreign,
+    };
     pub use crate::state::{State, UnknownKind, set_version};
     pub use crate::statistics::{Weights, weighted_mean};
     pub use crate::suggest::{did_you_mean, nearest, nearest_or_list};

@@ -5,8 +5,9 @@ use crate::data::ReportData;
 use crate::html::{card, count, name, with_legend};
 use crate::plot::{Plot, Point, SQUARE};
 use maud::{Markup, html};
+use pml::EvalReport;
 use pml::internal::text::number;
-use pml::model::internal::{Tie, rank, roc_area};
+use pml::model::internal::{Tie, calibration_bins, rank, roc_area};
 
 /// Rarer classes share one row and one column of the confusion matrix.
 const MAX_CELLS: usize = 12;
@@ -15,8 +16,8 @@ const NARROW_CELLS: usize = 4;
 /// Points of a curve that lie closer than this cannot be told apart.
 const RESOLUTION: f64 = 0.002;
 
-pub(crate) fn cards(report: &ReportData<'_>) -> Markup {
-    html! { (confusion(report)) (roc(report)) (calibration(report)) }
+pub(crate) fn cards(report: &ReportData<'_>, figures: &EvalReport) -> Markup {
+    html! { (confusion(report)) (roc(report)) (calibration(report, figures)) }
 }
 
 fn confusion(report: &ReportData<'_>) -> Markup {
@@ -73,7 +74,7 @@ fn confusion_caption(report: &ReportData<'_>) -> Markup {
 }
 
 /// The rows ranked by the probability of `class`, or without one by that of their predicted class.
-fn ranking(report: &ReportData<'_>, class: Option<usize>) -> Vec<Tie> {
+pub(crate) fn ranking(report: &ReportData<'_>, class: Option<usize>) -> Vec<Tie> {
     let mut rows = Vec::new();
     for (row, (prediction, &truth)) in report.predictions.iter().zip(&report.truth).enumerate() {
         let class = class.or(prediction.class()).unwrap_or(0);
@@ -132,31 +133,14 @@ fn roc(report: &ReportData<'_>) -> Markup {
     card("ROC curve", with_legend(plot.finish("ROC curves"), entries), caption)
 }
 
-/// The mean probability and the share of hits in each of about `groups` runs of equal weight.
-fn calibration_curve(ties: &[Tie], groups: usize) -> Vec<Point> {
-    let total: f64 = ties.iter().map(|tie| tie.hits + tie.misses).sum();
-    let mut sums = vec![[0.0; 3]; groups];
-    let mut before = 0.0;
-    for tie in ties {
-        let tied = tie.hits + tie.misses;
-        let group = ((before + tied / 2.0) / total * groups as f64) as usize;
-        let [weight, probability, hits] = &mut sums[group.min(groups - 1)];
-        *weight += tied;
-        *probability += tied * tie.probability;
-        *hits += tie.hits;
-        before += tied;
-    }
-    sums.retain(|[weight, ..]| *weight > 0.0);
-    sums.iter().map(|[weight, probability, hits]| (probability / weight, hits / weight)).collect()
-}
-
-fn calibration(report: &ReportData<'_>) -> Markup {
+fn calibration(report: &ReportData<'_>, figures: &EvalReport) -> Markup {
     let ties = ranking(report, report.positive());
     let subject = match report.positive() {
         Some(class) => name(report.class_names[class]),
         None => html! { "the predicted class" },
     };
-    let points = calibration_curve(&ties, (report.table.rows() / 30).clamp(3, 12));
+    let bins = calibration_bins(&ties, report.table.rows());
+    let points: Vec<Point> = bins.iter().map(|bin| (bin.predicted, bin.observed)).collect();
     // A rare class keeps to one corner, so the axes reach only as far as needed.
     let reach = points.iter().fold(0.0, |reach: f64, &(x, y)| reach.max(x).max(y));
     let axis = Axis::over("Predicted probability", [0.0, (reach * 1.25).min(1.0)]);
@@ -167,6 +151,7 @@ fn calibration(report: &ReportData<'_>) -> Markup {
     let caption = html! {
         "Rows in groups of about equal size, by the probability of " (subject) ". "
         "Below the dashes, that probability is too high."
+        @if let Some(error) = figures.figure("calibration_error") { " The mean gap is " (number(error)) "." }
     };
     card("Calibration", plot.finish("Calibration curve"), caption)
 }
@@ -183,6 +168,5 @@ mod tests {
         assert_eq!(roc_curve(&ties), Some(corners));
         assert_eq!(roc_area(&ties), 3.5 / 4.0);
         assert_eq!(roc_curve(&ties[..1]), None);
-        assert_eq!(calibration_curve(&ties, 2), [(0.75, 1.0), (1.25 / 3.0, 1.0 / 3.0)]);
     }
 }

@@ -14,7 +14,6 @@ const MAX_LINES: usize = 6;
 pub(crate) struct ReportData<'a> {
     pub(crate) pipeline: &'a Pipeline,
     pub(crate) table: Dataset,
-    pub(crate) target: &'a str,
     pub(crate) predictions: Predictions,
     pub(crate) scores: Evaluation,
     pub(crate) constant_guess: Evaluation,
@@ -28,7 +27,7 @@ pub(crate) struct ReportData<'a> {
 }
 
 impl<'a> ReportData<'a> {
-    pub(crate) fn new(pipeline: &'a Pipeline, table: Dataset, target: &'a str) -> Result<Self> {
+    pub(crate) fn new(pipeline: &'a Pipeline, table: Dataset, target: &str) -> Result<Self> {
         let data = &table;
         let truth = match pipeline.classes() {
             Some(classes) => classes.encode(data, target)?,
@@ -57,7 +56,6 @@ impl<'a> ReportData<'a> {
         Ok(Self {
             pipeline,
             table,
-            target,
             predictions,
             scores,
             constant_guess,

@@ -16,22 +16,33 @@ mod axis;
 mod classes;
 mod coefficients;
 mod data;
+mod decisions;
+mod drift;
 mod html;
 mod importance;
+mod in_words;
 mod learning_curve;
 mod overview;
 mod partial_dependence;
 mod plot;
 mod regression;
+mod shap_summary;
 
 use data::ReportData;
 use html::{section, visible};
-use maud::{DOCTYPE, PreEscaped, html};
-use pml::{Dataset, OutputKind, Pipeline, Result};
+use maud::{DOCTYPE, Markup, PreEscaped, html};
+use pml::{Costs, Dataset, Drift, Error, ErrorKind, EvalOptions, OutputKind, Pipeline, Result};
 
-/// A model's scores, curves and effects on a table whose target is known.
+/// A model's scores, curves and effects on a table, and how far the table has drifted from training.
 pub struct Report<'a> {
-    data: ReportData<'a>,
+    pipeline: &'a Pipeline,
+    table: Dataset,
+    target: &'a str,
+    /// There is none without the target.
+    labeled: Option<ReportData<'a>>,
+    /// There is none without the model's profile.
+    drift: Option<Drift>,
+    costs: Option<Costs>,
     names: Option<overview::Names>,
 }
 
@@ -41,8 +52,41 @@ impl<'a> Report<'a> {
     /// # Errors
     /// If the table cannot be scored, has no row with weight, or lacks the target in some row.
     pub fn new(pipeline: &'a Pipeline, table: &Dataset, target: &'a str) -> Result<Self> {
+        let labeled = ReportData::new(pipeline, table.clone().with_label(target)?, target)?;
+        let drift = match pipeline.drift(table) {
+            Err(error) if error.kind() == ErrorKind::Setting => None,
+            drift => Some(drift?),
+        };
         Ok(Self {
-            data: ReportData::new(pipeline, table.clone().with_label(target)?, target)?,
+            pipeline,
+            table: table.clone(),
+            target,
+            labeled: Some(labeled),
+            drift,
+            costs: None,
+            names: None,
+        })
+    }
+
+    /// The page of rows whose target is not known: their drift, and what moves their predictions.
+    ///
+    /// # Errors
+    /// As [`Pipeline::drift`].
+    pub fn without_target(pipeline: &'a Pipeline, table: &Dataset) -> Result<Self> {
+        let drift = pipeline.drift(table).map_err(|error| match error.kind() {
+            ErrorKind::Setting => {
+                error.context("the table has no target, so only drift could be shown")
+            }
+            _ => error,
+        })?;
+        let target = pipeline.target().unwrap_or("the target");
+        Ok(Self {
+            pipeline,
+            table: table.clone(),
+            target,
+            labeled: None,
+            drift: Some(drift),
+            costs: None,
             names: None,
         })
     }
@@ -54,10 +98,35 @@ impl<'a> Report<'a> {
         self
     }
 
+    /// Draws the cost of each threshold at these `costs`, and names the cheapest.
+    ///
+    /// # Errors
+    /// Unless the model has two classes, and the table their target.
+    pub fn with_costs(self, costs: Costs) -> Result<Self> {
+        if self.pipeline.positive().is_none() || self.labeled.is_none() {
+            let message = "cost needs a model of two classes, and rows with their target";
+            return Err(Error::new(ErrorKind::Setting, message));
+        }
+        Ok(Self { costs: Some(costs), ..self })
+    }
+
     /// What scoring the table warns of. The page shows these too.
     pub fn warnings(&self) -> Vec<String> {
-        let tolerated = self.data.predictions.tolerated().iter().map(ToString::to_string);
-        tolerated.chain(self.data.baseline_warning()).collect()
+        let Some(data) = &self.labeled else {
+            let no_scores = format!(
+                "the table has no values of {:?}, so the report has no scores",
+                self.target
+            );
+            return self
+                .drift
+                .iter()
+                .flat_map(Drift::warnings)
+                .cloned()
+                .chain([no_scores])
+                .collect();
+        };
+        let tolerated = data.predictions.tolerated().iter().map(ToString::to_string);
+        tolerated.chain(data.baseline_warning()).collect()
     }
 
     /// The whole page. The same model and rows always give the same text.
@@ -65,14 +134,10 @@ impl<'a> Report<'a> {
     /// # Errors
     /// If the model fails on the altered rows from which importance and effects are measured.
     pub fn to_html(&self) -> Result<String> {
-        let data = &self.data;
-        let ranking = importance::Ranking::new(data)?;
-        let fit = match data.pipeline.output_kind() {
-            OutputKind::Classes(_) => classes::cards(data),
-            _ => regression::cards(data),
+        let (sentences, sections) = match &self.labeled {
+            Some(data) => self.of_labeled_rows(data)?,
+            None => (html! {}, html! {}),
         };
-        let of_model = coefficients::table(data).unwrap_or_else(|| learning_curve::card(data));
-        let learnt = html! { (ranking.card()) (of_model) };
         let page = html! {
             (DOCTYPE)
             html lang="en" {
@@ -81,26 +146,46 @@ impl<'a> Report<'a> {
                     meta http-equiv="Content-Security-Policy"
                         content="default-src 'none'; style-src 'unsafe-inline'";
                     meta name="viewport" content="width=device-width, initial-scale=1";
-                    title { (visible(data.target)) ": model report" }
+                    title { (visible(self.target)) ": model report" }
                     style { (PreEscaped(include_str!("style.css"))) }
                 }
                 body { main {
-                    (overview::header(data, self.names.as_ref()))
-                    (overview::cautions(data))
-                    (overview::scores(data))
-                    (section("Predictions against the truth", None, "thirds", fit))
-                    (section("What it learnt", None, "halves", learnt))
-                    (partial_dependence::section(data, ranking.fields())?)
-                    (overview::facts(data)?)
+                    (overview::header(self))
+                    p class="lead" { (sentences) @if let Some(drift) = &self.drift { (in_words::drift(drift)) } }
+                    (overview::cautions(self))
+                    (sections)
+                    @if let Some(drift) = &self.drift { (drift::section(drift)) }
+                    (shap_summary::section(self.pipeline, &self.table)?)
+                    (overview::facts(self.pipeline)?)
                 } }
             }
         };
         Ok(page.into_string() + "\n")
     }
+
+    /// The opening sentences and the sections that need the target.
+    fn of_labeled_rows(&self, data: &ReportData<'a>) -> Result<(Markup, Markup)> {
+        let options = self.costs.into_iter().fold(EvalOptions::new(), EvalOptions::with_costs);
+        let figures = self.pipeline.evaluate_with(&data.table, &options)?;
+        let ranking = importance::Ranking::new(data)?;
+        let fit = match data.pipeline.output_kind() {
+            OutputKind::Classes(_) => classes::cards(data, &figures),
+            _ => regression::cards(data),
+        };
+        let of_model = coefficients::table(data).unwrap_or_else(|| learning_curve::card(data));
+        let sections = html! {
+            (overview::scores(data))
+            (section("Predictions against the truth", None, "thirds", fit))
+            (decisions::section(data, self.costs, &figures))
+            (section("What it learnt", None, "halves", html! { (ranking.card()) (of_model) }))
+            (partial_dependence::section(data, ranking.fields())?)
+        };
+        Ok((in_words::quality(data, &figures, ranking.fields()), sections))
+    }
 }
 
 impl std::fmt::Debug for Report<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Report").field("target", &self.data.target).finish_non_exhaustive()
+        f.debug_struct("Report").field("target", &self.target).finish_non_exhaustive()
     }
 }

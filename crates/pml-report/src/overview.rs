@@ -1,11 +1,12 @@
 //! The parts of the page that are words and figures.
 
+use crate::Report;
 use crate::data::ReportData;
 use crate::html::{count, name, section, visible};
 use maud::{Markup, html};
 use pml::internal::describe::model_facts;
 use pml::internal::text::{objective, score};
-use pml::{Metric, RegressionLoss, Result};
+use pml::{Metric, Pipeline, RegressionLoss, Result};
 
 /// What the page calls its subjects.
 pub(crate) struct Names {
@@ -13,8 +14,9 @@ pub(crate) struct Names {
     pub(crate) table: String,
 }
 
-pub(crate) fn header(report: &ReportData<'_>, names: Option<&Names>) -> Markup {
-    let task = match report.class_names.len() {
+pub(crate) fn header(report: &Report<'_>) -> Markup {
+    let names = report.names.as_ref();
+    let task = match report.pipeline.classes().map_or(0, |classes| classes.count()) {
         0 => objective(report.pipeline.objective())
             .map_or("Regression".into(), |objective| format!("Regression ({objective})")),
         classes => format!("Classification into {} classes", count(classes)),
@@ -22,6 +24,8 @@ pub(crate) fn header(report: &ReportData<'_>, names: Option<&Names>) -> Markup {
     let kind = match (report.pipeline.forest(), report.pipeline.mlp()) {
         (Some(_), _) => "boosted trees",
         (_, Some(_)) => "neural networks",
+        _ if report.pipeline.linear().is_some() => "a linear model",
+        _ if report.pipeline.estimator().kind() == "blend" => "a blend of models",
         _ => report.pipeline.estimator().kind(),
     };
     let weighted = if report.table.weights().is_some() { " weighted" } else { "" };
@@ -45,17 +49,18 @@ pub(crate) fn header(report: &ReportData<'_>, names: Option<&Names>) -> Markup {
 }
 
 /// What should make a reader doubt the figures.
-pub(crate) fn cautions(report: &ReportData<'_>) -> Markup {
+pub(crate) fn cautions(report: &Report<'_>) -> Markup {
     let summary = report.pipeline.summary();
-    let mut cautions = Vec::from_iter(report.baseline_warning());
-    if summary.rows() == report.table.rows() {
+    let mut cautions = report.warnings();
+    // The warning about the scores comes last there, and matters the most.
+    cautions.reverse();
+    if summary.rows() == report.table.rows() && report.labeled.is_some() {
         let caution = "This table has as many rows as the model was trained on. If they are the \
                        same rows, this page flatters the model.";
         cautions.push(caution.into());
     }
     cautions.extend(summary.warnings().iter().map(|warning| format!("In training: {warning}")));
     cautions.extend(report.table.report().warnings().iter().map(ToString::to_string));
-    cautions.extend(report.predictions.tolerated().iter().map(ToString::to_string));
     let list = |cautions: &[String]| html! { ul { @for caution in cautions { li { (visible(caution)) } } } };
     let (first, rest) = cautions.split_at(cautions.len().min(4));
     html! {
@@ -131,9 +136,9 @@ pub(crate) fn scores(report: &ReportData<'_>) -> Markup {
     section("Scores", Some(lead), "tiles", tiles)
 }
 
-pub(crate) fn facts(report: &ReportData<'_>) -> Result<Markup> {
-    let mut facts = model_facts(report.pipeline);
-    facts.push(("Fingerprint", report.pipeline.fingerprint()?.to_string()));
+pub(crate) fn facts(pipeline: &Pipeline) -> Result<Markup> {
+    let mut facts = model_facts(pipeline);
+    facts.push(("Fingerprint", pipeline.fingerprint()?.to_string()));
     let list = html! { figure { dl { @for (heading, fact) in facts { dt { (heading) } dd { (visible(&fact)) } } } } };
     Ok(section("The model", None, "whole", list))
 }

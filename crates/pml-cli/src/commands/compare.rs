@@ -25,18 +25,29 @@ pub(crate) struct Compare {
 
 impl Compare {
     pub(crate) fn run(&self) -> Result<()> {
-        let names: Vec<String> = self.models.iter().map(|path| path.display().to_string()).collect();
+        let names: Vec<String> =
+            self.models.iter().map(|path| path.display().to_string()).collect();
         let pipelines = self.models.iter().map(Pipeline::load).collect::<Result<Vec<_>>>()?;
         let models: Vec<_> = names.iter().map(String::as_str).zip(&pipelines).collect();
         let target = self.input.target(pipelines.iter().find_map(Pipeline::target))?;
-        let options = compared_read_options(&models, &self.input.reading.options()?, target, self.input.weight.as_deref())?;
+        let options = compared_read_options(
+            &models,
+            &self.input.reading.options()?,
+            target,
+            self.input.weight.as_deref(),
+        )?;
         let comparison = Comparison::new(&models, &self.input.read(&self.data, &options, target)?)?;
         warn(comparison.warnings());
         if self.json {
             return print(comparison.to_json());
         }
         let verdict: Vec<String> = comparison.verdict().lines().map(printable).collect();
-        print(format_args!("{}\n\n{}\n\n{}", side_by_side(comparison.models()), differences(&comparison), verdict.join("\n")))
+        print(format_args!(
+            "{}\n\n{}\n\n{}",
+            side_by_side(comparison.models()),
+            differences(&comparison),
+            verdict.join("\n")
+        ))
     }
 }
 
@@ -59,7 +70,10 @@ fn differences(comparison: &Comparison) -> Table {
     table.row(["model", "score", "less the first's", "95% interval", "so it is"]);
     for own in comparison.differences() {
         let shown = |value| figure(own.metric, value);
-        let interval = own.low.zip(own.high).map_or("-".into(), |(low, high)| format!("{} to {}", shown(low), shown(high)));
+        let interval = own
+            .low
+            .zip(own.high)
+            .map_or("-".into(), |(low, high)| format!("{} to {}", shown(low), shown(high)));
         let verdict = match own.is_better() {
             Some(true) => "better",
             Some(false) => "worse",

@@ -23,7 +23,8 @@ pub(crate) struct Drift {
 
 impl Drift {
     pub(crate) fn run(&self) -> Result<()> {
-        let drift = Pipeline::load(&self.model)?.drift_of_files(&self.data, &self.reading.options()?)?;
+        let drift =
+            Pipeline::load(&self.model)?.drift_of_files(&self.data, &self.reading.options()?)?;
         warn(drift.warnings());
         if self.json {
             return print(drift.to_json());
@@ -31,7 +32,8 @@ impl Drift {
         let mut table = Table::default();
         table.row(["column", "importance", "psi", "drifted", "what grew"]);
         let mut row = |name: &str, importance: &str, column: &ColumnDrift| {
-            let (is_drifted, worst) = if column.is_drifted { ("yes", &column.worst[..]) } else { ("no", "") };
+            let (is_drifted, worst) =
+                if column.is_drifted { ("yes", &column.worst[..]) } else { ("no", "") };
             table.row([name, importance, &format!("{:.3}", column.psi), is_drifted, worst]);
         };
         for column in drift.columns() {

@@ -49,7 +49,8 @@ impl Eval {
             reading = reading.with_columns([column]);
         }
         let target = self.input.target(pipeline.target())?;
-        let reading = labeled_read_options(&pipeline, &reading, target, self.input.weight.as_deref());
+        let reading =
+            labeled_read_options(&pipeline, &reading, target, self.input.weight.as_deref());
         let data = self.input.read(&self.data, &reading, target)?;
         let report = pipeline.evaluate_with(&data, &options)?;
         warn(report.warnings());
@@ -95,7 +96,9 @@ fn scores(pipeline: &Pipeline, report: &EvalReport) -> Table {
         table.pair("objective", name);
     }
     for &Figure { name, value, interval, .. } in report.figures() {
-        let interval = interval.map(|(low, high)| format!("95% interval {} to {}", figure(name, low), figure(name, high)));
+        let interval = interval.map(|(low, high)| {
+            format!("95% interval {} to {}", figure(name, low), figure(name, high))
+        });
         table.row([name.into(), figure(name, value)].into_iter().chain(interval));
     }
     for (name, value) in confusion_figures(report.scores()) {
@@ -111,7 +114,12 @@ fn segments(column: &str, report: &EvalReport) -> Table {
     let mut table = Table::default();
     table.row([column, "rows"].into_iter().chain(names().map(|name| -> &str { name })));
     for Segment { name, rows, figures, .. } in report.segments() {
-        let cell = |name| figures.iter().find(|own| own.name == name).map_or("-".into(), |own| figure(name, own.value));
+        let cell = |name| {
+            figures
+                .iter()
+                .find(|own| own.name == name)
+                .map_or("-".into(), |own| figure(name, own.value))
+        };
         table.row([name.clone(), rows.to_string()].into_iter().chain(names().map(cell)));
     }
     table

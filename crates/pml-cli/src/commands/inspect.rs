@@ -54,9 +54,17 @@ impl Inspect {
         table.row(["column", "type", "nulls", "min", "max", "quartiles or commonest levels"]);
         for column in data.frame().summaries() {
             let object = column_json(&column);
-            let [min, max] = [column.min(), column.max()].map(|value| shortened(&value.to_string()));
+            let [min, max] =
+                [column.min(), column.max()].map(|value| shortened(&value.to_string()));
             let nulls = column.null_count().to_string();
-            table.row([column.name(), column.column_type().name(), &nulls, &min, &max, &spread(&object)]);
+            table.row([
+                column.name(),
+                column.column_type().name(),
+                &nulls,
+                &min,
+                &max,
+                &spread(&object),
+            ]);
             columns.push(object);
         }
         let report = data.report();
@@ -83,7 +91,8 @@ fn shortened(text: &str) -> String {
 /// The quartiles or the commonest levels in the `object` of a column.
 fn spread(object: &Value) -> String {
     let shown = |value: &Value| value.as_str().map_or_else(|| value.to_string(), shortened);
-    let quartiles = ["0.25", "0.5", "0.75"].iter().filter_map(|level| object["quantiles"].get(level));
+    let quartiles =
+        ["0.25", "0.5", "0.75"].iter().filter_map(|level| object["quantiles"].get(level));
     let levels = object["commonest"].as_array().into_iter().flatten().take(3);
     let levels = levels.map(|own| format!("{} ({})", shown(&own["level"]), own["rows"]));
     quartiles.map(shown).chain(levels).collect::<Vec<_>>().join(", ")

@@ -24,11 +24,18 @@ impl LabeledInput {
     /// The name of the target, for a model that was `trained_on` this one.
     pub(super) fn target<'a>(&'a self, trained_on: Option<&'a str>) -> Result<&'a str> {
         let target = self.target.as_deref().or(trained_on);
-        target.ok_or_else(|| usage("an imported model does not know its target; name it with --target"))
+        target.ok_or_else(|| {
+            usage("an imported model does not know its target; name it with --target")
+        })
     }
 
     /// The rows, labelled with their `target`.
-    pub(super) fn read(&self, paths: &[PathBuf], options: &ReadOptions, target: &str) -> Result<Dataset> {
+    pub(super) fn read(
+        &self,
+        paths: &[PathBuf],
+        options: &ReadOptions,
+        target: &str,
+    ) -> Result<Dataset> {
         self.label(read(paths, options)?, target)
     }
 

@@ -16,11 +16,11 @@ mod tune;
 
 pub(crate) use compare::Compare;
 pub(crate) use drift::Drift;
-pub(crate) use split::Split;
 pub(crate) use eval::Eval;
 pub(crate) use import::Import;
 pub(crate) use inspect::Inspect;
 pub(crate) use report::Report;
 pub(crate) use rows::{Explain, Predict};
+pub(crate) use split::Split;
 pub(crate) use train::Train;
 pub(crate) use tune::Tune;

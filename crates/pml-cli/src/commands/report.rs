@@ -1,18 +1,32 @@
 //! `pml report`.
 
+use super::decision::Decision;
 use super::labeled_input::LabeledInput;
 use crate::console::{Console, warn};
 use crate::model_folder::ModelFolder;
 use crate::output::write_text;
-use pml::Result;
+use crate::reading::read;
+use pml::frame::internal::with_optional_column;
+use pml::internal::labeled_read_options;
 use pml::internal::text::some_of;
+use pml::{Costs, Result};
 use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
 pub(crate) struct Report {
+    /// The model folder
+    model: PathBuf,
+    /// The rows to score; without their target, the page has no scores
+    #[arg(required = true)]
+    data: Vec<PathBuf>,
     /// The HTML file to write, or - for standard output
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
+    #[command(flatten)]
+    decision: Decision,
+    /// Draw each threshold's cost, given what a false positive and a false negative cost
+    #[arg(long, value_name = "fp=1,fn=5")]
+    cost: Option<String>,
     #[command(flatten)]
     input: LabeledInput,
 }
@@ -24,14 +38,34 @@ fn last_part(path: &Path) -> String {
 
 impl Report {
     pub(crate) fn run(&self, console: &Console) -> Result<()> {
-        let LabeledInput { model, data: tables, .. } = &self.input;
-        let folder = ModelFolder::load(model)?;
-        write_text(&self.out, &folder.inputs(tables), || {
-            let (data, target) = self.input.read(&folder.pipeline)?;
-            let report = pml_report::Report::new(&folder.pipeline, &data, &target)?;
+        let folder = ModelFolder::load(&self.model)?;
+        let pipeline = self.decision.apply(folder.pipeline.clone())?;
+        let costs: Option<Costs> = self.cost.as_deref().map(str::parse).transpose()?;
+        write_text(&self.out, &folder.inputs(&self.data), || {
+            let input = &self.input;
+            let target = input.target(pipeline.target())?;
+            let mut options = labeled_read_options(
+                &pipeline,
+                &input.reading.options()?,
+                target,
+                input.weight.as_deref(),
+            );
+            if input.target.is_none() {
+                options = with_optional_column(options, target);
+            }
+            let data = read(&self.data, &options)?;
+            let has_target =
+                data.column(target).is_ok_and(|column| column.null_count() < column.len());
+            let mut report = match has_target || input.target.is_some() {
+                true => pml_report::Report::new(&pipeline, &input.label(data, target)?, target)?,
+                false => pml_report::Report::without_target(&pipeline, &data)?,
+            };
+            if let Some(costs) = costs {
+                report = report.with_costs(costs)?;
+            }
             warn(report.warnings());
-            let tables = some_of(tables.iter().map(|path| last_part(path)));
-            report.with_names(last_part(model), tables).to_html()
+            let tables = some_of(self.data.iter().map(|path| last_part(path)));
+            report.with_names(last_part(&self.model), tables).to_html()
         })?;
         if self.out == Path::new("-") {
             return Ok(());

@@ -80,7 +80,9 @@ impl Explain {
     pub(crate) fn run(&self) -> Result<()> {
         let data = &self.stream.data;
         if self.top.is_none() && self.stream.decision.is_given() {
-            return Err(usage("--interval and --threshold change no contribution; give them with --top"));
+            return Err(usage(
+                "--interval and --threshold change no contribution; give them with --top",
+            ));
         }
         self.stream.run(|pipeline, options| match self.top {
             Some(top) => pipeline.reason_batches(data, options, top),

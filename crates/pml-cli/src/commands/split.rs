@@ -48,13 +48,21 @@ impl Split {
         }
         let open = |path: &Path| Output::open(Some(path), self.spreadsheet, &self.data);
         let mut outputs = [open(&self.train)?, open(&self.test)?];
-        let mut batches = SplitBatches::open(&self.data, &self.reading.options()?, &self.by(), self.test_share, self.seed)?;
+        let mut batches = SplitBatches::open(
+            &self.data,
+            &self.reading.options()?,
+            &self.by(),
+            self.test_share,
+            self.seed,
+        )?;
         let mut rows = [0; 2];
         for (at, batch) in batches.by_ref().enumerate() {
             let batch = batch?;
             if let Some(delimiter) = batch.delimiter.filter(|_| at == 0) {
                 if is_parquet(&self.train) || is_parquet(&self.test) {
-                    return Err(usage("a split keeps the cells of CSV as they are written, so it writes CSV, not Parquet"));
+                    return Err(usage(
+                        "a split keeps the cells of CSV as they are written, so it writes CSV, not Parquet",
+                    ));
                 }
                 outputs = outputs.map(|output| output.with_default_delimiter(delimiter));
             }
@@ -69,7 +77,8 @@ impl Split {
             return Ok(());
         }
         let [train, test] = [&self.train, &self.test].map(|path| path.display());
-        console.summarise(format_args!("Saved {} rows to {train} and {} to {test}", rows[0], rows[1]))
+        console
+            .summarise(format_args!("Saved {} rows to {train} and {} to {test}", rows[0], rows[1]))
     }
 
     fn by(&self) -> SplitBy {
@@ -82,6 +91,8 @@ impl Split {
 
 /// The place of a file that may not exist yet.
 fn resolved(path: &Path) -> PathBuf {
-    let in_folder = || Some(std::path::absolute(path).ok()?.parent()?.canonicalize().ok()?.join(path.file_name()?));
+    let in_folder = || {
+        Some(std::path::absolute(path).ok()?.parent()?.canonicalize().ok()?.join(path.file_name()?))
+    };
     path.canonicalize().ok().or_else(in_folder).unwrap_or(path.into())
 }

@@ -94,8 +94,12 @@ impl Train {
             output.write(&folds.to_frame()?)?;
             output.finish()?;
         }
-        let report =
-            Training { pipeline: pipeline.as_ref(), folds: folds.as_ref(), read_seconds, fit_seconds };
+        let report = Training {
+            pipeline: pipeline.as_ref(),
+            folds: folds.as_ref(),
+            read_seconds,
+            fit_seconds,
+        };
         if self.json {
             print(report.to_json())
         } else if let Some(folder) = &self.out {

@@ -94,7 +94,8 @@ impl<'a> ColumnSummary<'a> {
         let quantile = |share: &f64| {
             let rank = ((share * known.len() as f64).ceil() as usize).saturating_sub(1);
             let rank = rank.min(known.len().checked_sub(1)?);
-            let (_, &mut (_, row), _) = known.select_nth_unstable_by(rank, |a, b| a.0.total_cmp(&b.0));
+            let (_, &mut (_, row), _) =
+                known.select_nth_unstable_by(rank, |a, b| a.0.total_cmp(&b.0));
             self.column.get(row)
         };
         shares.iter().filter_map(quantile).collect()

@@ -33,8 +33,16 @@ pub struct SplitBatches {
 #[derive(Debug)]
 enum Rule {
     /// Each stratum gives its quota of rows, by selection sampling. A group gives all or none.
-    Quotas { keys: Keys, rows_left: Vec<usize>, quotas: Vec<usize>, rng: Rng },
-    Latest { times: std::vec::IntoIter<f64>, first_held_out: f64 },
+    Quotas {
+        keys: Keys,
+        rows_left: Vec<usize>,
+        quotas: Vec<usize>,
+        rng: Rng,
+    },
+    Latest {
+        times: std::vec::IntoIter<f64>,
+        first_held_out: f64,
+    },
 }
 
 /// Numbers the values of a column. Without one, all rows have the same number.
@@ -67,7 +75,8 @@ impl SplitBatches {
         if !(test_share > 0.0 && test_share < 1.0) {
             return Err(Error::setting("test_share", test_share, "above 0 and below 1"));
         }
-        let is_pipe = |path: &Path| path == "-" || (path.exists() && !path.is_file() && !path.is_dir());
+        let is_pipe =
+            |path: &Path| path == "-" || (path.exists() && !path.is_file() && !path.is_dir());
         if paths.iter().any(|path| is_pipe(path.as_ref())) {
             let message = "a split reads its rows twice, so save the pipe's rows to a file first";
             return Err(Error::new(ErrorKind::Setting, message));

@@ -34,7 +34,9 @@ impl Bootstrap {
         let mut order: Vec<usize> = (0..rows).collect();
         if first.labels.is_binary() {
             // Each resample then comes ranked already.
-            order.sort_by(|&a, &b| first.predicted[2 * b + 1].total_cmp(&first.predicted[2 * a + 1]));
+            order.sort_by(|&a, &b| {
+                first.predicted[2 * b + 1].total_cmp(&first.predicted[2 * a + 1])
+            });
         }
         let count = if rows < MIN_ROWS { 0 } else { resamples };
         let resamples = parallel::map(true, 0..count, |resample| {
@@ -44,12 +46,19 @@ impl Bootstrap {
             drawn.iter_mut().for_each(|at| *at = order[*at]);
             models.iter().map(|model| model.take(&drawn)?.figures()).collect()
         });
-        Ok(Self { resamples: resamples.into_iter().collect::<Result<_>>()?, share: size as f64 / rows as f64 })
+        Ok(Self {
+            resamples: resamples.into_iter().collect::<Result<_>>()?,
+            share: size as f64 / rows as f64,
+        })
     }
 
     /// The 95% interval of a `statistic` that was `estimate` on all rows. There is none if a tenth of
     /// the resamples lack it.
-    pub(super) fn interval(&self, estimate: f64, statistic: impl Fn(&[Figures]) -> Option<f64>) -> Option<(f64, f64)> {
+    pub(super) fn interval(
+        &self,
+        estimate: f64,
+        statistic: impl Fn(&[Figures]) -> Option<f64>,
+    ) -> Option<(f64, f64)> {
         let mut values: Vec<f64> = self.resamples.iter().filter_map(|own| statistic(own)).collect();
         if values.len() * 10 <= self.resamples.len() * 9 {
             return None;
@@ -60,14 +69,18 @@ impl Bootstrap {
             true => estimate + (quantile(level) - quantile(0.5)) * self.share.sqrt(),
             false => quantile(level),
         };
-        Some((bound(TAIL).max(quantile(0.0)).min(estimate), bound(1.0 - TAIL).min(quantile(1.0)).max(estimate)))
+        Some((
+            bound(TAIL).max(quantile(0.0)).min(estimate),
+            bound(1.0 - TAIL).min(quantile(1.0)).max(estimate),
+        ))
     }
 }
 
 fn resample_size(scored: &Scored) -> usize {
     let mut size = (RESAMPLE_CELLS / scored.labels.width()).max(MIN_RESAMPLE_ROWS);
     if scored.labels.is_binary() {
-        let rare = class_totals(&scored.truth.target, None).into_iter().fold(f64::INFINITY, f64::min);
+        let rare =
+            class_totals(&scored.truth.target, None).into_iter().fold(f64::INFINITY, f64::min);
         if rare > 0.0 {
             size = size.max((scored.rows() as f64 * MIN_RARE_ROWS / rare) as usize);
         }

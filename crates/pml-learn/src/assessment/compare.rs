@@ -12,7 +12,8 @@ use serde_json::{Value, json};
 use std::time::Instant;
 
 const RESAMPLES: u64 = 400;
-const HIGHER_IS_BETTER: [&str; 6] = ["accuracy", "auc", "average_precision", "r2", "precision", "recall"];
+const HIGHER_IS_BETTER: [&str; 6] =
+    ["accuracy", "auc", "average_precision", "r2", "precision", "recall"];
 /// These take a parameter from the objective, so unlike models do not share them.
 const BY_OBJECTIVE: [&str; 4] = ["pinball_loss", "huber_loss", "tweedie_deviance", "pinball"];
 /// Neither more nor less of these is better.
@@ -75,7 +76,8 @@ impl Comparison {
     /// classes.
     pub fn new(models: &[(&str, &Pipeline)], data: &Dataset) -> Result<Self> {
         check_comparable(models)?;
-        let with_target = models.iter().find(|(_, own)| own.target().is_some()).unwrap_or(&models[0]);
+        let with_target =
+            models.iter().find(|(_, own)| own.target().is_some()).unwrap_or(&models[0]);
         let target = with_target.1.target_in(data)?;
         let mut warnings = Vec::new();
         let mut scored = Vec::new();
@@ -87,7 +89,12 @@ impl Comparison {
             warnings.extend(predictions.tolerated().iter().map(|own| format!("{name}: {own}")));
             scored.push(Scored::new(&predictions, data, target)?);
             let bytes = pipeline.to_bytes()?.len();
-            compared.push(ComparedModel { name: name.into(), figures: Vec::new(), bytes, predict_seconds });
+            compared.push(ComparedModel {
+                name: name.into(),
+                figures: Vec::new(),
+                bytes,
+                predict_seconds,
+            });
         }
 
         let figures = shared_figures(&scored)?;
@@ -95,7 +102,9 @@ impl Comparison {
         let mut differences = Vec::new();
         for at in 1..models.len() {
             for &(metric, _) in &figures[0] {
-                let of = |figures: &[Figures]| Some(find(&figures[at], metric)? - find(&figures[0], metric)?);
+                let of = |figures: &[Figures]| {
+                    Some(find(&figures[at], metric)? - find(&figures[0], metric)?)
+                };
                 let Some(difference) = of(&figures) else { continue };
                 let (low, high) = bootstrap.interval(difference, of).unzip();
                 let [model, baseline] = [at, 0].map(|at| models[at].0.to_owned());
@@ -131,9 +140,16 @@ impl Comparison {
             let size = number(own.difference.abs());
             let way = if own.difference > 0.0 { "higher" } else { "lower" };
             match own.is_better() {
-                Some(true) => format!("{model} is better than {baseline}: its {metric} is {size} {way}."),
-                Some(false) => format!("{model} is worse than {baseline}: its {metric} is {size} {way}."),
-                None => format!("These {} rows show no clear difference in {metric} between {model} and {baseline}.", self.rows),
+                Some(true) => {
+                    format!("{model} is better than {baseline}: its {metric} is {size} {way}.")
+                }
+                Some(false) => {
+                    format!("{model} is worse than {baseline}: its {metric} is {size} {way}.")
+                }
+                None => format!(
+                    "These {} rows show no clear difference in {metric} between {model} and {baseline}.",
+                    self.rows
+                ),
             }
         };
         let by_loss = self.differences.iter().filter(|own| Some(own.metric) == loss);
@@ -170,11 +186,14 @@ pub(crate) fn check_comparable(models: &[(&str, &Pipeline)]) -> Result<()> {
     let targets = models.iter().filter_map(|(name, pipeline)| Some((name, pipeline.target()?)));
     let mut pairs = targets.clone().zip(targets.skip(1));
     if let Some(((one, target), (other, other_target))) = pairs.find(|(a, b)| a.1 != b.1) {
-        return refuse(format!("{one} predicts {target:?} and {other} predicts {other_target:?}; compare models of one target"));
+        return refuse(format!(
+            "{one} predicts {target:?} and {other} predicts {other_target:?}; compare models of one target"
+        ));
     }
     let (first_name, first) = models[0];
     let task = |pipeline: &Pipeline| {
-        let classes = pipeline.classes().map(|classes| classes.names().map(String::from).collect::<Vec<_>>());
+        let classes =
+            pipeline.classes().map(|classes| classes.names().map(String::from).collect::<Vec<_>>());
         (classes, pipeline.labels.is_swapped)
     };
     match models.iter().find(|(_, own)| task(own) != task(first)) {
@@ -197,13 +216,16 @@ fn task_in_words(pipeline: &Pipeline) -> String {
 fn shared_figures(scored: &[Scored]) -> Result<Vec<Figures>> {
     let all = scored.iter().map(Scored::figures).collect::<Result<Vec<_>>>()?;
     let first = &scored[0].labels;
-    let are_alike = scored.iter().all(|own| own.labels.objective == first.objective && own.labels.quantiles == first.quantiles);
+    let are_alike = scored.iter().all(|own| {
+        own.labels.objective == first.objective && own.labels.quantiles == first.quantiles
+    });
     let mut names: Vec<&'static str> = all[0].iter().map(|&(name, _)| name).collect();
     names.retain(|name| {
         all.iter().all(|own| find(own, name).is_some())
             && (are_alike || !BY_OBJECTIVE.contains(name))
             && !WITHOUT_DIRECTION.contains(name)
     });
-    let shared = |own: &Figures| names.iter().filter_map(|&name| Some((name, find(own, name)?))).collect();
+    let shared =
+        |own: &Figures| names.iter().filter_map(|&name| Some((name, find(own, name)?))).collect();
     Ok(all.iter().map(shared).collect())
 }

@@ -84,7 +84,9 @@ impl Pipeline {
     /// As [`evaluate`](Self::evaluate); also on costs without two classes, or an absent column.
     pub fn evaluate_with(&self, data: &Dataset, options: &EvalOptions) -> Result<EvalReport> {
         if options.costs.is_some() && !self.labels.is_binary() {
-            let model = self.classes().map_or("is a regression".into(), |own| format!("has {}", own.count()));
+            let model = self
+                .classes()
+                .map_or("is a regression".into(), |own| format!("has {}", own.count()));
             let message = format!("cost needs a model of two classes, and this one {model}");
             return Err(Error::new(ErrorKind::Setting, message));
         }
@@ -98,10 +100,15 @@ impl Pipeline {
         let bootstrap = Bootstrap::new(&[&scored], RESAMPLES)?;
         let mut figures = all_figures(&scored, options.costs)?;
         for figure in &mut figures {
-            figure.interval = bootstrap.interval(figure.value, |models| find(&models[0], figure.name));
+            figure.interval =
+                bootstrap.interval(figure.value, |models| find(&models[0], figure.name));
         }
         let segment = |(name, rows): (String, Vec<usize>)| {
-            Ok(Segment { name, rows: rows.len(), figures: all_figures(&scored.take(&rows)?, options.costs)? })
+            Ok(Segment {
+                name,
+                rows: rows.len(),
+                figures: all_figures(&scored.take(&rows)?, options.costs)?,
+            })
         };
         Ok(EvalReport {
             pipeline: self.clone(),
@@ -173,7 +180,8 @@ impl EvalReport {
             object.extend(["mape", "wape"].map(|name| (name.into(), Value::Null)));
         }
         object.extend(figures_json(&self.figures));
-        let intervals = self.figures.iter().filter_map(|figure| Some((figure.name, json!(figure.interval?))));
+        let intervals =
+            self.figures.iter().filter_map(|figure| Some((figure.name, json!(figure.interval?))));
         object.insert("intervals".into(), Value::from_iter(intervals));
         object.insert("warnings".into(), Value::from_iter(self.baseline_warning.clone()));
         object.insert("predict_seconds".into(), self.predict_seconds.into());

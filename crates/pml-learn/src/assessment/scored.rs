@@ -4,9 +4,9 @@ use crate::labels::Labels;
 use crate::task::Truth;
 use crate::{Evaluation, Prediction, Predictions};
 use pml_frame::Dataset;
+use pml_model::Result;
 use pml_model::internal::{Tie, Weights, calibration_bins, rank, weighted_mean};
 use pml_model::metrics::likeliest;
-use pml_model::Result;
 use std::sync::Arc;
 
 /// Figures by name. Those that have no meaning on the rows are left out.
@@ -33,18 +33,33 @@ impl Scored {
         labels.reorder(&mut predicted);
 
         let each = |figure: &dyn Fn(Prediction<'_>, f64) -> f64| {
-            predictions.iter().zip(target.values()).map(|(row, &truth)| figure(row, truth)).collect()
+            predictions
+                .iter()
+                .zip(target.values())
+                .map(|(row, &truth)| figure(row, truth))
+                .collect()
         };
         let mut by_row = Vec::new();
         if !labels.quantiles.is_empty() {
-            by_row.push(("pinball", each(&|row, truth| pinball(&labels.quantiles, row.quantiles(), truth))));
+            by_row.push((
+                "pinball",
+                each(&|row, truth| pinball(&labels.quantiles, row.quantiles(), truth)),
+            ));
         }
         if labels.range_width() > 0 {
-            by_row.push(("coverage", each(&|row, truth| f64::from(outer_range(row).contains(&truth)))));
-            by_row.push(("width", each(&|row, _| outer_range(row).end() - outer_range(row).start())));
+            by_row.push((
+                "coverage",
+                each(&|row, truth| f64::from(outer_range(row).contains(&truth))),
+            ));
+            by_row
+                .push(("width", each(&|row, _| outer_range(row).end() - outer_range(row).start())));
         } else if labels.interval.is_some() {
-            let as_shown = |truth: f64| if labels.is_swapped { 1 - truth as usize } else { truth as usize };
-            by_row.push(("coverage", each(&|row, truth| f64::from(row.set().any(|class| class == as_shown(truth))))));
+            let as_shown =
+                |truth: f64| if labels.is_swapped { 1 - truth as usize } else { truth as usize };
+            by_row.push((
+                "coverage",
+                each(&|row, truth| f64::from(row.set().any(|class| class == as_shown(truth)))),
+            ));
             by_row.push(("width", each(&|row, _| row.set().count() as f64)));
         }
         let truth = Truth { target, weights: data.weights().map(Vec::from), rows: None };
@@ -61,19 +76,29 @@ impl Scored {
         Ok(Self {
             labels: self.labels.clone(),
             truth: self.truth.take(rows)?,
-            predicted: rows.iter().flat_map(|row| &self.predicted[row * width..][..width]).copied().collect(),
+            predicted: rows
+                .iter()
+                .flat_map(|row| &self.predicted[row * width..][..width])
+                .copied()
+                .collect(),
             by_row: self.by_row.iter().map(|(name, values)| (*name, taken(values))).collect(),
         })
     }
 
     pub(super) fn evaluation(&self) -> Result<Evaluation> {
-        Evaluation::new(&self.labels, &self.truth.target, &self.predicted, self.truth.weights.as_deref())
+        Evaluation::new(
+            &self.labels,
+            &self.truth.target,
+            &self.predicted,
+            self.truth.weights.as_deref(),
+        )
     }
 
     /// The figures that a bootstrap can give an interval, the model's own loss first.
     pub(super) fn figures(&self) -> Result<Figures> {
         let evaluation = self.evaluation()?;
-        let mut figures: Figures = evaluation.scores().map(|(metric, score)| (metric.name(), score)).collect();
+        let mut figures: Figures =
+            evaluation.scores().map(|(metric, score)| (metric.name(), score)).collect();
         if let Some(counts) = evaluation.confusion() {
             figures.extend(counts.precision().map(|share| ("precision", share)));
             figures.extend(counts.recall().map(|share| ("recall", share)));
@@ -84,7 +109,8 @@ impl Scored {
             figures.push(("mape", self.mean(|row| error(row) / truth[row].abs())));
             figures.push(("wape", self.mean(error) / self.mean(|row| truth[row].abs())));
         }
-        figures.extend(self.by_row.iter().map(|(name, values)| (*name, self.mean(|row| values[row]))));
+        figures
+            .extend(self.by_row.iter().map(|(name, values)| (*name, self.mean(|row| values[row]))));
         figures.retain(|(_, value)| value.is_finite());
         Ok(figures)
     }
@@ -129,6 +155,8 @@ fn outer_range(row: Prediction<'_>) -> std::ops::RangeInclusive<f64> {
 
 /// The mean pinball loss of one row's `quantiles`.
 fn pinball(levels: &[f64], quantiles: &[f64], truth: f64) -> f64 {
-    let loss = |(level, quantile): (&f64, &f64)| (level * (truth - quantile)).max((level - 1.0) * (truth - quantile));
+    let loss = |(level, quantile): (&f64, &f64)| {
+        (level * (truth - quantile)).max((level - 1.0) * (truth - quantile))
+    };
     levels.iter().zip(quantiles).map(loss).sum::<f64>() / levels.len() as f64
 }

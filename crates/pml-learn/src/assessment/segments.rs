@@ -10,7 +10,8 @@ const RANGES: usize = 5;
 /// Each segment's name and rows, in the order of their values, and those without a value last.
 pub(super) fn segments(column: &Column) -> Vec<(String, Vec<usize>)> {
     let cells: Vec<Value<'_>> = column.values().collect();
-    let (missing, known): (Vec<usize>, _) = (0..cells.len()).partition(|&row| cells[row].is_missing());
+    let (missing, known): (Vec<usize>, _) =
+        (0..cells.len()).partition(|&row| cells[row].is_missing());
     let kind = column.column_type();
     let mut found = match kind.is_number() || kind.is_time() {
         true => by_number(&cells, known),
@@ -35,7 +36,9 @@ fn by_number(cells: &[Value<'_>], mut rows: Vec<usize>) -> Vec<(String, Vec<usiz
         ranges[before * RANGES / rows.len()].extend_from_slice(run);
         before += run.len();
     }
-    let named = |range: Vec<usize>| Some((format!("{} to {}", cells[*range.first()?], cells[*range.last()?]), range));
+    let named = |range: Vec<usize>| {
+        Some((format!("{} to {}", cells[*range.first()?], cells[*range.last()?]), range))
+    };
     ranges.into_iter().filter_map(named).collect()
 }
 

@@ -54,15 +54,29 @@ impl ColumnDrift {
         bins.retain(|bin| bin.rows != [0.0; 2]);
         let totals = [0, 1].map(|side| bins.iter().map(|bin| bin.rows[side]).sum::<f64>());
         let psi_term = |bin: &BinCounts| {
-            let smoothed = |side: usize| (bin.rows[side] + SMOOTHING) / (totals[side] + SMOOTHING * bins.len() as f64);
+            let smoothed = |side: usize| {
+                (bin.rows[side] + SMOOTHING) / (totals[side] + SMOOTHING * bins.len() as f64)
+            };
             (smoothed(1) - smoothed(0)) * libm::log(smoothed(1) / smoothed(0))
         };
         let terms: Vec<f64> = bins.iter().map(psi_term).collect();
         let psi = terms.iter().sum();
-        let is_drifted = psi >= MIN_PSI && g_statistic(&bins, totals) > chi_squared_bound(bins.len() - 1, false_alarm_rate);
-        let shares = |BinCounts { name, rows }| DriftBin { name, training: rows[0] / totals[0], now: rows[1] / totals[1] };
+        let is_drifted = psi >= MIN_PSI
+            && g_statistic(&bins, totals) > chi_squared_bound(bins.len() - 1, false_alarm_rate);
+        let shares = |BinCounts { name, rows }| DriftBin {
+            name,
+            training: rows[0] / totals[0],
+            now: rows[1] / totals[1],
+        };
         let bins: Vec<DriftBin> = bins.into_iter().map(shares).collect();
-        Self { name: name.into(), psi, is_drifted, importance: 0.0, worst: worst(&bins, &terms), bins }
+        Self {
+            name: name.into(),
+            psi,
+            is_drifted,
+            importance: 0.0,
+            worst: worst(&bins, &terms),
+            bins,
+        }
     }
 }
 
@@ -86,11 +100,14 @@ fn chi_squared_bound(degrees_of_freedom: usize, chance: f64) -> f64 {
 
 /// Of the bins that grew, those that add the most to the index.
 fn worst(bins: &[DriftBin], terms: &[f64]) -> String {
-    let mut grown: Vec<_> = bins.iter().zip(terms).filter(|(bin, _)| bin.now > bin.training).collect();
+    let mut grown: Vec<_> =
+        bins.iter().zip(terms).filter(|(bin, _)| bin.now > bin.training).collect();
     grown.sort_by(|a, b| b.1.total_cmp(a.1));
     let largest = grown.first().map_or(0.0, |(_, term)| **term);
     let quoted = grown.iter().take(QUOTED_BINS).filter(|(_, term)| **term >= largest / 4.0);
-    let words = |(bin, _): &(&DriftBin, _)| format!("{}: {}, was {}", bin.name, percent(bin.now), percent(bin.training));
+    let words = |(bin, _): &(&DriftBin, _)| {
+        format!("{}: {}, was {}", bin.name, percent(bin.now), percent(bin.training))
+    };
     quoted.map(words).collect::<Vec<_>>().join("; ")
 }
 
@@ -99,7 +116,8 @@ mod tests {
     use super::*;
 
     fn drift(training: [f64; 2], now: [f64; 2]) -> ColumnDrift {
-        let bins = [0, 1].map(|at| BinCounts { name: ["a", "b"][at].into(), rows: [training[at], now[at]] });
+        let bins = [0, 1]
+            .map(|at| BinCounts { name: ["a", "b"][at].into(), rows: [training[at], now[at]] });
         ColumnDrift::new("x", bins.into(), FALSE_ALARM_RATE)
     }
 

@@ -41,7 +41,11 @@ impl Pipeline {
     ///
     /// # Errors
     /// As [`drift`](Self::drift), or if a file cannot be read.
-    pub fn drift_of_files(&self, paths: &[impl AsRef<Path>], options: &ReadOptions) -> Result<Drift> {
+    pub fn drift_of_files(
+        &self,
+        paths: &[impl AsRef<Path>],
+        options: &ReadOptions,
+    ) -> Result<Drift> {
         let mut tally = Tally::new(self)?;
         let mut batches = Batches::open(paths, &self.read_options(options))?;
         for batch in batches.by_ref() {
@@ -49,7 +53,12 @@ impl Pipeline {
         }
         let (columns, predictions) = tally.finish()?;
         let of_reading = batches.report().warnings().iter().map(ToString::to_string);
-        Ok(Drift { rows: tally.rows, columns, predictions, warnings: of_reading.chain(tally.warnings()).collect() })
+        Ok(Drift {
+            rows: tally.rows,
+            columns,
+            predictions,
+            warnings: of_reading.chain(tally.warnings()).collect(),
+        })
     }
 }
 

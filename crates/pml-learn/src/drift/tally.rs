@@ -49,7 +49,9 @@ impl<'a> Tally<'a> {
         };
         let used = used_fields(pipeline.preprocessor()).count();
         let histograms = profile.histograms().filter(|all| (used..=used + 1).contains(&all.len()));
-        let histograms = histograms.ok_or_else(|| Error::new(ErrorKind::Model, "the model's profile does not fit its columns"))?;
+        let histograms = histograms.ok_or_else(|| {
+            Error::new(ErrorKind::Model, "the model's profile does not fit its columns")
+        })?;
         let mut columns: Vec<Counts> = histograms.into_iter().map(Counts::new).collect();
         Ok(Self {
             pipeline: pipeline.clone().with_strict(false),
@@ -71,7 +73,8 @@ impl<'a> Tally<'a> {
             counts.add(&cells, unseen_in(transformed.tolerated(), field));
         }
         if let Some(counts) = &mut self.predictions {
-            let predicted: Vec<f64> = self.pipeline.estimate_table(data, transformed.samples())?.to_vec()?;
+            let predicted: Vec<f64> =
+                self.pipeline.estimate_table(data, transformed.samples())?.to_vec()?;
             if self.pipeline.classes().is_some() {
                 counts.now.add_probabilities(&predicted);
             } else {
@@ -94,7 +97,10 @@ impl<'a> Tally<'a> {
     /// The columns in order of urgency, and the predictions.
     pub(super) fn finish(&self) -> Result<(Vec<ColumnDrift>, Option<ColumnDrift>)> {
         if self.rows == 0 {
-            return Err(Error::new(ErrorKind::Data, "the table has no rows to compare with training"));
+            return Err(Error::new(
+                ErrorKind::Data,
+                "the table has no rows to compare with training",
+            ));
         }
         let rate = FALSE_ALARM_RATE / (self.columns.len() + 1) as f64;
         let fields = self.pipeline.schema().iter().zip(&self.importance);
@@ -104,7 +110,9 @@ impl<'a> Tally<'a> {
             ..ColumnDrift::new(field.name(), counts.of_field(field), rate)
         };
         let mut columns: Vec<ColumnDrift> = used.zip(&self.columns).map(drift).collect();
-        columns.sort_by(|a, b| b.is_drifted.cmp(&a.is_drifted).then(b.importance.total_cmp(&a.importance)));
+        columns.sort_by(|a, b| {
+            b.is_drifted.cmp(&a.is_drifted).then(b.importance.total_cmp(&a.importance))
+        });
         Ok((columns, self.predictions.as_ref().map(|counts| self.of_predictions(counts, rate))))
     }
 
@@ -152,7 +160,9 @@ impl Counts {
                 let mut others = self.now.add_levels(categories, unseen);
                 others.sort_by_key(|&(_, rows)| std::cmp::Reverse(rows));
                 for (level, rows) in others {
-                    if self.other_levels.len() < MAX_OTHER_LEVELS || self.other_levels.contains_key(level) {
+                    if self.other_levels.len() < MAX_OTHER_LEVELS
+                        || self.other_levels.contains_key(level)
+                    {
                         *self.other_levels.entry(level.into()).or_default() += rows;
                     }
                 }
@@ -163,7 +173,10 @@ impl Counts {
     fn named(&self, names: Vec<String>) -> Vec<BinCounts> {
         let rows = self.training.iter().zip(&self.now.counts);
         let names = names.into_iter().chain(["missing".into()]);
-        names.zip(rows).map(|(name, (&training, &now))| BinCounts { name, rows: [training, now] }).collect()
+        names
+            .zip(rows)
+            .map(|(name, (&training, &now))| BinCounts { name, rows: [training, now] })
+            .collect()
     }
 
     fn of_field(&self, field: &Field) -> Vec<BinCounts> {
@@ -194,10 +207,12 @@ impl Counts {
             Bins::Levels(levels) => {
                 let mut others: Vec<_> = self.other_levels.iter().collect();
                 others.sort_by_key(|&(_, rows)| std::cmp::Reverse(rows));
-                let examples: Vec<_> = others.iter().take(QUOTED_LEVELS).map(|(level, _)| quoted(level)).collect();
+                let examples: Vec<_> =
+                    others.iter().take(QUOTED_LEVELS).map(|(level, _)| quoted(level)).collect();
                 // The commonest of them belong to whichever of the two bins is fuller.
                 let mut unnamed = ["rare levels".to_owned(), "new levels".to_owned()];
-                let fuller = usize::from(self.now.counts[levels.len() + 1] >= self.now.counts[levels.len()]);
+                let fuller =
+                    usize::from(self.now.counts[levels.len() + 1] >= self.now.counts[levels.len()]);
                 if !examples.is_empty() {
                     unnamed[fuller] += &format!(" such as {}", examples.join(", "));
                 }
@@ -210,7 +225,11 @@ impl Counts {
         let (Some(first), Some(&last)) = (edges.first(), edges.last()) else {
             return vec!["present".into()];
         };
-        let mut names = vec![format!("below {}, down to {}", short_number(first.next_up()), short_number(self.least))];
+        let mut names = vec![format!(
+            "below {}, down to {}",
+            short_number(first.next_up()),
+            short_number(self.least)
+        )];
         for pair in edges.windows(2) {
             let [from, to] = [pair[0].next_up(), pair[1]].map(short_number);
             names.push(if from == to { to } else { format!("{from} to {to}") });
@@ -222,7 +241,8 @@ impl Counts {
 
 /// A sample overstates how often new levels come, so fewer of them is no drift: they then count as rare.
 fn merge_unless_grown(bins: &mut Vec<BinCounts>, rare: usize) {
-    let [training, now] = [0, 1].map(|side| bins[rare + 1].rows[side] / bins.iter().map(|bin| bin.rows[side]).sum::<f64>());
+    let [training, now] = [0, 1]
+        .map(|side| bins[rare + 1].rows[side] / bins.iter().map(|bin| bin.rows[side]).sum::<f64>());
     if now <= training {
         let new = bins.remove(rare + 1);
         if new.rows[1] > bins[rare].rows[1] {

@@ -31,7 +31,8 @@ impl Costs {
     }
 
     fn checked(self) -> Result<Self> {
-        let extra = [self.false_positive - self.true_negative, self.false_negative - self.true_positive];
+        let extra =
+            [self.false_positive - self.true_negative, self.false_negative - self.true_positive];
         if extra.iter().all(|cost| (0.0..1e100).contains(cost)) && extra != [0.0; 2] {
             return Ok(self);
         }
@@ -65,7 +66,8 @@ impl Costs {
     pub(crate) fn best(self, ranking: &[Tie]) -> Option<(f64, f64)> {
         let highest = 1_f64.next_down();
         let gaps = self.along(ranking).enumerate().filter_map(|(taken, cost)| {
-            let above = taken.checked_sub(1).map_or(highest, |at| ranking[at].probability.min(highest));
+            let above =
+                taken.checked_sub(1).map_or(highest, |at| ranking[at].probability.min(highest));
             let below = ranking.get(taken).map_or(0.0, |tie| tie.probability);
             (below < above).then_some((below, above, cost))
         });
@@ -85,7 +87,13 @@ impl FromStr for Costs {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let refused = || Error::setting("cost", format!("{text:?}"), "like fp=1,fn=5, with tp and tn if they cost too");
+        let refused = || {
+            Error::setting(
+                "cost",
+                format!("{text:?}"),
+                "like fp=1,fn=5, with tp and tn if they cost too",
+            )
+        };
         let mut given = [None; 4];
         for part in text.split(',') {
             let (name, cost) = part.split_once('=').ok_or_else(refused)?;
@@ -95,10 +103,12 @@ impl FromStr for Costs {
                 return Err(refused());
             }
         }
-        let [Some(false_positive), Some(false_negative), true_positive, true_negative] = given else {
+        let [Some(false_positive), Some(false_negative), true_positive, true_negative] = given
+        else {
             return Err(refused());
         };
-        let [true_positive, true_negative] = [true_positive, true_negative].map(Option::unwrap_or_default);
+        let [true_positive, true_negative] =
+            [true_positive, true_negative].map(Option::unwrap_or_default);
         Self { false_positive, false_negative, true_positive, true_negative }.checked()
     }
 }
@@ -120,7 +130,16 @@ mod tests {
 
     #[test]
     fn costs_that_make_no_sense_are_refused() {
-        for text in ["", "fp=1", "fp=1,fn=x", "fp=1,fn=2,fp=3", "fp=-1,fn=5", "fp=0,fn=0", "fp=nan,fn=1", "fp=1,fn=1,x=2"] {
+        for text in [
+            "",
+            "fp=1",
+            "fp=1,fn=x",
+            "fp=1,fn=2,fp=3",
+            "fp=-1,fn=5",
+            "fp=0,fn=0",
+            "fp=nan,fn=1",
+            "fp=1,fn=1,x=2",
+        ] {
             assert!(text.parse::<Costs>().is_err(), "{text}");
         }
         assert_eq!(" FN = 5, fp=1".parse::<Costs>().unwrap(), Costs::new(1.0, 5.0).unwrap());

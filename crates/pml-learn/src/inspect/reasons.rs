@@ -27,7 +27,8 @@ impl Pipeline {
         let predictions = self.predict(data)?;
         let width = self.preprocessor.features().len() + 1;
         let outputs = self.output_kind().raw_scores();
-        let used: Vec<usize> = (0..self.schema().len()).filter(|&at| self.schema()[at].feature_count() > 0).collect();
+        let used: Vec<usize> =
+            (0..self.schema().len()).filter(|&at| self.schema()[at].feature_count() > 0).collect();
         let top = top.min(used.len());
 
         let mut bases = Vec::new();
@@ -45,18 +46,26 @@ impl Pipeline {
             reasons.extend(order[..top].iter().map(|&field| (field, effects[field])));
         }
 
-        let cells: Vec<_> = self.schema().iter().map(|field| data.column(field.name()).ok()).collect();
+        let cells: Vec<_> =
+            self.schema().iter().map(|field| data.column(field.name()).ok()).collect();
         let mut columns = predictions.to_frame()?.columns().to_vec();
         columns.push(Column::floats("base", bases));
         for rank in 0..top {
             let of_rank = || reasons.iter().skip(rank).step_by(top).copied();
             let cell = |(row, (field, _)): (usize, (usize, f64))| {
-                cells[field]?.get(row).filter(|cell| !cell.is_missing()).as_ref().map(Value::to_string)
+                cells[field]?
+                    .get(row)
+                    .filter(|cell| !cell.is_missing())
+                    .as_ref()
+                    .map(Value::to_string)
             };
             let names = of_rank().map(|(field, _)| Some(self.schema()[field].name()));
             let effects: Vec<f64> = of_rank().map(|(_, effect)| effect).collect();
             columns.push(Column::texts(&format!("reason_{}", rank + 1), names));
-            columns.push(Column::texts(&format!("value_{}", rank + 1), of_rank().enumerate().map(cell)));
+            columns.push(Column::texts(
+                &format!("value_{}", rank + 1),
+                of_rank().enumerate().map(cell),
+            ));
             columns.push(Column::floats(&format!("effect_{}", rank + 1), effects));
         }
         columns.push(Column::floats("others", others));
@@ -86,7 +95,8 @@ impl Pipeline {
     /// of `data`. A model that has neither gives zeros.
     pub(crate) fn importance_shares(&self, data: &Dataset, most: usize) -> Vec<f64> {
         let by_contributions = || -> Result<Vec<f64>> {
-            let values = self.attributions(&data.take(&self.rows_to_explain(data.rows(), most))?)?;
+            let values =
+                self.attributions(&data.take(&self.rows_to_explain(data.rows(), most))?)?;
             let mut totals = vec![0.0; self.schema().len()];
             for row in values.chunks_exact(self.preprocessor.features().len() + 1) {
                 let effects = self.sum_by_field(row.iter().copied());

@@ -58,7 +58,9 @@ impl Pipeline {
         let mut values = attributions(self.estimator(), transformed.samples(), typical_row)
             .map_err(|error| if error.row().is_some() { data.locate(error) } else { error })?;
         let width = self.preprocessor.features().len() + 1;
-        for (row, margin) in values.chunks_exact_mut(width).zip(self.margins_of(data)?.unwrap_or_default()) {
+        for (row, margin) in
+            values.chunks_exact_mut(width).zip(self.margins_of(data)?.unwrap_or_default())
+        {
             row[width - 1] += margin;
         }
         if let Some(calibration) = &self.calibration {

@@ -15,7 +15,11 @@ use std::any::Any;
 ///
 /// A network is explained against the `typical_row`. Without one it gets zeros, which are the means of
 /// its scaled numbers.
-pub(crate) fn attributions(estimator: &dyn Estimator, samples: &Samples, typical_row: &[f64]) -> Result<Vec<f64>> {
+pub(crate) fn attributions(
+    estimator: &dyn Estimator,
+    samples: &Samples,
+    typical_row: &[f64],
+) -> Result<Vec<f64>> {
     if let Some(blend) = Blend::of(estimator) {
         return of_blend(blend, samples);
     }

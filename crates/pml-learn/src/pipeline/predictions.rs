@@ -61,7 +61,9 @@ impl<'a> Prediction<'a> {
         let Self { labels, values, .. } = *self;
         let predicted = labels.interval.and_then(|_| self.class());
         let count = if predicted.is_some() { values.len() } else { 0 };
-        (0..count).filter(move |&class| Some(class) == predicted || values[class] >= labels.min_set_probability)
+        (0..count).filter(move |&class| {
+            Some(class) == predicted || values[class] >= labels.min_set_probability
+        })
     }
 
     /// The value of each of the [`Pipeline::quantiles`](super::Pipeline::quantiles).
@@ -152,7 +154,9 @@ impl Predictions {
         if self.labels.interval.is_some() {
             let escaped = |name: &str| name.replace('\\', "\\\\").replace('|', "\\|");
             let names: Vec<String> = classes.names().map(escaped).collect();
-            let set = |row: Prediction<'_>| row.set().map(|class| &names[class][..]).collect::<Vec<_>>().join("|");
+            let set = |row: Prediction<'_>| {
+                row.set().map(|class| &names[class][..]).collect::<Vec<_>>().join("|")
+            };
             columns.push(Column::texts("set", self.iter().map(set).map(Some)));
         }
         DataFrame::new(columns)

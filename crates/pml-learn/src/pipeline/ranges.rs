@@ -49,7 +49,9 @@ impl Pipeline {
     pub(crate) fn with_quantile_estimators(mut self, quantiles: Option<Quantiles>) -> Result<Self> {
         let Some(quantiles) = quantiles else { return Ok(self) };
         let features = self.estimator.features();
-        let fit = quantiles.others().all(|(_, own)| own.classes().is_none() && own.features() == features);
+        let fit = quantiles
+            .others()
+            .all(|(_, own)| own.classes().is_none() && own.features() == features);
         if !fit || self.classes().is_some() {
             return Err(Error::new(ErrorKind::Model, "the quantiles do not fit their pipeline"));
         }
@@ -59,7 +61,12 @@ impl Pipeline {
     }
 
     /// Row-major: the quantiles and then the bounds of `samples`, which were `predicted` so.
-    pub(crate) fn ranges(&self, samples: &Samples, margins: Option<&[f64]>, predicted: &Tensor) -> Result<Vec<f64>> {
+    pub(crate) fn ranges(
+        &self,
+        samples: &Samples,
+        margins: Option<&[f64]>,
+        predicted: &Tensor,
+    ) -> Result<Vec<f64>> {
         let width = self.labels.range_width();
         if width == 0 {
             return Ok(Vec::new());
@@ -69,14 +76,19 @@ impl Pipeline {
         if let Some(quantiles) = &self.quantile_estimators {
             for (place, estimator) in quantiles.others() {
                 let values: Vec<f64> = models::predict(estimator, samples, margins)?.to_vec()?;
-                ranges.chunks_exact_mut(width).zip(values).for_each(|(row, value)| row[place] = value);
+                ranges
+                    .chunks_exact_mut(width)
+                    .zip(values)
+                    .for_each(|(row, value)| row[place] = value);
             }
             for (row, &central) in ranges.chunks_exact_mut(width).zip(&predicted) {
                 quantiles.complete(row, central);
             }
         }
         if let Some(interval) = &self.interval {
-            for (row, bounds) in ranges.chunks_exact_mut(width).zip(interval.bounds(samples, &predicted)?) {
+            for (row, bounds) in
+                ranges.chunks_exact_mut(width).zip(interval.bounds(samples, &predicted)?)
+            {
                 row[width - 2..].copy_from_slice(&bounds);
             }
         }

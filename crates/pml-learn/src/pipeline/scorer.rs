@@ -46,7 +46,12 @@ impl Scorer {
         let Pipeline { preprocessor, labels, .. } = &self.pipeline;
         labels.reorder(&mut self.values);
         self.tolerated = self.features.tolerated(preprocessor);
-        Ok(Prediction { labels, values: &self.values, ranges: &self.ranges, tolerated: &self.tolerated })
+        Ok(Prediction {
+            labels,
+            values: &self.values,
+            ranges: &self.ranges,
+            tolerated: &self.tolerated,
+        })
     }
 
     /// What [`predict`](Self::predict) gives for each of `rows`, in less time if they are many. It
@@ -100,7 +105,12 @@ impl Scorer {
             if let Some(calibration) = calibration {
                 calibration.apply(&mut self.values);
             }
-            return self.pipeline.ranges_of_row(features, self.values[0], &mut self.ranges, &mut self.scale_inputs);
+            return self.pipeline.ranges_of_row(
+                features,
+                self.values[0],
+                &mut self.ranges,
+                &mut self.scale_inputs,
+            );
         };
         let samples = Samples::from_rows(features, features.len())?;
         let margins = margins.read_row(row, &mut self.margins)?;

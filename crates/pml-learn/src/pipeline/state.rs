@@ -70,7 +70,10 @@ impl Stateful for Pipeline {
             summary::saved::load(state)?,
         )?;
         let calibration: Option<Calibration> = load_optional(state, "calibration")?;
-        if calibration.as_ref().is_some_and(|own| Some(own.classes()) != pipeline.estimator.classes()) {
+        if calibration
+            .as_ref()
+            .is_some_and(|own| Some(own.classes()) != pipeline.estimator.classes())
+        {
             return Err(state.invalid("its calibration is for another number of classes"));
         }
         Ok(Self {
@@ -83,7 +86,11 @@ impl Stateful for Pipeline {
     }
 }
 
-fn save_optional<T: Stateful>(state: &mut StateWriter, key: &str, part: &Option<Arc<T>>) -> Result<()> {
+fn save_optional<T: Stateful>(
+    state: &mut StateWriter,
+    key: &str,
+    part: &Option<Arc<T>>,
+) -> Result<()> {
     part.as_deref().map_or(Ok(()), |part| state.child(key, part))
 }
 

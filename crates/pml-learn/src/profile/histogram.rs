@@ -36,7 +36,11 @@ pub(crate) struct Histogram {
 }
 
 /// The cells of `field`, rounded as its model rounds them.
-pub(crate) fn cells_of_field(preprocessor: &Preprocessor, field: &Field, data: &Dataset) -> Result<Cells> {
+pub(crate) fn cells_of_field(
+    preprocessor: &Preprocessor,
+    field: &Field,
+    data: &Dataset,
+) -> Result<Cells> {
     let mut cells = cells_of(preprocessor, field, data)?;
     if let Cells::Numbers(numbers) = &mut cells
         && field.precision() == Precision::F32
@@ -57,8 +61,10 @@ impl Histogram {
         match cells {
             // New rows are bound to be later, so only earlier ones get a bin of their own.
             Cells::Numbers(times) if field.column_type().is_time() => {
-                let earliest = times.iter().copied().filter(|time| time.is_finite()).reduce(f64::min);
-                let mut histogram = Self::empty(Bins::Ranges(Vec::from_iter(earliest.map(f64::next_down))));
+                let earliest =
+                    times.iter().copied().filter(|time| time.is_finite()).reduce(f64::min);
+                let mut histogram =
+                    Self::empty(Bins::Ranges(Vec::from_iter(earliest.map(f64::next_down))));
                 histogram.add_numbers(&times);
                 histogram
             }
@@ -70,7 +76,8 @@ impl Histogram {
     /// Deciles, with a bin below the least value and one above the greatest. A value that spans two
     /// deciles has a bin to itself.
     pub(super) fn of_numbers(numbers: &[f64]) -> Self {
-        let mut sorted: Vec<f64> = numbers.iter().copied().filter(|number| number.is_finite()).collect();
+        let mut sorted: Vec<f64> =
+            numbers.iter().copied().filter(|number| number.is_finite()).collect();
         sorted.sort_unstable_by(f64::total_cmp);
         let mut edges = Vec::new();
         if let Some(last) = sorted.len().checked_sub(1) {
@@ -100,7 +107,8 @@ impl Histogram {
         // Good and Turing's estimate: new levels come about as often as those seen once.
         let singletons = levels.iter().filter(|&&(_, rows)| rows == 1).count();
         let named = levels.iter().take(MAX_LEVELS).filter(|&&(_, rows)| rows >= MIN_LEVEL_ROWS);
-        let mut histogram = Self::empty(Bins::Levels(named.map(|&(level, _)| level.into()).collect()));
+        let mut histogram =
+            Self::empty(Bins::Levels(named.map(|&(level, _)| level.into()).collect()));
         histogram.add_levels(categories, singletons + unseen);
         histogram
     }
@@ -125,7 +133,11 @@ impl Histogram {
 
     /// Adds rows of which `unseen` have a new level. It returns the levels that have no bin of their
     /// own, with their rows.
-    pub(crate) fn add_levels<'a>(&mut self, categories: &'a Categories, unseen: usize) -> Vec<(&'a str, usize)> {
+    pub(crate) fn add_levels<'a>(
+        &mut self,
+        categories: &'a Categories,
+        unseen: usize,
+    ) -> Vec<(&'a str, usize)> {
         let Bins::Levels(levels) = &self.bins else { return Vec::new() };
         let keys: Vec<String> = levels.iter().map(|level| key(level)).collect();
         let counts = categories.counts();
@@ -140,7 +152,9 @@ impl Histogram {
         let other_rows: usize = others.iter().map(|&(_, rows)| rows).sum();
         let unseen = unseen.min(other_rows);
         let missing = counts.last().copied().unwrap_or(0);
-        for (count, rows) in self.counts[keys.len()..].iter_mut().zip([other_rows - unseen, unseen, missing]) {
+        for (count, rows) in
+            self.counts[keys.len()..].iter_mut().zip([other_rows - unseen, unseen, missing])
+        {
             *count += rows as f64;
         }
         others

@@ -63,7 +63,8 @@ impl Profile {
         }
         let rows = predicted.len() as f64;
         let mean = predicted.iter().sum::<f64>() / rows;
-        let variance = predicted.iter().map(|value| (value - mean) * (value - mean)).sum::<f64>() / rows;
+        let variance =
+            predicted.iter().map(|value| (value - mean) * (value - mean)).sum::<f64>() / rows;
         self.moments = vec![mean, variance.sqrt()];
         self.push(Histogram::of_numbers(predicted));
     }

@@ -129,7 +129,8 @@ impl PipelineSettings {
     /// A setting that was given and that only classification has.
     pub(crate) fn classification_setting(&self) -> Option<&'static str> {
         let given = self.given();
-        let found = ["positive", "threshold", "class_weight"].into_iter().find(|name| given.contains(name));
+        let found =
+            ["positive", "threshold", "class_weight"].into_iter().find(|name| given.contains(name));
         found.or((self.calibrate == Some(true)).then_some("calibrate"))
     }
 }

@@ -24,7 +24,11 @@ impl LabeledData {
     }
 
     pub(crate) fn truth(&self) -> Truth {
-        Truth { target: self.target.clone(), weights: self.data.weights().map(Vec::from), rows: None }
+        Truth {
+            target: self.target.clone(),
+            weights: self.data.weights().map(Vec::from),
+            rows: None,
+        }
     }
 
     /// Each class's total weight.

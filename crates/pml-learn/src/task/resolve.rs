@@ -87,7 +87,8 @@ impl TaskRequest<'_> {
                 let message = "a model of several quantiles cannot be trained on; train a new one";
                 return Err(Error::new(ErrorKind::Setting, message));
             }
-            let labels = Labels { target: Some(target.into()), interval: None, ..(*start.labels).clone() };
+            let labels =
+                Labels { target: Some(target.into()), interval: None, ..(*start.labels).clone() };
             return Ok((labels, "as in the model trained on from".into()));
         }
         let choice = choose_task(data, target, self.settings, self.regression_setting)?;

@@ -26,7 +26,8 @@ pub(super) fn fit_pipeline(
     let spec = run.spec;
     // Training frees the table, and this is all that is needed of it afterwards.
     let rows = table.without_cells()?;
-    let profile_sample = RowSample::draw(&table, spec.columns.len(), SampleSize::PROFILE, spec.seed())?;
+    let profile_sample =
+        RowSample::draw(&table, spec.columns.len(), SampleSize::PROFILE, spec.seed())?;
     let scale_sample = scale_sample(model, run, &table)?;
 
     let trained = match model.learner {
@@ -50,8 +51,14 @@ pub(super) fn fit_pipeline(
         summary.choices.insert(0, note);
     }
     summary.warnings.extend(spec.class_warnings(&rows));
-    let mut pipeline = Pipeline::assemble(preprocessor, estimator, spec.labels.clone(), spec.margins.clone(), summary)?
-        .with_quantile_estimators(quantiles)?;
+    let mut pipeline = Pipeline::assemble(
+        preprocessor,
+        estimator,
+        spec.labels.clone(),
+        spec.margins.clone(),
+        summary,
+    )?
+    .with_quantile_estimators(quantiles)?;
 
     let mut held_out = out_of_fold.as_mut().map(|own| &mut own.held_out);
     calibrate(&mut pipeline, model, spec, held_out.as_deref_mut())?;
@@ -76,11 +83,18 @@ pub(super) fn fit_pipeline(
 }
 
 /// For a regression that may be validated, a sample of the table that its held-out rows come from.
-fn scale_sample(model: &ModelChoice<'_>, run: Run<'_>, table: &LabeledData) -> Result<Option<RowSample>> {
+fn scale_sample(
+    model: &ModelChoice<'_>,
+    run: Run<'_>,
+    table: &LabeledData,
+) -> Result<Option<RowSample>> {
     let spec = run.spec;
     let holds_out = spec.settings.preset() != Some(Preset::Plain) && model.learner.is_none();
-    let source = run.validation.or(holds_out.then_some(table)).filter(|_| spec.labels.classes.is_none());
-    source.map(|rows| RowSample::draw(rows, spec.columns.len(), SampleSize::SCALE, spec.seed())).transpose()
+    let source =
+        run.validation.or(holds_out.then_some(table)).filter(|_| spec.labels.classes.is_none());
+    source
+        .map(|rows| RowSample::draw(rows, spec.columns.len(), SampleSize::SCALE, spec.seed()))
+        .transpose()
 }
 
 /// If it was asked for, corrects the probabilities of `pipeline` and those of its `held_out` rows.
@@ -92,7 +106,8 @@ fn calibrate(
 ) -> Result<()> {
     if spec.settings.calibrate() != Some(true) {
         if model.start.is_some_and(|start| start.calibration.is_some()) {
-            let warning = "the earlier model was calibrated, and this one is not; give calibrate and valid";
+            let warning =
+                "the earlier model was calibrated, and this one is not; give calibrate and valid";
             Arc::make_mut(&mut pipeline.summary).warnings.push(warning.into());
         }
         return Ok(());

@@ -32,7 +32,12 @@ pub(super) struct RowSample {
 
 impl RowSample {
     /// One row at random from each of many equal runs of the rows that have weight.
-    pub(super) fn draw(table: &LabeledData, columns: usize, size: SampleSize, seed: u64) -> Result<Self> {
+    pub(super) fn draw(
+        table: &LabeledData,
+        columns: usize,
+        size: SampleSize,
+        seed: u64,
+    ) -> Result<Self> {
         let weights = Weights(table.data.weights());
         let counted = || (0..table.data.rows()).filter(|&row| weights.of(row) > 0.0);
         let total = counted().count();
@@ -72,10 +77,12 @@ impl RowSample {
         if let Some(predicted) = held_out {
             profile.add_predictions(predicted, width);
         } else if !(pipeline.estimator() as &dyn Any).is::<ForeignEstimator>() {
-            profile.add_predictions(&pipeline.estimate_table(&self.data, samples)?.to_vec()?, width);
+            profile
+                .add_predictions(&pipeline.estimate_table(&self.data, samples)?.to_vec()?, width);
         }
         if needs_typical_row(pipeline.estimator()) {
-            profile.typical_row = (0..samples.features()).map(|at| typical_value(samples, at)).collect();
+            profile.typical_row =
+                (0..samples.features()).map(|at| typical_value(samples, at)).collect();
         }
         Ok(profile)
     }

@@ -35,7 +35,11 @@ impl Residuals {
         Self { scores: order_statistics(scores.collect()), is_non_negative: true, scale: None }
     }
 
-    pub(crate) fn of_numbers(held_out: &HeldOut, features: &ScaleFeatures, seed: u64) -> Result<Self> {
+    pub(crate) fn of_numbers(
+        held_out: &HeldOut,
+        features: &ScaleFeatures,
+        seed: u64,
+    ) -> Result<Self> {
         let (scale, scales) = SavedScale::fit(held_out, features, seed)?;
         let score = |(at, scale)| (held_out.residual(at) / scale, held_out.weight(at));
         Ok(Self {
@@ -76,7 +80,8 @@ impl Residuals {
             MAX_SCORES => "no model has the residuals for it".into(),
             rows => format!("this model was validated on only {rows} rows"),
         };
-        let message = format!("an interval of {level} is too high, as {cause}; ask for {highest} or less");
+        let message =
+            format!("an interval of {level} is too high, as {cause}; ask for {highest} or less");
         Err(Error::new(ErrorKind::Setting, message))
     }
 
@@ -110,7 +115,8 @@ impl Interval {
         predicted: f64,
         scratch: &mut Vec<f64>,
     ) -> Result<[f64; 2]> {
-        let scale = self.scale.as_ref().map(|scale| scale.predict_row(features, predicted, scratch));
+        let scale =
+            self.scale.as_ref().map(|scale| scale.predict_row(features, predicted, scratch));
         Ok(self.around(predicted, scale.transpose()?.unwrap_or(1.0)))
     }
 

@@ -45,6 +45,8 @@ impl Quantiles {
         let is_sound = self.levels.len() == self.others.len() + 1
             && self.levels.is_sorted_by(|a, b| a < b)
             && self.levels.iter().all(|&level| level > 0.0 && level < 1.0);
-        is_sound.then_some(()).ok_or("it needs ascending levels between 0 and 1, one for each estimator")
+        is_sound
+            .then_some(())
+            .ok_or("it needs ascending levels between 0 and 1, one for each estimator")
     }
 }

@@ -43,7 +43,8 @@ impl BoostingSettings {
     pub(crate) fn set_quantiles(&mut self, mut levels: Vec<f64>) {
         levels.sort_by(f64::total_cmp);
         levels.dedup();
-        let mut booster = self.booster.or(&GbdtSettings::new().with_objective(RegressionObjective::Quantile));
+        let mut booster =
+            self.booster.or(&GbdtSettings::new().with_objective(RegressionObjective::Quantile));
         if let Some(&first) = levels.first() {
             booster = booster.with_quantile(first);
         }

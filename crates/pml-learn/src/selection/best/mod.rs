@@ -11,14 +11,14 @@ use super::out_of_fold::OutOfFold;
 use super::run::Run;
 use super::shared_folds::SharedFolds;
 use crate::families::{Families, ModelKind};
-use crate::profile::typical_value;
 use crate::models::{Blend, BlendMember, objective_of};
+use crate::profile::typical_value;
 use crate::task::LabeledData;
 use crate::{Estimator, Summary};
 use contender::{Contender, Trial};
 use pml_frame::Preprocessor;
 use pml_frame::internal::merge;
-use pml_model::{Result};
+use pml_model::Result;
 use pml_tensor::Tensor;
 use search::{Entry, Search};
 

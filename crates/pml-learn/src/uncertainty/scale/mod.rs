@@ -90,7 +90,12 @@ impl ResidualScale {
         Ok(roots.into_iter().map(|root| root * root).collect())
     }
 
-    pub(super) fn predict_row(&self, row: &[f64], predicted: f64, inputs: &mut Vec<f64>) -> Result<f64> {
+    pub(super) fn predict_row(
+        &self,
+        row: &[f64],
+        predicted: f64,
+        inputs: &mut Vec<f64>,
+    ) -> Result<f64> {
         inputs.clear();
         inputs.extend(self.features.iter().map(|&place| row[place]));
         inputs.push(predicted);

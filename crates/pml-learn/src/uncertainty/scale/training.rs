@@ -29,12 +29,14 @@ struct Rows {
 
 impl Rows {
     fn new(held_out: &HeldOut, sample: &ScaleFeatures) -> Result<Self> {
-        let predicted = |places: &[usize]| places.iter().map(|&at| held_out.predicted[at]).collect();
+        let predicted =
+            |places: &[usize]| places.iter().map(|&at| held_out.predicted[at]).collect();
         let in_sample = |at: usize| Some((at, sample.rows.binary_search(&held_out.rows[at]).ok()?));
         let (places, sampled): (Vec<_>, Vec<_>) = held_out.weighted().filter_map(in_sample).unzip();
         let count = held_out.weighted().count();
         if places.len() < count.min(MIN_SAMPLED_ROWS) {
-            let places: Vec<usize> = held_out.weighted().step_by(count.div_ceil(MAX_ROWS)).collect();
+            let places: Vec<usize> =
+                held_out.weighted().step_by(count.div_ceil(MAX_ROWS)).collect();
             let inputs = inputs(&sample.samples, &[], predicted(&places))?;
             return Ok(Self { places, groups: None, features: Vec::new(), inputs });
         }
@@ -96,7 +98,9 @@ pub(super) fn fit(
         let trainer = GbdtTrainer::new(settings.clone()).with_validation(data[other].clone());
         let forest = trainer.fit(&data[own])?;
         let roots: Vec<f64> = forest.predict(data[other].samples())?.to_vec()?;
-        scales.extend(halves[other].iter().zip(roots).map(|(&row, root)| (rows.places[row], root * root)));
+        scales.extend(
+            halves[other].iter().zip(roots).map(|(&row, root)| (rows.places[row], root * root)),
+        );
         forests.push(forest);
     }
     let both = pml_gbdt::internal::blend(&[(0.5, &forests[0]), (0.5, &forests[1])])?;
