@@ -115,6 +115,12 @@ final class Dataset implements \Countable
         return Native::json('pml_dataset_describe', $this->handle);
     }
 
+    /** @return array<array-key, mixed> For each column its `name`, range, and `quantiles` or `commonest` levels. */
+    public function summary(): array
+    {
+        return Native::json('pml_dataset_summary', $this->handle);
+    }
+
     /** @return list<string> The names of the columns. */
     public function columns(): array
     {

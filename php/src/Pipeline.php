@@ -13,6 +13,7 @@ use Pml\Internal\Job;
 use Pml\Internal\Json;
 use Pml\Internal\Native;
 use Pml\Internal\PipelineTraining;
+use Pml\Internal\PredictionReader;
 use Pml\Internal\State;
 use Pml\Internal\Storable;
 use Pml\Transformers\BuiltInTransformer;
@@ -24,7 +25,6 @@ use Pml\Transformers\BuiltInTransformer;
  * for a missing value. Strings may spell numbers and ISO dates. Cells unlike those of training are scored,
  * and reported to Warnings.
  *
- * @phpstan-import-type Tolerated from Predictions
  * @phpstan-type Rows iterable<array<array-key, mixed>|object>
  */
 final class Pipeline implements Storable
@@ -173,6 +173,18 @@ final class Pipeline implements Storable
         return self::over($this->fitted()->withOptions(['strict' => $strict]));
     }
 
+    /** The same pipeline, but score() gives bounds or sets that hold the truth for this share of rows. */
+    public function withInterval(float $level): self
+    {
+        return self::over($this->fitted()->withOptions(['interval' => $level]));
+    }
+
+    /** The same pipeline, but it predicts the positive class from this probability. It is saved. */
+    public function withThreshold(float $threshold): self
+    {
+        return self::over($this->fitted()->withOptions(['threshold' => $threshold]));
+    }
+
     /**
      * Reads a file of rows to score: the needed columns, with the types of training, and the target
      * if it is there.
@@ -198,7 +210,7 @@ final class Pipeline implements Storable
      */
     public function predict(Dataset|iterable $rows): array
     {
-        return $this->valuesOf($this->runAndWarn($rows));
+        return $this->runAndWarn($rows)->values();
     }
 
     /**
@@ -225,23 +237,17 @@ final class Pipeline implements Storable
      */
     public function probabilities(Dataset|iterable $rows): array
     {
-        return self::probabilitiesOf($this->runAndWarn($rows));
+        return $this->runAndWarn($rows)->probabilities();
     }
 
     /**
-     * Labels and probabilities at once, with what was tolerated. It reports nothing to Warnings.
+     * Labels, probabilities and ranges at once, with what was tolerated. It reports nothing to Warnings.
      *
      * @param Dataset|Rows $rows
      */
     public function score(Dataset|iterable $rows): Predictions
     {
-        $scored = $this->fitted()->score($rows);
-        /** @var list<Tolerated> $tolerated */
-        $tolerated = Native::json('pml_predictions_tolerated', $scored);
-        /** @var list<string> $warnings */
-        $warnings = $tolerated === [] ? [] : Native::json('pml_predictions_warnings', $scored);
-        $probabilities = $this->classes() === [] ? [] : self::probabilitiesOf($scored);
-        return new Predictions($this->valuesOf($scored), $this->classes(), $probabilities, $tolerated, $warnings);
+        return (new PredictionReader($this->fitted()->score($rows), $this->classes()))->all();
     }
 
     /**
@@ -263,18 +269,24 @@ final class Pipeline implements Storable
     }
 
     /**
-     * The SHAP values of boosted trees: `base`, and each used column's contribution. With more than
+     * SHAP values: `base`, and each used column's contribution. With more than
      * two classes, each row gets a row for each `class`.
      *
      * @param Dataset|Rows $rows
      */
     public function explain(Dataset|iterable $rows): Dataset
     {
-        $fitted = $this->fitted();
-        $table = $fitted->table($rows);
-        $explained = new Dataset(Native::make('PmlDataset', 'pml_pipeline_explain', $fitted->handle, $table->handle));
-        Warnings::report(Native::make('PmlPredictions', 'pml_pipeline_predict', $fitted->handle, $table->handle));
-        return $explained;
+        return $this->explained('pml_pipeline_explain', $rows);
+    }
+
+    /**
+     * Each row's prediction and its $top strongest reasons, with the columns of `pml explain --top`.
+     *
+     * @param Dataset|Rows $rows
+     */
+    public function reasons(Dataset|iterable $rows, int $top = 3): Dataset
+    {
+        return $this->explained('pml_pipeline_reasons', $rows, max($top, 0));
     }
 
     /**
@@ -293,6 +305,57 @@ final class Pipeline implements Storable
     }
 
     /**
+     * Evaluates in depth: with intervals on the scores, percentage errors, and the coverage of ranges.
+     *
+     * @param Dataset|Rows $data As for evaluate().
+     * @param string|null $cost Such as 'fp=1,fn=5', to find the cheapest threshold.
+     * @param string|null $by A column whose values make the `segments`.
+     * @return array<array-key, mixed> The keys of `pml eval --json`.
+     */
+    public function evaluateWith(
+        Dataset|iterable $data,
+        ?string $cost = null,
+        ?string $by = null,
+        ?string $target = null,
+        ?string $weight = null,
+    ): array {
+        $table = $this->labelled($data, $target, $weight, $by);
+        $options = Json::settings(['cost' => $cost, 'by' => $by]);
+        return Native::json('pml_pipeline_evaluate_with', $this->fitted()->readyFor($table), $table->handle, $options);
+    }
+
+    /**
+     * Scores pipelines on the same rows, each against the first.
+     *
+     * @param array<array-key, self> $pipelines By name.
+     * @param Dataset|Rows $data
+     * @return array<array-key, mixed> The keys of `pml compare --json`.
+     */
+    public static function compare(array $pipelines, Dataset|iterable $data): array
+    {
+        $handles = array_map(static fn (self $own): Handle => $own->builtIn('compare()'), array_values($pipelines));
+        $names = Json::encode(array_map(strval(...), array_keys($pipelines)));
+        $pointers = Native::pointers('PmlPipeline', $handles);
+        return Native::json('pml_pipeline_compare', $pointers, count($handles), $names, self::table($data)->handle);
+    }
+
+    /**
+     * Compares new rows, which need no target, with those of training.
+     *
+     * @param Dataset|Rows|string $rows Or the path of a file of any size.
+     * @param array<string, mixed> $options For a file, those of Dataset::read().
+     * @return array<array-key, mixed> The keys of `pml drift --json`.
+     */
+    public function drift(Dataset|iterable|string $rows, array $options = []): array
+    {
+        if (is_string($rows)) {
+            $pipeline = $this->builtIn('drift() of a file');
+            return Native::json('pml_pipeline_drift_of_files', $pipeline, $rows, Json::settings($options));
+        }
+        return Native::json('pml_pipeline_drift', $this->fitted()->handle, $this->fitted()->table($rows)->handle);
+    }
+
+    /**
      * @param Dataset|Rows $data As for evaluate().
      * @return array<array-key, float> How much the loss rises when each column is shuffled.
      */
@@ -304,11 +367,16 @@ final class Pipeline implements Storable
         return array_column($columns, 'importance', 'name');
     }
 
-    /** The page of `pml report`, as HTML. An imported model needs the name of its $target. */
-    public function report(Dataset $data, ?string $target = null): string
+    /**
+     * The page of `pml report`, as HTML. An imported model needs the name of its $target.
+     *
+     * @param string|null $cost As for evaluateWith().
+     */
+    public function report(Dataset $data, ?string $target = null, ?string $cost = null): string
     {
         $fitted = $this->fitted();
-        return Native::text('pml_pipeline_report', $fitted->handle, $fitted->table($data)->handle, $target);
+        $options = Json::settings(['target' => $target, 'cost' => $cost]);
+        return Native::text('pml_pipeline_report_with', $fitted->handle, $fitted->table($data)->handle, $options);
     }
 
     /** @return list<Transformer> Those of your own, as they were fitted. */
@@ -397,13 +465,13 @@ final class Pipeline implements Storable
     }
 
     /** @param Dataset|Rows $data */
-    private function labelled(Dataset|iterable $data, ?string $target, ?string $weight): Dataset
+    private function labelled(Dataset|iterable $data, ?string $target, ?string $weight, ?string $by = null): Dataset
     {
         /** @var array{target: ?string} $described */
         $described = $this->describe();
         $trained = $described['target'];
         $target ??= $trained ?? ($data instanceof Dataset ? $data->label() : null);
-        $table = $this->fitted()->table($data, array_values(array_filter([$target, $weight], is_string(...))));
+        $table = $this->fitted()->table($data, array_values(array_filter([$target, $weight, $by], is_string(...))));
         if ($target !== null && $trained !== null && $target !== $trained) {
             $table = $table->withColumns($table->select([$target])->rename($target, $trained));
         }
@@ -412,41 +480,20 @@ final class Pipeline implements Storable
     }
 
     /** @param Dataset|Rows $rows */
-    private function runAndWarn(Dataset|iterable $rows): Handle
+    private function runAndWarn(Dataset|iterable $rows): PredictionReader
     {
         $scored = $this->fitted()->score($rows);
         Warnings::report($scored);
-        return $scored;
+        return new PredictionReader($scored, $this->classes());
     }
 
-    /** @return list<int|float|string|bool> */
-    private function valuesOf(Handle $scored): array
+    /** @param Dataset|Rows $rows */
+    private function explained(string $function, Dataset|iterable $rows, int ...$arguments): Dataset
     {
-        [$rows, $classes] = Native::twoSizes('pml_predictions_shape', $scored);
-        if ($classes === 0) {
-            return self::doubles('pml_predictions_values', $scored, $rows);
-        }
-        /** @var array<int, int> $indices */
-        $indices = unpack('Q*', Native::copied('size_t', $rows, 'pml_predictions_classes', $scored));
-        [$labels, $values] = [$this->classes(), []];
-        foreach ($indices as $index) {
-            $values[] = $labels[$index];
-        }
-        return $values;
-    }
-
-    /** @return list<list<float>> */
-    private static function probabilitiesOf(Handle $scored): array
-    {
-        [$rows, $classes] = Native::twoSizes('pml_predictions_shape', $scored);
-        return array_chunk(self::doubles('pml_predictions_probabilities', $scored, $rows * $classes), max($classes, 1));
-    }
-
-    /** @return list<float> */
-    private static function doubles(string $function, Handle $scored, int $count): array
-    {
-        /** @var array<int, float> $values */
-        $values = unpack('d*', Native::copied('double', $count, $function, $scored));
-        return array_values($values);
+        $fitted = $this->fitted();
+        $table = $fitted->table($rows);
+        $explained = new Dataset(Native::make('PmlDataset', $function, $fitted->handle, $table->handle, ...$arguments));
+        Warnings::report(Native::make('PmlPredictions', 'pml_pipeline_predict', $fitted->handle, $table->handle));
+        return $explained;
     }
 }

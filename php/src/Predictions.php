@@ -21,6 +21,9 @@ final class Predictions
      * @param list<list<float>> $probabilities For each row, in the order of $classes; none for regression.
      * @param list<Tolerated> $tolerated For each column that had any, the rows that were unlike training's.
      * @param list<string> $warnings The same in words.
+     * @param list<list<float>> $bounds Each row's lower and upper bound, after withInterval().
+     * @param list<list<int|float|string|bool>> $sets For a classifier instead, each row's possible labels.
+     * @param list<list<float>> $quantiles Each row's, ascending, if the model has several.
      */
     public function __construct(
         public readonly array $values,
@@ -28,6 +31,9 @@ final class Predictions
         public readonly array $probabilities,
         public readonly array $tolerated,
         public readonly array $warnings = [],
+        public readonly array $bounds = [],
+        public readonly array $sets = [],
+        public readonly array $quantiles = [],
     ) {
     }
 }

@@ -13,6 +13,7 @@ cargo xtask bench speed [TABLE]...      boosting against LightGBM, XGBoost, CatB
 cargo xtask bench accuracy [TABLE]...   no settings, against CatBoost with none
 cargo xtask bench best [TABLE]...       the preset best, against CatBoost with no settings
 cargo xtask bench text [TABLE]...       free text, against TF-IDF with logistic regression
+cargo xtask bench intervals [TABLE]...  90% intervals against LightGBM's conformalized quantiles
 cargo xtask bench linear [CASE]...      linear models against scikit-learn
 cargo xtask bench read [TABLE]...       reading CSV against Polars
 cargo xtask bench mlp [TABLE]...        training a network against PyTorch
@@ -36,7 +37,9 @@ pub(crate) fn bench(words: &[&str]) -> Result {
         ["speed" | "accuracy" | "best" | "text" | "read", ..] => {
             run(against_peers("compare")?.args(words))
         }
-        [suite @ ("serving" | "corners"), ref rest @ ..] => run(against_peers(suite)?.args(rest)),
+        [suite @ ("serving" | "corners" | "intervals"), ref rest @ ..] => {
+            run(against_peers(suite)?.args(rest))
+        }
         ["linear", ref rest @ ..] => {
             run(Command::new(python::with_peers()?).arg("bench/linear.py").args(rest))
         }

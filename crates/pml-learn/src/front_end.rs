@@ -64,6 +64,11 @@ pub fn with_json_levels(
     options
 }
 
+/// Whether `data` has the column `target`, with a value in some row.
+pub fn has_target(data: &Dataset, target: &str) -> bool {
+    data.column(target).is_ok_and(|column| column.null_count() < column.len())
+}
+
 /// The total cost if no row of `ranking` is predicted positive, and then as each tie joins them.
 pub fn costs_along(costs: Costs, ranking: &[Tie]) -> Vec<f64> {
     costs.along(ranking).collect()

@@ -152,7 +152,7 @@ pub mod internal {
     pub use crate::front_end::compared_read_options;
     #[cfg(feature = "gbdt")]
     pub use crate::front_end::with_json_levels;
-    pub use crate::front_end::{costs_along, labeled_read_options, sample_to_explain};
+    pub use crate::front_end::{costs_along, has_target, labeled_read_options, sample_to_explain};
 
     #[cfg(feature = "store")]
     pub use crate::cache::LoadOptions;

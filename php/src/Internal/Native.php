@@ -78,7 +78,7 @@ final class Native
         return array_map($read, $outs, $types);
     }
 
-    public static function text(string $function, Handle|string|int|null ...$arguments): string
+    public static function text(string $function, Handle|CData|string|int|null ...$arguments): string
     {
         [$buffer, $contents, $size] = [self::new('PmlBuffer*'), self::new('char*'), self::new('size_t')];
         self::call($function, ...$arguments, ...[FFI::addr($buffer)]);
@@ -91,7 +91,7 @@ final class Native
     }
 
     /** @return array<array-key, mixed> */
-    public static function json(string $function, Handle|string|int|null ...$arguments): array
+    public static function json(string $function, Handle|CData|string|int|null ...$arguments): array
     {
         return Json::decode(self::text($function, ...$arguments));
     }

@@ -7,8 +7,8 @@ use crate::model_folder::ModelFolder;
 use crate::output::write_text;
 use crate::reading::read;
 use pml::frame::internal::with_optional_column;
-use pml::internal::labeled_read_options;
 use pml::internal::text::some_of;
+use pml::internal::{has_target, labeled_read_options};
 use pml::{Costs, Result};
 use std::path::{Path, PathBuf};
 
@@ -54,9 +54,7 @@ impl Report {
                 options = with_optional_column(options, target);
             }
             let data = read(&self.data, &options)?;
-            let has_target =
-                data.column(target).is_ok_and(|column| column.null_count() < column.len());
-            let mut report = match has_target || input.target.is_some() {
+            let mut report = match has_target(&data, target) || input.target.is_some() {
                 true => pml_report::Report::new(&pipeline, &input.label(data, target)?, target)?,
                 false => pml_report::Report::without_target(&pipeline, &data)?,
             };

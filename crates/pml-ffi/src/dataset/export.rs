@@ -8,6 +8,7 @@ use crate::status::{PmlStatus, call, cleared, handle, non_null, return_handle};
 use crate::tensor::{PmlTensor, return_tensor};
 use pml::frame::arrow60::{self, FFI_ArrowArrayStream};
 use pml::frame::{Classes, DataFrame, Note};
+use pml::internal::describe::column_json;
 use serde::{Serialize, Serializer};
 use serde_json::json;
 use std::ffi::c_int;
@@ -66,6 +67,21 @@ pub extern "C" fn pml_dataset_describe(
             "guesses": texts(data.report().guesses()),
             "warnings": texts(data.report().warnings()),
         }))
+    })
+}
+
+/// A JSON array with an object for each column, as in `pml inspect --json`: its `name`, `type`, `nulls`,
+/// `min` and `max`, and its `quantiles` or `commonest` levels.
+#[unsafe(no_mangle)]
+pub extern "C" fn pml_dataset_summary(
+    dataset: Option<&PmlDataset>,
+    out: Option<&mut *mut PmlBuffer>,
+) -> PmlStatus {
+    return_handle(out, || {
+        let summaries = dataset_of(dataset)?.frame().summaries();
+        PmlBuffer::json(
+            &summaries.into_iter().map(|column| column_json(&column)).collect::<Vec<_>>(),
+        )
     })
 }
 

@@ -1,24 +1,11 @@
-//! What a pipeline says about itself and about a table.
+//! What a pipeline says about itself.
 
 use super::{PmlPipeline, pipeline_of};
 use crate::PmlBuffer;
-use crate::arguments::Text;
-use crate::dataset::{PmlDataset, dataset_of};
 use crate::rows::JsonCell;
-use crate::status::{Failure, Outcome, PmlStatus, return_handle};
+use crate::status::{Failure, PmlStatus, return_handle};
 use pml::internal::describe::{model_json, scores_json};
-use pml::{Dataset, Pipeline};
-use pml_report::Report;
 use serde_json::json;
-
-/// A label that the table was given for its tensors must not stand in for the target.
-fn with_target(pipeline: &Pipeline, dataset: Option<&PmlDataset>) -> Outcome<Dataset> {
-    let data = dataset_of(dataset)?.clone();
-    Ok(match pipeline.target() {
-        Some(target) => data.with_label(target)?,
-        None => data,
-    })
-}
 
 /// JSON: the keys of `pml inspect --json`, such as `target`, `columns`, `settings`, `choices` and
 /// `warnings`, which a person should see. For trees each column has its `importance`, and
@@ -80,75 +67,4 @@ pub extern "C" fn pml_pipeline_fingerprint(
     out: Option<&mut *mut PmlBuffer>,
 ) -> PmlStatus {
     return_handle(out, || Ok(PmlBuffer::new(pipeline_of(pipeline)?.fingerprint()?.to_string())))
-}
-
-/// Scores `dataset` against its column of the target's name. JSON: `rows`, and each score that has
-/// a meaning, such as `rmse`, `pinball_loss` or `recall`. If there are any, as for a model that does
-/// not beat a constant guess, it also has a list of `warnings`.
-#[unsafe(no_mangle)]
-pub extern "C" fn pml_pipeline_evaluate(
-    pipeline: Option<&PmlPipeline>,
-    dataset: Option<&PmlDataset>,
-    out: Option<&mut *mut PmlBuffer>,
-) -> PmlStatus {
-    return_handle(out, || {
-        let pipeline = pipeline_of(pipeline)?;
-        let data = with_target(pipeline, dataset)?;
-        let evaluation = pipeline.evaluate(&data)?;
-        let warning = pipeline.baseline_warning(&evaluation, &pipeline.constant_guess(&data)?);
-        let mut object = scores_json(&evaluation, None);
-        object.extend(warning.map(|warning| ("warnings".into(), json!([warning]))));
-        PmlBuffer::json(&object)
-    })
-}
-
-/// How much the loss on `dataset` rises when each column is shuffled, as `pml eval --importance` gives
-/// it. JSON: an array of the used columns, each with its `name` and `importance`.
-#[unsafe(no_mangle)]
-pub extern "C" fn pml_pipeline_permutation_importance(
-    pipeline: Option<&PmlPipeline>,
-    dataset: Option<&PmlDataset>,
-    seed: u64,
-    out: Option<&mut *mut PmlBuffer>,
-) -> PmlStatus {
-    return_handle(out, || {
-        let pipeline = pipeline_of(pipeline)?;
-        let rises = pipeline.permutation_importance(&with_target(pipeline, dataset)?, seed)?;
-        let used =
-            pipeline.schema().iter().zip(rises).filter(|(field, _)| field.feature_count() > 0);
-        let columns = used.map(|(field, rise)| json!({ "name": field.name(), "importance": rise }));
-        PmlBuffer::json(&columns.collect::<Vec<_>>())
-    })
-}
-
-/// A table of the SHAP values of boosted trees: `base`, then each used column's contribution. With
-/// more than two classes, each row gets a row for each class, named in a first column `class`.
-#[unsafe(no_mangle)]
-pub extern "C" fn pml_pipeline_explain(
-    pipeline: Option<&PmlPipeline>,
-    dataset: Option<&PmlDataset>,
-    out: Option<&mut *mut PmlDataset>,
-) -> PmlStatus {
-    return_handle(out, || {
-        Ok(PmlDataset(pipeline_of(pipeline)?.explain(dataset_of(dataset)?)?.into()))
-    })
-}
-
-/// The page of `pml report` for `dataset`, as HTML. `target` names the column that holds the truth,
-/// or is NULL for the one that the model was trained on.
-#[unsafe(no_mangle)]
-pub extern "C" fn pml_pipeline_report(
-    pipeline: Option<&PmlPipeline>,
-    dataset: Option<&PmlDataset>,
-    target: Text,
-    out: Option<&mut *mut PmlBuffer>,
-) -> PmlStatus {
-    return_handle(out, || {
-        let pipeline = pipeline_of(pipeline)?;
-        let target = target.optional("target")?.or(pipeline.target());
-        let target = target.ok_or_else(|| {
-            Failure::argument("an imported model does not know its target; name it")
-        })?;
-        Ok(PmlBuffer::new(Report::new(pipeline, dataset_of(dataset)?, target)?.to_html()?))
-    })
 }

@@ -1,5 +1,6 @@
 //! Pipelines: from tables to predictions.
 
+mod assess;
 mod batches;
 mod describe;
 mod files;
@@ -7,7 +8,7 @@ mod fit;
 mod foreign;
 mod predict;
 
-pub use {batches::*, describe::*, files::*, fit::*, foreign::*, predict::*};
+pub use {assess::*, batches::*, describe::*, files::*, fit::*, foreign::*, predict::*};
 
 use crate::arguments::Text;
 use crate::json::settings;
@@ -28,10 +29,14 @@ pub(crate) fn pipeline_of(handle: Option<&PmlPipeline>) -> Outcome<&Pipeline> {
 struct ScoringOptions {
     strict: Option<bool>,
     missing_keys_as_gaps: Option<bool>,
+    interval: Option<f64>,
+    threshold: Option<f64>,
 }
 
 /// The same pipeline with other options for scoring. `strict` makes cells unlike those of training
-/// errors, and `missing_keys_as_gaps` takes a key that a row lacks as a missing value.
+/// errors, and `missing_keys_as_gaps` takes a key that a row lacks as a missing value. `interval`, such
+/// as 0.9, gives each prediction bounds or a set of classes, and `threshold` is the probability from
+/// which the positive class is predicted.
 #[unsafe(no_mangle)]
 pub extern "C" fn pml_pipeline_with_options(
     pipeline: Option<&PmlPipeline>,
@@ -39,10 +44,17 @@ pub extern "C" fn pml_pipeline_with_options(
     out: Option<&mut *mut PmlPipeline>,
 ) -> PmlStatus {
     return_handle(out, || {
-        let ScoringOptions { strict, missing_keys_as_gaps } = settings(&options, "options")?;
-        let changed = (pipeline_of(pipeline)?.clone())
+        let ScoringOptions { strict, missing_keys_as_gaps, interval, threshold } =
+            settings(&options, "options")?;
+        let mut changed = (pipeline_of(pipeline)?.clone())
             .given(strict, Pipeline::with_strict)
             .given(missing_keys_as_gaps, Pipeline::with_missing_keys_as_gaps);
+        if let Some(level) = interval {
+            changed = changed.with_interval(level)?;
+        }
+        if let Some(threshold) = threshold {
+            changed = changed.with_threshold(threshold)?;
+        }
         Ok(PmlPipeline(changed))
     })
 }

@@ -20,13 +20,38 @@ pub struct PmlPredictions {
     /// A number for each row, or its probabilities.
     numbers: Vec<f64>,
     classes: Vec<usize>,
+    quantile_count: usize,
+    quantiles: Vec<f64>,
+    has_interval: bool,
+    bounds: Vec<f64>,
+    /// Whether each class is in each row's set.
+    sets: Vec<bool>,
     tolerated: Vec<Tolerated>,
 }
 
 impl PmlPredictions {
     fn new(pipeline: &Pipeline, scored: &Predictions) -> Outcome<Self> {
+        let class_count = pipeline.classes().map_or(0, |classes| classes.count());
+        let has_interval = pipeline.interval().is_some();
+        let mut sets = vec![false; if has_interval { scored.rows() * class_count } else { 0 }];
+        for (members, prediction) in sets.chunks_mut(class_count.max(1)).zip(scored.iter()) {
+            prediction.set().for_each(|class| members[class] = true);
+        }
         Ok(Self {
-            class_count: pipeline.classes().map_or(0, |classes| classes.count()),
+            class_count,
+            quantile_count: pipeline.quantiles().len(),
+            quantiles: scored
+                .iter()
+                .flat_map(|prediction| prediction.quantiles())
+                .copied()
+                .collect(),
+            has_interval,
+            bounds: scored
+                .iter()
+                .filter_map(|prediction| prediction.bounds())
+                .flat_map(<[f64; 2]>::from)
+                .collect(),
+            sets,
             numbers: scored.values().to_vec()?,
             classes: scored.iter().filter_map(|prediction| prediction.class()).collect(),
             tolerated: scored.tolerated().into(),
@@ -46,6 +71,19 @@ fn of_task(handle: Option<&PmlPredictions>, has_classes: bool) -> Outcome<&PmlPr
     let message = match (predictions.class_count > 0, has_classes) {
         (true, false) => "a classifier predicts classes and probabilities, not values",
         (false, true) => "a regression model has no classes or probabilities",
+        _ => return Ok(predictions),
+    };
+    Err(Error::new(ErrorKind::Setting, message).into())
+}
+
+fn with_interval(handle: Option<&PmlPredictions>, has_classes: bool) -> Outcome<&PmlPredictions> {
+    let predictions = non_null(handle, "predictions")?;
+    let message = match (predictions.class_count > 0, has_classes) {
+        _ if !predictions.has_interval => {
+            "there is no interval; set one with pml_pipeline_with_options"
+        }
+        (true, false) => "a classifier has sets of classes, not bounds",
+        (false, true) => "a regression model has bounds, not sets of classes",
         _ => return Ok(predictions),
     };
     Err(Error::new(ErrorKind::Setting, message).into())
@@ -168,6 +206,64 @@ pub unsafe extern "C" fn pml_predictions_probabilities(
 ) -> PmlStatus {
     // SAFETY: C vouches for room for `capacity` values.
     call(|| unsafe { copy_out(&of_task(predictions, true)?.numbers, out, capacity) })
+}
+
+/// How many values a row has: of `quantiles`, and of its `interval`, which is 2 bounds or a flag for
+/// each class. Either is 0 if there are none.
+#[unsafe(no_mangle)]
+pub extern "C" fn pml_predictions_range_shape(
+    predictions: Option<&PmlPredictions>,
+    quantiles: Option<&mut usize>,
+    interval: Option<&mut usize>,
+) -> PmlStatus {
+    call(|| {
+        let own = non_null(predictions, "predictions")?;
+        *non_null(quantiles, "quantiles")? = own.quantile_count;
+        *non_null(interval, "interval")? =
+            if own.has_interval { own.class_count.max(2) } else { 0 };
+        Ok(())
+    })
+}
+
+/// Copies each row's lower and upper bound, under the option `interval`: 2 times rows values.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pml_predictions_bounds(
+    predictions: Option<&PmlPredictions>,
+    out: *mut f64,
+    capacity: usize,
+) -> PmlStatus {
+    // SAFETY: C vouches for room for `capacity` values.
+    call(|| unsafe { copy_out(&with_interval(predictions, false)?.bounds, out, capacity) })
+}
+
+/// Copies whether each class is in each row's set, under the option `interval`: rows times classes
+/// values.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pml_predictions_sets(
+    predictions: Option<&PmlPredictions>,
+    out: *mut bool,
+    capacity: usize,
+) -> PmlStatus {
+    // SAFETY: C vouches for room for `capacity` values.
+    call(|| unsafe { copy_out(&with_interval(predictions, true)?.sets, out, capacity) })
+}
+
+/// Copies each row's quantiles, ascending, for a model of several: rows times quantiles values.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pml_predictions_quantiles(
+    predictions: Option<&PmlPredictions>,
+    out: *mut f64,
+    capacity: usize,
+) -> PmlStatus {
+    call(|| {
+        let own = non_null(predictions, "predictions")?;
+        if own.quantile_count == 0 {
+            let message = "the model was not trained with several quantiles";
+            return Err(Error::new(ErrorKind::Setting, message).into());
+        }
+        // SAFETY: C vouches for room for `capacity` values.
+        unsafe { copy_out(&own.quantiles, out, capacity) }
+    })
 }
 
 /// A JSON array of what training had never seen: for each such `column`, the rows with an `unseen`

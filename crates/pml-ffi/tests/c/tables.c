@@ -79,7 +79,45 @@ static void predictions_check_their_buffers(void) {
   OK(pml_predictions_free(predictions));
 }
 
+static void intervals_need_a_level_and_hold_the_prediction(void) {
+  char text[2000] = "x,y\n";
+  for (int row = 0; row < 60; row++) {
+    sprintf(text + strlen(text), "%d,%d.5\n", row, row + row * row % 7);
+  }
+  PmlDataset *data = csv(text);
+  PmlPipeline *pipeline, *ranged;
+  PmlPredictions *predictions;
+  PmlBuffer *comparison;
+  const char *json;
+  double value, bounds[2];
+  size_t quantiles, interval;
+  OK(pml_pipeline_fit(data, "y", NULL, "{\"model\": \"linear\"}", &pipeline));
+  OK(pml_pipeline_predict_rows(pipeline, "[{\"x\": 30}]", &predictions));
+  FAILS(pml_predictions_bounds(predictions, bounds, 2), PML_STATUS_SETTING, "no interval");
+  OK(pml_predictions_free(predictions));
+
+  FAILS(pml_pipeline_with_options(pipeline, "{\"interval\": 90}", &ranged), PML_STATUS_SETTING, "0.9");
+  OK(pml_pipeline_with_options(pipeline, "{\"interval\": 0.8}", &ranged));
+  OK(pml_pipeline_predict_rows(ranged, "[{\"x\": 30}]", &predictions));
+  OK(pml_predictions_range_shape(predictions, &quantiles, &interval));
+  OK(pml_predictions_values(predictions, &value, 1));
+  OK(pml_predictions_bounds(predictions, bounds, 2));
+  EXPECT(quantiles == 0 && interval == 2 && bounds[0] < value && value < bounds[1]);
+
+  const PmlPipeline *both[] = {pipeline, ranged};
+  FAILS(pml_pipeline_compare(both, 2, "[\"a\"]", data, &comparison), PML_STATUS_ARGUMENT, "1 names");
+  OK(pml_pipeline_compare(both, 2, "[\"a\", \"b\"]", data, &comparison));
+  OK(pml_buffer_contents(comparison, &json, NULL));
+  EXPECT(strstr(json, "no clear difference in rmse between b and a"));
+  OK(pml_buffer_free(comparison));
+  OK(pml_predictions_free(predictions));
+  OK(pml_pipeline_free(ranged));
+  OK(pml_pipeline_free(pipeline));
+  OK(pml_dataset_free(data));
+}
+
 int main(void) {
+  intervals_need_a_level_and_hold_the_prediction();
   a_stream_carries_a_table_that_was_freed();
   predictions_check_their_buffers();
   odd_cells_cause_warnings();

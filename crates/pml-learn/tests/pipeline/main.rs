@@ -1,6 +1,7 @@
 //! Pipelines through the Rust interface.
 
 mod api;
+mod drift;
 mod examples;
 mod model_size;
 #[cfg(feature = "nn")]
@@ -13,6 +14,7 @@ mod saved_models;
 mod saving;
 mod scoring;
 mod trends;
+mod uncertainty;
 
 use pml::{Dataset, Pipeline, PipelineTrainer};
 

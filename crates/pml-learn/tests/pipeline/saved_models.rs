@@ -24,6 +24,9 @@ const PHP_FOLDER: &str = "../../php/tests/saved-models";
 struct Expected {
     labels: Vec<String>,
     values: Vec<f64>,
+    /// For a model that has residuals: its quantiles, bounds or sets at 0.8, and its drift.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    ranges: Vec<String>,
 }
 
 fn folders() -> Vec<PathBuf> {
@@ -43,6 +46,7 @@ fn answers(folder: &Path) -> pml::Result<Expected> {
     let saved = SavedModel::read(folder)?;
     let rows = folder.join("rows.csv");
     let mut labels = Vec::new();
+    let mut ranges = Vec::new();
     let values = match saved.root().kind() {
         Network::KIND => {
             let samples = Samples::from_matrix(Dataset::from_csv(rows)?.tensors()?.samples())?;
@@ -58,10 +62,29 @@ fn answers(folder: &Path) -> pml::Result<Expected> {
             let predictions = pipeline.predict(&rows)?;
             let classified = predictions.iter().filter(|row| row.class().is_some());
             labels = classified.map(|row| format!("{:?}", row.value())).collect();
+            if kinds(saved.root()).contains("conformal") {
+                let ranged = pipeline.clone().with_interval(0.8)?.predict(&rows)?;
+                let shown = |row: pml::Prediction<'_>| {
+                    format!(
+                        "{:?} {:?} {:?}",
+                        row.quantiles(),
+                        row.bounds(),
+                        Vec::from_iter(row.set())
+                    )
+                };
+                ranges.extend(ranged.iter().map(shown));
+                ranges.extend(
+                    pipeline
+                        .drift(&rows)?
+                        .columns()
+                        .iter()
+                        .map(|own| format!("{} {}", own.name, own.psi)),
+                );
+            }
             predictions.values().to_vec()?
         }
     };
-    Ok(Expected { labels, values })
+    Ok(Expected { labels, values, ranges })
 }
 
 #[test]
@@ -71,6 +94,7 @@ fn saved_models_score_as_they_did() {
         let expected: Expected = serde_json::from_slice(&expected).unwrap();
         let found = answers(&folder).unwrap();
         assert_eq!((&found.labels, found.values.len()), (&expected.labels, expected.values.len()));
+        assert_eq!(found.ranges, expected.ranges, "{folder:?}");
         assert!(expected.values.iter().any(|&value| value != expected.values[0]), "{folder:?}");
         // Trees give the same bits on any CPU; networks round their `f32` sums in their own ways.
         let is_network = kinds(SavedModel::read(&folder).unwrap().root()).contains(Network::KIND);
@@ -128,6 +152,8 @@ fn every_kind_has_a_saved_model() {
         [folders(), folders_in(PHP_FOLDER)].concat().iter().flat_map(of_folder).collect();
     let registry = Pipeline::registry();
     let needed = registry.kinds().chain([Pipeline::KIND, Network::KIND, Checkpoint::KIND]);
+    let needed =
+        needed.chain(["calibration", "conformal", "conformal.scale", "profile", "quantiles"]);
     // A plain number is saved as a column without transformers, as in every model of trees here.
     let is_covered = |kind: &str| saved.contains(kind) || kind == "frame.unchanged";
     let lacking: Vec<&str> = needed.filter(|kind| !is_covered(kind)).collect();
@@ -167,6 +193,11 @@ fn write_missing_models() {
     fit("gbdt-regression", trainer("Body Mass (g)", r#"{"rounds": 4, "objective": "gamma"}"#));
     let margin = r#"{"rounds": 2, "leaves": 4, "margin": ["Sample Number"]}"#;
     fit("gbdt-margin", trainer("Body Mass (g)", margin));
+
+    let calibrated = r#"{"preset": "auto", "rounds": 3, "leaves": 4, "calibrate": true}"#;
+    fit("gbdt-calibrated", trainer("Species", calibrated));
+    let quantiles = r#"{"preset": "auto", "rounds": 3, "leaves": 4, "quantile": [0.1, 0.5, 0.9]}"#;
+    fit("gbdt-quantiles", trainer("Body Mass (g)", quantiles));
 
     // A network, because unlike a tree it answers to every feature.
     let network = r#"{"model": "mlp", "hidden": [4], "epochs": 3}"#;
