@@ -86,11 +86,12 @@ pub(super) fn fit(
     let data = [data_of(&halves[0])?, data_of(&halves[1])?];
     let settings = GbdtSettings::new()
         .with_objective(RegressionObjective::Gamma)
-        .with_leaves(8)
-        .with_learning_rate(0.15)
-        .with_rounds(60)
+        .with_leaves(16)
+        .with_learning_rate(0.1)
+        .with_rounds(120)
         .with_patience(8)
-        .with_min_leaf_rows(20);
+        .with_min_leaf_rows(20)
+        .with_node_column_sample(0.5);
 
     let mut forests = Vec::new();
     let mut scales = Scales::new();
