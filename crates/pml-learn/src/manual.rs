@@ -10,6 +10,7 @@ pages! {
     readme: "README.md",
     boosting: "docs/boosting.md",
     data: "docs/data.md",
+    decisions: "docs/decisions.md",
     format: "docs/format.md",
     import: "docs/import.md",
     linear: "docs/linear.md",

@@ -5,7 +5,7 @@ use crate::Pipeline;
 use crate::profile::{Bins, Histogram, Profile, cells_of_field, unseen_in, used_fields};
 use crate::text::short_number;
 use pml_frame::internal::Cells;
-use pml_frame::{Dataset, Field, Role, Tolerated, Value};
+use pml_frame::{ColumnType, Dataset, Field, Role, Tolerated, Value};
 use pml_model::{Error, ErrorKind, Result};
 use std::collections::BTreeMap;
 
@@ -125,7 +125,7 @@ impl<'a> Tally<'a> {
                 }
                 names
             }
-            None => counts.names(),
+            None => counts.names(false),
         };
         let mut drift = ColumnDrift::new("prediction", counts.named(names), rate);
         if let [mean, deviation] = self.profile.moments[..] {
@@ -180,7 +180,8 @@ impl Counts {
     }
 
     fn of_field(&self, field: &Field) -> Vec<BinCounts> {
-        let mut names = self.names();
+        let mut names =
+            self.names(field.column_type() == ColumnType::Integer || field.role() == Role::Text);
         match &self.now.bins {
             Bins::Ranges(edges) if field.column_type().is_time() && field.role() != Role::Text => {
                 if let [edge] = edges[..] {
@@ -201,9 +202,9 @@ impl Counts {
     }
 
     /// Those of all bins but the last.
-    fn names(&self) -> Vec<String> {
+    fn names(&self, are_whole: bool) -> Vec<String> {
         match &self.now.bins {
-            Bins::Ranges(edges) => self.range_names(edges),
+            Bins::Ranges(edges) => self.range_names(edges, are_whole),
             Bins::Levels(levels) => {
                 let mut others: Vec<_> = self.other_levels.iter().collect();
                 others.sort_by_key(|&(_, rows)| std::cmp::Reverse(rows));
@@ -221,7 +222,7 @@ impl Counts {
         }
     }
 
-    fn range_names(&self, edges: &[f64]) -> Vec<String> {
+    fn range_names(&self, edges: &[f64], are_whole: bool) -> Vec<String> {
         let (Some(first), Some(&last)) = (edges.first(), edges.last()) else {
             return vec!["present".into()];
         };
@@ -231,7 +232,9 @@ impl Counts {
             short_number(self.least)
         )];
         for pair in edges.windows(2) {
-            let [from, to] = [pair[0].next_up(), pair[1]].map(short_number);
+            let [from, to] = [pair[0].next_up(), pair[1]];
+            let [from, to] =
+                if are_whole { [from.ceil(), to.floor()] } else { [from, to] }.map(short_number);
             names.push(if from == to { to } else { format!("{from} to {to}") });
         }
         names.push(format!("above {}, up to {}", short_number(last), short_number(self.greatest)));
