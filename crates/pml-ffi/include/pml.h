@@ -167,6 +167,11 @@ PmlStatus pml_dataset_mode(const PmlDataset *dataset, int *out);
 // and `warnings`, which a person should see.
 PmlStatus pml_dataset_describe(const PmlDataset *dataset, PmlBuffer **out);
 
+// A JSON array with an object for each column, as in `pml inspect --json`: its `name`, `type`, `nulls`,
+// `min` and `max`, and its `quantiles` or `commonest` levels.
+PmlStatus pml_dataset_summary(const PmlDataset *dataset,
+                              PmlBuffer **out);
+
 // One column as doubles, with NaN for a missing value.
 PmlStatus pml_dataset_column(const PmlDataset *dataset, const char *name, TensorC **out);
 
@@ -437,13 +442,81 @@ PmlStatus pml_trainer_fit(const PmlTrainer *trainer,
 PmlStatus pml_trainer_free(PmlTrainer *trainer);
 
 // The same pipeline with other options for scoring. `strict` makes cells unlike those of training
-// errors, and `missing_keys_as_gaps` takes a key that a row lacks as a missing value.
+// errors, and `missing_keys_as_gaps` takes a key that a row lacks as a missing value. `interval`, such
+// as 0.9, gives each prediction bounds or a set of classes, and `threshold` is the probability from
+// which the positive class is predicted.
 PmlStatus pml_pipeline_with_options(const PmlPipeline *pipeline,
                                     const char *options,
                                     PmlPipeline **out);
 
 // Frees a pipeline.
 PmlStatus pml_pipeline_free(PmlPipeline *pipeline);
+
+// Scores `dataset` against its column of the target's name. JSON: `rows`, and each score that has
+// a meaning, such as `rmse`, `pinball_loss` or `recall`. If there are any, as for a model that does
+// not beat a constant guess, it also has a list of `warnings`.
+PmlStatus pml_pipeline_evaluate(const PmlPipeline *pipeline,
+                                const PmlDataset *dataset,
+                                PmlBuffer **out);
+
+// How much the loss on `dataset` rises when each column is shuffled, as `pml eval --importance` gives
+// it. JSON: an array of the used columns, each with its `name` and `importance`.
+PmlStatus pml_pipeline_permutation_importance(const PmlPipeline *pipeline,
+                                              const PmlDataset *dataset,
+                                              uint64_t seed,
+                                              PmlBuffer **out);
+
+// A table of SHAP values: `base`, then each used column's contribution. With more than
+// two classes, each row gets a row for each class, named in a first column `class`.
+PmlStatus pml_pipeline_explain(const PmlPipeline *pipeline,
+                               const PmlDataset *dataset,
+                               PmlDataset **out);
+
+// A table of each row's prediction and its `top` strongest reasons, as `pml explain --top` writes it.
+PmlStatus pml_pipeline_reasons(const PmlPipeline *pipeline,
+                               const PmlDataset *dataset,
+                               size_t top,
+                               PmlDataset **out);
+
+// Evaluates in depth. JSON: the object of `pml eval --json`. Options: `cost`, such as "fp=1,fn=5", and
+// `by`, a column whose values make the `segments`.
+PmlStatus pml_pipeline_evaluate_with(const PmlPipeline *pipeline,
+                                     const PmlDataset *dataset,
+                                     const char *options,
+                                     PmlBuffer **out);
+
+// Scores `count` pipelines on `dataset`, each against the first. `names` is a JSON array with a name
+// for each. JSON: the object of `pml compare --json`.
+PmlStatus pml_pipeline_compare(const PmlPipeline *const *pipelines,
+                               size_t count,
+                               const char *names,
+                               const PmlDataset *dataset,
+                               PmlBuffer **out);
+
+// Compares `dataset`, which needs no target, with the training rows. JSON: the object of
+// `pml drift --json`.
+PmlStatus pml_pipeline_drift(const PmlPipeline *pipeline,
+                             const PmlDataset *dataset,
+                             PmlBuffer **out);
+
+// The same for a file, a folder or a pattern of any size. `options` are those of pml_dataset_read.
+PmlStatus pml_pipeline_drift_of_files(const PmlPipeline *pipeline,
+                                      const char *path,
+                                      const char *options,
+                                      PmlBuffer **out);
+
+// The page of `pml report` for `dataset`, as HTML. `target` names the column that holds the truth,
+// or is NULL for the one that the model was trained on. Without that one, the page has no scores.
+PmlStatus pml_pipeline_report(const PmlPipeline *pipeline,
+                              const PmlDataset *dataset,
+                              const char *target,
+                              PmlBuffer **out);
+
+// The same with options: `target`, and `cost` as in pml_pipeline_evaluate_with.
+PmlStatus pml_pipeline_report_with(const PmlPipeline *pipeline,
+                                   const PmlDataset *dataset,
+                                   const char *options,
+                                   PmlBuffer **out);
 
 // Starts to score a file, a folder or a pattern, as `pml predict` does. `options` are those of
 // pml_dataset_read, where `keep` lists the columns to copy to the results.
@@ -475,33 +548,6 @@ PmlStatus pml_pipeline_class_name(const PmlPipeline *pipeline, size_t index, Pml
 
 // Hexadecimal digits that are equal for equal pipelines, before a save and after a load.
 PmlStatus pml_pipeline_fingerprint(const PmlPipeline *pipeline, PmlBuffer **out);
-
-// Scores `dataset` against its column of the target's name. JSON: `rows`, and each score that has
-// a meaning, such as `rmse`, `pinball_loss` or `recall`. If there are any, as for a model that does
-// not beat a constant guess, it also has a list of `warnings`.
-PmlStatus pml_pipeline_evaluate(const PmlPipeline *pipeline,
-                                const PmlDataset *dataset,
-                                PmlBuffer **out);
-
-// How much the loss on `dataset` rises when each column is shuffled, as `pml eval --importance` gives
-// it. JSON: an array of the used columns, each with its `name` and `importance`.
-PmlStatus pml_pipeline_permutation_importance(const PmlPipeline *pipeline,
-                                              const PmlDataset *dataset,
-                                              uint64_t seed,
-                                              PmlBuffer **out);
-
-// A table of the SHAP values of boosted trees: `base`, then each used column's contribution. With
-// more than two classes, each row gets a row for each class, named in a first column `class`.
-PmlStatus pml_pipeline_explain(const PmlPipeline *pipeline,
-                               const PmlDataset *dataset,
-                               PmlDataset **out);
-
-// The page of `pml report` for `dataset`, as HTML. `target` names the column that holds the truth,
-// or is NULL for the one that the model was trained on.
-PmlStatus pml_pipeline_report(const PmlPipeline *pipeline,
-                              const PmlDataset *dataset,
-                              const char *target,
-                              PmlBuffer **out);
 
 // Saves atomically to `folder`, which must be missing, empty or a PML model.
 PmlStatus pml_pipeline_save(const PmlPipeline *pipeline, const char *folder);
@@ -644,6 +690,24 @@ PmlStatus pml_predictions_classes(const PmlPredictions *predictions, size_t *out
 PmlStatus pml_predictions_probabilities(const PmlPredictions *predictions,
                                         double *out,
                                         size_t capacity);
+
+// How many values a row has: of `quantiles`, and of its `interval`, which is 2 bounds or a flag for
+// each class. Either is 0 if there are none.
+PmlStatus pml_predictions_range_shape(const PmlPredictions *predictions,
+                                      size_t *quantiles,
+                                      size_t *interval);
+
+// Copies each row's lower and upper bound, under the option `interval`: 2 times rows values.
+PmlStatus pml_predictions_bounds(const PmlPredictions *predictions, double *out, size_t capacity);
+
+// Copies whether each class is in each row's set, under the option `interval`: rows times classes
+// values.
+PmlStatus pml_predictions_sets(const PmlPredictions *predictions, bool *out, size_t capacity);
+
+// Copies each row's quantiles, ascending, for a model of several: rows times quantiles values.
+PmlStatus pml_predictions_quantiles(const PmlPredictions *predictions,
+                                    double *out,
+                                    size_t capacity);
 
 // A JSON array of what training had never seen: for each such `column`, the rows with an `unseen`
 // category, with `new_gaps`, and with a number that was `clipped`. Where they are not 0, it also

@@ -105,9 +105,8 @@ fn a_set_escapes_the_bars_in_its_labels() {
     scratch
         .table("t.csv", "x,y", 200, |row| format!("{},{}", noise(row, 0), ["a|b", "c"][row % 2]));
     scratch.run("train t.csv --target y --rounds 5 --out m");
-    assert!(
-        scratch.column("predict m t.csv --interval 0.98", "set").contains(&r"a\|b|c".to_owned())
-    );
+    let sets = scratch.column("predict m t.csv --interval 0.98", "set");
+    assert!(sets.contains(&r#""a\|b|c""#.to_owned()), "{sets:?}");
 }
 
 #[test]
@@ -202,5 +201,5 @@ fn bad_requests_say_what_is_wrong() {
     ] {
         scratch.fails(words, 2, expected);
     }
-    scratch.fails("eval number test.csv --by shopp", 1, "shop\"");
+    scratch.fails("eval number test.csv --by shopp", 1, "no column \"shopp\"");
 }

@@ -26,7 +26,8 @@ fn matches(shown: &str, printed: &str) -> bool {
     rest.ends_with(last)
 }
 
-fn run_page(root: &Path, page: &Path) -> usize {
+/// For each command, what is wrong if its output differs from the page's.
+fn run_page(root: &Path, page: &Path) -> Vec<Option<String>> {
     let scratch = tempfile::tempdir().unwrap();
     for folder in ["data", "crates"] {
         std::os::unix::fs::symlink(root.join(folder), scratch.path().join(folder)).unwrap();
@@ -34,15 +35,15 @@ fn run_page(root: &Path, page: &Path) -> usize {
     let programs = Path::new(env!("CARGO_BIN_EXE_pml")).parent().unwrap();
     let path = format!("{}:{}", programs.display(), std::env::var("PATH").unwrap());
     let text = std::fs::read_to_string(page).unwrap();
-    let sessions = sessions(&text);
-    for (command, shown) in &sessions {
+    let run = |(command, shown): (&str, &str)| {
         let mut shell = Command::new("sh");
         shell.args(["-c", &format!("exec 2>&1; {command}")]).env("PATH", &path).env("LC_ALL", "C");
         let printed =
             String::from_utf8(shell.current_dir(&scratch).output().unwrap().stdout).unwrap();
-        assert!(matches(shown, &printed), "{}: `{command}` now prints:\n{printed}", page.display());
-    }
-    sessions.len()
+        let differs = !matches(shown, &printed);
+        differs.then(|| format!("{}: `{command}` now prints:\n{printed}", page.display()))
+    };
+    sessions(&text).into_iter().map(run).collect()
 }
 
 #[test]
@@ -51,7 +52,10 @@ fn every_command_prints_what_its_page_shows() {
     let docs = std::fs::read_dir(root.join("docs")).unwrap().map(|entry| entry.unwrap().path());
     let pages: Vec<PathBuf> = docs.chain([root.join("README.md")]).collect();
     let pages = pages.iter().filter(|page| page.extension().is_some_and(|ending| ending == "md"));
-    assert!(pages.map(|page| run_page(&root, page)).sum::<usize>() > 30);
+    let outcomes: Vec<Option<String>> = pages.flat_map(|page| run_page(&root, page)).collect();
+    assert!(outcomes.len() > 30);
+    let differences: Vec<String> = outcomes.into_iter().flatten().collect();
+    assert!(differences.is_empty(), "{}", differences.join("\n"));
 }
 
 #[test]

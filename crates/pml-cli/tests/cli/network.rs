@@ -108,7 +108,7 @@ fn bad_settings_and_a_run_that_blows_up_save_no_model() {
 }
 
 #[test]
-fn inspect_describes_a_network_and_explain_says_that_it_needs_trees() {
+fn inspect_describes_a_network_and_explain_says_that_it_approximates() {
     let desk = Desk::new();
     desk.run(&format!("train penguins.csv --target species {SMALL}"));
     assert_has(&desk.run("inspect m").0, "island             text     category");
@@ -118,5 +118,5 @@ fn inspect_describes_a_network_and_explain_says_that_it_needs_trees() {
         found["columns"][0].to_string(),
         r#"{"name":"island","role":"category","type":"text"}"#
     );
-    desk.fails("explain m penguins.csv", 2, "explain needs boosted trees");
+    assert_has(&desk.run("explain m penguins.csv").1, "are approximate");
 }

@@ -239,8 +239,8 @@ fn a_failed_report_says_why_and_keeps_the_earlier_page() {
     let page = desk.page("model penguins.csv --drop-missing-target");
     desk.write("gap.csv", desk.read("penguins.csv").replacen(",male,", ",,", 1));
     desk.fails("report model gap.csv --out page.html", 1, "drop_missing_target");
-    desk.write("unknown.csv", desk.read("penguins.csv").replacen("sex", "other", 1));
-    desk.fails("report model unknown.csv --out page.html", 1, "\"sex\"");
+    desk.write("unknown.csv", desk.read("penguins.csv").replacen("island", "other", 1));
+    desk.fails("report model unknown.csv --out page.html --drop-missing-target", 1, "\"island\"");
     desk.write("empty.csv", desk.read("penguins.csv").lines().next().unwrap());
     desk.fails("report model empty.csv --out page.html", 1, "no rows");
     desk.fails("report model gap.csv --out gap.csv", 2, "would replace an input");

@@ -8,7 +8,8 @@ const OUT: &str = "--train a.csv --test b.csv";
 #[test]
 fn every_line_lands_once_in_its_order_and_as_it_was_written() {
     let scratch = Desk::new();
-    let line = |row: usize| format!("{row:05};1,50;NA; x ;\"a;b\";;{}.03.2024", 10 + row % 9);
+    let line =
+        |row: usize| format!("{row:05};\"1,50\";NA;\" x \";\"a;b\";;{}.03.2024", 10 + row % 9);
     scratch.table("t.csv", "id;price;gap;padded;quoted;empty;day", 200, line);
     for by in ["", " --by-time day", " --by-group day", " --stratify day"] {
         scratch.run(&format!("split t.csv {OUT}{by}"));
