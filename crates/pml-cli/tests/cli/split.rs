@@ -28,7 +28,7 @@ fn every_line_lands_once_in_its_order_and_as_it_was_written() {
 #[test]
 fn each_way_holds_out_what_it_promises() {
     let scratch = Desk::new();
-    let class = |row: usize| if row % 20 == 0 { "rare" } else { "common" };
+    let class = |row: usize| if row.is_multiple_of(20) { "rare" } else { "common" };
     scratch.table("t.csv", "step,group,class", 400, |row| {
         format!("{},g{},{}", 400 - row, row % 40, class(row))
     });
