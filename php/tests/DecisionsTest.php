@@ -29,7 +29,7 @@ final class DecisionsTest extends Support\TestCase
 
     public function testTheBestThresholdCostsWhatItSaysAndSetsHoldThePrediction(): void
     {
-        $data = Dataset::read(self::PENGUINS)->dropNulls();
+        $data = Dataset::read(self::PENGUINS, ['text_nulls' => true])->dropNulls();
         $pipeline = Pipeline::fit($data, 'sex', self::QUICK);
         $scores = $pipeline->evaluateWith($data->toRows(), cost: 'fp=1,fn=5', by: 'island');
         self::assertSame(['Biscoe', 'Dream', 'Torgersen'], array_column($scores['segments'], 'segment'));
