@@ -1,6 +1,6 @@
 //! What rows are to predict, apart from their features.
 
-use pml_model::internal::Weights;
+use pml_model::internal::{RowUse, Weights};
 use pml_model::{OutputKind, Target, TrainingData};
 
 /// The target, weights and margins of some rows.
@@ -68,5 +68,35 @@ impl OwnedLabels {
             weights: self.weights.as_deref(),
             margins: self.margins.as_deref(),
         }
+    }
+}
+
+/// The labels of the rows that this rank boosts on, wherever they are kept.
+#[derive(Clone, Copy)]
+pub(crate) struct RowLabels<'a> {
+    pub(crate) targets: &'a [f64],
+    pub(crate) weights: Option<&'a [f64]>,
+    pub(crate) margins: Option<&'a [f64]>,
+    /// Each row's [`RowUse`], unless all rows of all ranks are for training.
+    pub(crate) uses: Option<&'a [u8]>,
+}
+
+impl RowLabels<'_> {
+    pub(crate) fn are_weighted(self) -> bool {
+        self.weights.is_some() || self.uses.is_some()
+    }
+
+    /// What `row` counts for in training.
+    #[inline]
+    pub(crate) fn training_weight(self, row: usize) -> f64 {
+        let is_trained_on = self.uses.is_none_or(|uses| uses[row] == RowUse::Training as u8);
+        if is_trained_on { Weights(self.weights).of(row) } else { 0.0 }
+    }
+}
+
+impl<'a> From<Labels<'a>> for RowLabels<'a> {
+    fn from(labels: Labels<'a>) -> Self {
+        let Labels { weights, margins, .. } = labels;
+        Self { targets: labels.targets(), weights, margins, uses: None }
     }
 }

@@ -24,6 +24,8 @@ mod labels;
 mod math;
 mod model;
 mod objective;
+mod paging;
+mod placement;
 mod pool;
 mod predict;
 mod routing;
@@ -55,5 +57,7 @@ pub mod internal {
     pub use crate::model::Trend;
     pub use crate::objective::{check_squared_targets, inlier_range};
     pub use crate::settings::regression_loss;
-    pub use crate::train::{BinnedTrainingData, fit_binned, mean_loss, with_shared_objective};
+    pub use crate::train::{
+        BinnedTrainingData, StreamedBinning, fit_binned, mean_loss, with_shared_objective,
+    };
 }

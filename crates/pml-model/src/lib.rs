@@ -2,6 +2,7 @@
 //! and progress and cancelling through a [`Monitor`].
 #![warn(clippy::missing_errors_doc)]
 
+mod collective;
 mod data;
 pub mod metrics;
 mod output;
@@ -14,6 +15,7 @@ mod state;
 mod statistics;
 mod suggest;
 
+pub use collective::{Collective, Reduction};
 pub use data::{Target, TrainingData};
 pub use output::OutputKind;
 pub use persistable::{BlobReader, BlobWriter, Persistable};
@@ -72,6 +74,7 @@ pub use state::{DynStateful, Registry, StateReader, StateWriter, Stateful};
 /// Shared with the other PML crates. Unstable: anything here may change in any release.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::collective::{Batch, BatchSource, CHUNK_ROWS, Ranks, RowUse, Shard, ThreadRank};
     pub use crate::metrics::ranking::{CalibrationBin, Tie, calibration_bins, rank, roc_area};
     pub use crate::samples::{
         ColumnView, column_view, matrix_of, standing_for_f32, stands_for_f32, stored_cells,

@@ -81,7 +81,7 @@ pub mod internal {
     /// Large arrays, and whether there is room for them.
     pub mod memory {
         pub use crate::buffer::{AlignedBuffer, BufferPart};
-        pub use crate::memory::{available_memory, check_memory};
+        pub use crate::memory::{available_memory, check_memory, format_size, resident_memory};
     }
 
     /// Loops on PML's thread pool. `for_each`, `map` and `join` suit jobs of a millisecond or more.

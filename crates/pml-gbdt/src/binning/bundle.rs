@@ -4,9 +4,10 @@
 //! then costs one add for the bundle, and is taken apart afterwards.
 
 use super::columns::{Columns, TASK_ROWS};
+use crate::paging::{Buffer, WINDOW_BYTES};
+use crate::placement::Placement;
 use crate::routing::BLOCK;
 use pml_model::Result;
-use pml_tensor::internal::memory::AlignedBuffer;
 use pml_tensor::internal::parallel;
 use std::ops::Range;
 
@@ -27,29 +28,45 @@ pub(crate) struct BundledRows {
     pub(crate) bundles: Vec<Bundle>,
     /// The number of bins that each feature's rows use.
     pub(crate) num_bins: Vec<usize>,
-    pub(crate) bins: AlignedBuffer<u8>,
+    pub(crate) bins: Buffer<u8>,
     /// Bytes from one row to the next: a power of two, so that no row crosses a cache line.
     pub(crate) stride: usize,
 }
 
 impl BundledRows {
     /// As many of the features from `first` on as fit.
-    pub(super) fn new(columns: &Columns, num_bins: &[usize], first: usize) -> Result<Self> {
-        let bundles = bundle_features(&num_bins[first..], columns.rows);
+    pub(super) fn new(
+        placement: &Placement,
+        columns: &Columns,
+        num_bins: &[usize],
+        first: usize,
+    ) -> Result<Self> {
+        let bundles = bundle_features(&num_bins[first..], placement.total_rows);
         let num_bins = num_bins[first..][..bundles[bundles.len() - 1].features.end].to_vec();
         let stride = bundles.len().next_power_of_two();
+        // A tile stays in the cache, unless that would mean paging each column in again and again.
+        let tile_rows = if placement.is_paged() { WINDOW_BYTES / GROUP_BYTES } else { BLOCK };
+        let task_rows = tile_rows.max(TASK_ROWS);
 
-        let mut bins = AlignedBuffer::zeroed(stride * columns.rows)?;
-        let tasks = bins.chunks_mut(TASK_ROWS * stride).zip((0..).step_by(TASK_ROWS));
-        parallel::for_each(columns.rows * stride > 1 << 17, tasks, |(task, first_row)| {
-            for (block, row) in task.chunks_mut(BLOCK * stride).zip((first_row..).step_by(BLOCK)) {
-                for (byte, bundle) in bundles.iter().enumerate() {
-                    let joint = bundle
-                        .joint_block(&num_bins, |at| &columns.dense_column(first + at)[row..]);
-                    for (row, joint) in block.chunks_exact_mut(stride).zip(joint) {
-                        row[byte] = joint;
-                    }
+        let mut bins = placement.buffer(stride * columns.rows)?;
+        let write = |tile: &mut [u8], first_row: usize, byte: usize, bundle: &Bundle| {
+            placement.touch(2 + bundle.features.len());
+            for (block, row) in tile.chunks_mut(BLOCK * stride).zip((first_row..).step_by(BLOCK)) {
+                let joint =
+                    bundle.joint_block(&num_bins, |at| &columns.dense_column(first + at)[row..]);
+                for (row, joint) in block.chunks_exact_mut(stride).zip(joint) {
+                    row[byte] = joint;
                 }
+            }
+        };
+        let tasks = bins.chunks_mut(task_rows * stride).zip((0..).step_by(task_rows));
+        parallel::for_each(columns.rows * stride > 1 << 17, tasks, |(task, first_row)| {
+            let tiles = task.chunks_mut(tile_rows * stride).zip((first_row..).step_by(tile_rows));
+            for (tile, row) in tiles {
+                bundles
+                    .iter()
+                    .enumerate()
+                    .for_each(|(byte, bundle)| write(tile, row, byte, bundle));
             }
         });
         Ok(Self { bundles, num_bins, bins, stride })

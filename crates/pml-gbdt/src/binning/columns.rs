@@ -3,11 +3,12 @@
 use super::mapper::BinMapper;
 use super::sparse::SparseColumn;
 use crate::bands::bands;
+use crate::paging::{Buffer, WINDOW_BYTES};
+use crate::placement::Placement;
 use crate::routing::BLOCK;
 use fearless_simd::Level;
 use pml_model::internal::column_view;
 use pml_model::{Result, Samples};
-use pml_tensor::internal::memory::AlignedBuffer;
 use pml_tensor::internal::parallel;
 use std::borrow::Cow;
 
@@ -18,7 +19,7 @@ pub(crate) struct Columns {
     /// The number of dense columns. Each is padded to whole blocks.
     pub(crate) dense: usize,
     pub(super) sparse: Vec<SparseColumn>,
-    pub(crate) bins: AlignedBuffer<u8>,
+    pub(crate) bins: Buffer<u8>,
     pub(crate) stride: usize,
     pub(crate) rows: usize,
 }
@@ -31,9 +32,7 @@ impl Columns {
         let sparse = parallel::map(of_sparse.len() > 256, of_sparse, |mapper| {
             SparseColumn::new(column_view(samples, mapper.feature), rows, mapper)
         });
-        // An odd number of cache lines, so that the columns do not compete for the same sets.
-        let stride = rows.next_multiple_of(BLOCK) + 64;
-        let mut bins = AlignedBuffer::zeroed(stride * mappers.len())?;
+        let Self { mut bins, stride, .. } = Self::zeroed(&Placement::whole(rows), dense)?;
         let views: Vec<_> =
             mappers.iter().map(|mapper| column_view(samples, mapper.feature)).collect();
         let tasks =
@@ -46,6 +45,35 @@ impl Columns {
             }
         });
         Ok(Self { dense, sparse, bins, stride, rows })
+    }
+
+    /// Room for `dense` columns.
+    pub(super) fn zeroed(placement: &Placement, dense: usize) -> Result<Self> {
+        let rows = placement.rows;
+        // An odd number of cache lines, so that the columns do not compete for the same sets.
+        let stride = rows.next_multiple_of(BLOCK) + 64;
+        let bins = placement.buffer(stride * dense)?;
+        Ok(Self { dense, sparse: Vec::new(), bins, stride, rows })
+    }
+
+    /// Bins dense `samples` as the rows from `first` on.
+    pub(super) fn write(
+        &mut self,
+        level: Level,
+        placement: &Placement,
+        samples: &Samples,
+        mappers: &[BinMapper],
+        first: usize,
+    ) {
+        let columns = self.bins.chunks_mut(self.stride).zip(mappers);
+        parallel::for_each(samples.rows() * mappers.len() > 1 << 16, columns, |(bins, mapper)| {
+            let view = column_view(samples, mapper.feature);
+            let pieces = bins[first..first + samples.rows()].chunks_mut(WINDOW_BYTES);
+            for (bins, row) in pieces.zip((0..).step_by(WINDOW_BYTES)) {
+                placement.touch(2);
+                mapper.binner.fill(level, [view, view], row, bins);
+            }
+        });
     }
 
     /// Every row's bin.
@@ -69,6 +97,11 @@ impl Columns {
     /// The number of bins that it holds.
     pub(crate) fn stored(&self) -> usize {
         self.dense * self.rows + self.sparse.iter().map(SparseColumn::stored).sum::<usize>()
+    }
+
+    /// The bins of a row, on average.
+    pub(crate) fn stored_per_row(&self) -> usize {
+        self.dense + (self.stored() - self.dense * self.rows).div_ceil(self.rows.max(1))
     }
 
     pub(super) fn dense_column(&self, index: usize) -> &[u8] {

@@ -3,6 +3,7 @@
 use super::columns::Columns;
 use super::group::{FeatureGroup, feature_groups};
 use super::mapper::{BinMapper, fit_mappers};
+use crate::placement::Placement;
 use pml_model::{Result, Samples};
 use pml_tensor::internal::simd::level;
 
@@ -17,6 +18,7 @@ pub struct BinnedDataset {
     pub(crate) groups: Vec<FeatureGroup>,
     pub(crate) category_counts: Vec<usize>,
     pub(crate) max_bins: usize,
+    pub(crate) placement: Placement,
 }
 
 impl BinnedDataset {
@@ -26,8 +28,31 @@ impl BinnedDataset {
         let category_counts = samples.category_counts().to_vec();
         // Freeing the floats before the second copy of the bins is made lowers the peak.
         drop(samples);
-        let groups = feature_groups(&columns, &mappers)?;
-        Ok(Self { mappers, columns, groups, category_counts, max_bins })
+        let placement = Placement::whole(columns.rows);
+        Self { mappers, columns, groups: Vec::new(), category_counts, max_bins, placement }
+            .grouped()
+    }
+
+    /// The bins of a dense `sample`, with room for the rows of `placement`. Those are then
+    /// [written](Self::write) and [grouped](Self::grouped).
+    pub(crate) fn unfilled(
+        sample: &Samples,
+        max_bins: usize,
+        placement: Placement,
+    ) -> Result<Self> {
+        let mappers = fit_mappers(sample, max_bins)?;
+        let columns = Columns::zeroed(&placement, mappers.len())?;
+        let category_counts = sample.category_counts().to_vec();
+        Ok(Self { mappers, columns, groups: Vec::new(), category_counts, max_bins, placement })
+    }
+
+    /// Bins `samples` as the rows from `first` on.
+    pub(crate) fn write(&mut self, samples: &Samples, first: usize) {
+        self.columns.write(level(), &self.placement, samples, &self.mappers, first);
+    }
+
+    pub(crate) fn grouped(self) -> Result<Self> {
+        Ok(Self { groups: feature_groups(&self.placement, &self.columns, &self.mappers)?, ..self })
     }
 
     /// Other rows of the same features, in this dataset's bins.

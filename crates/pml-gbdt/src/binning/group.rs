@@ -4,7 +4,9 @@ use super::bundle::BundledRows;
 use super::columns::Columns;
 use super::mapper::BinMapper;
 use super::sparse::SparseRows;
-use pml_model::Result;
+use crate::paging::WINDOW_BYTES;
+use crate::placement::Placement;
+use pml_model::{Reduction, Result};
 use pml_tensor::internal::parallel;
 use std::ops::Range;
 
@@ -56,17 +58,26 @@ fn first_cells(mappers: &[BinMapper]) -> Vec<usize> {
 
 /// All of `columns`, in as few groups as hold them.
 pub(super) fn feature_groups(
+    placement: &Placement,
     columns: &Columns,
     mappers: &[BinMapper],
 ) -> Result<Vec<FeatureGroup>> {
     let is_large = columns.rows * columns.dense > 1 << 20;
-    let num_bins = parallel::map(is_large, 0..columns.dense, |column| {
-        1 + usize::from(columns.column(column).iter().fold(1, |highest, &bin| highest.max(bin)))
+    let highest_of = |bins: &[u8]| {
+        placement.touch(2);
+        bins.iter().fold(1, |highest, &bin| highest.max(bin))
+    };
+    let mut highest = parallel::map(is_large, 0..columns.dense, |column| {
+        i64::from(
+            columns.dense_column(column).chunks(WINDOW_BYTES).map(highest_of).fold(1, u8::max),
+        )
     });
+    placement.ranks.reduce(&mut highest, Reduction::Max)?;
+    let num_bins: Vec<usize> = highest.into_iter().map(|bin| 1 + bin as usize).collect();
     let mut groups = Vec::new();
     let mut first = 0;
     while first < columns.dense {
-        let rows = BundledRows::new(columns, &num_bins, first)?;
+        let rows = BundledRows::new(placement, columns, &num_bins, first)?;
         let features = first..first + rows.num_bins.len();
         let starts = first_cells(&mappers[features.clone()]);
         first = features.end;

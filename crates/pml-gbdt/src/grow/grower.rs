@@ -9,9 +9,11 @@ use super::partition::{NodeRows, Partition, RowBuffers};
 use super::quantize::{Gradients, Magnitudes};
 use super::split::NodeSplit;
 use super::splitter::{FeatureMask, NodeSearch, Splitter, sample_features};
-use crate::binning::{BinnedDataset, FeatureGroup};
+use crate::binning::{BinnedDataset, Columns, FeatureGroup};
+use crate::placement::Placement;
 use crate::settings::ResolvedSettings;
 use fearless_simd::Level;
+use pml_model::Result;
 use pml_tensor::internal::hash::mix;
 use pml_tensor::internal::parallel;
 use pml_tensor::threads;
@@ -22,7 +24,7 @@ pub(crate) trait GrowthPolicy: Send {
     fn node_rules(&self, has_heavy_rows: bool) -> NodeRules;
 
     /// Grows a tree from a `root` that has been searched.
-    fn grow(&mut self, grower: &TreeGrower<'_>, root: Node<'_>) -> GrownTree;
+    fn grow(&mut self, grower: &TreeGrower<'_>, root: Node<'_>) -> Result<GrownTree>;
 }
 
 /// What a [`GrowthPolicy`] needs done for each node.
@@ -68,10 +70,19 @@ impl<'a> RunContext<'a> {
 pub(crate) struct TreeTask<'a> {
     pub(crate) gradients: Gradients<'a>,
     pub(crate) magnitudes: Magnitudes,
-    /// The rows to learn from, in order; `None` for all.
-    pub(crate) bag: Option<&'a [u32]>,
+    pub(crate) bag: BaggedRows<'a>,
     /// Seeds the tree's random choices.
     pub(crate) key: u64,
+}
+
+/// The rows that a tree learns from.
+#[derive(Clone, Copy)]
+pub(crate) struct BaggedRows<'a> {
+    /// This rank's, in order; `None` for all.
+    pub(crate) ids: Option<&'a [u32]>,
+    /// How many the ranks before it have.
+    pub(crate) before: usize,
+    pub(crate) total: usize,
 }
 
 /// Grows one tree, with a builder of histograms, a splitter that searches them, and a partition
@@ -80,6 +91,8 @@ pub(crate) struct TreeGrower<'a> {
     pub(super) histograms: &'a HistogramBuilder<'a>,
     pub(super) splitter: Splitter<'a>,
     partition: Partition<'a>,
+    columns: &'a Columns,
+    pub(super) placement: &'a Placement,
     rules: NodeRules,
     pub(super) level: Level,
     pub(super) settings: &'a ResolvedSettings,
@@ -95,6 +108,14 @@ struct GroupResult {
     histogram: Option<Histogram>,
 }
 
+/// Two new nodes that are to be searched.
+struct Siblings<'n, 'r> {
+    small: &'n mut Node<'r>,
+    large: &'n mut Node<'r>,
+    /// Their parent's histograms, if it kept them.
+    parent: Vec<Histogram>,
+}
+
 impl<'a> TreeGrower<'a> {
     /// Grows the tree of `task` by `policy`.
     pub(crate) fn grow(
@@ -102,10 +123,13 @@ impl<'a> TreeGrower<'a> {
         task: TreeTask<'a>,
         policy: &mut dyn GrowthPolicy,
         buffers: &mut RowBuffers,
-    ) -> GrownTree {
+    ) -> Result<GrownTree> {
         let RunContext { level, settings, dataset, .. } = *run;
-        let rows = buffers.root(task.bag);
-        let typical_row = TypicalRow::if_dwarfed(task.gradients, task.magnitudes, rows.list.ids);
+        let placement = &dataset.placement;
+        let rows = buffers.root(placement, task.bag.ids);
+        let ids = &*rows.list.ids;
+        let places = (task.bag.before..task.bag.before + ids.len(), task.bag.total);
+        let typical_row = TypicalRow::if_dwarfed(task.gradients, task.magnitudes, ids, places)?;
         let rules = policy.node_rules(typical_row.is_some());
         let all_features = (0..dataset.mappers.len()).collect();
         let splitter = Splitter {
@@ -119,28 +143,30 @@ impl<'a> TreeGrower<'a> {
         let grower = Self {
             histograms: &run.histograms,
             splitter,
-            partition: Partition { level, columns: &dataset.columns, in_parallel: run.threads > 1 },
+            partition: Partition { level, placement, in_parallel: run.threads > 1 },
+            columns: &dataset.columns,
+            placement,
             rules,
             level,
             settings,
             gradients: task.gradients,
             typical_row,
         };
-        let root = grower.root(rows, task);
+        let root = grower.root(rows, task)?;
         policy.grow(&grower, root)
     }
 
     /// Quantizes the gradients of `rows`, and searches them.
-    fn root<'r>(&self, rows: NodeRows<'r>, task: TreeTask<'_>) -> Node<'r> {
-        let scale = self.gradients.scale_for(task.magnitudes, rows.list.ids.len());
+    fn root<'r>(&self, rows: NodeRows<'r>, task: TreeTask<'_>) -> Result<Node<'r>> {
+        let scale = self.gradients.scale_for(task.magnitudes, task.bag.total);
         let seed = task.key as u32;
         let sums =
-            self.gradients.quantize(self.level, scale, seed, rows.list.ids, rows.list.grad_hess);
+            self.gradients.quantize(self.level, scale, seed, rows.list.ids, rows.list.grad_hess)?;
         let bounds = Bounds::within(self.settings.max_step);
         let mut root = Node::new(rows, sums, scale, bounds, task.key);
         root.is_requantized = self.typical_row.is_none();
-        self.find_best_split(&mut root);
-        root
+        self.find_best_split(&mut root)?;
+        Ok(root)
     }
 
     pub(super) fn stats(&self, node: &Node<'_>) -> NodeStats<'a> {
@@ -170,34 +196,62 @@ impl<'a> TreeGrower<'a> {
     }
 
     /// Builds the node's histograms from its rows, and searches them.
-    pub(super) fn find_best_split(&self, node: &mut Node<'_>) {
-        let Some(search) = self.search(node) else { return };
-        let rows = &node.rows.list;
-        let in_parallel = self.histograms.is_worth_sharing(rows.ids.len());
-        let results = parallel::map(in_parallel, self.histograms.groups(), |group| {
-            let histogram = self.histograms.build(group, rows.ids, rows.grad_hess);
-            self.best_split_in_group(Some(&search), group, histogram)
-        });
-        self.reduce_best_split(node, results);
+    pub(super) fn find_best_split(&self, node: &mut Node<'_>) -> Result<()> {
+        let batch =
+            (self.placement.is_batched() && self.may_split(node)).then_some(&node.rows.list);
+        let built = self.histograms.build_batch(self.placement, batch.into_iter())?.pop();
+        self.search_node(node, built.unwrap_or_default());
+        Ok(())
     }
 
     /// Gives the node its two children, and if they may split `further`, finds their best splits.
+    /// The rows must not be batched.
     pub(super) fn split_node(&self, node: &mut Node<'_>, further: bool) {
+        if let Some(siblings) = self.make_children(node, further) {
+            self.search_siblings(siblings, Default::default());
+        }
+    }
+
+    /// The same for a batch of `nodes`, in one step over the rows.
+    pub(super) fn split_batch(&self, nodes: Vec<&mut Node<'_>>, further: bool) -> Result<()> {
+        let made = parallel::map(true, nodes, |node| self.make_children(node, further));
+        let made: Vec<Siblings<'_, '_>> = made.into_iter().flatten().collect();
+        let scanned = made.iter().flat_map(|Siblings { small, large, parent }| {
+            [Some(&small.rows.list), parent.is_empty().then_some(&large.rows.list)]
+        });
+        let mut built = self.histograms.build_batch(self.placement, scanned.flatten())?.into_iter();
+        let tasks = made.into_iter().map(|siblings| {
+            let of_small = built.next().unwrap_or_default();
+            let of_large = if siblings.parent.is_empty() { built.next() } else { None };
+            (siblings, [of_small, of_large.unwrap_or_default()])
+        });
+        parallel::for_each(true, tasks, |(siblings, built)| self.search_siblings(siblings, built));
+        Ok(())
+    }
+
+    /// Gives the node its children. If they may split `further`, they get its rows and are returned.
+    fn make_children<'n, 'r>(
+        &self,
+        node: &'n mut Node<'r>,
+        further: bool,
+    ) -> Option<Siblings<'n, 'r>> {
         let split = node.split.expect("only a node with a split is split");
         let bounds = self.splitter.child_bounds(self.stats(node), &split);
-        let mut left = node.child(0, split.left, bounds[0]);
-        let mut right = node.child(1, node.sums - split.left, bounds[1]);
-        if further && (self.may_split(&left) || self.may_split(&right)) {
-            [left.rows, right.rows] = self.partition.split(std::mem::take(&mut node.rows), &split);
-            let parent = std::mem::take(&mut node.histograms);
-            if left.sums.rows <= right.sums.rows {
-                self.search_siblings(&mut left, &mut right, parent);
-            } else {
-                self.search_siblings(&mut right, &mut left, parent);
-            }
+        let left = node.child(0, split.left, bounds[0]);
+        let right = node.child(1, node.sums - split.left, bounds[1]);
+        let [left, right] = &mut **node.children.insert(Box::new([left, right]));
+        if !(further && (self.may_split(left) || self.may_split(right))) {
+            self.histograms.recycle_all(&mut node.histograms);
+            return None;
         }
-        self.release_histograms(node);
-        node.children = Some(Box::new([left, right]));
+        let rows = std::mem::take(&mut node.rows);
+        let column = self.columns.column(split.column);
+        [left.rows, right.rows] =
+            self.partition.split(rows, &column, split.right, left.row_count());
+        let parent = std::mem::take(&mut node.histograms);
+        let [small, large] =
+            if left.sums.rows <= right.sums.rows { [left, right] } else { [right, left] };
+        Some(Siblings { small, large, parent })
     }
 
     /// Gives the node `split` if it gains enough.
@@ -210,21 +264,38 @@ impl<'a> TreeGrower<'a> {
         self.histograms.recycle_all(&mut node.histograms);
     }
 
-    /// If the `parent` kept its histograms, only the smaller child is scanned. The larger one's
+    /// Searches the node's histograms. Unless they are `built`, each is made just before.
+    fn search_node(&self, node: &mut Node<'_>, built: Vec<Histogram>) {
+        let Some(search) = self.search(node) else { return };
+        let rows = &node.rows.list;
+        let in_parallel = self.histograms.is_worth_sharing(rows.ids.len());
+        let tasks = self.histograms.groups().iter().zip(or_none(built));
+        let results = parallel::map(in_parallel, tasks, |(group, built)| {
+            let histogram =
+                built.unwrap_or_else(|| self.histograms.build(group, rows.ids, rows.grad_hess));
+            self.best_split_in_group(Some(&search), group, histogram)
+        });
+        self.reduce_best_split(node, results);
+    }
+
+    /// If the parent kept its histograms, only the smaller child is scanned. The larger one's
     /// follow by subtraction, at a cost by the bins and not by the rows.
-    fn search_siblings(&self, small: &mut Node<'_>, large: &mut Node<'_>, parent: Vec<Histogram>) {
+    fn search_siblings(&self, siblings: Siblings<'_, '_>, built: [Vec<Histogram>; 2]) {
+        let Siblings { small, large, parent } = siblings;
+        let [of_small, of_large] = built;
         if parent.is_empty() {
-            self.find_best_split(small);
-            self.find_best_split(large);
+            self.search_node(small, of_small);
+            self.search_node(large, of_large);
             return;
         }
         let small_search = self.search(small);
         let large_search = self.search(large);
         let rows = &small.rows.list;
         let in_parallel = self.histograms.is_worth_sharing(rows.ids.len());
-        let tasks = self.histograms.groups().iter().zip(parent);
-        let results = parallel::map(in_parallel, tasks, |(group, parent)| {
-            let scanned = self.histograms.build(group, rows.ids, rows.grad_hess);
+        let tasks = self.histograms.groups().iter().zip(parent).zip(or_none(of_small));
+        let results = parallel::map(in_parallel, tasks, |((group, parent), built)| {
+            let scanned =
+                built.unwrap_or_else(|| self.histograms.build(group, rows.ids, rows.grad_hess));
             let rest = self.histograms.subtract(group, parent, &scanned);
             (
                 self.best_split_in_group(small_search.as_ref(), group, scanned),
@@ -269,4 +340,8 @@ impl<'a> TreeGrower<'a> {
             self.release_histograms(node);
         }
     }
+}
+
+fn or_none(built: Vec<Histogram>) -> impl Iterator<Item = Option<Histogram>> {
+    built.into_iter().map(Some).chain(std::iter::repeat_with(|| None))
 }

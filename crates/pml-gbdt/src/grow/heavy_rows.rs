@@ -5,7 +5,9 @@
 //! are fitted already), they all want the same leaf value, and the split search sees each as their
 //! mean, scaled down. Leaf values still come from the true gradients.
 
-use super::quantize::{Gradients, Magnitudes};
+use super::quantize::{Gradients, Magnitudes, Pooling};
+use pml_model::Result;
+use std::ops::Range;
 
 /// The number of rows that a typical size is estimated from.
 const SAMPLE_ROWS: usize = 64;
@@ -21,58 +23,63 @@ pub(super) struct TypicalRow {
     pub(super) hessian: f64,
 }
 
-/// A node's gradients and hessians, in the order of its rows, with the heavy ones pooled.
-pub(super) struct PooledRows {
-    pub(super) gradients: Vec<f32>,
-    pub(super) hessians: Vec<f32>,
-}
-
 impl TypicalRow {
-    /// The typical one of the rows `ids`, if the largest of them dwarfs it.
+    /// The typical row of a tree, if the largest dwarfs it. This rank's rows `ids` have the `places`
+    /// among all `rows` of the tree.
     pub(super) fn if_dwarfed(
         gradients: Gradients<'_>,
         magnitudes: Magnitudes,
         ids: &[u32],
-    ) -> Option<Self> {
+        (places, rows): (Range<usize>, usize),
+    ) -> Result<Option<Self>> {
         if !gradients.may_be_heavy {
-            return None;
+            return Ok(None);
         }
-        let upper_quartile = |values: &[f32]| {
-            let mut sample: [f32; SAMPLE_ROWS] =
-                std::array::from_fn(|at| values[ids[at * ids.len() / SAMPLE_ROWS] as usize].abs());
-            f64::from(*sample.select_nth_unstable_by(SAMPLE_ROWS * 3 / 4, f32::total_cmp).1)
-        };
-        let gradient = upper_quartile(gradients.gradients);
-        let hessian = upper_quartile(gradients.hessians);
+        let mut sample = [[0.0; SAMPLE_ROWS]; 2];
+        for at in 0..SAMPLE_ROWS {
+            let place = at * rows / SAMPLE_ROWS;
+            if places.contains(&place) {
+                gradients.placement.touch(3);
+                let id = ids[place - places.start] as usize;
+                sample[0][at] = f64::from(gradients.gradients[id]);
+                sample[1][at] = f64::from(gradients.hessians[id]);
+            }
+        }
+        let mut sample = gradients.placement.max(&[sample.as_flattened()], 2 * SAMPLE_ROWS)?;
+        let [gradient, hessian] = [0, SAMPLE_ROWS].map(|first| {
+            let sizes = &mut sample[first..first + SAMPLE_ROWS];
+            *sizes.select_nth_unstable_by(SAMPLE_ROWS * 3 / 4, f64::total_cmp).1
+        });
         let has_heavy_rows = magnitudes.gradients.largest > DWARFING_RATIO * gradient
             || magnitudes.hessians.largest > DWARFING_RATIO * hessian;
-        (has_heavy_rows && gradient > 0.0 && hessian > 0.0).then_some(Self {
+        Ok((has_heavy_rows && gradient > 0.0 && hessian > 0.0).then_some(Self {
             gradient: gradient * gradients.scale.gradient,
             hessian: hessian * gradients.scale.hessian,
-        })
+        }))
     }
 
-    /// The gradients and the hessians of the rows `ids`, with the heavy ones pooled.
-    pub(super) fn pool_heavy_rows(self, all: Gradients<'_>, ids: &[u32]) -> PooledRows {
-        let mut gradients: Vec<f32> = ids.iter().map(|&id| all.gradients[id as usize]).collect();
-        let mut hessians: Vec<f32> = ids.iter().map(|&id| all.hessians[id as usize]).collect();
+    /// `all`, with the heavy ones among the rows `ids` pooled.
+    pub(super) fn pool_heavy_rows<'a>(
+        self,
+        all: Gradients<'a>,
+        ids: &[u32],
+    ) -> Result<Gradients<'a>> {
         let max_gradient = HEAVY_RATIO * self.gradient / all.scale.gradient;
         let max_hessian = HEAVY_RATIO * self.hessian / all.scale.hessian;
-        let is_heavy = |&at: &usize| {
-            f64::from(gradients[at].abs()) > max_gradient || f64::from(hessians[at]) > max_hessian
-        };
-        let heavy: Vec<usize> = (0..ids.len()).filter(is_heavy).collect();
-        let mean = |values: &[f32]| {
-            heavy.iter().map(|&at| f64::from(values[at])).sum::<f64>() / heavy.len() as f64
-        };
-        let gradient = mean(&gradients);
-        let hessian = mean(&hessians);
+        let mut pooling = Pooling { limits: [max_gradient, max_hessian], pooled: [0.0; 2] };
+        let chunks = all.measure(ids, |gradients, hessians| {
+            let rows = gradients.iter().copied().zip(hessians.iter().copied());
+            let heavy = rows.filter(|&(gradient, hessian)| pooling.is_heavy(gradient, hessian));
+            heavy.fold([0.0; 3], |[gradients, hessians, count], (gradient, hessian)| {
+                [gradients + f64::from(gradient), hessians + f64::from(hessian), count + 1.0]
+            })
+        });
+        let sums = all.placement.sum(&chunks, 3)?;
+        let gradient = sums[0] / sums[2];
+        let hessian = sums[1] / sums[2];
         // One factor for both keeps the leaf value that they want.
         let excess = (gradient.abs() / max_gradient).max(hessian / max_hessian).max(1.0);
-        for at in heavy {
-            gradients[at] = (gradient / excess) as f32;
-            hessians[at] = (hessian / excess) as f32;
-        }
-        PooledRows { gradients, hessians }
+        pooling.pooled = [(gradient / excess) as f32, (hessian / excess) as f32];
+        Ok(Gradients { pooling: Some(pooling), ..all })
     }
 }

@@ -3,11 +3,13 @@
 //! One leaf at a time would leave threads idle and caches cold. So every node whose gain clears a
 //! threshold is split speculatively, ahead of its turn, depth first and in parallel. The tree is
 //! then read off in best-first order, and what was split in vain is dropped. The threshold changes
-//! the time taken, never the tree.
+//! the time taken, never the tree. Where the rows are paged or shared with other ranks, the nodes
+//! that clear it are split in batches instead.
 
 use super::grower::{GrowthPolicy, NodeRules, TreeGrower};
 use super::grown_tree::GrownTree;
 use super::node::Node;
+use pml_model::Result;
 use pml_tensor::internal::parallel;
 use std::sync::atomic::{AtomicIsize, Ordering};
 
@@ -37,22 +39,30 @@ impl GrowthPolicy for LeafWise {
         }
     }
 
-    fn grow(&mut self, grower: &TreeGrower<'_>, mut root: Node<'_>) -> GrownTree {
+    fn grow(&mut self, grower: &TreeGrower<'_>, mut root: Node<'_>) -> Result<GrownTree> {
         let max_leaves = grower.settings.leaves;
         let split_budget = &AtomicIsize::new(max_leaves as isize - 1);
         let speculation =
             SpeculativeSplitter { grower, gain_threshold: self.gain_threshold, split_budget };
-        speculation.run(&mut root, 0);
+        let is_batched = grower.placement.is_batched();
+        if !is_batched {
+            speculation.run(&mut root, 0);
+        }
 
         let mut tree = GrownTree::new(&root);
         let mut queue = LeafQueue { grower, sorted: Vec::new() };
         queue.push(0, Box::new(root));
         while tree.leaves.len() < max_leaves
-            && let Some(QueuedLeaf { leaf, mut node, .. }) = queue.pop_best()
+            && let Some(QueuedLeaf { leaf, mut node, .. }) = queue.pop_best()?
         {
             if node.children.is_none() {
                 let splits_left = max_leaves - tree.leaves.len();
-                queue.split_with_runners_up(&mut node, splits_left, split_budget);
+                split_budget.fetch_sub(1, Ordering::Relaxed);
+                if is_batched {
+                    queue.split_in_batch(&mut node, splits_left, &speculation)?;
+                } else {
+                    queue.split_with_runners_up(&mut node, splits_left, split_budget);
+                }
             }
             if let Some([left, right]) = tree.record(leaf, &mut node) {
                 queue.push(leaf, Box::new(left));
@@ -64,7 +74,7 @@ impl GrowthPolicy for LeafWise {
         let min_gain = tree.gains.iter().copied().fold(f64::INFINITY, f64::min);
         let is_full = tree.leaves.len() >= max_leaves;
         self.gain_threshold = if is_full { THRESHOLD_MARGIN * min_gain } else { 0.0 };
-        tree
+        Ok(tree)
     }
 }
 
@@ -97,15 +107,39 @@ impl<'r> LeafQueue<'_, 'r> {
 
     /// The leaf that gains the most. One that leads only by a bound is requantized, and queued
     /// again with its true gain.
-    fn pop_best(&mut self) -> Option<QueuedLeaf<'r>> {
-        loop {
-            let mut best = self.sorted.pop()?;
+    fn pop_best(&mut self) -> Result<Option<QueuedLeaf<'r>>> {
+        while let Some(mut best) = self.sorted.pop() {
             if self.grower.quantization_gain_bound(&best.node).is_none() {
-                return Some(best);
+                return Ok(Some(best));
             }
-            self.grower.requantize(&mut best.node);
+            self.grower.requantize(&mut best.node)?;
             self.push(best.leaf, best.node);
         }
+        Ok(None)
+    }
+
+    /// The leaves whose turn is very likely to come. Descendants of better leaves take most of the
+    /// remaining splits.
+    fn runners_up(&mut self, splits_left: usize) -> &mut [QueuedLeaf<'r>] {
+        let queued = self.sorted.len();
+        &mut self.sorted[queued - (splits_left / 3).min(queued / 2)..]
+    }
+
+    /// Splits `best`, the runners-up, and all known nodes that clear the threshold.
+    fn split_in_batch(
+        &mut self,
+        best: &mut Node<'r>,
+        splits_left: usize,
+        speculation: &SpeculativeSplitter<'_>,
+    ) -> Result<()> {
+        let weakest = self.runners_up(splits_left).first().map(|weakest| weakest.priority);
+        let gain_threshold = speculation.gain_threshold.min(weakest.unwrap_or(f64::INFINITY));
+        let speculation = SpeculativeSplitter { gain_threshold, ..*speculation };
+        let mut batch = vec![best];
+        for queued in self.sorted.iter_mut().rev().take(splits_left - 1) {
+            speculation.collect(&mut queued.node, &mut batch);
+        }
+        self.grower.split_batch(batch, splits_left > 1)
     }
 
     /// Splits `best`, and beside it those of the queue whose turn is very likely to come.
@@ -116,12 +150,8 @@ impl<'r> LeafQueue<'_, 'r> {
         split_budget: &AtomicIsize,
     ) {
         let grower = self.grower;
-        split_budget.fetch_sub(1, Ordering::Relaxed);
-        let queued = self.sorted.len();
         let in_parallel = grower.histograms.is_worth_sharing(best.row_count());
-        // Descendants of better leaves take most of the remaining splits.
-        let likely = if in_parallel { (splits_left / 3).min(queued / 2) } else { 0 };
-        let runners_up = &mut self.sorted[queued - likely..];
+        let runners_up = if in_parallel { self.runners_up(splits_left) } else { &mut [] };
         let Some(gain_threshold) = runners_up.first().map(|weakest| weakest.priority) else {
             return grower.split_node(best, splits_left > 1);
         };
@@ -145,11 +175,28 @@ struct SpeculativeSplitter<'a> {
 }
 
 impl SpeculativeSplitter<'_> {
-    fn run(&self, node: &mut Node<'_>, depth: usize) {
-        // A node that needs requantizing waits for its turn, since doing it early would change its
-        // place in the queue.
+    /// A node that needs requantizing waits for its turn, since doing it early would change its
+    /// place in the queue.
+    fn is_likely(&self, node: &Node<'_>) -> bool {
         let is_ready = node.split.is_some() && self.grower.quantization_gain_bound(node).is_none();
-        if !is_ready || node.gain < self.gain_threshold || depth == MAX_SPECULATION_DEPTH {
+        is_ready && node.gain >= self.gain_threshold
+    }
+
+    /// Adds to `batch` the likely nodes that are next below `node`, or itself.
+    fn collect<'n, 'r>(&self, node: &'n mut Node<'r>, batch: &mut Vec<&'n mut Node<'r>>) {
+        if !self.is_likely(node) {
+            return;
+        }
+        if node.children.is_some() {
+            let children = node.children.iter_mut().flat_map(|pair| pair.iter_mut());
+            children.for_each(|child| self.collect(child, batch));
+        } else if self.split_budget.fetch_sub(1, Ordering::Relaxed) > 0 {
+            batch.push(node);
+        }
+    }
+
+    fn run(&self, node: &mut Node<'_>, depth: usize) {
+        if !self.is_likely(node) || depth == MAX_SPECULATION_DEPTH {
             return;
         }
         if node.children.is_none() && self.split_budget.fetch_sub(1, Ordering::Relaxed) > 0 {

@@ -19,8 +19,8 @@ mod sums;
 mod symmetric;
 
 pub(crate) use gain::leaf_value;
-pub(crate) use grower::{GrowthPolicy, RunContext, TreeGrower, TreeTask};
-pub(crate) use grown_tree::GrownTree;
+pub(crate) use grower::{BaggedRows, GrowthPolicy, RunContext, TreeGrower, TreeTask};
+pub(crate) use grown_tree::{GrownLeaf, GrownTree};
 pub(crate) use partition::RowBuffers;
 pub(crate) use quantize::{Gradients, Magnitudes};
 

@@ -1,51 +1,92 @@
 //! Stable partitioning: a node's rows go to its children, and keep their order.
 
-use super::split::NodeSplit;
-use crate::binning::Columns;
+use crate::paging::{Buffer, WINDOW_BYTES};
+use crate::placement::Placement;
 use crate::routing::BinPredicate;
 use fearless_simd::{Level, dispatch, prelude::*, u8x64};
 use pml_model::Result;
-use pml_tensor::internal::memory::AlignedBuffer;
+use pml_model::internal::CHUNK_ROWS;
 use pml_tensor::internal::parallel;
 
-const TASK_ROWS: usize = 1 << 14;
 /// What the stores for one word of a mask can reach.
 const ROOM: usize = 64 + 16;
 
 /// Sends each node's rows to its children.
 pub(super) struct Partition<'a> {
     pub(super) level: Level,
-    pub(super) columns: &'a Columns,
+    pub(super) placement: &'a Placement,
     pub(super) in_parallel: bool,
 }
 
 impl Partition<'_> {
-    /// The rows of the left child and of the right, in the memory of `rows`.
-    pub(super) fn split<'r>(&self, rows: NodeRows<'r>, split: &NodeSplit) -> [NodeRows<'r>; 2] {
-        let column = self.columns.column(split.column);
-        rows.partition(self.level, &column, split.right, split.left.rows as usize, self.in_parallel)
+    /// The rows that fail `right` on `column` and those that pass, in the memory of `rows`. On all
+    /// ranks together, `left_rows` fail.
+    pub(super) fn split<'r>(
+        &self,
+        rows: NodeRows<'r>,
+        column: &[u8],
+        right: BinPredicate,
+        mut left_rows: usize,
+    ) -> [NodeRows<'r>; 2] {
+        let Self { level, placement, in_parallel } = *self;
+        let NodeRows { mut list, mut spare } = rows;
+        let is_large = in_parallel && list.ids.len() > 2 * CHUNK_ROWS;
+        if is_large || placement.is_batched() {
+            // The masks come first, so that each task knows where its rows belong.
+            let runs = placement.runs(list.ids, WINDOW_BYTES);
+            let masks = parallel::map(is_large, &runs, |ids| {
+                placement.touch(3);
+                goes_right_mask(level, column, right, ids)
+            });
+            left_rows = list.ids.len() - masks.iter().map(count_right).sum::<usize>();
+            let [mut lefts, mut rights] = spare.sides(left_rows);
+            let mut grad_hess = &*list.grad_hess;
+            let tasks = runs.into_iter().zip(&masks).map(|(ids, mask)| {
+                let right_rows = count_right(mask);
+                let sides =
+                    [lefts.take_front(ids.len() - right_rows), rights.take_front(right_rows)];
+                (ids, grad_hess.split_off(..ids.len()).expect("each id has one"), mask, sides)
+            });
+            parallel::for_each(is_large, tasks, |(ids, grad_hess, mask, mut sides)| {
+                placement.touch(6);
+                dispatch!(level, simd => distribute(simd, ids, grad_hess, mask, &mut sides));
+            });
+        } else {
+            let mut sides = spare.sides(left_rows);
+            let parts = list.ids.chunks(CHUNK_ROWS).zip(list.grad_hess.chunks(CHUNK_ROWS));
+            for (ids, grad_hess) in parts {
+                let mask = goes_right_mask(level, column, right, ids);
+                dispatch!(level, simd => distribute(simd, ids, grad_hess, &mask, &mut sides));
+            }
+        }
+        let left =
+            NodeRows { list: spare.take_front(left_rows), spare: list.take_front(left_rows) };
+        [left, NodeRows { list: spare, spare: list }]
     }
 }
 
 /// The memory for one tree's rows: ids and quantized gradients, and as much again to move them to.
-pub(crate) struct RowBuffers([AlignedBuffer<u32>; 4]);
+pub(crate) struct RowBuffers([Buffer<u32>; 4]);
 
 impl RowBuffers {
-    pub(crate) fn new(rows: usize) -> Result<Self> {
-        let buffer = || AlignedBuffer::zeroed(rows);
+    pub(crate) fn new(placement: &Placement) -> Result<Self> {
+        let buffer = || placement.scratch(placement.rows);
         Ok(Self([buffer()?, buffer()?, buffer()?, buffer()?]))
     }
 
     /// The root's rows: those of `bag`, or all. Their gradients are yet to be written.
-    pub(super) fn root(&mut self, bag: Option<&[u32]>) -> NodeRows<'_> {
+    pub(super) fn root(&mut self, placement: &Placement, bag: Option<&[u32]>) -> NodeRows<'_> {
         const COPY_ROWS: usize = 1 << 16;
         let rows = bag.map_or(self.0[0].len(), <[u32]>::len);
         let [ids, grad_hess, spare_ids, spare_grad_hess] =
             self.0.each_mut().map(|all| &mut all[..rows]);
         let tasks = ids.chunks_mut(COPY_ROWS).zip((0..).step_by(COPY_ROWS));
-        parallel::for_each(true, tasks, |(ids, first)| match bag {
-            Some(bag) => ids.copy_from_slice(&bag[first..first + ids.len()]),
-            None => ids.iter_mut().enumerate().for_each(|(at, id)| *id = (first + at) as u32),
+        parallel::for_each(true, tasks, |(ids, first)| {
+            placement.touch(2);
+            match bag {
+                Some(bag) => ids.copy_from_slice(&bag[first..first + ids.len()]),
+                None => ids.iter_mut().enumerate().for_each(|(at, id)| *id = (first + at) as u32),
+            }
         });
         let spare = RowList { ids: spare_ids, grad_hess: spare_grad_hess };
         NodeRows { list: RowList { ids, grad_hess }, spare }
@@ -66,6 +107,12 @@ impl RowList<'_> {
         let (ids, grad_hess) = ids.zip(grad_hess).expect("the histogram counted these rows");
         Self { ids, grad_hess }
     }
+
+    /// Its first `left_rows` places, and the rest.
+    fn sides(&mut self, left_rows: usize) -> [RowList<'_>; 2] {
+        let mut rest = RowList { ids: self.ids, grad_hess: self.grad_hess };
+        [rest.take_front(left_rows), rest]
+    }
 }
 
 /// A node's rows, and as much spare room, into which its children's rows go.
@@ -75,60 +122,12 @@ pub(crate) struct NodeRows<'a> {
     pub(crate) spare: RowList<'a>,
 }
 
-impl NodeRows<'_> {
-    /// The `left_rows` rows that fail `right` on `column`, and those that pass.
-    fn partition(
-        self,
-        level: Level,
-        column: &[u8],
-        right: BinPredicate,
-        left_rows: usize,
-        in_parallel: bool,
-    ) -> [Self; 2] {
-        let Self { mut list, mut spare } = self;
-        let front = spare.take_front(left_rows);
-        let back = spare;
-        let mut sides = [
-            RowList { ids: front.ids, grad_hess: front.grad_hess },
-            RowList { ids: back.ids, grad_hess: back.grad_hess },
-        ];
-        if in_parallel && list.ids.len() > 2 * TASK_ROWS {
-            partition_in_parallel(level, column, right, &list, sides);
-        } else {
-            for (ids, grad_hess) in list.ids.chunks(TASK_ROWS).zip(list.grad_hess.chunks(TASK_ROWS))
-            {
-                let mask = goes_right_mask(level, column, right, ids);
-                dispatch!(level, simd => distribute(simd, ids, grad_hess, &mask, &mut sides));
-            }
-        }
-        [Self { list: front, spare: list.take_front(left_rows) }, Self { list: back, spare: list }]
-    }
-}
-
-fn partition_in_parallel(
-    level: Level,
-    column: &[u8],
-    right: BinPredicate,
-    rows: &RowList<'_>,
-    [mut lefts, mut rights]: [RowList<'_>; 2],
-) {
-    // The masks come first, so that each task knows where its rows belong.
-    let masks = parallel::map(true, rows.ids.chunks(TASK_ROWS), |ids| {
-        goes_right_mask(level, column, right, ids)
-    });
-    let parts = rows.ids.chunks(TASK_ROWS).zip(rows.grad_hess.chunks(TASK_ROWS));
-    let tasks = parts.zip(&masks).map(|((ids, grad_hess), mask)| {
-        let right_rows = mask.iter().map(|word| word.count_ones() as usize).sum();
-        let sides = [lefts.take_front(ids.len() - right_rows), rights.take_front(right_rows)];
-        (ids, grad_hess, mask, sides)
-    });
-    parallel::for_each(true, tasks, |(ids, grad_hess, mask, mut sides)| {
-        dispatch!(level, simd => distribute(simd, ids, grad_hess, mask, &mut sides));
-    });
-}
-
 /// One bit for each row: whether it goes right.
-type GoesRightMask = [u64; TASK_ROWS / 64];
+type GoesRightMask = [u64; CHUNK_ROWS / 64];
+
+fn count_right(mask: &GoesRightMask) -> usize {
+    mask.iter().map(|word| word.count_ones() as usize).sum()
+}
 
 fn goes_right_mask(level: Level, column: &[u8], right: BinPredicate, ids: &[u32]) -> GoesRightMask {
     const CHUNK: usize = 1024;
@@ -272,7 +271,8 @@ mod tests {
                 let mut spare_grad_hess = vec![0; ids.len()];
                 let list = RowList { ids: &mut own, grad_hess: &mut grad_hess };
                 let rows = NodeRows { list, spare: RowList { ids: &mut spare_ids, grad_hess: &mut spare_grad_hess } };
-                let sides = rows.partition(level, &column, BinPredicate::range(first, 255), left.len(), in_parallel);
+                let partition = Partition { level, placement: &Placement::whole(column.len()), in_parallel };
+                let sides = partition.split(rows, &column, BinPredicate::range(first, 255), left.len());
                 for (side, expected) in sides.iter().zip([&left, &right]) {
                     prop_assert_eq!(&*side.list.ids, &expected[..]);
                     prop_assert!(side.list.grad_hess.iter().zip(expected).all(|(pair, id)| *pair == !id));

@@ -3,8 +3,12 @@
 
 use super::sums::Sums;
 use crate::math::power_of_two_above;
+use crate::paging::WINDOW_BYTES;
+use crate::placement::Placement;
 use crate::scale::GradientScale;
 use fearless_simd::{Level, dispatch, f32x16, prelude::*};
+use pml_model::internal::CHUNK_ROWS;
+use pml_model::{Reduction, Result};
 use pml_tensor::internal::hash::hash32;
 use pml_tensor::internal::parallel;
 
@@ -16,7 +20,6 @@ const GRADIENT_STEPS: f64 = (MAX_GRADIENT - 1) as f64;
 const HESSIAN_STEPS: f64 = (MAX_HESSIAN - 1) as f64;
 // Each has half of a pair, and `round_pair` holds values below 2^14 in one binade.
 const _: () = assert!(MAX_GRADIENT < 1 << 14 && MAX_HESSIAN < 1 << 14);
-const TASK_ROWS: usize = 1 << 14;
 
 /// Every row's gradient and hessian, at a `scale` that keeps them within the range of `f32`.
 #[derive(Clone, Copy)]
@@ -27,6 +30,22 @@ pub(crate) struct Gradients<'a> {
     /// False where the loss bounds the gradients and the weights are alike: rows that dwarf the
     /// rest are then merely those not yet fitted.
     pub(crate) may_be_heavy: bool,
+    pub(crate) pooling: Option<Pooling>,
+    pub(crate) placement: &'a Placement,
+}
+
+/// What stands in for the heavy rows of a node.
+#[derive(Clone, Copy)]
+pub(crate) struct Pooling {
+    /// The largest gradient and hessian of a row that is not heavy.
+    pub(super) limits: [f64; 2],
+    pub(super) pooled: [f32; 2],
+}
+
+impl Pooling {
+    pub(super) fn is_heavy(self, gradient: f32, hessian: f32) -> bool {
+        f64::from(gradient.abs()) > self.limits[0] || f64::from(hessian) > self.limits[1]
+    }
 }
 
 /// The largest and the sum of some absolute values.
@@ -52,10 +71,6 @@ impl Magnitude {
         Self { largest: largest.reduce_max().into(), total: total.reduce_sum().into() }
     }
 
-    fn merged(self, other: Self) -> Self {
-        Self { largest: self.largest.max(other.largest), total: self.total + other.total }
-    }
-
     /// The finest step at which a row has at most `max_steps`, and any sum over these `rows` fits
     /// an `i32`.
     fn step(self, max_steps: f64, rows: usize) -> f64 {
@@ -79,11 +94,22 @@ impl Magnitudes {
         Self { gradients: Magnitude::of(simd, gradients), hessians: Magnitude::of(simd, hessians) }
     }
 
-    pub(crate) fn merged(self, other: Self) -> Self {
-        Self {
-            gradients: self.gradients.merged(other.gradients),
-            hessians: self.hessians.merged(other.hessians),
-        }
+    /// Those of each of the `outputs` over all ranks, given those of each chunk.
+    pub(crate) fn of_chunks(
+        placement: &Placement,
+        chunks: &[impl AsRef<[Self]>],
+        outputs: usize,
+    ) -> Result<Vec<Self>> {
+        let parts = |pick: fn(Magnitude) -> f64| -> Vec<Vec<f64>> {
+            let both = |own: &Self| [pick(own.gradients), pick(own.hessians)];
+            chunks.iter().map(|chunk| chunk.as_ref().iter().flat_map(both).collect()).collect()
+        };
+        let largest = placement.max(&parts(|own| own.largest), 2 * outputs)?;
+        let totals = placement.sum(&parts(|own| own.total), 2 * outputs)?;
+        let one = |at: usize| Magnitude { largest: largest[at], total: totals[at] };
+        Ok((0..outputs)
+            .map(|at| Self { gradients: one(2 * at), hessians: one(2 * at + 1) })
+            .collect())
     }
 
     pub(crate) fn are_finite(&self) -> bool {
@@ -92,16 +118,41 @@ impl Magnitudes {
 }
 
 impl Gradients<'_> {
-    pub(crate) fn magnitudes(&self, level: Level, ids: &[u32]) -> Magnitudes {
-        let pick = |values: &[f32], ids: &[u32]| -> Vec<f32> {
-            ids.iter().map(|&id| values[id as usize]).collect()
-        };
-        let parts = parallel::map(ids.len() > TASK_ROWS, ids.chunks(TASK_ROWS), |ids| {
-            let gradients = pick(self.gradients, ids);
-            let hessians = pick(self.hessians, ids);
-            dispatch!(level, simd => Magnitudes::of(simd, &gradients, &hessians))
+    /// Copies the gradients and the hessians of the rows `ids`.
+    #[inline(always)]
+    fn gather(&self, ids: &[u32], gradients: &mut [f32], hessians: &mut [f32]) {
+        for ((&id, gradient), hessian) in ids.iter().zip(&mut *gradients).zip(&mut *hessians) {
+            *gradient = self.gradients[id as usize];
+            *hessian = self.hessians[id as usize];
+        }
+        let Some(pooling) = self.pooling else { return };
+        for (gradient, hessian) in gradients.iter_mut().zip(hessians) {
+            if pooling.is_heavy(*gradient, *hessian) {
+                [*gradient, *hessian] = pooling.pooled;
+            }
+        }
+    }
+
+    /// What `measure` makes of the gradients and the hessians of the rows `ids`, chunk by chunk.
+    pub(super) fn measure<T: Send>(
+        &self,
+        ids: &[u32],
+        measure: impl Fn(&[f32], &[f32]) -> T + Sync,
+    ) -> Vec<T> {
+        parallel::map(ids.len() > CHUNK_ROWS, self.placement.runs(ids, CHUNK_ROWS), |ids| {
+            self.placement.touch(3);
+            let mut gradients = vec![0.0; ids.len()];
+            let mut hessians = vec![0.0; ids.len()];
+            self.gather(ids, &mut gradients, &mut hessians);
+            measure(&gradients, &hessians)
+        })
+    }
+
+    pub(super) fn magnitudes(&self, level: Level, ids: &[u32]) -> Result<Magnitudes> {
+        let chunks = self.measure(ids, |gradients, hessians| {
+            [dispatch!(level, simd => Magnitudes::of(simd, gradients, hessians))]
         });
-        parts.into_iter().fold(Magnitudes::default(), Magnitudes::merged)
+        Ok(Magnitudes::of_chunks(self.placement, &chunks, 1)?[0])
     }
 
     /// The scale at which `quantize` would round `rows` of these magnitudes.
@@ -116,25 +167,30 @@ impl Gradients<'_> {
 
     /// Stochastic rounding: the rows `ids`, which are in order, go up or down at random so that
     /// sums are unbiased. Each becomes a pair: the gradient in the high half of a word, the hessian
-    /// in the low.
+    /// in the low. The sums are those of all ranks.
     pub(crate) fn quantize(
         &self,
         level: Level,
         scale: GradientScale,
         seed: u32,
         ids: &[u32],
-        grad_hess: &mut [u32],
-    ) -> Sums {
+        mut grad_hess: &mut [u32],
+    ) -> Result<Sums> {
         let gradient_factor = (self.scale.gradient / scale.gradient) as f32;
         let hessian_factor = (self.scale.hessian / scale.hessian) as f32;
         let factors = [gradient_factor, hessian_factor];
-        let tasks = ids.chunks(TASK_ROWS).zip(grad_hess.chunks_mut(TASK_ROWS));
-        let parts = parallel::map(
-            ids.len() > TASK_ROWS,
-            tasks,
-            |(ids, grad_hess)| dispatch!(level, _ => self.quantize_part(factors, seed, ids, grad_hess)),
-        );
-        parts.into_iter().fold(Sums::default(), |all, part| all + part)
+        let runs = self.placement.runs(ids, WINDOW_BYTES / size_of::<f32>()).into_iter();
+        let tasks =
+            runs.map(|ids| (ids, grad_hess.split_off_mut(..ids.len()).expect("each has one")));
+        let parts = parallel::map(ids.len() > CHUNK_ROWS, tasks, |(ids, grad_hess)| {
+            self.placement.touch(4);
+            dispatch!(level, _ => self.quantize_part(factors, seed, ids, grad_hess))
+        });
+        let own = parts.into_iter().fold(Sums::default(), |all, part| all + part);
+        let mut sums = [own.gradient, own.hessian, own.rows].map(i64::from);
+        self.placement.ranks.reduce(&mut sums, Reduction::Sum)?;
+        let [gradient, hessian, rows] = sums.map(|sum| sum as i32);
+        Ok(Sums { gradient, hessian, rows })
     }
 
     #[inline(always)]
@@ -147,25 +203,22 @@ impl Gradients<'_> {
     ) -> Sums {
         let first = ids[0] as usize;
         let last = ids[ids.len() - 1] as usize;
-        if last - first + 1 == ids.len() {
+        let first_row = self.placement.first_row as u32;
+        let noise = |id: u32| hash32(seed, first_row.wrapping_add(id));
+        if last - first + 1 == ids.len() && self.pooling.is_none() {
             let rows = self.gradients[first..=last].iter().zip(&self.hessians[first..=last]);
             for ((pair, &id), (&gradient, &hessian)) in grad_hess.iter_mut().zip(ids).zip(rows) {
-                *pair = round_pair(gradient * factors[0], hessian * factors[1], hash32(seed, id));
+                *pair = round_pair(gradient * factors[0], hessian * factors[1], noise(id));
             }
         } else {
             let mut gradients = [0.0; 256];
             let mut hessians = [0.0; 256];
             for (ids, grad_hess) in ids.chunks(256).zip(grad_hess.chunks_mut(256)) {
-                for ((&id, gradient), hessian) in ids.iter().zip(&mut gradients).zip(&mut hessians)
-                {
-                    *gradient = self.gradients[id as usize];
-                    *hessian = self.hessians[id as usize];
-                }
+                self.gather(ids, &mut gradients, &mut hessians);
                 let rows = gradients.iter().zip(&hessians);
                 for ((pair, &id), (&gradient, &hessian)) in grad_hess.iter_mut().zip(ids).zip(rows)
                 {
-                    *pair =
-                        round_pair(gradient * factors[0], hessian * factors[1], hash32(seed, id));
+                    *pair = round_pair(gradient * factors[0], hessian * factors[1], noise(id));
                 }
             }
         }
@@ -208,13 +261,14 @@ mod tests {
             let gradients: Vec<f32> = (0..rows).map(|_| (rng.normal() * size) as f32).collect();
             let hessians: Vec<f32> = (0..rows).map(|_| rng.uniform() as f32).collect();
             let scale = GradientScale::ONE;
-            let exact = Gradients { gradients: &gradients, hessians: &hessians, scale, may_be_heavy: true };
+            let placement = &Placement::whole(rows);
+            let exact = Gradients { gradients: &gradients, hessians: &hessians, scale, may_be_heavy: true, pooling: None, placement };
             let ids: Vec<u32> = (0..rows as u32).step_by(every).collect();
             let mut first = None;
             for (_, level) in pml_tensor::internal::simd::levels() {
-                let scale = exact.scale_for(exact.magnitudes(level, &ids), ids.len());
+                let scale = exact.scale_for(exact.magnitudes(level, &ids).unwrap(), ids.len());
                 let mut grad_hess = vec![0; ids.len()];
-                let sums = exact.quantize(level, scale, 5, &ids, &mut grad_hess);
+                let sums = exact.quantize(level, scale, 5, &ids, &mut grad_hess).unwrap();
                 let mut total = 0.0;
                 for (&id, &pair) in ids.iter().zip(&grad_hess) {
                     let gradient = f64::from(gradients[id as usize]) / scale.gradient;

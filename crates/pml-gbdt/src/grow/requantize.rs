@@ -4,6 +4,7 @@ use super::grower::TreeGrower;
 use super::node::Node;
 use super::quantize::Gradients;
 use crate::scale::GradientScale;
+use pml_model::Result;
 
 /// A gain is trusted from this many times what rounding alone would give.
 const NOISE_MARGIN: f64 = 100.0;
@@ -23,21 +24,16 @@ impl TreeGrower<'_> {
 
     /// Rounds the node's rows again at a scale of their own. If that shows no split either, it
     /// pools their heavy rows.
-    pub(super) fn requantize(&self, node: &mut Node<'_>) {
+    pub(super) fn requantize(&self, node: &mut Node<'_>) -> Result<()> {
         node.is_requantized = true;
-        self.quantize_if_finer(node, self.gradients, None);
+        self.quantize_if_finer(node, self.gradients)?;
         if let Some(typical) = self.typical_row
             && node.gain < self.noise_gain(node)
         {
-            let pooled = typical.pool_heavy_rows(self.gradients, node.rows.list.ids);
-            let positions: Vec<u32> = (0..pooled.gradients.len() as u32).collect();
-            let gradients = Gradients {
-                gradients: &pooled.gradients,
-                hessians: &pooled.hessians,
-                ..self.gradients
-            };
-            self.quantize_if_finer(node, gradients, Some(&positions));
+            let pooled = typical.pool_heavy_rows(self.gradients, node.rows.list.ids)?;
+            self.quantize_if_finer(node, pooled)?;
         }
+        Ok(())
     }
 
     /// The gain below which a split of the node may be the work of rounding.
@@ -58,21 +54,18 @@ impl TreeGrower<'_> {
     }
 
     /// Rounds `gradients` for the node and searches it again, if their scale is much finer than its
-    /// own. The node's rows are at `positions` in them, or else at their ids.
-    fn quantize_if_finer(
-        &self,
-        node: &mut Node<'_>,
-        gradients: Gradients<'_>,
-        positions: Option<&[u32]>,
-    ) {
-        let rows = &mut node.rows.list;
-        let ids = positions.unwrap_or(rows.ids);
-        let scale = gradients.scale_for(gradients.magnitudes(self.level, ids), ids.len());
+    /// own.
+    fn quantize_if_finer(&self, node: &mut Node<'_>, gradients: Gradients<'_>) -> Result<()> {
+        let magnitudes = gradients.magnitudes(self.level, node.rows.list.ids)?;
+        let scale = gradients.scale_for(magnitudes, node.row_count());
         if 4.0 * scale.gradient < node.scale.gradient || 4.0 * scale.hessian < node.scale.hessian {
-            node.sums = gradients.quantize(self.level, scale, node.key as u32, ids, rows.grad_hess);
+            let rows = &mut node.rows.list;
+            let seed = node.key as u32;
+            node.sums = gradients.quantize(self.level, scale, seed, rows.ids, rows.grad_hess)?;
             node.scale = scale;
             self.release_histograms(node);
-            self.find_best_split(node);
+            self.find_best_split(node)?;
         }
+        Ok(())
     }
 }

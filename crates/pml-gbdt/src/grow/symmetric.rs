@@ -13,6 +13,7 @@ use super::splitter::{FeatureMask, NodeSearch};
 use super::sums::Sums;
 use crate::binning::FeatureGroup;
 use fearless_simd::{dispatch, f32x16, prelude::*};
+use pml_model::Result;
 use pml_tensor::internal::hash::mix;
 use pml_tensor::internal::parallel;
 
@@ -30,24 +31,32 @@ impl GrowthPolicy for Symmetric {
         }
     }
 
-    fn grow(&mut self, grower: &TreeGrower<'_>, root: Node<'_>) -> GrownTree {
+    fn grow(&mut self, grower: &TreeGrower<'_>, root: Node<'_>) -> Result<GrownTree> {
         let max_depth = grower.settings.max_depth;
         let key = root.key;
-        let in_parallel = grower.histograms.is_worth_sharing(root.row_count());
+        let is_batched = grower.placement.is_batched();
+        let in_parallel = grower.histograms.is_worth_sharing(root.row_count()) && !is_batched;
         let mut tree = GrownTree::new(&root);
         let mut nodes = vec![root];
         for depth in 1..=max_depth {
             if grower.typical_row.is_some() {
-                parallel::for_each(in_parallel, &mut nodes, |node| requantize_once(grower, node));
+                let requantize = |node| requantize_once(grower, node);
+                match in_parallel {
+                    true => parallel::map(true, &mut nodes, requantize).into_iter().collect(),
+                    false => nodes.iter_mut().try_for_each(requantize),
+                }?;
             }
             let allowed = grower.splitter.sample_node_features(mix(key, depth as u64));
             let leaves = level_leaves(grower, &nodes);
             let Some(best) = best_level_split(grower, &nodes, &leaves, &allowed) else { break };
             offer_to_leaves(grower, &mut nodes, &leaves, best);
             let accepted = nodes.iter_mut().filter(|node| node.split.is_some());
-            parallel::for_each(in_parallel, accepted, |node| {
-                grower.split_node(node, depth < max_depth)
-            });
+            let further = depth < max_depth;
+            if is_batched {
+                grower.split_batch(accepted.collect(), further)?;
+            } else {
+                parallel::for_each(in_parallel, accepted, |node| grower.split_node(node, further));
+            }
             for leaf in 0..nodes.len() {
                 if let Some([left, right]) = tree.record(leaf, &mut nodes[leaf]) {
                     nodes[leaf] = left;
@@ -56,17 +65,18 @@ impl GrowthPolicy for Symmetric {
             }
         }
         nodes.iter_mut().for_each(|node| grower.release_histograms(node));
-        tree
+        Ok(tree)
     }
 }
 
 /// Requantizes a new leaf, if the rounding may hide its splits.
-fn requantize_once(grower: &TreeGrower<'_>, node: &mut Node<'_>) {
+fn requantize_once(grower: &TreeGrower<'_>, node: &mut Node<'_>) -> Result<()> {
     if grower.quantization_gain_bound(node).is_some() {
-        grower.requantize(node);
+        grower.requantize(node)?;
     }
     // The level's split is about to replace the gain that tells.
     node.is_requantized = true;
+    Ok(())
 }
 
 /// One leaf's part in the choice of a level's split.

@@ -2,11 +2,12 @@
 
 use super::chunk::{GradientChunk, LossChunk};
 use super::statistics::Weighted;
-use crate::labels::Labels;
+use crate::labels::{Labels, RowLabels};
 use crate::math::power_of_two_above;
 use crate::model::Link;
 use crate::scale::GradientScale;
 use crate::settings::GbdtSettings;
+use pml_model::internal::Weights;
 use pml_model::{Error, ErrorKind, Result};
 use pml_tensor::internal::parallel;
 use pml_tensor::internal::simd::level;
@@ -88,47 +89,39 @@ pub(crate) trait LeafRenewal: Sync {
 }
 
 impl dyn Loss + '_ {
-    /// The weighted mean loss of one row in `every`, as it is reported. `raw` gives a row's score
-    /// for an output.
-    pub(crate) fn mean(
-        &self,
-        labels: Labels<'_>,
-        every: usize,
-        raw: impl Fn(usize, usize) -> f64 + Sync,
-    ) -> f64 {
-        let targets = labels.targets();
-        let weights = labels.row_weights();
-        let outputs = self.outputs();
-        let span = LOSS_CHUNK_ROWS * every;
-        let parts = parallel::map(true, (0..labels.rows()).step_by(span), |first| {
-            let rows = || (first..labels.rows().min(first + span)).step_by(every);
-            let own = |row: usize| if outputs > 1 { raw(row, targets[row] as usize) } else { 0.0 };
-            let own: Vec<f64> = rows().map(own).collect();
-            let score = |output, (at, own): (usize, &f64)| raw(first + at * every, output) - own;
-            let scores = |output| own.iter().enumerate().map(|row| score(output, row)).collect();
-            let mut chunk = LossChunk {
-                level: level(),
-                values: rows().map(|row| targets[row]).collect(),
-                scores: (0..outputs).map(scores).collect(),
-            };
-            self.losses(&mut chunk);
-            let mut part = LossSum { loss: 0.0, weight: 0.0 };
-            for (row, loss) in rows().zip(chunk.values) {
-                part.loss += weights.of(row) * loss;
-                part.weight += weights.of(row);
-            }
-            part
+    /// The weighted mean loss, as it is reported. `raw` gives a row's score for an output.
+    pub(crate) fn mean(&self, labels: Labels<'_>, raw: impl Fn(usize, usize) -> f64 + Sync) -> f64 {
+        let parts = parallel::map(true, (0..labels.rows()).step_by(LOSS_CHUNK_ROWS), |first| {
+            self.sum(labels.into(), first..labels.rows().min(first + LOSS_CHUNK_ROWS), &raw)
         });
-        let loss: f64 = parts.iter().map(|part| part.loss).sum();
-        let weight: f64 = parts.iter().map(|part| part.weight).sum();
+        let [loss, weight] = [0, 1].map(|at| parts.iter().map(|part| part[at]).sum::<f64>());
         self.score_of_mean(loss / weight)
     }
-}
 
-/// The weighted loss of some rows, and their weight.
-struct LossSum {
-    loss: f64,
-    weight: f64,
+    /// The weighted loss of some `rows`, and their weight.
+    pub(crate) fn sum(
+        &self,
+        labels: RowLabels<'_>,
+        rows: impl Iterator<Item = usize> + Clone,
+        raw: impl Fn(usize, usize) -> f64,
+    ) -> [f64; 2] {
+        let targets = labels.targets;
+        let outputs = self.outputs();
+        let own = |row: usize| if outputs > 1 { raw(row, targets[row] as usize) } else { 0.0 };
+        let own: Vec<f64> = rows.clone().map(own).collect();
+        let scores =
+            |output| rows.clone().zip(&own).map(|(row, own)| raw(row, output) - own).collect();
+        let mut chunk = LossChunk {
+            level: level(),
+            values: rows.clone().map(|row| targets[row]).collect(),
+            scores: (0..outputs).map(scores).collect(),
+        };
+        self.losses(&mut chunk);
+        let weights = Weights(labels.weights);
+        rows.zip(chunk.values).fold([0.0; 2], |[losses, total], (row, loss)| {
+            [losses + weights.of(row) * loss, total + weights.of(row)]
+        })
+    }
 }
 
 /// Fails on a target below `min` or too large, with the `need` as its message.

@@ -1,9 +1,11 @@
 //! One round of boosting: gradients, a tree for each output, and new scores.
 
-use super::CHUNK_ROWS;
 use super::data::BinnedTrainingData;
+use super::early_stopping::TrainingScores;
 use super::gradients::GradientTable;
-use super::leaf_values::{finish_tree, newton_leaf_values, renew_leaf_values};
+use super::leaf_values::{
+    MAX_STREAMED_RESIDUALS, Residuals, finish_tree, newton_leaf_values, renew_leaf_values,
+};
 use super::sampling::Bag;
 use super::scores::{Router, RunScores, ScoredRows, Scores, add_values};
 use super::sketch::Sketch;
@@ -11,9 +13,11 @@ use crate::binning::Columns;
 use crate::grow::{GrowthPolicy, RowBuffers, RunContext, TreeGrower, TreeTask, growth_policy};
 use crate::model::Tree;
 use crate::objective::Loss;
+use crate::paging::Buffer;
+use crate::placement::Placement;
 use pml_model::Result;
+use pml_model::internal::CHUNK_ROWS;
 use pml_tensor::internal::hash::mix;
-use pml_tensor::internal::memory::AlignedBuffer;
 use pml_tensor::internal::parallel;
 use pml_tensor::threads;
 use std::sync::{Mutex, PoisonError};
@@ -24,8 +28,8 @@ pub(super) struct Booster<'a> {
     loss: &'a dyn Loss,
     data: &'a BinnedTrainingData,
     scores: RunScores,
-    bag: Bag,
-    gradients: GradientTable,
+    bag: Bag<'a>,
+    gradients: GradientTable<'a>,
     /// Only for vector leaves.
     sketch: Option<Sketch>,
     /// One for each tree of a round.
@@ -37,12 +41,12 @@ pub(super) struct Booster<'a> {
 /// The memory that a tree needs for each row.
 struct TreeScratch {
     rows: RowBuffers,
-    leaves: AlignedBuffer<u16>,
+    leaves: Buffer<u16>,
 }
 
 impl TreeScratch {
-    fn new(rows: usize) -> Result<Self> {
-        Ok(Self { rows: RowBuffers::new(rows)?, leaves: AlignedBuffer::zeroed(rows)? })
+    fn new(placement: &Placement) -> Result<Self> {
+        Ok(Self { rows: RowBuffers::new(placement)?, leaves: placement.scratch(placement.rows)? })
     }
 }
 
@@ -51,8 +55,9 @@ struct Round<'a> {
     run: &'a RunContext<'a>,
     loss: &'a dyn Loss,
     targets: &'a [f64],
-    bag: &'a Bag,
-    gradients: &'a GradientTable,
+    bag: &'a Bag<'a>,
+    gradients: &'a GradientTable<'a>,
+    is_streamed: bool,
     validation_columns: Option<&'a Columns>,
     key: u64,
 }
@@ -72,20 +77,23 @@ impl<'a> Booster<'a> {
         data: &'a BinnedTrainingData,
         scores: RunScores,
     ) -> Result<Self> {
-        let labels = data.labels.view();
-        let bag = Bag::new(labels.rows(), labels.weights, run.settings.row_sample);
-        let gradients = GradientTable::new(loss, labels.targets(), &scores.training, &bag)?;
-        let sketch = run.settings.vector_leaves.then(|| Sketch::new(labels.rows())).transpose()?;
-        let trees = if sketch.is_some() { 1 } else { loss.outputs() };
+        let placement = &data.dataset.placement;
+        let labels = data.row_labels();
+        let trees = if run.settings.vector_leaves { 1 } else { loss.outputs() };
         let policies = (0..trees).map(|_| growth_policy(run.settings)).collect();
-        let trees_at_once = trees.min(threads::count());
+        let trees_at_once = if placement.is_batched() { 1 } else { trees.min(threads::count()) };
+        // What is written most comes first, while there is memory for it.
         let scratch =
-            (0..trees_at_once).map(|_| TreeScratch::new(labels.rows())).collect::<Result<_>>()?;
+            (0..trees_at_once).map(|_| TreeScratch::new(placement)).collect::<Result<_>>()?;
+        let bag = Bag::new(placement, labels, run.settings.row_sample)?;
+        let gradients =
+            GradientTable::new(placement, loss, labels.targets, &scores.training, &bag)?;
+        let sketch = run.settings.vector_leaves.then(|| Sketch::new(placement)).transpose()?;
         Ok(Self { run, loss, data, scores, bag, gradients, sketch, policies, scratch })
     }
 
-    pub(super) fn training(&self) -> ScoredRows<'_> {
-        ScoredRows { labels: self.data.labels.view(), scores: &self.scores.training }
+    pub(super) fn training(&self) -> TrainingScores<'_> {
+        TrainingScores { data: self.data, scores: &self.scores.training }
     }
 
     pub(super) fn validation(&self) -> Option<ScoredRows<'_>> {
@@ -96,8 +104,8 @@ impl<'a> Booster<'a> {
     /// Grows a tree for each output, or one for all, and moves the scores. `key` seeds its random choices.
     pub(super) fn round(&mut self, key: u64) -> Result<Vec<Tree>> {
         let Self { run, loss, data, .. } = *self;
-        let targets = data.labels.view().targets();
-        self.bag.resample(run.level, key as u32);
+        let targets = data.row_labels().targets;
+        self.bag.resample(run.level, key as u32)?;
         self.gradients.update(run.level, loss, targets, &self.scores.training, &self.bag)?;
 
         let round = Round {
@@ -106,17 +114,14 @@ impl<'a> Booster<'a> {
             targets,
             bag: &self.bag,
             gradients: &self.gradients,
+            is_streamed: data.streamed.is_some(),
             validation_columns: data.validation.as_ref().map(|rows| &rows.columns),
             key,
         };
         if let Some(sketch) = &mut self.sketch {
             let policy = &mut *self.policies[0];
-            return Ok(vec![round.vector_tree(
-                sketch,
-                policy,
-                &mut self.scores,
-                &mut self.scratch[0],
-            )]);
+            let tree = round.vector_tree(sketch, policy, &mut self.scores, &mut self.scratch[0])?;
+            return Ok(vec![tree]);
         }
         let mut validation_scores = self.scores.validation.as_mut().map(Scores::outputs_mut);
         let outputs = self.scores.training.outputs_mut().zip(&mut self.policies).enumerate();
@@ -131,8 +136,9 @@ impl<'a> Booster<'a> {
         let trees = parallel::map(true, &mut self.scratch, |scratch| {
             std::iter::from_fn(next_state)
                 .map(|state| round.tree(state, scratch))
-                .collect::<Vec<_>>()
+                .collect::<Result<Vec<_>>>()
         });
+        let trees = trees.into_iter().collect::<Result<Vec<_>>>()?;
         let mut trees: Vec<Tree> = trees.into_iter().flatten().collect();
         trees.sort_by_key(|tree| tree.output);
         Ok(trees)
@@ -141,34 +147,45 @@ impl<'a> Booster<'a> {
 
 impl Round<'_> {
     /// Grows one output's tree, gives its leaves their values, and adds those to the scores.
-    fn tree(&self, state: OutputState<'_>, scratch: &mut TreeScratch) -> Tree {
+    fn tree(&self, state: OutputState<'_>, scratch: &mut TreeScratch) -> Result<Tree> {
         let RunContext { level, settings, dataset, .. } = *self.run;
+        let placement = &dataset.placement;
         let gradients = self.gradients.gradients(state.output);
         let task = TreeTask {
             gradients,
             magnitudes: self.gradients.magnitudes(state.output),
-            bag: self.bag.ids(),
+            bag: self.bag.rows(),
             key: mix(self.key, state.output as u64),
         };
-        let tree = TreeGrower::grow(self.run, task, state.policy, &mut scratch.rows);
+        let tree = TreeGrower::grow(self.run, task, state.policy, &mut scratch.rows)?;
 
         let router = Router::new(level, &tree.splits, &dataset.columns);
         let mut values =
-            newton_leaf_values(&router, &tree, &[gradients], settings, &mut scratch.leaves);
+            newton_leaf_values(&router, &tree, &[gradients], settings, &mut scratch.leaves)?;
         if let Some(renewal) = self.loss.leaf_renewal() {
-            let residual = |row: usize| self.targets[row] - state.scores[row];
-            values = renew_leaf_values(renewal, &tree, self.bag, &scratch.leaves, residual);
+            let residuals = Residuals {
+                placement,
+                bag: self.bag,
+                leaves: &scratch.leaves,
+                of_row: |row: usize| self.targets[row] - state.scores[row],
+                max_rows: if self.is_streamed { MAX_STREAMED_RESIDUALS } else { usize::MAX },
+                seed: mix(task.key, 3) as u32,
+            };
+            values = renew_leaf_values(renewal, &tree, residuals)?;
         }
         for value in &mut values {
             *value = self.loss.limit_step(*value) * settings.learning_rate;
         }
 
         let tasks = state.scores.chunks_mut(CHUNK_ROWS).zip(scratch.leaves.chunks(CHUNK_ROWS));
-        parallel::for_each(true, tasks, |(scores, leaves)| add_values(scores, leaves, &values));
+        parallel::for_each(true, tasks, |(scores, leaves)| {
+            placement.touch(2);
+            add_values(scores, leaves, &values);
+        });
         if let Some((columns, scores)) = self.validation_columns.zip(state.validation_scores) {
             Router::new(level, &tree.splits, columns).add_to(vec![scores], &values);
         }
-        finish_tree(&tree, &dataset.mappers, state.output, values)
+        Ok(finish_tree(&tree, &dataset.mappers, state.output, values))
     }
 
     /// The same for one tree that is shaped by a `sketch`, and has a value for each output in each leaf.
@@ -178,19 +195,19 @@ impl Round<'_> {
         policy: &mut dyn GrowthPolicy,
         scores: &mut RunScores,
         scratch: &mut TreeScratch,
-    ) -> Tree {
+    ) -> Result<Tree> {
         let RunContext { level, settings, dataset, .. } = *self.run;
         let outputs = self.loss.outputs();
         let (gradients, magnitudes) =
-            sketch.project(level, self.gradients, outputs, mix(self.key, 1));
-        let task = TreeTask { gradients, magnitudes, bag: self.bag.ids(), key: mix(self.key, 0) };
-        let tree = TreeGrower::grow(self.run, task, policy, &mut scratch.rows);
+            sketch.project(level, self.gradients, outputs, mix(self.key, 1))?;
+        let task = TreeTask { gradients, magnitudes, bag: self.bag.rows(), key: mix(self.key, 0) };
+        let tree = TreeGrower::grow(self.run, task, policy, &mut scratch.rows)?;
 
         let router = Router::new(level, &tree.splits, &dataset.columns);
         let gradients: Vec<_> =
             (0..outputs).map(|output| self.gradients.gradients(output)).collect();
         let mut values =
-            newton_leaf_values(&router, &tree, &gradients, settings, &mut scratch.leaves);
+            newton_leaf_values(&router, &tree, &gradients, settings, &mut scratch.leaves)?;
         for value in &mut values {
             *value = self.loss.limit_step(*value) * settings.learning_rate;
         }
@@ -198,7 +215,10 @@ impl Round<'_> {
         let leaves = &scratch.leaves[..];
         let tasks = scores.training.outputs_mut().zip(values.chunks(tree.leaves.len()));
         parallel::for_each(leaves.len() * outputs > 4 * CHUNK_ROWS, tasks, |(scores, values)| {
-            add_values(scores, leaves, values)
+            for (scores, leaves) in scores.chunks_mut(CHUNK_ROWS).zip(leaves.chunks(CHUNK_ROWS)) {
+                dataset.placement.touch(2);
+                add_values(scores, leaves, values);
+            }
         });
         if let Some((columns, scores)) = self.validation_columns.zip(scores.validation.as_mut()) {
             Router::new(level, &tree.splits, columns)
@@ -206,6 +226,6 @@ impl Round<'_> {
         }
         let by_leaf = (0..tree.leaves.len())
             .flat_map(|leaf| values[leaf..].iter().step_by(tree.leaves.len()));
-        finish_tree(&tree, &dataset.mappers, 0, by_leaf.copied().collect())
+        Ok(finish_tree(&tree, &dataset.mappers, 0, by_leaf.copied().collect()))
     }
 }

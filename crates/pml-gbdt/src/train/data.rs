@@ -2,7 +2,8 @@
 
 use super::inputs::{Inputs, with_threads_for};
 use crate::binning::{BinnedDataset, Columns};
-use crate::labels::OwnedLabels;
+use crate::labels::{OwnedLabels, RowLabels};
+use crate::paging::Buffer;
 use crate::settings::GbdtSettings;
 use pml_model::{Result, TrainingData};
 use pml_tensor::threads;
@@ -13,8 +14,20 @@ use std::sync::Arc;
 #[derive(Clone)]
 pub struct BinnedTrainingData {
     pub(super) dataset: Arc<BinnedDataset>,
+    /// Those of all rows, or of a sample if they were `streamed`.
     pub(super) labels: Arc<OwnedLabels>,
+    pub(super) streamed: Option<Arc<StreamedLabels>>,
     pub(super) validation: Option<Arc<BinnedValidation>>,
+}
+
+/// What [`RowLabels`] shows of rows that came in batches.
+pub(super) struct StreamedLabels {
+    pub(super) targets: Buffer<f64>,
+    pub(super) weights: Option<Buffer<f64>>,
+    pub(super) margins: Option<Buffer<f64>>,
+    pub(super) uses: Option<Buffer<u8>>,
+    /// Whether any rank's rows are for validation.
+    pub(super) has_held_out_rows: bool,
 }
 
 /// Validation rows are only routed to leaves, so they need no feature groups.
@@ -38,7 +51,7 @@ impl BinnedTrainingData {
         threads::try_count()?;
         settings.check()?;
         let inputs = Inputs::of(&training, validation);
-        inputs.check_row_count()?;
+        Inputs::check_row_count(training.rows())?;
         inputs.check_validation_shape()?;
         inputs.check_memory()?;
         let cells = inputs.cells;
@@ -51,10 +64,18 @@ impl BinnedTrainingData {
         validation: Option<&TrainingData>,
         max_bins: usize,
     ) -> Result<Self> {
-        let labels = Arc::new(OwnedLabels::of(&training));
+        let labels = OwnedLabels::of(&training);
         let samples = training.samples().clone();
         drop(training);
-        let dataset = Arc::new(BinnedDataset::new(samples, max_bins)?);
+        Self::assemble(BinnedDataset::new(samples, max_bins)?, labels, None, validation)
+    }
+
+    pub(super) fn assemble(
+        dataset: BinnedDataset,
+        labels: OwnedLabels,
+        streamed: Option<StreamedLabels>,
+        validation: Option<&TrainingData>,
+    ) -> Result<Self> {
         let validation = match validation {
             Some(data) => {
                 let columns = dataset.bin_alike(data.samples())?;
@@ -62,7 +83,18 @@ impl BinnedTrainingData {
             }
             None => None,
         };
-        Ok(Self { dataset, labels, validation })
+        let streamed = streamed.map(Arc::new);
+        Ok(Self { dataset: Arc::new(dataset), labels: Arc::new(labels), streamed, validation })
+    }
+
+    pub(super) fn row_labels(&self) -> RowLabels<'_> {
+        let Some(labels) = &self.streamed else { return self.labels.view().into() };
+        RowLabels {
+            targets: &labels.targets,
+            weights: labels.weights.as_deref(),
+            margins: labels.margins.as_deref(),
+            uses: labels.uses.as_deref(),
+        }
     }
 
     /// The training rows' bins.
@@ -74,7 +106,7 @@ impl BinnedTrainingData {
         let validation = self.validation.as_ref().map(|rows| rows.labels.view());
         Inputs {
             category_counts: &self.dataset.category_counts,
-            cells: self.dataset.columns.stored(),
+            cells: self.labels.view().rows() * self.dataset.columns.stored_per_row(),
             training: self.labels.view(),
             validation,
             validation_features: validation.map(|_| self.dataset.features()),

@@ -1,21 +1,23 @@
 //! Each round's gradients and hessians.
 
-use super::CHUNK_ROWS;
 use super::sampling::Bag;
 use super::scores::Scores;
 use crate::bands::bands;
 use crate::grow::{Gradients, Magnitudes};
 use crate::objective::{GradientChunk, Loss};
+use crate::paging::Buffer;
+use crate::placement::Placement;
 use crate::scale::GradientScale;
 use fearless_simd::{Level, dispatch};
+use pml_model::internal::CHUNK_ROWS;
 use pml_model::{Error, ErrorKind, Result};
-use pml_tensor::internal::memory::AlignedBuffer;
 use pml_tensor::internal::parallel;
 
 /// Gradients and hessians, output by output.
-pub(super) struct GradientTable {
-    gradients: AlignedBuffer<f32>,
-    hessians: AlignedBuffer<f32>,
+pub(super) struct GradientTable<'a> {
+    placement: &'a Placement,
+    gradients: Buffer<f32>,
+    hessians: Buffer<f32>,
     rows: usize,
     /// Keeps the loss's own gradients within `f32`, whatever the size of the target.
     loss_scale: GradientScale,
@@ -24,19 +26,28 @@ pub(super) struct GradientTable {
     magnitudes: Vec<Magnitudes>,
 }
 
-impl GradientTable {
+impl<'a> GradientTable<'a> {
     pub(super) fn new(
+        placement: &'a Placement,
         loss: &dyn Loss,
         targets: &[f64],
         scores: &Scores,
-        bag: &Bag,
+        bag: &Bag<'_>,
     ) -> Result<Self> {
         let cells = targets.len().saturating_mul(loss.outputs());
+        let chunks = targets.chunks(CHUNK_ROWS).zip(scores.output(0).chunks(CHUNK_ROWS));
+        let scales = parallel::map(true, chunks, |(targets, scores)| {
+            placement.touch(2);
+            let scale = loss.gradient_scale(targets, scores);
+            [scale.gradient, scale.hessian]
+        });
+        let scale = placement.max(&scales, 2)?;
         Ok(Self {
-            gradients: AlignedBuffer::zeroed(cells)?,
-            hessians: AlignedBuffer::zeroed(cells)?,
+            placement,
+            gradients: placement.scratch(cells)?,
+            hessians: placement.scratch(cells)?,
             rows: targets.len(),
-            loss_scale: loss.gradient_scale(targets, scores.output(0)),
+            loss_scale: GradientScale { gradient: scale[0], hessian: scale[1] },
             weight_unit: bag.weight_unit(),
             may_be_heavy: !(loss.bounds_gradients() && bag.weights_are_alike()),
             magnitudes: Vec::new(),
@@ -53,6 +64,8 @@ impl GradientTable {
                 hessian: self.loss_scale.hessian * self.weight_unit,
             },
             may_be_heavy: self.may_be_heavy,
+            pooling: None,
+            placement: self.placement,
         }
     }
 
@@ -67,13 +80,14 @@ impl GradientTable {
         loss: &dyn Loss,
         targets: &[f64],
         scores: &Scores,
-        bag: &Bag,
+        bag: &Bag<'_>,
     ) -> Result<()> {
-        let scale = self.loss_scale;
+        let Self { placement, loss_scale: scale, .. } = *self;
         let outputs = loss.outputs();
         let gradients = bands(&mut self.gradients, self.rows, CHUNK_ROWS);
         let tasks = gradients.into_iter().zip(bands(&mut self.hessians, self.rows, CHUNK_ROWS));
         let parts = parallel::map(true, tasks.enumerate(), |(index, (gradients, hessians))| {
+            placement.touch(2 + 3 * outputs);
             let rows = index * CHUNK_ROWS..targets.len().min((index + 1) * CHUNK_ROWS);
             let targets = &targets[rows.clone()];
             let scores = (0..outputs).map(|output| &scores.output(output)[rows.clone()]).collect();
@@ -81,10 +95,7 @@ impl GradientTable {
             loss.gradients(&mut chunk);
             weigh_and_measure(&mut chunk, bag.weights().map(|weights| &weights[rows]))
         });
-        let merged = |output: usize| {
-            parts.iter().fold(Magnitudes::default(), |all, part| all.merged(part[output]))
-        };
-        self.magnitudes = (0..outputs).map(merged).collect();
+        self.magnitudes = Magnitudes::of_chunks(placement, &parts, outputs)?;
         if !self.magnitudes.iter().all(Magnitudes::are_finite) {
             return Err(Error::new(ErrorKind::Data, loss.divergence_message()));
         }

@@ -41,8 +41,7 @@ impl<'a> Inputs<'a> {
         self.category_counts.len()
     }
 
-    pub(super) fn check_row_count(self) -> Result<()> {
-        let rows = self.training.rows();
+    pub(super) fn check_row_count(rows: usize) -> Result<()> {
         if rows > MAX_ROWS {
             let message = format!("boosting takes up to {MAX_ROWS} rows, not {rows}");
             return Err(Error::new(ErrorKind::Limit, message));

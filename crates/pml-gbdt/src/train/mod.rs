@@ -9,14 +9,12 @@ mod leaf_values;
 mod sampling;
 mod scores;
 mod sketch;
+mod streamed;
 mod trainer;
 mod tree_learner;
 mod warnings;
 
 pub use data::BinnedTrainingData;
+pub use streamed::StreamedBinning;
 pub use trainer::{GbdtTrainer, Monotone, fit_binned, mean_loss, with_shared_objective};
 pub use tree_learner::TreeLearner;
-
-/// Passes over all rows are cut into chunks of this fixed size, so that sums of floats do not
-/// depend on the number of threads.
-const CHUNK_ROWS: usize = 1 << 14;

@@ -1,19 +1,21 @@
 //! The running raw scores of a table, and moving them by a new tree.
 
-use super::CHUNK_ROWS;
 use crate::binning::Columns;
 use crate::forest::Forest;
-use crate::labels::Labels;
+use crate::labels::{Labels, RowLabels};
+use crate::paging::Buffer;
+use crate::placement::Placement;
 use crate::routing::{BLOCK, BinnedSplit, MAX_ROUTED_LEAVES, children, descend, route_block};
 use fearless_simd::{Level, dispatch};
+use pml_model::internal::CHUNK_ROWS;
 use pml_model::{Result, TrainingData};
-use pml_tensor::internal::memory::AlignedBuffer;
 use pml_tensor::internal::parallel;
 
 /// Raw scores, output by output.
 pub(super) struct Scores {
-    values: AlignedBuffer<f64>,
+    values: Buffer<f64>,
     rows: usize,
+    outputs: usize,
 }
 
 /// Rows with the raw scores that the trees so far give them.
@@ -38,26 +40,33 @@ impl Scores {
         }
         let raw = forest.raw_scores(data.samples())?;
         let raw = raw.as_slice::<f64>().expect("raw scores are contiguous");
-        Self::from_fn(forest.outputs(), labels, |_, at| raw[at])
+        Self::from_fn(&Placement::whole(labels.rows()), forest.outputs(), labels.into(), |_, at| {
+            raw[at]
+        })
     }
 
     /// One `base` score for each output, on top of the rows' margins.
     pub(super) fn constant(base: &[f64], labels: Labels<'_>) -> Result<Self> {
-        Self::from_fn(base.len(), labels, |output, _| base[output])
+        Self::from_fn(&Placement::whole(labels.rows()), base.len(), labels.into(), |at, _| base[at])
     }
 
     /// `raw` is given an output, and the place of a row's score for it in row-major order.
-    fn from_fn(
+    pub(super) fn from_fn(
+        placement: &Placement,
         outputs: usize,
-        labels: Labels<'_>,
+        labels: RowLabels<'_>,
         raw: impl Fn(usize, usize) -> f64,
     ) -> Result<Self> {
-        let rows = labels.rows();
-        let mut scores =
-            Self { values: AlignedBuffer::zeroed(rows.saturating_mul(outputs))?, rows };
+        let rows = placement.rows;
+        let values = placement.buffer(rows.saturating_mul(outputs))?;
+        let mut scores = Self { values, rows, outputs };
         for (output, scores) in scores.outputs_mut().enumerate() {
-            for (score, at) in scores.iter_mut().zip((output..).step_by(outputs)) {
-                *score = raw(output, at) + labels.margins.map_or(0.0, |margins| margins[at]);
+            for (chunk, scores) in scores.chunks_mut(CHUNK_ROWS).enumerate() {
+                placement.touch(2 + outputs);
+                let places = (chunk * CHUNK_ROWS * outputs + output..).step_by(outputs);
+                for (score, at) in scores.iter_mut().zip(places) {
+                    *score = raw(output, at) + labels.margins.map_or(0.0, |margins| margins[at]);
+                }
             }
         }
         Ok(scores)
@@ -68,7 +77,9 @@ impl Scores {
     }
 
     pub(super) fn outputs_mut(&mut self) -> impl Iterator<Item = &mut [f64]> {
-        self.values.chunks_exact_mut(self.rows)
+        let mut rest = &mut self.values[..];
+        let rows = self.rows;
+        (0..self.outputs).filter_map(move |_| rest.split_off_mut(..rows))
     }
 }
 
@@ -93,13 +104,24 @@ impl<'a> Router<'a> {
             let bins = self.columns.bins.get(first..).unwrap_or_default();
             return self.route_bins(self.splits, bins, self.columns.stride, leaves);
         }
-        // Each split gets a dense copy of its column, for these rows alone.
+        self.route_copied(first, leaves, || ());
+    }
+
+    /// The same by way of dense copies of the columns, for these rows alone. Paged columns are read
+    /// this way too, one at a time, each after a call of `touch`.
+    pub(super) fn route_copied(&self, first: usize, leaves: &mut [u16], touch: impl Fn()) {
+        let mut used: Vec<u32> = self.splits.iter().map(|split| split.column).collect();
+        used.sort_unstable();
+        used.dedup();
         let stride = leaves.len().next_multiple_of(BLOCK) + 64;
-        let mut bins = vec![0; stride * self.splits.len()];
+        let mut bins = vec![0; stride * used.len()];
+        for (&column, bins) in used.iter().zip(bins.chunks_mut(stride)) {
+            touch();
+            self.columns.fill(column as usize, first, &mut bins[..leaves.len()]);
+        }
         let mut splits = self.splits.to_vec();
-        for ((split, bins), own) in splits.iter_mut().zip(bins.chunks_mut(stride)).zip(0..) {
-            self.columns.fill(split.column as usize, first, &mut bins[..leaves.len()]);
-            split.column = own;
+        for split in &mut splits {
+            split.column = used.partition_point(|&column| column < split.column) as u32;
         }
         self.route_bins(&splits, &bins, stride, leaves);
     }

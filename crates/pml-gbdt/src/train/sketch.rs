@@ -1,38 +1,42 @@
 //! Sketching the gradients of many outputs, so that one tree can serve them all: a random
 //! projection, as in SketchBoost (Iosipoi and Vakhrushev, 2022).
 
-use super::CHUNK_ROWS;
 use super::gradients::GradientTable;
 use crate::grow::{Gradients, Magnitudes};
+use crate::paging::Buffer;
+use crate::placement::Placement;
 use fearless_simd::{Level, dispatch};
 use pml_model::Result;
+use pml_model::internal::CHUNK_ROWS;
 use pml_tensor::Rng;
-use pml_tensor::internal::memory::AlignedBuffer;
 use pml_tensor::internal::parallel;
 
 /// Each row's gradient and hessian along one direction among the outputs.
 pub(super) struct Sketch {
-    gradients: AlignedBuffer<f32>,
-    hessians: AlignedBuffer<f32>,
+    gradients: Buffer<f32>,
+    hessians: Buffer<f32>,
 }
 
 impl Sketch {
-    pub(super) fn new(rows: usize) -> Result<Self> {
-        Ok(Self { gradients: AlignedBuffer::zeroed(rows)?, hessians: AlignedBuffer::zeroed(rows)? })
+    pub(super) fn new(placement: &Placement) -> Result<Self> {
+        let buffer = || placement.scratch(placement.rows);
+        Ok(Self { gradients: buffer()?, hessians: buffer()? })
     }
 
     /// Projects the `outputs` of `table` on the direction that `key` draws.
-    pub(super) fn project(
-        &mut self,
+    pub(super) fn project<'a>(
+        &'a mut self,
         level: Level,
-        table: &GradientTable,
+        table: &'a GradientTable<'_>,
         outputs: usize,
         key: u64,
-    ) -> (Gradients<'_>, Magnitudes) {
+    ) -> Result<(Gradients<'a>, Magnitudes)> {
+        let placement = table.gradients(0).placement;
         let direction = draw_direction(outputs, key);
         let chunks =
             self.gradients.chunks_mut(CHUNK_ROWS).zip(self.hessians.chunks_mut(CHUNK_ROWS));
         let parts = parallel::map(true, chunks.enumerate(), |(index, (gradients, hessians))| {
+            placement.touch(2 + 2 * outputs);
             gradients.fill(0.0);
             hessians.fill(0.0);
             dispatch!(level, simd => {
@@ -41,18 +45,12 @@ impl Sketch {
                     add_scaled(gradients, &own.gradients[index * CHUNK_ROWS..], factor);
                     add_scaled(hessians, &own.hessians[index * CHUNK_ROWS..], 1.0);
                 }
-                Magnitudes::of(simd, gradients, hessians)
+                [Magnitudes::of(simd, gradients, hessians)]
             })
         });
-        let magnitudes = parts.into_iter().fold(Magnitudes::default(), Magnitudes::merged);
-        (
-            Gradients {
-                gradients: &self.gradients,
-                hessians: &self.hessians,
-                ..table.gradients(0)
-            },
-            magnitudes,
-        )
+        let magnitudes = Magnitudes::of_chunks(placement, &parts, 1)?[0];
+        let Self { gradients, hessians } = self;
+        Ok((Gradients { gradients, hessians, ..table.gradients(0) }, magnitudes))
     }
 }
 

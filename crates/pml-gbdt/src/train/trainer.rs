@@ -144,7 +144,7 @@ impl GbdtTrainer {
         threads::try_count()?;
         self.settings.check()?;
         let loss = choose_loss(&self.settings, self.objective.as_ref(), inputs.training)?;
-        inputs.check_row_count()?;
+        Inputs::check_row_count(inputs.training.rows())?;
         loss.check_targets(inputs.training.targets())?;
         self.check_monotone(inputs.category_counts, &*loss)?;
         self.check_validation(inputs, &*loss)?;
@@ -181,6 +181,8 @@ impl GbdtTrainer {
         let settings = ResolvedSettings::new(&self.settings, data.labels.view().counted_rows());
         let mappers = &data.dataset.mappers;
         let directions = mappers.iter().map(|mapper| self.direction(mapper.feature)).collect();
+        let ranks = &data.dataset.placement.ranks;
+        ranks.check_alike("settings", || format!("{:?} {:?}", self.settings, self.monotone))?;
         let run = RunContext::new(level(), &settings, &data.dataset, directions);
         let booster = Booster::new(&run, &*plan.loss, data, scores)?;
         let (trees, history) = self.run_rounds(booster, &plan, &settings, began)?;
@@ -221,7 +223,11 @@ impl GbdtTrainer {
             let score = stopping.observe(rounds, booster.training(), booster.validation())?;
             let progress = Progress::new("boosting", rounds, max_rounds).with_score(score);
             self.monitor.report(&progress)?;
-            if stopping.is_out_of_patience(rounds) || began.elapsed().as_secs_f64() >= time_budget {
+            let ranks = &booster.training().data.dataset.placement.ranks;
+            let is_late = began.elapsed().as_secs_f64() >= time_budget;
+            if stopping.is_out_of_patience(rounds)
+                || (time_budget.is_finite() && ranks.any(is_late)?)
+            {
                 break;
             }
         }
@@ -317,10 +323,15 @@ pub fn fit_binned(trainer: &GbdtTrainer, data: &BinnedTrainingData) -> Result<Fo
         return Err(Error::setting("bins", bins, &need));
     }
     with_threads_for(inputs.cells, || {
-        let scores_of = |labels| Scores::constant(plan.forest.ensemble().base(), labels);
+        let base = plan.forest.ensemble().base();
+        let placement = &data.dataset.placement;
+        // Held-out rows are scored with the rest. A metric needs them in one place, so it takes a sample.
+        let is_scored_in_place = trainer.settings.metric().is_none()
+            && data.streamed.as_ref().is_some_and(|labels| labels.has_held_out_rows);
+        let validation = inputs.validation.filter(|_| !is_scored_in_place);
         let scores = RunScores {
-            training: scores_of(inputs.training)?,
-            validation: inputs.validation.map(scores_of).transpose()?,
+            training: Scores::from_fn(placement, base.len(), data.row_labels(), |at, _| base[at])?,
+            validation: validation.map(|labels| Scores::constant(base, labels)).transpose()?,
         };
         trainer.boost(data, plan, scores, began)
     })
@@ -349,5 +360,5 @@ pub fn mean_loss(trainer: &GbdtTrainer, data: &TrainingData, raw_scores: &[f64])
         return Err(Error::new(ErrorKind::Shape, message));
     }
     let raw = |at: usize| raw_scores[at] + data.margins().map_or(0.0, |margins| margins[at]);
-    Ok(loss.mean(Labels::of(data), 1, |row, output| raw(row * outputs + output)))
+    Ok(loss.mean(Labels::of(data), |row, output| raw(row * outputs + output)))
 }

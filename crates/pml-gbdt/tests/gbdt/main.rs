@@ -5,6 +5,7 @@ mod binned;
 mod growth;
 mod import;
 mod objectives;
+mod placement;
 mod source_library;
 mod sparse;
 mod state;

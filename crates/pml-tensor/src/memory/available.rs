@@ -37,6 +37,11 @@ pub fn available_memory() -> Option<u64> {
     if cfg!(target_os = "linux") { available_under(Path::new("/")) } else { None }
 }
 
+/// The bytes of this process that are in RAM, mapped files included. It is known only on Linux.
+pub fn resident_memory() -> Option<u64> {
+    kibibytes(&read(Path::new("/proc/self/status")), "VmRSS:")
+}
+
 /// What the resource limits leave. They also count memory that is only reserved, as stacks are.
 pub(crate) fn available_address_space() -> Option<u64> {
     if cfg!(target_os = "linux") { rlimit_room(Path::new("/")) } else { None }
@@ -127,7 +132,8 @@ fn least(limits: impl IntoIterator<Item = Option<u64>>) -> Option<u64> {
     limits.into_iter().flatten().min()
 }
 
-fn format_size(bytes: u64) -> String {
+/// `bytes` as a person would say it.
+pub fn format_size(bytes: u64) -> String {
     match bytes {
         ..10_000_000_000 => format!("{} MB", bytes / 1_000_000),
         _ => format!("{:.1} GB", bytes as f64 / 1e9),

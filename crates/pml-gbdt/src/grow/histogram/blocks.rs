@@ -89,6 +89,15 @@ impl DenseHistogram {
         &mut self.0[cells.start / 16..cells.end / 16]
     }
 
+    /// The sums of `group`'s cells, in some fixed order.
+    pub(super) fn sums_mut(
+        &mut self,
+        group: &FeatureGroup,
+    ) -> impl Iterator<Item = &mut [i32; 16]> {
+        let blocks = self.blocks_mut(0..group.cells()).iter_mut();
+        blocks.flat_map(|block| [&mut block.gradients, &mut block.hessians, &mut block.rows])
+    }
+
     /// Adds `other`, or with a `sign` of -1 takes it away.
     pub(super) fn combine(&mut self, level: Level, group: &FeatureGroup, other: &Self, sign: i32) {
         dispatch!(level, simd => {

@@ -16,7 +16,7 @@ const PIECE_ROWS: usize = 8190;
 
 /// Builds histograms for all trees of a run, and knows what they cost.
 pub(crate) struct HistogramBuilder<'a> {
-    level: Level,
+    pub(super) level: Level,
     groups: &'a [FeatureGroup],
     /// The cells that a row adds to, on average.
     row_cells: usize,
@@ -35,7 +35,7 @@ impl<'a> HistogramBuilder<'a> {
         Self {
             level,
             groups: &dataset.groups,
-            row_cells: dataset.columns.stored().div_ceil(dataset.rows()),
+            row_cells: dataset.columns.stored_per_row(),
             dense_cells: dense_cells(&dataset.groups).sum(),
             cells: dataset.groups.iter().map(FeatureGroup::cells).sum(),
             threads,
@@ -108,6 +108,12 @@ impl<'a> HistogramBuilder<'a> {
         histograms.drain(..).for_each(|histogram| self.recycle(histogram));
     }
 
+    /// Room for any dense group's histogram, with whatever it held before.
+    pub(super) fn spare(&self) -> DenseHistogram {
+        let widest = || dense_cells(self.groups).max().unwrap_or(0);
+        self.histograms.take().unwrap_or_else(|| DenseHistogram::new(widest()))
+    }
+
     fn build_in_pieces(
         &self,
         group: &FeatureGroup,
@@ -127,8 +133,7 @@ impl<'a> HistogramBuilder<'a> {
             self.histograms.give(second);
             return first;
         }
-        let widest = || dense_cells(self.groups).max().unwrap_or(0);
-        let mut histogram = self.histograms.take().unwrap_or_else(|| DenseHistogram::new(widest()));
+        let mut histogram = self.spare();
         let mut buffer = self.buffers.take().unwrap_or_else(ScanBuffer::new);
         buffer.build(self.level, group, rows, ids, grad_hess, &mut histogram);
         self.buffers.give(buffer);

@@ -1,5 +1,6 @@
 //! Summing quantized gradients by feature and bin.
 
+mod batched;
 mod blocks;
 mod builder;
 mod scan;
