@@ -12,6 +12,7 @@ const ALLOWED: &[(&str, &[&str])] = &[
     ("pml-classic", SHARED),
     ("pml-frame", SHARED),
     ("pml-gbdt", SHARED),
+    ("pml-mpi", &["pml-model"]),
     ("pml-nn", SHARED),
     ("pml-store", SHARED),
     (
@@ -19,7 +20,7 @@ const ALLOWED: &[(&str, &[&str])] = &[
         &["pml-tensor", "pml-model", "pml-classic", "pml-frame", "pml-gbdt", "pml-nn", "pml-store"],
     ),
     ("pml-report", &["pml-learn"]),
-    ("pml-cli", &["pml-learn", "pml-report"]),
+    ("pml-cli", &["pml-learn", "pml-mpi", "pml-report"]),
     ("pml-ffi", &["pml-learn", "pml-report"]),
 ];
 

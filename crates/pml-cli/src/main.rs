@@ -1,6 +1,7 @@
 //! The `pml` command.
 
 mod allocator;
+mod cluster;
 mod commands;
 mod console;
 mod draft;

@@ -37,6 +37,7 @@ mod notes;
 mod parse;
 mod preprocess;
 mod read;
+mod scan;
 mod serde_row;
 mod steps;
 mod time_zone;
@@ -71,11 +72,16 @@ pub mod internal {
     };
     pub use crate::io::options::{with_chunk_bytes, with_optional_column};
     pub use crate::preprocess::{
+        BLOCKS, EncodedRows, LevelCounter, StreamedPreprocessor, row_hashes,
+    };
+    pub use crate::preprocess::{
         Cells, EqualRows, cells_of, check_no_missing_keys, level_names, merge, narrowed,
         telling_words, transform_unrounded, with_deferred_rounding, with_roles_of,
         with_text_transformer,
     };
     pub use crate::preprocess::{has_target_means, uses_target};
+    pub use crate::read::{RowIndex, regular_files};
+    pub use crate::scan::{Survey, TableSource};
     pub use crate::transform::by_name::{AnyTransformer, transformers_from_json};
     pub use crate::transform::text_score::{L2, LinearFit, TextScore};
 }

@@ -2,9 +2,12 @@
 
 use crate::Pipeline;
 use crate::models::are_approximate;
+use pml_frame::internal::RowIndex;
 use pml_frame::{Batches, Column, DataFrame, Dataset, ReadOptions, Tolerated};
-use pml_model::Result;
+use pml_model::internal::Ranks;
+use pml_model::{Collective, Result};
 use std::path::Path;
+use std::sync::Arc;
 
 /// Results are made for about this many cells at a time, however many classes and features.
 const RESULT_CELLS: usize = 1 << 21;
@@ -47,6 +50,25 @@ impl Pipeline {
         options: &ReadOptions,
     ) -> Result<ScoredBatches> {
         ScoredBatches::open(self, paths, options, Results::Predictions)
+    }
+
+    /// The same for this rank's share of the rows. The ranks of `collective` must all call it, and
+    /// their shares follow each other. They need no further exchange.
+    ///
+    /// # Errors
+    /// As [`predict_batches`](Self::predict_batches); also on a pipe, or if another rank fails.
+    pub fn predict_share(
+        &self,
+        paths: &[impl AsRef<Path>],
+        options: &ReadOptions,
+        collective: Arc<dyn Collective>,
+    ) -> Result<ScoredBatches> {
+        let ranks = Ranks::new(Some(collective));
+        let options = self.read_options(options);
+        let index = ranks.finish(RowIndex::new(paths, &options, &ranks))?;
+        let start = |rank: usize| index.rows() * rank / ranks.size();
+        let batches = index.batches(start(ranks.rank())..start(ranks.rank() + 1), &options);
+        Ok(ScoredBatches::over(self, batches, Results::Predictions))
     }
 
     /// [Explains](Self::explain) the rows of CSV or Parquet files, folders or patterns.
@@ -93,18 +115,22 @@ impl ScoredBatches {
         options: &ReadOptions,
         results: Results,
     ) -> Result<Self> {
+        Ok(Self::over(pipeline, Batches::open(paths, &pipeline.read_options(options))?, results))
+    }
+
+    fn over(pipeline: &Pipeline, batches: Batches, results: Results) -> Self {
         let is_explained = !matches!(results, Results::Predictions);
         let cells_per_output =
             if is_explained { pipeline.preprocessor().features().len() + 1 } else { 1 };
-        Ok(Self {
+        Self {
             pipeline: pipeline.clone(),
             results,
-            batches: Batches::open(paths, &pipeline.read_options(options))?,
+            batches,
             pending: None,
             max_rows: (RESULT_CELLS / (pipeline.output_kind().width() * cells_per_output)).max(1),
             tolerated: Vec::new(),
             caveat: (is_explained && are_approximate(pipeline.estimator())).then_some(APPROXIMATE),
-        })
+        }
     }
 
     fn score(&mut self, rows: &Dataset) -> Result<DataFrame> {

@@ -102,12 +102,13 @@ impl PipelineTrainer {
             let message = "cv cannot train on from a model, which may have seen the held-out rows";
             return Err(Error::new(ErrorKind::Setting, message));
         }
+        self.check_streaming(Some("cross-validation"))?;
         let ResolvedTask { spec, table, .. } = self.resolve_task(data.clone())?;
         let splits = table.data.folds(&spec.split_by(), folds, spec.seed())?;
         let mut scored = ScoredFolds::default();
         for (fold, split) in splits.iter().enumerate() {
             let monitor = self.monitor.in_stage(format!("fold {} of {folds}", fold + 1));
-            let pipeline = self.fit_task(&spec, table.take(split.train())?, &monitor)?;
+            let pipeline = self.fit_task(&spec, table.take(split.train())?, None, &monitor)?;
             scored.push(&pipeline.with_strict(false), &table, split.valid())?;
         }
         scored.finish(&labelled_rows(data, &spec.target)?, data.column(&spec.target)?)

@@ -69,6 +69,8 @@ mod inspect;
 mod task;
 
 #[cfg(feature = "frame")]
+mod large;
+#[cfg(feature = "frame")]
 mod selection;
 
 #[cfg(feature = "frame")]
@@ -123,7 +125,9 @@ pub use estimator::{Estimator, Learner};
 pub use pml_gbdt::{GbdtSettings, import::ImportOptions};
 pub use pml_model::internal::through_pml::Stateful;
 pub use pml_model::metrics::{Metric, RegressionLoss};
-pub use pml_model::{Control, Monitor, OutputKind, Registry, StateReader, StateWriter};
+pub use pml_model::{
+    Collective, Control, Monitor, OutputKind, Reduction, Registry, StateReader, StateWriter,
+};
 pub use pml_tensor::{Error, ErrorKind, Result, Tensor, threads};
 #[cfg(feature = "frame")]
 pub use {
@@ -138,7 +142,7 @@ pub use {
     selection::TuningTrial,
     settings::{ClassWeights, PipelineSettings, Preset, Task},
     summary::{Summary, Validation},
-    trainer::PipelineTrainer,
+    trainer::{PipelineTrainer, TrainingTable},
     tuner::{Tuned, Tuner},
 };
 #[cfg(all(feature = "frame", feature = "nn"))]

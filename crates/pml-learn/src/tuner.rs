@@ -139,11 +139,17 @@ impl Tuner {
             let message = "tuning takes one quantile; tune that, and train all with its settings";
             return Err(Error::new(ErrorKind::Setting, message));
         }
+        trainer.check_streaming(Some("tuning"))?;
         let ResolvedTask { spec, table, .. } = trainer.resolve_task(data.clone())?;
         let validation =
             self.validation.as_ref().map(|rows| spec.label_validation(rows)).transpose()?;
         let tuning = Tuning {
-            run: Run { spec: &spec, validation: validation.as_ref(), monitor: &self.monitor },
+            run: Run {
+                spec: &spec,
+                validation: validation.as_ref(),
+                monitor: &self.monitor,
+                large: None,
+            },
             table: &table,
             space: self.space.as_deref(),
             trials,

@@ -1,12 +1,13 @@
 //! `pml predict` and `pml explain`, which stream a result for each row.
 
 use super::decision::Decision;
+use crate::cluster::Cluster;
 use crate::console::warn;
 use crate::model_folder::ModelFolder;
-use crate::output::Output;
+use crate::output::{Output, is_parquet};
 use crate::reading::Reading;
 use crate::settings::usage;
-use pml::{Pipeline, ReadOptions, Result, ScoredBatches};
+use pml::{Error, Pipeline, ReadOptions, Result, ScoredBatches};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -35,17 +36,22 @@ struct Stream {
 }
 
 impl Stream {
+    /// The pipeline, the options for reading its rows, and the files that no output may replace.
+    fn load(&self) -> Result<(Pipeline, ReadOptions, Vec<PathBuf>)> {
+        let folder = ModelFolder::load(&self.model)?;
+        let inputs = folder.inputs(&self.data);
+        let pipeline =
+            if self.strict { folder.pipeline.with_strict(true) } else { folder.pipeline };
+        Ok((self.decision.apply(pipeline)?, self.reading.options()?.with_keep(&self.keep), inputs))
+    }
+
     /// Writes the batches that `open` gives.
     fn run(
         &self,
         open: impl FnOnce(&Pipeline, &ReadOptions) -> Result<ScoredBatches>,
     ) -> Result<()> {
-        let folder = ModelFolder::load(&self.model)?;
-        let inputs = folder.inputs(&self.data);
-        let pipeline =
-            if self.strict { folder.pipeline.with_strict(true) } else { folder.pipeline };
-        let pipeline = self.decision.apply(pipeline)?;
-        let mut batches = open(&pipeline, &self.reading.options()?.with_keep(&self.keep))?;
+        let (pipeline, options, inputs) = self.load()?;
+        let mut batches = open(&pipeline, &options)?;
         let mut output = Output::open(self.out.as_deref(), self.spreadsheet, &inputs)?;
         for frame in batches.by_ref() {
             output.write(&frame?)?;
@@ -53,16 +59,46 @@ impl Stream {
         warn(batches.warnings());
         output.finish()
     }
+
+    /// Predicts this rank's share into a part of its own. No part appears unless all are complete.
+    fn predict_part(&self, cluster: &Cluster) -> Result<()> {
+        let (Some(folder), Some(collective)) = (&self.out, cluster.collective()) else {
+            return Err(usage("--mpi needs --out, a folder for the parts"));
+        };
+        let (pipeline, options, inputs) = cluster.agree(self.load())?;
+        let mut batches = pipeline.predict_share(&self.data, &options, collective)?;
+        let ranks = cluster.ranks();
+        let ending = if is_parquet(folder) { "parquet" } else { "csv" };
+        let part = |rank: usize| folder.join(format!("part-{rank:05}.{ending}"));
+        let mut write = || {
+            if part(ranks.size()).exists() {
+                return Err(usage("it has parts of more ranks; empty it first").in_file(folder));
+            }
+            std::fs::create_dir_all(folder).map_err(|cause| Error::io("create", folder, cause))?;
+            let mut output = Output::open(Some(&part(ranks.rank())), self.spreadsheet, &inputs)?;
+            ranks.for_each(batches.by_ref(), |frame| output.write(&frame?))?;
+            Ok(output)
+        };
+        let output = ranks.finish(write())?;
+        warn(batches.warnings());
+        cluster.agree(output.finish())
+    }
 }
 
 #[derive(clap::Args)]
 pub(crate) struct Predict {
+    /// Share the rows among the ranks that mpirun or srun started; each writes a part in the folder --out
+    #[arg(long)]
+    mpi: bool,
     #[command(flatten)]
     stream: Stream,
 }
 
 impl Predict {
     pub(crate) fn run(&self) -> Result<()> {
+        if self.mpi {
+            return Cluster::run(true, |cluster| self.stream.predict_part(cluster));
+        }
         self.stream.run(|pipeline, options| pipeline.predict_batches(&self.stream.data, options))
     }
 }

@@ -18,6 +18,8 @@ pub(crate) struct Formatting {
     pub(crate) is_type_stated: bool,
     /// Whether it had no name, and stood before every column that had one.
     pub(crate) may_be_index: bool,
+    /// Whether it had no name, and so is none if it has no values either.
+    pub(crate) may_be_spare: bool,
     /// The cells as written, where that says more than their values: `45%`, `14:35`.
     pub(crate) text: Option<ArrayRef>,
     /// The seconds by which each timestamp was ahead of UTC, and null where it did not say.

@@ -10,7 +10,7 @@ pub(super) struct Decoder {
     inner: encoding_rs::Decoder,
     /// Nothing has named the encoding, and all text so far is ASCII.
     may_be_windows_1252: bool,
-    lines_before: usize,
+    pub(super) lines_before: usize,
 }
 
 /// UTF-16 without a byte-order mark shows in the zero half of each ASCII character.

@@ -16,14 +16,17 @@ mod lines;
 mod parser;
 mod records;
 mod sample;
+mod slices;
 mod sniff;
 mod table;
 mod text;
 mod totals;
 
+pub(crate) use slices::SlicedFile;
+
 use crate::io::file::SharedFile;
 use crate::io::input::{Input, read_error, read_up_to};
-use crate::io::{Numbers, Part};
+use crate::io::{Numbers, Part, Position};
 use crate::limits::MAX_ROW_BYTES;
 use crate::{ReadOptions, ReadReport, Result};
 use bytes::Bytes;
@@ -94,6 +97,21 @@ impl CsvStream {
             decoder: None,
             parser: Parser::new(Text::Memory(Bytes::new())),
         }
+    }
+
+    /// The rows of a [`SlicedFile`] from `start` on.
+    pub(crate) fn starting_at(
+        file: &SharedFile,
+        start: Position,
+        options: &ReadOptions,
+    ) -> Result<Self> {
+        // The first rows settle the decimal mark and the date order for all.
+        let mut stream = Self::new(Box::new(file.at(0)));
+        stream.next_part(options, &mut ReadReport::default())?;
+        stream.reader = Some(Box::new(file.at(start.offset)));
+        stream.parser.jump(start.lines, start.rows);
+        stream.decoder.iter_mut().for_each(|decoder| decoder.lines_before = start.lines);
+        Ok(stream)
     }
 
     /// Known once the header has been read.

@@ -47,6 +47,24 @@ impl Parser {
         self.table.as_ref().map(|table| table.syntax.delimiter.into())
     }
 
+    /// Of a whole file: its layout, the bytes of its body, and how many of those are rows. `None`
+    /// if it may end in totals, which only all rows above can confirm.
+    pub(super) fn into_body(mut self, options: &ReadOptions) -> Option<(Table, Text, usize)> {
+        self.read_header(false, options, &mut ReadReport::default()).ok()?;
+        let table = self.table.take()?;
+        let ending = self.ending(&table, false, options).ok()?;
+        ending.footer.is_none().then_some((table, self.text, ending.end))
+    }
+
+    /// Forgets the waiting text. What comes next has so many `lines` and `rows` above it.
+    pub(super) fn jump(&mut self, lines: usize, rows: usize) {
+        self.text = Text::Memory(Bytes::new());
+        if let Some(table) = &mut self.table {
+            table.lines_before = lines;
+            table.rows_before = rows;
+        }
+    }
+
     pub(super) fn waiting_bytes(&self) -> usize {
         self.text.len()
     }

@@ -29,7 +29,7 @@ use std::sync::Arc;
 pub(super) struct Table {
     pub(super) syntax: Syntax,
     pub(super) lines_before: usize,
-    rows_before: usize,
+    pub(super) rows_before: usize,
     requests: Vec<Request>,
     /// For each column of the file, whether its sampled cells are all numbers.
     numeric: Vec<bool>,
@@ -126,6 +126,17 @@ impl Table {
             }
         }
         chunks.map_err(|fault| fault.into_error(text, self.lines_before))
+    }
+
+    /// The rows and the lines of `text`, if it holds whole, regular records that read the same
+    /// whatever came before.
+    pub(super) fn count(&self, text: &Text, options: &ReadOptions) -> Option<(usize, usize)> {
+        let chunks = chunks::divide(text, options.chunk_bytes(), self.syntax, false).ok()?;
+        if options.escape.is_none() && chunks.iter().any(|chunk| chunk.may_have_escapes) {
+            return None;
+        }
+        let rows = self.scanner(text, &chunks, options).scan(&[], &mut [], &[]).ok()?.rows;
+        Some((rows, chunks.iter().map(|chunk| chunk.lines).sum()))
     }
 
     fn warn_of_skipped(&self, skipped: Skipped, text: &Text, report: &mut ReadReport) {
@@ -265,20 +276,19 @@ impl Table {
         let leading_unnamed = self.unnamed.iter().take_while(|&&unnamed| unnamed).count();
         for (column, request) in columns.iter_mut().zip(&self.requests) {
             column.formatting.may_be_index = request.source < leading_unnamed;
+            column.formatting.may_be_spare = options.columns.is_none()
+                && request.want == TypeRequest::Infer
+                && self.unnamed[request.source];
         }
         if window.keeps_totals {
             self.add_to_totals(&columns, options);
         }
 
         // A separator at the end of every line is not a column.
-        if options.columns.is_none() && !window.more && self.rows_before == 0 {
-            let mut spare = self
-                .requests
-                .iter()
-                .map(|r| r.want == TypeRequest::Infer && self.unnamed[r.source]);
-            columns.retain(|column| !(spare.next() == Some(true) && column.is_all_missing()));
+        if !window.more && self.rows_before == 0 && !options.infers_each_batch {
+            columns.retain(|column| !(column.formatting.may_be_spare && column.is_all_missing()));
         } else {
-            self.fix_types(&columns);
+            self.fix_types(&columns, options);
         }
         columns
     }
@@ -297,10 +307,10 @@ impl Table {
     }
 
     /// Holds later batches to the types and date orders of this one.
-    fn fix_types(&mut self, columns: &[Column]) {
+    fn fix_types(&mut self, columns: &[Column], options: &ReadOptions) {
         for (request, column) in self.requests.iter_mut().zip(columns) {
             request.order = request.order.or(column.formatting.date_order);
-            if request.want == TypeRequest::Infer {
+            if request.want == TypeRequest::Infer && !options.infers_each_batch {
                 request.want = TypeRequest::Exactly(column.column_type());
             }
         }

@@ -10,6 +10,7 @@ pub use classes::{Classes, look_alike_warning};
 pub use copies::{copies, with_copies};
 pub use split::{Split, SplitBy};
 pub use target::labelled_rows;
+pub(crate) use target::missing_target_error;
 pub use tensors::Tensors;
 
 use crate::column::Categories;
@@ -86,6 +87,18 @@ impl Dataset {
             source_rows: None,
             report,
         }
+    }
+
+    /// The `rows` of the files `origins`, whose cells are in `frame`.
+    pub(crate) fn of_rows(
+        frame: DataFrame,
+        rows: &[usize],
+        origins: Vec<Origin>,
+        options: &ReadOptions,
+    ) -> Result<Self> {
+        let kept = frame.select(&[] as &[&str])?;
+        let data = Self::from_part(Part { frame, kept }, options, origins);
+        Ok(Self { source_rows: Some(rows.into()), ..data })
     }
 
     pub(crate) fn with_report(self, report: ReadReport) -> Self {
@@ -262,7 +275,7 @@ impl Dataset {
         self.groups.as_deref()
     }
 
-    fn categories(&self, name: &str) -> Result<Categories> {
+    pub(crate) fn categories(&self, name: &str) -> Result<Categories> {
         let column = self.column(name)?;
         Categories::sorted(column, column.converter(&self.nulls))
             .map_err(|error| self.locate(error))

@@ -34,14 +34,16 @@ impl Dataset {
         }
         let mut rows = missing.zip(1..).filter_map(|(missing, row)| missing.then_some(row));
         let Some(first) = rows.next() else { return Ok(()) };
-        let message = format!(
-            "the target is missing in {} of {} rows, first here; \
-             fill them in, or leave them out with the option drop_missing_target",
-            rows.count() + 1,
-            self.rows()
-        );
-        Err(self.locate(Error::new(ErrorKind::Data, message).in_column(name).at_row(first)))
+        Err(self.locate(missing_target_error(name, rows.count() + 1, self.rows()).at_row(first)))
     }
+}
+
+pub(crate) fn missing_target_error(name: &str, missing: usize, rows: usize) -> Error {
+    let message = format!(
+        "the target is missing in {missing} of {rows} rows, first here; \
+         fill them in, or leave them out with the option drop_missing_target"
+    );
+    Error::new(ErrorKind::Data, message).in_column(name)
 }
 
 /// The indices of the rows that have a value in the named column.
@@ -49,6 +51,11 @@ impl Dataset {
 /// # Errors
 /// If there is no such column.
 pub fn labelled_rows(data: &Dataset, name: &str) -> Result<Vec<usize>> {
+    let column = data.column(name)?;
+    if column.column_type().is_number() {
+        let numbers = column.plain_numbers();
+        return Ok((0..data.rows()).filter(|&row| !numbers[row].is_nan()).collect());
+    }
     let categories = data.categories(name)?;
     Ok((0..data.rows())
         .filter(|&row| (categories.codes()[row] as usize) < categories.len())

@@ -7,5 +7,5 @@ mod part;
 mod request;
 
 pub use options::ReadOptions;
-pub(crate) use part::{Numbers, Part};
+pub(crate) use part::{Numbers, Part, Position};
 pub(crate) use request::{Request, TypeRequest};

@@ -28,3 +28,13 @@ pub(crate) enum Numbers {
     AsTensors,
     AsArrays,
 }
+
+/// A place in a file from which rows can be read. The default is its start.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Position {
+    /// A byte of CSV, or a row group of Parquet.
+    pub(crate) offset: u64,
+    /// The lines and the rows before it.
+    pub(crate) lines: usize,
+    pub(crate) rows: usize,
+}

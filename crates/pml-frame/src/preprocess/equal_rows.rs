@@ -3,6 +3,7 @@
 use super::fit::expected_role;
 use super::{FitOptions, Precision, Role};
 use crate::names::names_an_id;
+use crate::parse::trim;
 use crate::{Column, ColumnType, Dataset, Result, Value};
 use foldhash::HashMap;
 use foldhash::quality::FixedState;
@@ -81,6 +82,22 @@ impl EqualRows {
         }
         Ok(Some(found))
     }
+}
+
+/// For each row a hash of its cells in `columns`, which does not depend on the other rows.
+///
+/// # Errors
+/// If a column is not in the table.
+pub fn row_hashes(data: &Dataset, columns: &[String]) -> Result<Vec<u64>> {
+    let mut hashes = vec![0; data.rows()];
+    for name in columns {
+        let cells = data.column(name)?.values().map(|cell| match cell {
+            Value::Text(text) => Value::Text(trim(text)),
+            cell => cell,
+        });
+        hashes.iter_mut().zip(cells).for_each(|(hash, cell)| *hash = mix(*hash, key(cell)));
+    }
+    Ok(hashes)
 }
 
 /// Whether the cells of `column` are labels, which new rows repeat however many there are.

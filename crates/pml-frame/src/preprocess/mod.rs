@@ -8,6 +8,7 @@ mod downcast;
 mod equal_rows;
 mod fit;
 mod import;
+mod level_sums;
 mod merge;
 mod options;
 mod profile;
@@ -15,6 +16,7 @@ mod recipe;
 mod row;
 mod schema;
 mod state;
+mod streamed;
 mod survey;
 mod text_types;
 mod tolerated;
@@ -22,15 +24,18 @@ mod tolerated;
 pub use cells::{Cells, cells_of};
 pub use describe::{level_names, telling_words};
 pub use downcast::narrowed;
-pub use equal_rows::EqualRows;
+pub use equal_rows::{EqualRows, row_hashes};
 pub use fit::Fitted;
 pub use import::ImportedColumn;
+pub use level_sums::BLOCKS;
 pub use merge::merge;
 pub use options::{
     FitOptions, Recipe, with_deferred_rounding, with_roles_of, with_text_transformer,
 };
 pub use row::{RowScratch, check_no_missing_keys};
 pub use schema::{Feature, Field, Precision, Role};
+pub use streamed::{EncodedRows, LevelCounter, StreamedPreprocessor};
+pub(crate) use survey::ColumnRange;
 pub use tolerated::Tolerated;
 
 use crate::parse::NullRule;

@@ -4,12 +4,12 @@ use fearless_simd::{dispatch, f64x8, i64x8, prelude::*};
 use pml_tensor::internal::simd::{level, prefetch};
 
 #[derive(Clone, Copy)]
-pub(super) struct ColumnRange {
+pub(crate) struct ColumnRange {
     /// The least and the greatest value, infinities included. Without values, it is reversed.
-    pub(super) range: [f64; 2],
+    pub(crate) range: [f64; 2],
     /// The largest finite magnitude.
     pub(super) peak: f64,
-    pub(super) missing: usize,
+    pub(crate) missing: usize,
 }
 
 /// `peak`, raised to the magnitude of `value` if that is finite.
@@ -20,7 +20,7 @@ pub(super) fn higher(peak: f64, value: f64) -> f64 {
 }
 
 impl ColumnRange {
-    pub(super) fn of<T: Copy + Into<f64>>(values: &[T]) -> Self {
+    pub(crate) fn of<T: Copy + Into<f64>>(values: &[T]) -> Self {
         let (least, most, missing) = dispatch!(level(), simd => extremes(simd, values));
         let peak = match least.is_finite() && most.is_finite() {
             true => least.abs().max(most.abs()),

@@ -6,11 +6,13 @@ use super::no_parquet;
 use super::parquet;
 use super::{label, paths};
 use crate::csv::CsvStream;
+use crate::io::Position;
 use crate::io::file::SharedFile;
 use crate::io::input::{Format, Input};
 use crate::{DataFrame, Dataset, Error, ReadOptions, ReadReport, Result};
 use std::collections::VecDeque;
 use std::fmt;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 enum Stream {
@@ -34,6 +36,11 @@ pub struct Batches {
     /// The first batch without its rows, to which later files must conform.
     layout: Option<DataFrame>,
     report: ReadReport,
+    /// Where to start in the next file that is opened.
+    start: Position,
+    /// How many more rows to pass over, and how many to give after them.
+    to_skip: usize,
+    to_give: usize,
 }
 
 impl Batches {
@@ -44,9 +51,29 @@ impl Batches {
     pub fn open(paths: &[impl AsRef<Path>], options: &ReadOptions) -> Result<Self> {
         options.check()?;
         let mut report = ReadReport::default();
-        let files = paths::expand(paths, &mut report)?.into();
-        let options = options.clone();
-        Ok(Self { options, files, stream: None, file: None, rows_before: 0, layout: None, report })
+        let files = paths::expand(paths, &mut report)?;
+        Ok(Self { report, ..Self::over(&files, Position::default(), 0..usize::MAX, options) })
+    }
+
+    /// Only these `rows`, counted from `start` in the first of the `files`.
+    pub(super) fn over(
+        files: &[PathBuf],
+        start: Position,
+        rows: Range<usize>,
+        options: &ReadOptions,
+    ) -> Self {
+        Self {
+            options: options.clone(),
+            files: files.iter().cloned().collect(),
+            stream: None,
+            file: None,
+            rows_before: 0,
+            layout: None,
+            report: ReadReport::default(),
+            start,
+            to_skip: rows.start,
+            to_give: rows.len(),
+        }
     }
 
     /// The guesses and warnings so far.
@@ -69,16 +96,20 @@ impl Batches {
             Some(stream) => stream,
             None => {
                 self.report.begin_file(label(path));
-                self.rows_before = 0;
+                let start = std::mem::take(&mut self.start);
+                self.rows_before = start.rows;
                 let input = Input::open(path)?;
                 self.file = input.file();
                 self.stream.insert(match input.identify(&self.options)? {
+                    (Input::File(file), Format::Text) if start.offset > 0 => {
+                        Stream::Csv(Box::new(CsvStream::starting_at(&file, start, &self.options)?))
+                    }
                     (input, Format::Text) => {
                         Stream::Csv(Box::new(CsvStream::new(input.into_reader())))
                     }
                     #[cfg(feature = "parquet")]
                     (input, Format::Parquet) => Stream::Parquet(Box::new(
-                        parquet::ParquetStream::new(input, &self.options)?,
+                        parquet::ParquetStream::new(input, start, &self.options)?,
                     )),
                     #[cfg(not(feature = "parquet"))]
                     (_, Format::Parquet) => return Err(no_parquet()),
@@ -115,7 +146,23 @@ impl Iterator for Batches {
         loop {
             let path = self.files.front()?.clone();
             match self.advance(&path) {
-                Ok(Some(batch)) => return Some(Ok(batch)),
+                Ok(Some(batch)) if self.to_skip >= batch.rows().max(1) => {
+                    self.to_skip -= batch.rows()
+                }
+                Ok(Some(batch)) => {
+                    let first = std::mem::take(&mut self.to_skip);
+                    let rows = self.to_give.min(batch.rows() - first);
+                    self.to_give -= rows;
+                    if self.to_give == 0 {
+                        self.files.clear();
+                    }
+                    let is_whole = rows == batch.rows();
+                    return Some(Ok(if is_whole {
+                        batch
+                    } else {
+                        batch.slice(first..first + rows)
+                    }));
+                }
                 Ok(None) => {
                     self.stream = None;
                     self.files.pop_front();

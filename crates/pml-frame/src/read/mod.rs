@@ -1,6 +1,7 @@
 //! Reading tables, whole or in batches, from any number of files of any format.
 
 mod batches;
+mod index;
 mod infer_types;
 #[cfg(feature = "parquet")]
 mod pages;
@@ -10,6 +11,7 @@ mod paths;
 mod split;
 
 pub use batches::Batches;
+pub use index::{RowIndex, regular_files};
 pub use split::{SplitBatch, SplitBatches};
 
 use crate::csv;

@@ -2,7 +2,7 @@
 
 use crate::frame::check_width;
 use crate::io::input::{Input, inflates_too_far};
-use crate::io::{Part, ReadOptions, Request, TypeRequest};
+use crate::io::{Part, Position, ReadOptions, Request, TypeRequest};
 use crate::limits::MIN_INFLATED_BYTES;
 use crate::parse::convert::Converter;
 use crate::{Column, ColumnType, Error, ErrorKind, Result};
@@ -221,6 +221,13 @@ fn read_whole(file: impl ChunkReader + Clone + 'static, options: &ReadOptions) -
     plan.part(rows, &columns, options)
 }
 
+/// The rows of each row group, unless the file is damaged.
+pub(super) fn row_groups(file: &impl ChunkReader) -> Option<Vec<usize>> {
+    let load = || ArrowReaderMetadata::load(file, ArrowReaderOptions::new()).map_err(damaged);
+    let found = guarded(load).ok()?;
+    found.metadata().row_groups().iter().map(|group| group.num_rows().try_into().ok()).collect()
+}
+
 pub(super) struct ParquetStream {
     plan: Plan,
     reader: ParquetRecordBatchReader,
@@ -232,23 +239,33 @@ pub(super) struct ParquetStream {
 
 impl ParquetStream {
     /// A pipe is read whole, because Parquet keeps its index at the end.
-    pub(super) fn new(input: Input, options: &ReadOptions) -> Result<Self> {
+    pub(super) fn new(input: Input, start: Position, options: &ReadOptions) -> Result<Self> {
         match input {
-            Input::File(file) => Self::over(file, options),
-            other => Self::over(other.into_bytes()?, options),
+            Input::File(file) => Self::over(file, start, options),
+            other => Self::over(other.into_bytes()?, start, options),
         }
     }
 
-    fn over(file: impl ChunkReader + Clone + 'static, options: &ReadOptions) -> Result<Self> {
+    fn over(
+        file: impl ChunkReader + Clone + 'static,
+        start: Position,
+        options: &ReadOptions,
+    ) -> Result<Self> {
         guarded(|| {
             let plan = Plan::new(&file, options)?;
-            let groups = (0..plan.metadata.metadata().num_row_groups()).collect();
+            let groups =
+                (start.offset as usize..plan.metadata.metadata().num_row_groups()).collect();
             let batch_rows = options.batch_bytes() / (8 * plan.sources.len().max(1));
             let oversized =
                 plan.sources.iter().map(|&source| plan.is_oversized(file.clone(), source));
             let oversized = oversized.collect::<Result<_>>()?;
             let reader = plan.open(file, groups, &plan.sources, batch_rows)?;
-            Ok(Self { plan, reader, oversized, rows_read: None })
+            Ok(Self {
+                plan,
+                reader,
+                oversized,
+                rows_read: (start.rows > 0).then_some(start.rows as i64),
+            })
         })
     }
 

@@ -200,10 +200,10 @@ impl Transformer for CountEncoder {
 }
 
 #[derive(Debug)]
-pub(super) struct Counts {
-    levels: Vocabulary,
+pub(crate) struct Counts {
+    pub(crate) levels: Vocabulary,
     /// For each level, and last for missing values.
-    counts: Vec<f64>,
+    pub(crate) counts: Vec<f64>,
 }
 
 impl FittedTransformer for Counts {

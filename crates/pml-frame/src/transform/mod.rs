@@ -24,8 +24,8 @@ pub use chain::Chain;
 pub(crate) use dates::DateCycles;
 pub use dates::DateParts;
 pub(crate) use empty_level::EmptyLevel;
-pub(crate) use encode::Ordinal;
 pub use encode::{CountEncoder, OneHotEncoder, OrdinalEncoder};
+pub(crate) use encode::{Counts, Ordinal};
 pub use impute::Imputer;
 pub(crate) use input::FitContext;
 pub use input::FitInput;
@@ -33,6 +33,7 @@ pub use quantile::QuantileScaler;
 pub(crate) use scale::Unchanged;
 pub use scale::{MinMaxScaler, RobustScaler, StandardScaler};
 pub use target::TargetEncoder;
+pub(crate) use target::{Means, PRIOR_WEIGHT, encoded_classes};
 pub use tfidf::TfIdf;
 pub(crate) use tfidf::is_unspaced;
 

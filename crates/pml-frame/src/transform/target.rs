@@ -8,6 +8,8 @@ use crate::vocabulary::Vocabulary;
 use crate::{Error, Result, Value};
 use pml_model::{StateReader, StateWriter, Stateful, Target};
 
+/// The rows that the overall mean counts for in each level, by default.
+pub(crate) const PRIOR_WEIGHT: f64 = 2.0;
 /// With more classes than this, only the commonest get a feature.
 const MAX_CLASS_FEATURES: usize = 16;
 
@@ -26,13 +28,13 @@ pub struct TargetEncoder {
 impl TargetEncoder {
     /// Encodes each of `folds` random parts of the training rows from the other parts.
     pub fn out_of_fold(folds: usize) -> Self {
-        Self { folds: Some(folds), prior_weight: 2.0 }
+        Self { folds: Some(folds), prior_weight: PRIOR_WEIGHT }
     }
 
     /// Shuffles the training rows, and encodes each from those before it. The first has nothing to
     /// go by and is missing. Trees cannot undo this, as they can folds on a column of few levels.
     pub fn ordered() -> Self {
-        Self { folds: None, prior_weight: 2.0 }
+        Self { folds: None, prior_weight: PRIOR_WEIGHT }
     }
 
     /// How many rows the overall mean counts for in each level: above 0, and 2 by default.
@@ -75,7 +77,7 @@ impl Sums {
 }
 
 /// The classes that get a feature. With two classes or none, the target itself is averaged.
-pub(super) fn encoded_classes(target: &Target) -> Vec<u32> {
+pub(crate) fn encoded_classes(target: &Target) -> Vec<u32> {
     let mut counts = vec![0_usize; target.class_count().filter(|&count| count > 2).unwrap_or(0)];
     if !counts.is_empty() {
         target.values().iter().for_each(|&class| counts[class as usize] += 1);
@@ -178,11 +180,11 @@ impl Transformer for TargetEncoder {
 }
 
 #[derive(Debug)]
-pub(super) struct Means {
-    levels: Vocabulary,
-    classes: Vec<u32>,
+pub(crate) struct Means {
+    pub(crate) levels: Vocabulary,
+    pub(crate) classes: Vec<u32>,
     /// A row of outputs for each level, then one for missing values and one for unseen levels.
-    means: Vec<f64>,
+    pub(crate) means: Vec<f64>,
 }
 
 impl FittedTransformer for Means {

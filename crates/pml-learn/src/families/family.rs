@@ -2,10 +2,11 @@
 
 use crate::{Estimator, Summary};
 use pml_frame::{FitOptions, Preprocessor};
-use pml_model::internal::SettingSpec;
+use pml_model::internal::{BatchSource, SettingSpec};
 use pml_model::{Error, ErrorKind, Monitor, Registry, Result, Samples, TrainingData};
 use serde_json::Value;
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 
 /// A way to learn, such as boosting. A value is one training run's view of it.
 ///
@@ -118,6 +119,8 @@ pub(crate) struct FamilyInfo {
     pub(crate) optional_inputs: &'static [&'static str],
     /// Whether it sees plain numbers only as `f32`, so that a table may be rounded beforehand.
     pub(crate) rounds_to_f32: bool,
+    /// Whether it reads [`FitData::all_rows`], and so trains past memory and across ranks.
+    pub(crate) streams: bool,
     /// Whether it cannot learn from rows that are all of one class.
     pub(crate) needs_two_classes: bool,
     /// Whether its candidates are so alike that any one's score can stand for all in the progress.
@@ -158,8 +161,10 @@ pub(crate) trait FamilySettings {
 
 /// The run that a family is asked for.
 pub(crate) struct FitRequest<'a> {
-    /// The features of the whole training table.
+    /// The features of the whole training table, or of a sample of a large one.
     pub(crate) training: &'a TrainingData,
+    /// Those of the whole table.
+    pub(crate) rows: usize,
     pub(crate) preprocessor: &'a Preprocessor,
     /// The column by which the latest rows are held out.
     pub(crate) time_column: Option<&'a str>,
@@ -192,6 +197,8 @@ pub(crate) struct FitData<'a> {
     pub(crate) training: TrainingData,
     /// The rows to stop early on.
     pub(crate) validation: Option<TrainingData>,
+    /// Of a large table, `training` is only a sample of these.
+    pub(crate) all_rows: Option<Arc<dyn BatchSource>>,
 }
 
 /// The circumstances of one fit.

@@ -52,8 +52,7 @@ impl<'a, F: ModelFamily> Driver<'a, F> {
     }
 
     fn run_unvalidated(self, full_train: Prepared, outcome: Outcome) -> Result<Trained> {
-        let Prepared { preprocessor, training, .. } = full_train;
-        let models = self.fit_on_all_rows(self.candidates, &preprocessor, training)?;
+        let (preprocessor, models) = self.fit_on_all_rows(self.candidates, full_train)?;
         let members = equal_members(self.candidates, &models);
         let estimator = self.family.combine(&members, None)?;
         let summary = self.describe(&members, outcome);
@@ -102,7 +101,8 @@ impl<'a, F: ModelFamily> Driver<'a, F> {
             let split = &splits[at];
             let training = take(split.train())?;
             let validation = Some(take(split.valid())?);
-            let data = FitData { preprocessor: &preprocessor, training, validation };
+            let data =
+                FitData { preprocessor: &preprocessor, training, validation, all_rows: None };
             Ok(FitSet { data, source_rows: split.train() })
         })?;
 
@@ -126,7 +126,8 @@ impl<'a, F: ModelFamily> Driver<'a, F> {
     ) -> Result<Vec<F::Model>> {
         let sets = folds.iter().zip(training_sets).map(|(fold, training)| {
             let validation = Some(fold.validation.clone());
-            let data = FitData { preprocessor: &fold.preprocessor, training, validation };
+            let all_rows = fold.all_rows.clone();
+            let data = FitData { preprocessor: &fold.preprocessor, training, validation, all_rows };
             FitSet { data, source_rows: &fold.source_rows }
         });
         let jobs = Jobs::new(self.family, self.candidates, folds.len(), Phase::Trial, self.monitor);
@@ -136,12 +137,13 @@ impl<'a, F: ModelFamily> Driver<'a, F> {
     fn fit_on_all_rows(
         &self,
         candidates: &[F::Candidate],
-        preprocessor: &Preprocessor,
-        training: TrainingData,
-    ) -> Result<Vec<F::Model>> {
-        let data = FitData { preprocessor, training, validation: None };
+        full_train: Prepared,
+    ) -> Result<(Preprocessor, Vec<F::Model>)> {
+        let Prepared { preprocessor, training, all_rows, .. } = full_train;
+        let data = FitData { preprocessor: &preprocessor, training, validation: None, all_rows };
         let jobs = Jobs::new(self.family, candidates, 1, Phase::AllRows, self.monitor);
-        jobs.fit_on_all(vec![FitSet { data, source_rows: &[] }])
+        let models = jobs.fit_on_all(vec![FitSet { data, source_rows: &[] }])?;
+        Ok((preprocessor, models))
     }
 
     /// The candidates that get a weight, given each one's `models` for all `folds`.
@@ -166,12 +168,11 @@ impl<'a, F: ModelFamily> Driver<'a, F> {
         trial: &dyn Estimator,
         full_train: Prepared,
     ) -> Result<Trained> {
-        let Prepared { preprocessor, training, .. } = full_train;
         let candidates: Vec<F::Candidate> = selected
             .iter()
             .map(|selected| self.family.refit_candidate(selected.candidate, selected.trials))
             .collect();
-        let models = self.fit_on_all_rows(&candidates, &preprocessor, training)?;
+        let (preprocessor, models) = self.fit_on_all_rows(&candidates, full_train)?;
         let mut members = equal_members(&candidates, &models);
         for (member, selected) in members.iter_mut().zip(selected) {
             member.weight = selected.weight;

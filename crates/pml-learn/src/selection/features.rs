@@ -8,7 +8,7 @@ use pml_model::Result;
 
 pub(super) struct Featurizer<'a> {
     pub(super) spec: &'a TaskSpec,
-    options: FitOptions,
+    pub(super) options: FitOptions,
     outliers: Option<TargetOutliers>,
     winsorizes: bool,
 }
@@ -51,6 +51,11 @@ impl<'a> Featurizer<'a> {
         self.prepare_with(training, Some(validation), &with_roles_of(self.options.clone(), full))
     }
 
+    /// The outliers of the target, if training clips them.
+    pub(super) fn clipped_outliers(&self) -> Option<&TargetOutliers> {
+        self.outliers.as_ref().filter(|_| self.winsorizes)
+    }
+
     pub(super) fn outlier_warning(&self) -> Option<String> {
         let outliers = self.outliers.as_ref()?;
         Some(if self.winsorizes { outliers.winsorized_warning() } else { outliers.kept_warning() })
@@ -62,7 +67,7 @@ impl<'a> Featurizer<'a> {
         validation: Option<&LabeledData>,
         options: &FitOptions,
     ) -> Result<Prepared> {
-        let Some(outliers) = self.outliers.as_ref().filter(|_| self.winsorizes) else {
+        let Some(outliers) = self.clipped_outliers() else {
             return self.spec.prepare(training, validation, options);
         };
         let training = outliers.winsorize(training)?;

@@ -59,7 +59,10 @@ impl<'a, F: ModelFamily> Jobs<'a, F> {
     }
 
     /// Fits each candidate on each set. The first candidate's models come first, in order of set.
-    pub(super) fn fit_on_all(&self, sets: Vec<FitSet<'_>>) -> Result<Vec<F::Model>> {
+    pub(super) fn fit_on_all(&self, mut sets: Vec<FitSet<'_>>) -> Result<Vec<F::Model>> {
+        if let Some(set) = sets.pop_if(|set| set.data.all_rows.is_some()) {
+            return self.fit_in_turn(set.data);
+        }
         if let [candidate] = self.candidates {
             return try_map(sets, |set| self.fit_once(candidate, set));
         }
@@ -73,6 +76,17 @@ impl<'a, F: ModelFamily> Jobs<'a, F> {
             let fitted = self.family.fit(candidate, &datasets[set], &self.context);
             self.finish(candidate, fitted, source_rows[set])
         })
+    }
+
+    /// A large table has one set, which keeps all threads busy. Its candidates go one by one, so that
+    /// they need the memory of one, and all ranks are at the same.
+    fn fit_in_turn(&self, data: FitData<'_>) -> Result<Vec<F::Model>> {
+        let dataset = self.family.dataset(data)?;
+        let monitor = self.context.monitor.clone();
+        let context = FitContext { monitor, threads_are_busy: false, ..self.context };
+        let fit =
+            |candidate| self.finish(candidate, self.family.fit(candidate, &dataset, &context), &[]);
+        self.candidates.iter().map(fit).collect()
     }
 
     /// Fits each candidate on a set of its own, which `set_of` makes when its turn comes.

@@ -4,10 +4,13 @@ use super::features::Featurizer;
 use super::out_of_fold::OutOfFold;
 use crate::Summary;
 use crate::families::{ModelFamily, Outcome, Portfolio};
+use crate::large::{LargeTable, Streamer};
 use crate::task::{HOLD_OUT_SHARE, LabeledData, Prepared, TaskSpec, Truth};
 use pml_frame::{Preprocessor, Split, SplitBy};
+use pml_model::internal::BatchSource;
 use pml_model::{Error, ErrorKind, OutputKind, Result, TrainingData};
 use pml_tensor::internal::parallel;
+use std::sync::Arc;
 
 /// A smaller table has too few rows to spare any.
 const MIN_ROWS_TO_HOLD_OUT: usize = 50;
@@ -82,6 +85,7 @@ pub(super) struct Fold {
     pub(super) truth: Truth,
     /// The table's row for each training row; empty if it trains on the whole table.
     pub(super) source_rows: Vec<usize>,
+    pub(super) all_rows: Option<Arc<dyn BatchSource>>,
 }
 
 impl Trials {
@@ -97,6 +101,7 @@ impl Trials {
             validation,
             truth,
             source_rows,
+            all_rows: prepared.all_rows,
         });
         self.training_sets.push(prepared.training);
     }
@@ -138,6 +143,41 @@ impl Plan {
             trials.push(fold);
         }
         trials.full_train = refit.then_some(full_train);
+        Ok(Self::Trials(trials))
+    }
+
+    /// The plan for a `large` table, of which `table` is the sample. It has one hold-out at most.
+    pub(super) fn streamed(
+        protocol: Protocol<'_>,
+        featurizer: &Featurizer<'_>,
+        large: &LargeTable,
+        table: &LabeledData,
+        full_train: Prepared,
+    ) -> Result<Self> {
+        let Featurizer { spec, options, .. } = featurizer;
+        let outliers = featurizer.clipped_outliers();
+        let streamer =
+            Streamer::new(spec, options, outliers, large, table, &full_train.preprocessor)?;
+        let Protocol::HoldOut { refit } = protocol else {
+            let given = if let Protocol::Given(rows) = protocol { Some(rows) } else { None };
+            return Ok(Self::unsplit(protocol, streamer.all_rows(full_train, given)?));
+        };
+
+        let split = streamer.split()?;
+        let valid = table.take(&split.valid)?;
+        let training = table.take(&split.train)?;
+        let fitted = featurizer.prepare_fold(&training, &valid, &full_train.preprocessor)?;
+        drop(training);
+        let by = if let SplitBy::Stratified(_) = spec.split_by() {
+            SplitBy::Random
+        } else {
+            spec.split_by()
+        };
+        let mut trials = Trials::new(format!("a sample of those {}", held_out_in_words(&by)));
+        let truth = Truth { rows: Some(split.valid.clone()), ..valid.truth() };
+        let prepared = streamer.fold(fitted, split, &valid)?;
+        trials.push(PreparedFold { prepared, truth, source_rows: Vec::new() });
+        trials.full_train = refit.then(|| streamer.all_rows(full_train, None)).transpose()?;
         Ok(Self::Trials(trials))
     }
 

@@ -6,6 +6,7 @@ use super::plan::{Plan, Protocol};
 use super::warm_start;
 use crate::Pipeline;
 use crate::families::{FitRequest, ModelFamily};
+use crate::large::LargeTable;
 use crate::settings::Preset;
 use crate::task::{LabeledData, Prepared, TaskSpec, data_summary};
 use pml_model::{Error, Monitor, Result};
@@ -16,6 +17,8 @@ pub(crate) struct Run<'a> {
     pub(crate) spec: &'a TaskSpec,
     pub(crate) validation: Option<&'a LabeledData>,
     pub(crate) monitor: &'a Monitor,
+    /// If the training table is only a sample, what it was drawn from.
+    pub(crate) large: Option<&'a LargeTable>,
 }
 
 impl Run<'_> {
@@ -29,12 +32,15 @@ impl Run<'_> {
         let featurizer = Featurizer::new::<F>(self.spec, settings, &table, is_auto)?;
         let full_train = featurizer.prepare(&table, self.validation)?;
         let mut summary = data_summary(self.spec, &table, &full_train);
-        summary.warnings.extend(featurizer.outlier_warning());
+        summary.warnings.extend(featurizer.outlier_warning().map(|text| self.of_rows(text)));
 
         let protocol = Protocol::choose(self.spec, &table, self.validation, is_auto);
         let family: F = self.set_up(settings, &table, &full_train, protocol, is_auto)?;
         let portfolio = family.portfolio();
-        let plan = Plan::new::<F>(protocol, &portfolio, &featurizer, table, full_train)?;
+        let plan = match self.large {
+            Some(large) => Plan::streamed(protocol, &featurizer, large, &{ table }, full_train)?,
+            None => Plan::new::<F>(protocol, &portfolio, &featurizer, table, full_train)?,
+        };
         Driver::new(&family, &portfolio.candidates, self.monitor, summary).follow(plan)
     }
 
@@ -76,6 +82,7 @@ impl Run<'_> {
             is_best: is_validated && self.spec.settings.preset() == Some(Preset::Best),
             time_budget: self.spec.settings.time_budget(),
             training: &full_train.training,
+            rows: self.rows(table),
             is_auto,
             is_validated,
             may_refit: matches!(protocol, Protocol::HoldOut { refit: true }),
@@ -92,6 +99,16 @@ impl Run<'_> {
             family.check(&data).map_err(|error| self.locate(error, validation_table))?;
         }
         Ok(family)
+    }
+
+    /// Those of the whole table, of which `table` may be a sample.
+    pub(crate) fn rows(self, table: &LabeledData) -> usize {
+        self.large.map_or(table.data.rows(), |large| large.rows)
+    }
+
+    /// A remark that counts some of the training table's rows, made true of a sample too.
+    pub(crate) fn of_rows(self, remark: String) -> String {
+        if self.large.is_some() { format!("in the sample, {remark}") } else { remark }
     }
 
     /// Names the file and column of an `error` about a row of `table`. A model knows its features

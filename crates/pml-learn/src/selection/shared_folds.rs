@@ -94,8 +94,12 @@ impl<'a> SharedFolds<'a> {
         try_map(0..self.count(), |fold| {
             let rows = self.rows(fold, all)?;
             let validation = Some(rows.validation.clone());
-            let data =
-                FitData { preprocessor: &all.preprocessor, training: rows.training, validation };
+            let data = FitData {
+                preprocessor: &all.preprocessor,
+                training: rows.training,
+                validation,
+                all_rows: None,
+            };
             let dataset =
                 family.dataset(data).map_err(|error| in_source_rows(error, rows.source_rows))?;
             Ok(Fold { dataset, validation: rows.validation })

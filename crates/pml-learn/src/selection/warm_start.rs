@@ -51,7 +51,7 @@ pub(super) fn prepare(
     };
     let training = transform(training)?;
     let validation = validation.map(transform).transpose()?;
-    Ok(Prepared { preprocessor, training, validation, notes: Vec::new(), warnings })
+    Ok(Prepared { preprocessor, training, validation, all_rows: None, notes: Vec::new(), warnings })
 }
 
 /// The start of the run's summary. `kept` is what stays of the earlier estimator, in words.

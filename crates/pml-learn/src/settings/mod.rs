@@ -89,6 +89,8 @@ pml_model::settings! {
         valid_by_group: String,
         /// After choosing on held-out rows, train again on all rows
         refit: bool { default: true, },
+        /// The most memory that boosting may use, such as 500MB or 8GiB; the rest pages to a temporary folder
+        memory_limit: String { otherwise: "what the machine allows", },
         /// The seed of every random choice
         seed: u64 { default: 0, },
     }
@@ -98,6 +100,7 @@ impl PipelineSettings {
     /// Fails on settings that conflict or would have no effect.
     pub(crate) fn check(&self, has_validation: bool) -> Result<()> {
         self.check_ranges()?;
+        self.memory_limit_bytes()?;
         let by_time = self.valid_by_time.is_some();
         let by_group = self.valid_by_group.is_some();
         let sources = [has_validation, by_time, by_group].into_iter().filter(|&is_given| is_given);
@@ -124,6 +127,14 @@ impl PipelineSettings {
             return Ok(());
         };
         Err(Error::new(ErrorKind::Setting, conflict))
+    }
+
+    pub(crate) fn memory_limit_bytes(&self) -> Result<Option<u64>> {
+        let parse = |size: &String| {
+            let must_be = "a size such as 500MB or 8GiB";
+            parse_size::parse_size(size).map_err(|_| Error::setting("memory_limit", size, must_be))
+        };
+        self.memory_limit.as_ref().map(parse).transpose()
     }
 
     /// A setting that was given and that only classification has.

@@ -4,7 +4,9 @@ use crate::evaluation::class_totals;
 use crate::families::FitData;
 use pml_frame::internal::without_cells;
 use pml_frame::{Dataset, Preprocessor};
+use pml_model::internal::{BatchSource, Weights};
 use pml_model::{Error, Result, Target, TrainingData};
+use std::sync::Arc;
 
 /// A table with its encoded target.
 #[derive(Clone)]
@@ -29,6 +31,17 @@ impl LabeledData {
             weights: self.data.weights().map(Vec::from),
             rows: None,
         }
+    }
+
+    /// Each row's own weight times that of its class, if there are either.
+    pub(crate) fn weights_with(&self, class_weights: Option<&[f64]>) -> Option<Vec<f64>> {
+        let row_weights = self.data.weights();
+        let weight = |(row, &class): (usize, &f64)| {
+            Weights(row_weights).of(row) * Weights(class_weights).of(class as usize)
+        };
+        class_weights
+            .or(row_weights)
+            .map(|_| self.target.values().iter().enumerate().map(weight).collect())
     }
 
     /// Each class's total weight.
@@ -60,6 +73,8 @@ pub(crate) struct Prepared {
     pub(crate) preprocessor: Preprocessor,
     pub(crate) training: TrainingData,
     pub(crate) validation: Option<TrainingData>,
+    /// See [`FitData::all_rows`].
+    pub(crate) all_rows: Option<Arc<dyn BatchSource>>,
     /// What the transformers chose.
     pub(crate) notes: Vec<String>,
     /// What they warn of.
@@ -72,6 +87,7 @@ impl Prepared {
             preprocessor: &self.preprocessor,
             training: self.training.clone(),
             validation: self.validation.clone(),
+            all_rows: self.all_rows.clone(),
         }
     }
 }

@@ -16,6 +16,7 @@ use std::ops::RangeInclusive;
 const MIN_ERROR_RATIO: f64 = 1.5;
 
 /// The range of the ordinary targets, and how many lie outside it.
+#[derive(Clone)]
 pub(crate) struct TargetOutliers {
     inlier_range: RangeInclusive<f64>,
     count: usize,

@@ -6,13 +6,13 @@ use crate::pipeline::Margins;
 use crate::settings::{ClassWeights, PipelineSettings};
 use pml_frame::internal::{look_alike_warning, with_row_numbers};
 use pml_frame::{Dataset, FitOptions, Preprocessor, SplitBy};
-use pml_model::internal::Weights;
 use pml_model::{Error, ErrorKind, OutputKind, Result, Samples, TrainingData};
 
 /// The share of the rows in one hold-out.
 pub(crate) const HOLD_OUT_SHARE: f64 = 0.2;
 
 /// What is to be learnt, apart from any rows.
+#[derive(Clone)]
 pub(crate) struct TaskSpec {
     pub(crate) target: String,
     pub(crate) labels: Labels,
@@ -38,7 +38,7 @@ pub(super) fn usable_rows(
 
 impl TaskSpec {
     /// Reads the target, the weights and the groups of `data`.
-    pub(super) fn label(&self, mut data: Dataset) -> Result<LabeledData> {
+    pub(crate) fn label(&self, mut data: Dataset) -> Result<LabeledData> {
         if let Some(name) = self.settings.weight() {
             data = data.with_weight_column(&name)?;
         }
@@ -70,6 +70,7 @@ impl TaskSpec {
         });
         Ok(Prepared {
             validation: validation.transpose()?,
+            all_rows: None,
             training: self.training_data(training, fitted.samples(), class_weights.as_deref())?,
             notes: fitted.notes().iter().map(ToString::to_string).collect(),
             warnings: fitted.warnings().iter().map(ToString::to_string).collect(),
@@ -85,12 +86,8 @@ impl TaskSpec {
         class_weights: Option<&[f64]>,
     ) -> Result<TrainingData> {
         let mut data = TrainingData::new(samples.clone(), rows.target.clone())?;
-        let row_weights = rows.data.weights();
-        if class_weights.is_some() || row_weights.is_some() {
-            let weights = rows.target.values().iter().enumerate().map(|(row, &class)| {
-                Weights(row_weights).of(row) * Weights(class_weights).of(class as usize)
-            });
-            data = data.with_weights(weights.collect())?;
+        if let Some(weights) = rows.weights_with(class_weights) {
+            data = data.with_weights(weights)?;
         }
         match &self.margins {
             Some(margins) => data.with_margins(margins.read(&rows.data)?),
@@ -120,14 +117,14 @@ impl TaskSpec {
         Ok(Some(weights))
     }
 
-    /// Warnings about classes that may be typing mistakes.
-    pub(crate) fn class_warnings(&self, rows: &LabeledData) -> Vec<String> {
+    /// Warnings about classes that may be typing mistakes. A sample cannot tell which have one row.
+    pub(crate) fn class_warnings(&self, rows: &LabeledData, is_sample: bool) -> Vec<String> {
         let Some(classes) = &self.labels.classes else { return Vec::new() };
         let mut counts = crate::evaluation::class_totals(&rows.target, None);
         self.labels.reorder(&mut counts);
         let mut warnings = Vec::from_iter(look_alike_warning(classes));
         let mut singletons = classes.names().zip(counts).filter(|&(_, rows)| rows == 1.0);
-        if let Some((name, _)) = singletons.next() {
+        if let Some((name, _)) = singletons.next().filter(|_| !is_sample) {
             warnings.push(match singletons.count() {
                 0 => format!("the class {name:?} has only one row"),
                 more => format!("{name:?} and {more} more classes have only one row each"),

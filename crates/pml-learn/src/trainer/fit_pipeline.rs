@@ -46,11 +46,16 @@ pub(super) fn fit_pipeline(
     for (name, value) in json::fields(&resolved_settings(model, spec)) {
         summary.settings.entry(name).or_insert(value);
     }
-    summary.rows = rows.data.rows();
+    summary.rows = run.rows(&rows);
     if let Some(note) = duplicates_note(spec, &rows) {
+        summary.choices.insert(0, run.of_rows(note));
+    }
+    if run.large.is_some() {
+        let note =
+            format!("the roles and the bins come from a sample of {} rows", rows.data.rows());
         summary.choices.insert(0, note);
     }
-    summary.warnings.extend(spec.class_warnings(&rows));
+    summary.warnings.extend(spec.class_warnings(&rows, run.large.is_some()));
     let mut pipeline = Pipeline::assemble(
         preprocessor,
         estimator,
@@ -173,7 +178,8 @@ fn resolved_settings(model: &ModelChoice<'_>, spec: &TaskSpec) -> PipelineSettin
             defaults = defaults.with_model(given.model_or_default());
         }
     }
-    given.or(&defaults)
+    // The model does not depend on it.
+    given.or(&defaults).without_memory_limit()
 }
 
 struct FamilyTraining<'a> {

@@ -2,8 +2,12 @@
 
 mod fit_pipeline;
 mod sample;
+mod table;
+
+pub use table::TrainingTable;
 
 use crate::families::Families;
+use crate::large::LargeTable;
 use crate::selection::{Run, uneven_time_split_warning};
 use crate::settings::{PipelineSettings, Preset, TRANSFORMERS, apply_setting, parse_object};
 use crate::task::{LabeledData, ResolvedTask, TaskRequest, TaskSpec};
@@ -12,7 +16,8 @@ use fit_pipeline::{ModelChoice, fit_pipeline};
 use pml_frame::internal::{narrowed, transformers_from_json};
 use pml_frame::transform::Transformer;
 use pml_frame::{Dataset, FitOptions};
-use pml_model::{Error, ErrorKind, Monitor, Result};
+use pml_model::internal::Ranks;
+use pml_model::{Collective, Error, ErrorKind, Monitor, Result};
 use std::sync::Arc;
 
 /// Trains pipelines.
@@ -41,6 +46,7 @@ pub struct PipelineTrainer {
     pub(crate) monitor: Monitor,
     /// The pipeline of a warm start.
     pub(crate) start: Option<Pipeline>,
+    collective: Option<Arc<dyn Collective>>,
 }
 
 impl Pipeline {
@@ -66,6 +72,7 @@ impl PipelineTrainer {
             validation: None,
             monitor: Monitor::default(),
             start: None,
+            collective: None,
         }
     }
 
@@ -126,6 +133,14 @@ impl PipelineTrainer {
         self
     }
 
+    /// Boosts together with the other ranks of `collective`. Each must make the same calls with the same
+    /// settings and files, and gets the same pipeline, or the same error.
+    #[must_use]
+    pub fn with_collective(mut self, collective: Arc<dyn Collective>) -> Self {
+        self.collective = Some(collective);
+        self
+    }
+
     /// The settings given so far.
     pub fn settings(&self) -> &PipelineSettings {
         &self.settings
@@ -149,6 +164,7 @@ impl PipelineTrainer {
             let message = "several quantiles take no start, and not the preset best";
             return Err(Error::new(ErrorKind::Setting, message));
         }
+        self.check_streaming(self.obstacle_to_streaming().as_deref())?;
         self.settings.check(self.validation.is_some())
     }
 
@@ -159,7 +175,7 @@ impl PipelineTrainer {
     /// unusable, memory is short, or the monitor cancels.
     #[doc(alias = "train")]
     pub fn fit(&self, data: &Dataset) -> Result<Pipeline> {
-        self.fit_table(data.clone())
+        self.on_all_ranks(|ranks| self.fit_in_memory(data.clone(), ranks, Ok))
     }
 
     /// Trains the same pipeline as [`fit`](Self::fit), in less memory if nothing else holds `data`.
@@ -168,16 +184,30 @@ impl PipelineTrainer {
     /// # Errors
     /// As [`fit`](Self::fit).
     pub fn fit_owned(&self, data: Dataset) -> Result<Pipeline> {
-        self.fit_table(self.rounded_to_f32(data)?)
+        self.on_all_ranks(|ranks| self.fit_in_memory(data, ranks, |data| self.rounded_to_f32(data)))
     }
 
-    fn fit_table(&self, data: Dataset) -> Result<Pipeline> {
-        let given_rows = data.rows();
+    /// Runs `work`, whose error on any rank becomes that of all.
+    fn on_all_ranks<T>(&self, work: impl FnOnce(&Ranks) -> Result<T>) -> Result<T> {
+        let ranks = Ranks::new(self.collective.clone());
+        let describe = || {
+            let settings = self.settings.clone().without_memory_limit();
+            format!("{} {:?} {settings:?}", env!("CARGO_PKG_VERSION"), self.target)
+        };
+        let checked =
+            self.check().and_then(|()| ranks.check_alike("versions or settings", describe));
+        ranks.finish(checked.and_then(|()| work(&ranks)))
+    }
+
+    /// Trains on `data`, which is the whole table or the sample of a `large` one.
+    fn fit_rows(&self, data: Dataset, large: Option<&LargeTable>) -> Result<Pipeline> {
+        let given_rows = large.map_or(data.rows(), |large| large.source.shard().total_rows);
         let ResolvedTask { spec, table, reason } = self.resolve_task(data)?;
-        let left_out = given_rows - table.data.rows();
-        let mut pipeline = self.fit_task(&spec, table, &self.monitor)?;
+        let mut pipeline = self.fit_task(&spec, table, large, &self.monitor)?;
+        let left_out = given_rows - pipeline.summary.rows();
         let baseline_warning = pipeline.validation_warning();
-        let split_warning = uneven_time_split_warning(&spec, &pipeline.summary);
+        let split_warning =
+            uneven_time_split_warning(&spec, &pipeline.summary).filter(|_| large.is_none());
 
         let summary = Arc::make_mut(&mut pipeline.summary);
         summary.warnings.extend(baseline_warning);
@@ -208,6 +238,7 @@ impl PipelineTrainer {
         &self,
         spec: &TaskSpec,
         table: LabeledData,
+        large: Option<&LargeTable>,
         monitor: &Monitor,
     ) -> Result<Pipeline> {
         let validation =
@@ -217,7 +248,7 @@ impl PipelineTrainer {
             learner: self.learner.as_deref(),
             start: self.start.as_ref(),
         };
-        fit_pipeline(&model, Run { spec, validation: validation.as_ref(), monitor }, table)
+        fit_pipeline(&model, Run { spec, validation: validation.as_ref(), monitor, large }, table)
     }
 
     /// What was given that only some families take.

@@ -3,13 +3,15 @@
 mod api;
 mod drift;
 mod examples;
+#[cfg(feature = "nn")]
+#[cfg(feature = "parquet")]
+mod large;
 mod model_size;
 #[cfg(feature = "nn")]
 mod network;
 mod owned;
 mod repeats;
 mod row_numbers;
-#[cfg(feature = "nn")]
 mod saved_models;
 mod saving;
 mod scoring;

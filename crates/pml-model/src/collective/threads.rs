@@ -2,6 +2,7 @@
 
 use super::transport::{Collective, Reduction};
 use crate::{Error, ErrorKind, Result};
+use pml_tensor::threads;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -13,7 +14,7 @@ pub struct ThreadRank {
 }
 
 impl ThreadRank {
-    /// What `job` gives on each of `size` ranks.
+    /// What `job` gives on each of `size` ranks, which have one or two threads of their own.
     pub fn run<T: Send>(size: usize, job: impl Fn(Arc<dyn Collective>) -> T + Sync) -> Vec<T> {
         let mut senders = vec![Vec::new(); size];
         let mut receivers_of = || {
@@ -27,8 +28,12 @@ impl ThreadRank {
         let receivers: Vec<_> = (0..size).map(|_| receivers_of()).collect();
         std::thread::scope(|scope| {
             let job = &job;
-            let start =
-                |(rank, (to, from))| scope.spawn(move || job(Arc::new(Self { rank, to, from })));
+            let start = |(rank, (to, from))| {
+                let job = move || job(Arc::new(Self { rank, to, from }));
+                scope.spawn(move || {
+                    threads::with_count(1 + rank % 2, job).expect("threads can start")
+                })
+            };
             let threads: Vec<_> =
                 senders.into_iter().zip(receivers).enumerate().map(start).collect();
             threads.into_iter().map(|thread| thread.join().expect("a rank panicked")).collect()

@@ -15,6 +15,7 @@ pub enum Reduction {
 ///
 /// All ranks make the same calls in the same order, one at a time, from any thread. Once a rank is
 /// lost, the others' calls must fail or their processes end. PML passes its own errors on by itself.
+/// Ranks that share a process each need a pool of their own, from `threads::with_count`.
 pub trait Collective: Send + Sync {
     /// This one's place among the ranks, from 0.
     fn rank(&self) -> usize;

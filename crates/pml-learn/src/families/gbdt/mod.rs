@@ -17,7 +17,7 @@ use crate::{Estimator, Summary, json};
 use outliers::SquaredErrorProbe;
 use pml_frame::FitOptions;
 use pml_frame::internal::with_deferred_rounding;
-use pml_gbdt::internal::{self, BinnedTrainingData};
+use pml_gbdt::internal::{self, BinnedTrainingData, StreamedBinning};
 use pml_gbdt::{Forest, GbdtClassifier, GbdtRegressor, GbdtSettings, GbdtTrainer, Monotone};
 use pml_model::{OutputKind, Registry, Result, Samples, TrainingData};
 use pml_tensor::threads;
@@ -31,6 +31,8 @@ pub(crate) struct Boosting {
     given: BoostingSettings,
     portfolio: Portfolio<Booster>,
     is_validated: bool,
+    /// Whether the table is large, so that reading it all takes long.
+    is_sampled: bool,
     /// Whether the boosters are those of `auto`, and not just the given settings.
     is_search: bool,
     may_refit: bool,
@@ -59,6 +61,7 @@ impl ModelFamily for Boosting {
         registry,
         optional_inputs: &["margin", "start"],
         rounds_to_f32: true,
+        streams: true,
         needs_two_classes: true,
         has_alike_scores: false,
         search_share: 0.45,
@@ -119,6 +122,7 @@ impl ModelFamily for Boosting {
             trend_column: trend_column.map(String::from),
             portfolio,
             is_validated: request.is_validated,
+            is_sampled: request.rows > request.training.rows(),
             is_search,
             may_refit: request.may_refit,
             seed: given.booster.seed().unwrap_or(request.seed),
@@ -128,7 +132,7 @@ impl ModelFamily for Boosting {
 
     fn check(&self, data: &FitData<'_>) -> Result<()> {
         // The one fit on all rows starts with the same checks.
-        if !self.is_validated {
+        if !self.is_validated && !self.is_sampled {
             return Ok(());
         }
         let settings = portfolio::without_early_stopping(self.given.booster.clone());
@@ -151,8 +155,19 @@ impl ModelFamily for Boosting {
         let line = self.take_trend(&mut data)?;
         let constraints = self.constraints(&data)?;
         let validation = data.validation.as_ref();
-        let data = BinnedTrainingData::new(data.training, validation, &self.given.booster)?;
-        Ok(BinnedRows { data, constraints, line })
+        let settings = &self.given.booster;
+        let Some(all_rows) = data.all_rows else {
+            let data = BinnedTrainingData::new(data.training, validation, settings)?;
+            return Ok(BinnedRows { data, constraints, line });
+        };
+        let mut binning = StreamedBinning::new(&data.training, all_rows.shard(), settings)?;
+        drop(data.training);
+        all_rows.for_each(&mut |mut batch| {
+            batch.margins = line.map(|line| line.values(&batch.samples)).or(batch.margins);
+            binning.push(&batch);
+            Ok(())
+        })?;
+        Ok(BinnedRows { data: binning.finish(validation)?, constraints, line })
     }
 
     fn fit(&self, booster: &Booster, rows: &BinnedRows, context: &FitContext) -> Result<Forest> {

@@ -54,7 +54,7 @@ pub(super) fn as_given(given: &GbdtSettings, seed: u64) -> Portfolio<Booster> {
 
 /// The boosters of `auto`, each under the `given` settings.
 pub(super) fn auto(given: &GbdtSettings, request: &FitRequest<'_>) -> Portfolio<Booster> {
-    let rows = request.training.rows();
+    let rows = request.rows;
     let outputs = request.training.target().output_kind().raw_scores();
     let has_vector_leaves = given.vector_leaves().unwrap_or(outputs >= MANY_CLASSES);
     let trees_per_round = if has_vector_leaves { 1 } else { outputs };
@@ -113,9 +113,9 @@ fn work(request: &FitRequest<'_>, trees_per_round: usize) -> usize {
     /// For each class's gradient, sum and score under vector leaves.
     const PER_VALUE: usize = 12;
     let features = request.training.samples().features();
-    let per_tree = request.training.rows() * (features + PER_ROW) + features * PER_FEATURE;
+    let per_tree = request.rows * (features + PER_ROW) + features * PER_FEATURE;
     let outputs = request.training.target().output_kind().raw_scores();
-    per_tree * trees_per_round + (outputs - trees_per_round) * request.training.rows() * PER_VALUE
+    per_tree * trees_per_round + (outputs - trees_per_round) * request.rows * PER_VALUE
 }
 
 /// `settings` for vector leaves. Most classes have little hessian in a leaf, and one tree a round

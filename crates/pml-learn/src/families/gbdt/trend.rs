@@ -5,7 +5,7 @@ use crate::families::family::FitData;
 use pml_frame::{Precision, Preprocessor};
 use pml_gbdt::internal::Trend;
 use pml_model::internal::{Weights, column_view, weighted_mean};
-use pml_model::{Result, TrainingData};
+use pml_model::{Result, Samples, TrainingData};
 
 /// The latest part of the rows, on which a trend must show.
 const LATE_SHARE: f64 = 0.2;
@@ -66,11 +66,15 @@ impl Line {
             return Ok(None);
         };
         for rows in [Some(&mut data.training), data.validation.as_mut()].into_iter().flatten() {
-            let times = column_view(rows.samples(), line.trend.feature);
-            let margins = (0..rows.rows()).map(|row| line.level + line.trend.at(times.get(row)));
-            *rows = rows.clone().with_margins(margins.collect())?;
+            *rows = rows.clone().with_margins(line.values(rows.samples()))?;
         }
         Ok(Some(line))
+    }
+
+    /// Its value at each row's time.
+    pub(super) fn values(self, samples: &Samples) -> Vec<f64> {
+        let times = column_view(samples, self.trend.feature);
+        (0..samples.rows()).map(|row| self.level + self.trend.at(times.get(row))).collect()
     }
 }
 

@@ -45,6 +45,7 @@ impl ModelFamily for Linear {
         registry: || Registry::new().with::<dyn Estimator, LinearModel>(|model| Box::new(model)),
         optional_inputs: &[],
         rounds_to_f32: false,
+        streams: false,
         needs_two_classes: true,
         has_alike_scores: false,
         search_share: 0.05,

@@ -57,6 +57,7 @@ impl ModelFamily for Networks {
         registry,
         optional_inputs: &[],
         rounds_to_f32: false,
+        streams: false,
         needs_two_classes: false,
         has_alike_scores: true,
         search_share: 0.5,

@@ -84,6 +84,7 @@ impl ModelFamily for Toy {
         registry: || Registry::new().with::<dyn Estimator, Line>(|line| Box::new(line)),
         optional_inputs: &[],
         rounds_to_f32: false,
+        streams: false,
         needs_two_classes: false,
         has_alike_scores: false,
         search_share: 0.0,

@@ -136,6 +136,7 @@ impl<F: ModelFamily> Contender for FamilySearch<F> {
             preprocessor,
             training: training.clone(),
             validation: None,
+            all_rows: None,
         })?;
         let context = FitContext {
             phase: Phase::AllRows,

@@ -1,0 +1,8 @@
+//! Passes over a table that may be too large to hold, or be shared with other ranks.
+
+mod exchange;
+mod source;
+mod survey;
+
+pub use source::TableSource;
+pub use survey::Survey;

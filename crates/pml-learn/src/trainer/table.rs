@@ -1,0 +1,161 @@
+//! Training on tables of any size: whether one is held whole, or sampled and streamed.
+
+use super::PipelineTrainer;
+use crate::Pipeline;
+use crate::large::{LargeTable, check_room, is_large};
+use crate::settings::Preset;
+use pml_frame::internal::{RowIndex, Survey, TableSource, regular_files};
+use pml_frame::{Dataset, ReadOptions};
+use pml_model::internal::{Ranks, Shard};
+use pml_model::{Error, ErrorKind, Result};
+use pml_tensor::internal::memory::available_memory;
+use std::path::Path;
+
+/// Smaller files are read once and held, which is quicker than several passes.
+const MAX_HELD_FILE_BYTES: u64 = 1 << 30;
+/// Compressed files may take this many times their size once they are read.
+const MAX_INFLATION: u64 = 20;
+
+/// Files that [`PipelineTrainer::read`] has opened for training.
+pub struct TrainingTable {
+    data: Dataset,
+    /// If `data` is only a sample, the whole.
+    large: Option<LargeTable>,
+    warnings: Vec<String>,
+    /// The passes to come go on where those of reading left off.
+    ranks: Ranks,
+}
+
+impl TrainingTable {
+    /// Its rows, or if they are streamed a sample of them. [`Dataset::read_like`] on it reads
+    /// validation rows with the same types.
+    pub fn sample(&self) -> &Dataset {
+        &self.data
+    }
+
+    /// What reading tolerated, or guessed from little evidence. Show these to the user.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+}
+
+impl std::fmt::Debug for TrainingTable {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("TrainingTable").field("warnings", &self.warnings).finish_non_exhaustive()
+    }
+}
+
+impl PipelineTrainer {
+    /// Opens CSV or Parquet files, folders or patterns for [`fit_table`](Self::fit_table). They may be
+    /// larger than the memory, and each rank of a [collective](Self::with_collective) reads its own
+    /// share. The pipeline is the one that [`fit`](Self::fit) gives on [`Dataset::read`] of them.
+    ///
+    /// # Errors
+    /// As `Dataset::read` and [`check`](Self::check); also if `memory_limit` is too low for the table.
+    pub fn read(&self, paths: &[impl AsRef<Path>], options: &ReadOptions) -> Result<TrainingTable> {
+        self.on_all_ranks(|ranks| {
+            let whole = || {
+                let data = Dataset::read(paths, options)?;
+                let warnings = data.report().warnings().iter().map(ToString::to_string).collect();
+                Ok(TrainingTable { data, large: None, warnings, ranks: ranks.clone() })
+            };
+            let limit = self.settings.memory_limit_bytes()?;
+            if limit.is_none() && ranks.size() == 1 && !self.streams_by_default(paths) {
+                return whole();
+            }
+            let index = RowIndex::new(paths, options, ranks)?;
+            let rows = index.rows();
+            if !is_large(rows, usize::MAX) {
+                return whole();
+            }
+            let mut source =
+                TableSource::of_files(index, options, Shard::new(ranks.clone(), rows, limit));
+            let (survey, warnings) = source.survey(&self.target)?;
+            check_room(limit, rows, survey.width())?;
+            if !is_large(rows, survey.width()) {
+                return whole();
+            }
+            let (large, data) = self.sample(source, &survey, |data| self.rounded_to_f32(data))?;
+            Ok(TrainingTable { data, large: Some(large), warnings, ranks: ranks.clone() })
+        })
+    }
+
+    /// Trains a pipeline on files that this trainer has [read](Self::read). It may have been given
+    /// validation rows or a monitor since.
+    ///
+    /// # Errors
+    /// As [`fit`](Self::fit); also if the disk has no room for what is paged.
+    pub fn fit_table(&self, table: TrainingTable) -> Result<Pipeline> {
+        let TrainingTable { data, large, ranks, .. } = table;
+        match large {
+            Some(large) => ranks.finish(self.fit_rows(data, Some(&large))),
+            None => self.fit_owned(data),
+        }
+    }
+
+    /// `hold` may change how the table keeps its cells, but not the features that they give.
+    pub(super) fn fit_in_memory(
+        &self,
+        data: Dataset,
+        ranks: &Ranks,
+        hold: impl Fn(Dataset) -> Result<Dataset>,
+    ) -> Result<Pipeline> {
+        let limit = self.settings.memory_limit_bytes()?;
+        let (rows, columns) = (data.rows(), data.frame().columns().len());
+        ranks.check_alike("tables", || format!("{rows} {:?}", data.frame().names()))?;
+        check_room(limit, rows, columns)?;
+        if !is_large(rows, columns) || self.obstacle_to_streaming().is_some() {
+            return self.fit_rows(hold(data)?, None);
+        }
+        let mut source = TableSource::in_memory(&{ data }, Shard::new(ranks.clone(), rows, limit));
+        let (survey, _) = source.survey(&self.target)?;
+        let (large, sample) = self.sample(source, &survey, hold)?;
+        self.fit_rows(sample, Some(&large))
+    }
+
+    fn sample(
+        &self,
+        source: TableSource,
+        survey: &Survey,
+        hold: impl Fn(Dataset) -> Result<Dataset>,
+    ) -> Result<(LargeTable, Dataset)> {
+        if self.settings.drop_missing_target() != Some(true) || survey.labelled_rows() == 0 {
+            source.check_labelled(survey, &self.target)?;
+        }
+        LargeTable::sample(source, survey, &self.target, hold)
+    }
+
+    fn streams_by_default(&self, paths: &[impl AsRef<Path>]) -> bool {
+        let Some(files) = regular_files(paths) else { return false };
+        let bytes: u64 = files.iter().map(|(_, size)| size).sum();
+        let is_tight = available_memory().is_some_and(|room| bytes > room / MAX_INFLATION);
+        (bytes > MAX_HELD_FILE_BYTES || is_tight) && self.obstacle_to_streaming().is_none()
+    }
+
+    /// What needs the whole table in one process's memory, if anything does.
+    pub(super) fn obstacle_to_streaming(&self) -> Option<String> {
+        let model = self.settings.model_or_default();
+        if self.learner.is_some() {
+            Some("your own Learner".into())
+        } else if self.start.is_some() {
+            Some("start".into())
+        } else if self.settings.preset() == Some(Preset::Best) {
+            Some("the preset best".into())
+        } else {
+            let streams = self.families.entry(model).is_some_and(|family| family.info.streams);
+            (!streams).then(|| format!("the model {}", model.name()))
+        }
+    }
+
+    /// Fails if there is an `obstacle` to a memory limit or to ranks that were asked for.
+    pub(crate) fn check_streaming(&self, obstacle: Option<&str>) -> Result<()> {
+        let wish = match (self.settings.memory_limit(), &self.collective) {
+            (Some(_), _) => "takes no memory_limit",
+            (None, Some(_)) => "cannot be shared among ranks",
+            (None, None) => return Ok(()),
+        };
+        let Some(obstacle) = obstacle else { return Ok(()) };
+        let message = format!("{obstacle} needs the whole table in one process, and {wish}");
+        Err(Error::new(ErrorKind::Setting, message))
+    }
+}
