@@ -20,6 +20,7 @@ cargo xtask bench mlp [TABLE]...        training a network against PyTorch
 cargo xtask bench networks [TABLE]...   one row against PyTorch; no settings against LightGBM with none
 cargo xtask bench serving               loading, one row, imported models and SHAP against LightGBM
 cargo xtask bench corners [CASE]...     unusual shapes, sparse input, threads and memory against LightGBM
+cargo xtask bench scale [CASE]...       past the memory and over two ranks, against XGBoost and LightGBM
 
 The tables are made on first use in $PML_DATA (default: target/bench-data).
 $PML_TABLES may name a folder of further accuracy tables; see bench/make_data.py.";
@@ -37,7 +38,7 @@ pub(crate) fn bench(words: &[&str]) -> Result {
         ["speed" | "accuracy" | "best" | "text" | "read", ..] => {
             run(against_peers("compare")?.args(words))
         }
-        [suite @ ("serving" | "corners" | "intervals"), ref rest @ ..] => {
+        [suite @ ("serving" | "corners" | "intervals" | "scale"), ref rest @ ..] => {
             run(against_peers(suite)?.args(rest))
         }
         ["linear", ref rest @ ..] => {
@@ -61,7 +62,7 @@ fn against_peers(script: &str) -> Result<Command> {
     if !data.join("jobs.task").exists() {
         run(Command::new(&python).arg("bench/make_data.py").arg(&data))?;
     }
-    run(&mut cargo("build -q --release -p pml-cli"))?;
+    run(cargo("build -q --release -p pml-cli").args((script == "scale").then_some("--features=mpi")))?;
     let mut command = Command::new(python);
     command.arg(format!("bench/{script}.py")).arg(target().join("release/pml")).arg(data);
     Ok(command)

@@ -17,13 +17,16 @@ use std::process::{Command, ExitCode};
 
 const USAGE: &str = "\
 cargo xtask test [--interop]   unit, property and doc tests, crate edges and module circles; needs only Rust
-                               --interop adds the checks against other libraries, and from C and PHP
+                               --interop adds the checks against other libraries, from C and PHP, and under mpirun
 cargo xtask lint               rustfmt, clippy, ruff, mypy, PHP_CodeSniffer and Mago
 cargo xtask features           checks each crate alone, and with no feature and each one
 cargo xtask semver BASE        fails if the Rust API or the C header breaks that of the git revision BASE
 cargo xtask dist               an archive of the command, the library and the PHP package; needs php-fpm and Composer to try it
 cargo xtask header             generates crates/pml-ffi/include/pml.h
 cargo xtask bench SUITE ...    see docs/benchmarks.md; without a suite, lists them";
+
+/// Building it needs Open MPI and libclang.
+const WITH_MPI: &str = "--workspace --features pml-cli/mpi";
 
 fn main() -> ExitCode {
     let words: Vec<String> = std::env::args().skip(1).collect();
@@ -54,13 +57,15 @@ fn interop() -> Result {
     php::check_style()?;
     let mut tests = cargo("test --workspace --test interop");
     run(tests.env("PML_PYTHON", python::with_peers()?).env("TORCH_PYTHON", python::with_torch()?))?;
-    dist::try_test_build()
+    dist::try_test_build()?;
+    run(&mut cargo(&format!("test {WITH_MPI} --test mpi")))
 }
 
 fn lint() -> Result {
     run(&mut cargo("fmt --all --check"))?;
     run(&mut cargo("clippy --workspace --all-targets -- -D warnings"))?;
     run(&mut cargo("clippy --workspace --test interop -- -D warnings"))?;
+    run(&mut cargo(&format!("clippy {WITH_MPI} --bins --test mpi -- -D warnings")))?;
     let python = python::with_linters()?;
     let files = output(Command::new("git").args(["ls-files", "*.py"]))?;
     let tool = |words: &str| {
