@@ -62,7 +62,8 @@ fn against_peers(script: &str) -> Result<Command> {
     if !data.join("jobs.task").exists() {
         run(Command::new(&python).arg("bench/make_data.py").arg(&data))?;
     }
-    run(cargo("build -q --release -p pml-cli").args((script == "scale").then_some("--features=mpi")))?;
+    run(cargo("build -q --release -p pml-cli")
+        .args((script == "scale").then_some("--features=mpi")))?;
     let mut command = Command::new(python);
     command.arg(format!("bench/{script}.py")).arg(target().join("release/pml")).arg(data);
     Ok(command)

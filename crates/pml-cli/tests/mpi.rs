@@ -3,17 +3,17 @@
 use std::path::Path;
 use std::process::{Command, Output, Stdio};
 
-/// So many rows of 64 columns make a large table.
-const ROWS: usize = 70_000;
+/// So many rows of 128 columns make a large table.
+const ROWS: usize = 66_000;
 const TRAIN: &str = "train t.csv --target y --rounds 8";
 
 fn scratch_with_table(bad_row: usize) -> tempfile::TempDir {
     let scratch = tempfile::tempdir().unwrap();
-    let header: String = (0..61).map(|at| format!("f{at},")).collect();
+    let header: String = (0..125).map(|at| format!("f{at},")).collect();
     let line = |row: usize| {
         let x = row * 7919 % 1000;
         let y = if row == bad_row { String::new() } else { (x / 10 + row % 41).to_string() };
-        format!("{}{x},s{},{y}\n", "1,".repeat(61), row % 41)
+        format!("{}{x},s{},{y}\n", "1,".repeat(125), row % 41)
     };
     let rows: String = (1..=ROWS).map(line).collect();
     std::fs::write(scratch.path().join("t.csv"), format!("{header}x,shop,y\n{rows}")).unwrap();
@@ -94,8 +94,8 @@ fn a_killed_rank_leaves_no_hang_and_no_model() {
     let scratch = scratch_with_table(0);
     let words = "train t.csv --target y --preset plain --rounds 1000000 --row-sample 0.5 --out m";
     let mut command = mpirun(scratch.path(), &[(1, words)]);
-    // The second rank is killed when it has used two seconds of processor time.
-    let limited = format!("ulimit -t 2; exec {} {words} --mpi", env!("CARGO_BIN_EXE_pml"));
+    // The second rank is killed when it has used four seconds of processor time.
+    let limited = format!("ulimit -t 4; exec {} {words} --mpi", env!("CARGO_BIN_EXE_pml"));
     command.args([":", "-n", "1", "sh", "-c", &limited]).stdout(Stdio::null());
     assert!(!command.output().unwrap().status.success());
     assert!(!scratch.path().join("m").exists());

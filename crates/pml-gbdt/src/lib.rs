@@ -58,6 +58,7 @@ pub mod internal {
     pub use crate::objective::{check_squared_targets, inlier_range};
     pub use crate::settings::regression_loss;
     pub use crate::train::{
-        BinnedTrainingData, StreamedBinning, fit_binned, mean_loss, with_shared_objective,
+        BinnedTrainingData, Checkpoints, StreamedBinning, fit_binned, mean_loss, with_checkpoints,
+        with_shared_objective,
     };
 }

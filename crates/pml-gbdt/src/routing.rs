@@ -10,7 +10,7 @@ pub(crate) const BLOCK: usize = 256;
 pub(crate) const MAX_ROUTED_LEAVES: usize = 256;
 
 /// The bins that go right at a split.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub(crate) enum BinPredicate {
     /// The bins from `first` to `first + span`.
     Range { first: u8, span: u8 },
@@ -65,7 +65,7 @@ fn look_up<S: Simd>(simd: S, table: &[u8; 16], indices: u8x64<S>) -> u8x64<S> {
 }
 
 /// One split, in terms of bins.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
 pub(crate) struct BinnedSplit {
     /// The leaf that it splits.
     pub(crate) leaf: u32,

@@ -1,17 +1,17 @@
 //! One round of boosting: gradients, a tree for each output, and new scores.
 
+use super::binned_tree::BinnedTree;
 use super::data::BinnedTrainingData;
 use super::early_stopping::TrainingScores;
 use super::gradients::GradientTable;
 use super::leaf_values::{
-    MAX_STREAMED_RESIDUALS, Residuals, finish_tree, newton_leaf_values, renew_leaf_values,
+    MAX_STREAMED_RESIDUALS, Residuals, newton_leaf_values, renew_leaf_values,
 };
 use super::sampling::Bag;
 use super::scores::{Router, RunScores, ScoredRows, Scores, add_values};
 use super::sketch::Sketch;
 use crate::binning::Columns;
 use crate::grow::{GrowthPolicy, RowBuffers, RunContext, TreeGrower, TreeTask, growth_policy};
-use crate::model::Tree;
 use crate::objective::Loss;
 use crate::paging::Buffer;
 use crate::placement::Placement;
@@ -101,8 +101,30 @@ impl<'a> Booster<'a> {
         Some(ScoredRows { labels, scores: self.scores.validation.as_ref()? })
     }
 
+    /// Moves the scores by a tree that an earlier run of the same fit grew.
+    pub(super) fn replay(&mut self, tree: &BinnedTree) {
+        let RunContext { level, dataset, .. } = *self.run;
+        let placement = &dataset.placement;
+        let leaf_count = tree.splits.len() + 1;
+        let router = Router::new(level, &tree.splits, &dataset.columns);
+        let leaves = &mut self.scratch[0].leaves;
+        parallel::for_each(true, leaves.chunks_mut(CHUNK_ROWS).enumerate(), |(chunk, leaves)| {
+            router.route_copied(chunk * CHUNK_ROWS, leaves, || placement.touch(2));
+        });
+        let outputs = self.scores.training.outputs_mut().skip(tree.output);
+        for (scores, values) in outputs.zip(tree.values.chunks(leaf_count)) {
+            add_to_all(placement, scores, leaves, values);
+        }
+        if let Some((rows, scores)) =
+            self.data.validation.as_ref().zip(self.scores.validation.as_mut())
+        {
+            let outputs = scores.outputs_mut().skip(tree.output).collect();
+            Router::new(level, &tree.splits, &rows.columns).add_to(outputs, &tree.values);
+        }
+    }
+
     /// Grows a tree for each output, or one for all, and moves the scores. `key` seeds its random choices.
-    pub(super) fn round(&mut self, key: u64) -> Result<Vec<Tree>> {
+    pub(super) fn round(&mut self, key: u64) -> Result<Vec<BinnedTree>> {
         let Self { run, loss, data, .. } = *self;
         let targets = data.row_labels().targets;
         self.bag.resample(run.level, key as u32)?;
@@ -139,7 +161,7 @@ impl<'a> Booster<'a> {
                 .collect::<Result<Vec<_>>>()
         });
         let trees = trees.into_iter().collect::<Result<Vec<_>>>()?;
-        let mut trees: Vec<Tree> = trees.into_iter().flatten().collect();
+        let mut trees: Vec<BinnedTree> = trees.into_iter().flatten().collect();
         trees.sort_by_key(|tree| tree.output);
         Ok(trees)
     }
@@ -147,7 +169,7 @@ impl<'a> Booster<'a> {
 
 impl Round<'_> {
     /// Grows one output's tree, gives its leaves their values, and adds those to the scores.
-    fn tree(&self, state: OutputState<'_>, scratch: &mut TreeScratch) -> Result<Tree> {
+    fn tree(&self, state: OutputState<'_>, scratch: &mut TreeScratch) -> Result<BinnedTree> {
         let RunContext { level, settings, dataset, .. } = *self.run;
         let placement = &dataset.placement;
         let gradients = self.gradients.gradients(state.output);
@@ -177,15 +199,11 @@ impl Round<'_> {
             *value = self.loss.limit_step(*value) * settings.learning_rate;
         }
 
-        let tasks = state.scores.chunks_mut(CHUNK_ROWS).zip(scratch.leaves.chunks(CHUNK_ROWS));
-        parallel::for_each(true, tasks, |(scores, leaves)| {
-            placement.touch(2);
-            add_values(scores, leaves, &values);
-        });
+        add_to_all(placement, state.scores, &scratch.leaves, &values);
         if let Some((columns, scores)) = self.validation_columns.zip(state.validation_scores) {
             Router::new(level, &tree.splits, columns).add_to(vec![scores], &values);
         }
-        Ok(finish_tree(&tree, &dataset.mappers, state.output, values))
+        Ok(BinnedTree::new(tree, state.output, values))
     }
 
     /// The same for one tree that is shaped by a `sketch`, and has a value for each output in each leaf.
@@ -195,7 +213,7 @@ impl Round<'_> {
         policy: &mut dyn GrowthPolicy,
         scores: &mut RunScores,
         scratch: &mut TreeScratch,
-    ) -> Result<Tree> {
+    ) -> Result<BinnedTree> {
         let RunContext { level, settings, dataset, .. } = *self.run;
         let outputs = self.loss.outputs();
         let (gradients, magnitudes) =
@@ -215,17 +233,20 @@ impl Round<'_> {
         let leaves = &scratch.leaves[..];
         let tasks = scores.training.outputs_mut().zip(values.chunks(tree.leaves.len()));
         parallel::for_each(leaves.len() * outputs > 4 * CHUNK_ROWS, tasks, |(scores, values)| {
-            for (scores, leaves) in scores.chunks_mut(CHUNK_ROWS).zip(leaves.chunks(CHUNK_ROWS)) {
-                dataset.placement.touch(2);
-                add_values(scores, leaves, values);
-            }
+            add_to_all(&dataset.placement, scores, leaves, values);
         });
         if let Some((columns, scores)) = self.validation_columns.zip(scores.validation.as_mut()) {
             Router::new(level, &tree.splits, columns)
                 .add_to(scores.outputs_mut().collect(), &values);
         }
-        let by_leaf = (0..tree.leaves.len())
-            .flat_map(|leaf| values[leaf..].iter().step_by(tree.leaves.len()));
-        Ok(finish_tree(&tree, &dataset.mappers, 0, by_leaf.copied().collect()))
+        Ok(BinnedTree::new(tree, 0, values))
     }
+}
+
+fn add_to_all(placement: &Placement, scores: &mut [f64], leaves: &[u16], values: &[f64]) {
+    let tasks = scores.chunks_mut(CHUNK_ROWS).zip(leaves.chunks(CHUNK_ROWS));
+    parallel::for_each(true, tasks, |(scores, leaves)| {
+        placement.touch(2);
+        add_values(scores, leaves, values);
+    });
 }

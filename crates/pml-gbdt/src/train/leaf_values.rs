@@ -1,13 +1,10 @@
-//! Finishing a grown tree: leaf values in full precision, and splits in terms of raw values.
+//! The values of a grown tree's leaves, in full precision.
 
 use super::sampling::Bag;
 use super::scores::Router;
-use crate::binning::BinMapper;
 use crate::grow::{Gradients, GrownLeaf, GrownTree, leaf_value};
-use crate::model::{Rule, Split, Tree};
 use crate::objective::{LeafRenewal, Weighted};
 use crate::placement::Placement;
-use crate::routing::{BinPredicate, BinnedSplit};
 use crate::settings::ResolvedSettings;
 use pml_model::Result;
 use pml_model::internal::CHUNK_ROWS;
@@ -100,41 +97,4 @@ pub(super) fn renew_leaf_values(
         let value = if residuals.is_empty() { 0.0 } else { renewal.best_constant(&mut residuals) };
         value.clamp(leaf.bounds.low, leaf.bounds.high)
     }))
-}
-
-/// The tree as a model holds it, with these leaf `values`.
-pub(super) fn finish_tree(
-    tree: &GrownTree,
-    mappers: &[BinMapper],
-    output: usize,
-    values: Vec<f64>,
-) -> Tree {
-    let splits = tree.splits.iter().zip(&tree.gains);
-    let splits = splits.map(|(split, &gain)| unbin(split, &mappers[split.column as usize], gain));
-    let covers = tree.leaves.iter().map(|leaf| leaf.rows as f64).collect();
-    Tree::new(output, splits.collect(), values, covers)
-}
-
-/// A split of bins as one of the feature's values.
-fn unbin(split: &BinnedSplit, mapper: &BinMapper, gain: f64) -> Split {
-    let rule = match split.right {
-        BinPredicate::Range { first, .. } => {
-            let threshold =
-                *mapper.thresholds.get(usize::from(first) - 1).unwrap_or(&f64::INFINITY);
-            Rule::Numerical { threshold, zero_is_missing: false }
-        }
-        BinPredicate::Set(_) => {
-            let left =
-                mapper.codes.iter().zip(0..=255).filter(|&(_, bin)| !split.right.contains(bin));
-            Rule::categorical(left.map(|(&code, _)| code).collect(), 0.0)
-        }
-    };
-    Split {
-        leaf: split.leaf,
-        feature: mapper.feature as u32,
-        rule,
-        missing_goes_left: !split.right.contains(mapper.missing_bin() as u8),
-        missing_value: None,
-        gain,
-    }
 }

@@ -1,6 +1,8 @@
 //! A training run, from checking its inputs to the finished forest.
 
+use super::binned_tree::BinnedTree;
 use super::booster::Booster;
+use super::checkpoint::{Checkpoints, RoundLog};
 use super::data::BinnedTrainingData;
 use super::early_stopping::EarlyStopping;
 use super::inputs::{Inputs, with_threads_for};
@@ -41,6 +43,7 @@ pub struct GbdtTrainer {
     objective: Option<Arc<dyn Objective>>,
     start: Option<Forest>,
     monotone: Vec<(usize, Monotone)>,
+    checkpoints: Option<Checkpoints>,
 }
 
 /// What a run settles before it reads a feature.
@@ -63,6 +66,7 @@ impl GbdtTrainer {
             objective: None,
             start: None,
             monotone: Vec::new(),
+            checkpoints: None,
         }
     }
 
@@ -185,7 +189,18 @@ impl GbdtTrainer {
         ranks.check_alike("settings", || format!("{:?} {:?}", self.settings, self.monotone))?;
         let run = RunContext::new(level(), &settings, &data.dataset, directions);
         let booster = Booster::new(&run, &*plan.loss, data, scores)?;
-        let (trees, history) = self.run_rounds(booster, &plan, &settings, began)?;
+        let open_log = |checkpoints| {
+            let unlimited = ResolvedSettings { rounds: 0, ..settings.clone() };
+            let fit = (unlimited, plan.loss.settings(), &self.monotone, plan.forest.trees());
+            RoundLog::open(
+                checkpoints,
+                &format!("{fit:?}"),
+                booster.training(),
+                plan.loss.outputs(),
+            )
+        };
+        let log = self.checkpoints.as_ref().map(open_log).transpose()?;
+        let (trees, history) = self.run_rounds(booster, log, &plan, &settings, began)?;
 
         let mut warnings = pooling_warnings(mappers, settings.bins);
         if has_no_split(&trees) {
@@ -195,6 +210,7 @@ impl GbdtTrainer {
         if data.validation.is_some() {
             used = used.with_patience(self.settings.patience_or_default());
         }
+        let trees: Vec<Tree> = trees.into_iter().map(|tree| tree.finish(mappers)).collect();
         let ensemble = plan.forest.into_ensemble().extended(trees)?;
         Ok(Forest::new(ensemble, history.with_run(used, warnings)))
     }
@@ -203,10 +219,11 @@ impl GbdtTrainer {
     fn run_rounds(
         &self,
         mut booster: Booster<'_>,
+        mut log: Option<RoundLog>,
         plan: &Plan,
         settings: &ResolvedSettings,
         began: Instant,
-    ) -> Result<(Vec<Tree>, History)> {
+    ) -> Result<(Vec<BinnedTree>, History)> {
         let mut stopping = EarlyStopping::new(&*plan.loss, &self.settings);
         let time_budget = self.settings.time_budget().unwrap_or(f64::INFINITY);
         let earlier_rounds = plan.forest.trees() / plan.trees_per_round;
@@ -214,7 +231,14 @@ impl GbdtTrainer {
         let mut rounds = 0;
         let max_rounds = settings.rounds.min(plan.affordable_rounds);
         while rounds < max_rounds {
-            let grown = booster.round(mix(settings.seed, (earlier_rounds + rounds) as u64))?;
+            let grown = if let Some(saved) = log.as_mut().and_then(RoundLog::next_saved) {
+                saved.iter().for_each(|tree| booster.replay(tree));
+                saved
+            } else {
+                let grown = booster.round(mix(settings.seed, (earlier_rounds + rounds) as u64))?;
+                log.as_mut().map_or(Ok(()), |log| log.append(&grown))?;
+                grown
+            };
             if !settings.is_random() && has_no_split(&grown) {
                 break;
             }
@@ -293,7 +317,7 @@ impl GbdtTrainer {
     }
 }
 
-fn has_no_split(trees: &[Tree]) -> bool {
+fn has_no_split(trees: &[BinnedTree]) -> bool {
     trees.iter().all(|tree| tree.splits.is_empty())
 }
 
@@ -343,6 +367,12 @@ pub fn with_shared_objective(
     objective: Arc<dyn Objective>,
 ) -> GbdtTrainer {
     trainer.objective = Some(objective);
+    trainer
+}
+
+/// `trainer`, logging its rounds. Its features must be dense, and its objective built in.
+pub fn with_checkpoints(mut trainer: GbdtTrainer, checkpoints: Checkpoints) -> GbdtTrainer {
+    trainer.checkpoints = Some(checkpoints);
     trainer
 }
 

@@ -100,6 +100,7 @@ impl TreeLearner {
             Booster::new(&run, &*loss, &data, scores)?.round(key)
         })?;
         self.trees_grown += 1;
+        let trees = trees.into_iter().map(|tree| tree.finish(&data.dataset.mappers)).collect();
         let ensemble =
             Ensemble::new(data.dataset.features(), false, Link::Identity, vec![0.0], trees)?;
         Ok(Forest::new(ensemble, History::default()))

@@ -8,24 +8,27 @@ use pml_tensor::internal::memory::format_size;
 use std::sync::Arc;
 
 /// A sample has about this many cells, within the limits on its rows. Changing these changes models.
-const SAMPLE_CELLS: usize = 1 << 22;
-const MIN_SAMPLE_ROWS: usize = 1 << 16;
-const MAX_SAMPLE_ROWS: usize = 1 << 19;
-/// About the most that training holds for each cell of the sample, and beside them.
-const CELL_BYTES: u64 = 40;
-const BASE_BYTES: u64 = 100_000_000;
+const SAMPLE_CELLS: usize = 1 << 21;
+const MIN_SAMPLE_ROWS: usize = 1 << 14;
+const MAX_SAMPLE_ROWS: usize = 1 << 18;
+/// Up to this many samples' worth of rows, learning from all at once is quicker.
+const MAX_WHOLE_SAMPLES: usize = 4;
+/// About the most that training holds for each cell of the table or the sample, and beside them.
+const CELL_BYTES: u64 = 32;
+const BASE_BYTES: u64 = 150_000_000;
 
 fn sample_rows(columns: usize) -> usize {
     (SAMPLE_CELLS / columns.max(1)).clamp(MIN_SAMPLE_ROWS, MAX_SAMPLE_ROWS)
 }
 
 pub(crate) fn is_large(rows: usize, columns: usize) -> bool {
-    rows > sample_rows(columns)
+    rows > MAX_WHOLE_SAMPLES * sample_rows(columns)
 }
 
 /// Refuses a `limit` that has no room for what cannot be paged.
 pub(crate) fn check_room(limit: Option<u64>, rows: usize, columns: usize) -> Result<()> {
-    let need = BASE_BYTES + CELL_BYTES * (rows.min(sample_rows(columns)) * columns) as u64;
+    let held_rows = if is_large(rows, columns) { sample_rows(columns) } else { rows };
+    let need = BASE_BYTES + CELL_BYTES * (held_rows * columns) as u64;
     let Some(limit) = limit.filter(|&limit| limit < need) else { return Ok(()) };
     let message = format!(
         "memory_limit is {}, but a table of {columns} columns and {rows} rows needs at least {}",

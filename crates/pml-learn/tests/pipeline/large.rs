@@ -2,6 +2,7 @@
 
 use pml::frame::{CsvWriter, ParquetWriter};
 use pml::model::internal::ThreadRank;
+use pml::model::{Control, Monitor, Progress};
 use pml::tensor::Rng;
 use pml::{Dataset, ErrorKind, Pipeline, PipelineTrainer, ReadOptions, Result, Value};
 use std::collections::BTreeMap;
@@ -9,8 +10,8 @@ use std::fmt::Write as _;
 use std::path::{Path, PathBuf};
 
 /// With this many columns, a table is large from 65,537 rows on.
-const FILLERS: usize = 56;
-const ROWS: usize = 90_000;
+const FILLERS: usize = 119;
+const ROWS: usize = 68_000;
 
 /// Its late rows bring a fraction, a word among numbers, a new level and a class of one row.
 fn table() -> String {
@@ -23,7 +24,7 @@ fn table() -> String {
         let is_odd = row == ROWS - 77;
         let day = format!("{}/{}/2024", 28 - row * 336 / ROWS % 28, 1 + row * 12 / ROWS);
         let kind = if is_odd { "rare".into() } else { format!("k{kind}") };
-        let late = if row < 80_000 { row % 9 } else { 0 }.to_string() + ["", ".5"][row / 80_000];
+        let late = if row < 60_000 { row % 9 } else { 0 }.to_string() + ["", ".5"][row / 60_000];
         let note = if is_odd { "unknown".into() } else { (row % 50).to_string() };
         let class = if is_odd { "lone" } else { ["low", "high"][usize::from(amount > 8.0)] };
         let amount = if row % 1000 == 999 { String::new() } else { format!("{amount:.2}") };
@@ -45,7 +46,7 @@ fn write(folder: &Path, name: &str, contents: impl AsRef<[u8]>) -> PathBuf {
 }
 
 fn options() -> ReadOptions {
-    ReadOptions::new().with_batch_bytes(700_000)
+    ReadOptions::new().with_batch_bytes(1_500_000)
 }
 
 fn trainer(target: &str, settings: &str) -> PipelineTrainer {
@@ -141,10 +142,10 @@ fn rare_cells_and_levels_outside_the_sample_are_learnt_and_no_target_leaks() {
 fn copies_of_a_row_stay_on_one_side() {
     let mut rng = Rng::new(5);
     let row =
-        |_| format!("{},{},{}{}\n", rng.below(250), rng.below(250), "0,".repeat(62), rng.normal());
+        |_| format!("{},{},{}{}\n", rng.below(250), rng.below(250), "0,".repeat(126), rng.normal());
     let rows: Vec<String> = (0..700).map(row).collect();
-    let header: String = (0..64).map(|at| format!("x{at},")).collect();
-    let text = format!("{header}y\n{}", rows.concat().repeat(120));
+    let header: String = (0..128).map(|at| format!("x{at},")).collect();
+    let text = format!("{header}y\n{}", rows.concat().repeat(95));
     let data = Dataset::from_bytes(text, &ReadOptions::new()).unwrap();
     let pipeline = trainer("y", r#"{"rounds": 20, "leaves": 255}"#).fit(&data).unwrap();
     let scores = pipeline.summary().validation().unwrap().scores();
@@ -162,8 +163,8 @@ fn a_fault_on_one_rank_is_the_error_of_all_with_its_row() {
     };
     let negative = text.lines().nth(1).unwrap().replace(",0,0,1,", ",0,0,-1,");
     let faults = BTreeMap::from([
-        ("line 70001", (with_line(70_000, "1,2"), "size")),
-        ("row 80000", (with_line(80_000, &negative), "size")),
+        ("line 50001", (with_line(50_000, "1,2"), "size")),
+        ("row 60000", (with_line(60_000, &negative), "size")),
         ("row 1000", (text.clone(), "amount")),
     ]);
     for (place, (text, target)) in faults {
@@ -200,6 +201,48 @@ fn the_ranks_shares_of_predictions_follow_each_other() {
 }
 
 #[test]
+fn a_broken_run_resumes_on_other_ranks_to_the_same_bytes() {
+    let scratch = tempfile::tempdir().unwrap();
+    let data = Dataset::from_bytes(table(), &ReadOptions::new()).unwrap();
+    let unbroken = trainer("class", r#"{"drop": ["amount"]}"#);
+    let folder = scratch.path().join("log");
+    let logged = unbroken.clone().with_json(&format!(r#"{{"checkpoint": {folder:?}}}"#)).unwrap();
+    let stop = |progress: &Progress<'_>| match (progress.stage(), progress.done()) {
+        ("training on all rows", 3) => Control::Cancel,
+        _ => Control::Continue,
+    };
+    assert!(logged.clone().with_monitor(Monitor::new(stop)).fit(&data).is_err());
+    let logs =
+        || Vec::from_iter(std::fs::read_dir(&folder).unwrap().map(|entry| entry.unwrap().path()));
+    let shortest = logs().into_iter().min_by_key(|path| path.metadata().unwrap().len()).unwrap();
+    let before = std::fs::read(&shortest).unwrap();
+    std::fs::write(&shortest, &before[..before.len() - 9]).unwrap();
+
+    let resuming = logged.with_json(r#"{"resume": true}"#).unwrap();
+    let resumed =
+        ThreadRank::run(2, |rank| resuming.clone().with_collective(rank).fit(&data).unwrap());
+    assert!(bytes(&resumed[1]) == bytes(&unbroken.fit(&data).unwrap()));
+    let after = std::fs::read(&shortest).unwrap();
+    assert!(logs().len() == 2 && after.starts_with(&before) && after.len() > before.len());
+}
+
+#[test]
+fn a_checkpoint_is_replayed_only_for_its_own_rows() {
+    let scratch = tempfile::tempdir().unwrap();
+    let data = Dataset::from_csv("../../data/penguins.csv").unwrap();
+    let fit = |data: &Dataset, settings: &str| {
+        let trainer = trainer("species", r#"{"vector_leaves": true}"#).with_json(settings);
+        bytes(&trainer.unwrap().fit(data).unwrap())
+    };
+    let resuming = format!(r#"{{"checkpoint": {:?}, "resume": true}}"#, scratch.path());
+    for data in [&data, &data, &data.shuffled(1).unwrap()] {
+        assert!(fit(data, &resuming) == fit(data, "{}"));
+    }
+    // Three trials and a refit, for each of two tables.
+    assert_eq!(std::fs::read_dir(scratch.path()).unwrap().count(), 8);
+}
+
+#[test]
 fn what_cannot_be_honoured_is_refused_by_name() {
     let data = Dataset::from_csv("../../data/penguins.csv").unwrap();
     let error = |settings| {
@@ -207,7 +250,7 @@ fn what_cannot_be_honoured_is_refused_by_name() {
     };
     for (settings, kind, expected) in [
         (r#"{"memory_limit": "lots"}"#, ErrorKind::Setting, "a size such as 500MB"),
-        (r#"{"memory_limit": "5MB"}"#, ErrorKind::Limit, "needs at least 101 MB"),
+        (r#"{"memory_limit": "5MB"}"#, ErrorKind::Limit, "needs at least 151 MB"),
         (
             r#"{"memory_limit": "1GB", "preset": "best"}"#,
             ErrorKind::Setting,

@@ -302,6 +302,7 @@ impl Boosting {
         if let Some(objective) = &self.given.custom_objective {
             trainer = internal::with_shared_objective(trainer, objective.clone());
         }
+        trainer = self.given.checkpoints().into_iter().fold(trainer, internal::with_checkpoints);
         for (&feature, &direction) in constraints {
             trainer = trainer.with_monotone(feature, direction);
         }

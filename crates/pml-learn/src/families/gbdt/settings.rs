@@ -3,11 +3,13 @@
 use crate::families::family::{FamilySettings, WarmStart};
 use crate::models::require_forest;
 use crate::{Estimator, Summary, json};
+use pml_gbdt::internal::Checkpoints;
 use pml_gbdt::{Forest, GbdtSettings, Monotone, Objective, RegressionObjective};
 use pml_model::internal::{Declared, SettingKind, SettingSpec};
 use pml_model::{Error, ErrorKind, Result};
 use serde_json::{Map, Value};
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 /// A booster knows features only by number, so this setting is the pipeline's own.
@@ -15,6 +17,17 @@ const MONOTONE: SettingSpec = SettingSpec::new(
     "monotone",
     SettingKind::NameByColumn,
     "Make the prediction increasing or decreasing in a numeric column",
+);
+
+const CHECKPOINT: SettingSpec = SettingSpec::new(
+    "checkpoint",
+    SettingKind::Folder,
+    "A folder in which to log the trees after each round",
+);
+const RESUME: SettingSpec = SettingSpec::new(
+    "resume",
+    SettingKind::Switch,
+    "Go on from the checkpoint folder, to the same model as an unbroken run",
 );
 
 const MAX_QUANTILES: usize = 99;
@@ -31,12 +44,18 @@ pub(crate) struct BoostingSettings {
     quantiles: Vec<f64>,
     /// The trees of a warm start.
     pub(super) start: Option<Arc<Forest>>,
+    checkpoint: Option<PathBuf>,
+    resume: Option<bool>,
 }
 
 impl BoostingSettings {
     pub(super) fn has_squared_loss(&self) -> bool {
         self.custom_objective.is_none()
             && self.booster.objective_or_default() == RegressionObjective::Squared
+    }
+
+    pub(super) fn checkpoints(&self) -> Option<Checkpoints> {
+        Some(Checkpoints { folder: self.checkpoint.clone()?, resumes: self.resume == Some(true) })
     }
 
     /// Asks for the objective `quantile` at each of `levels`.
@@ -69,6 +88,8 @@ impl BoostingSettings {
             "objective of your own"
         } else if self.booster.max_trees().is_some() {
             "max_trees"
+        } else if self.checkpoint.is_some() {
+            "checkpoint"
         } else if self.booster.time_budget().is_some() {
             "time_budget for one booster; give it to the pipeline"
         } else {
@@ -101,11 +122,10 @@ impl BoostingSettings {
     ) -> Result<WarmStart<Self>> {
         let forest = require_forest(earlier, "training on")?;
         let mut settings = Self {
-            booster: self.booster.clone(),
             monotone: Constraints::new(),
-            custom_objective: self.custom_objective.clone(),
             quantiles: Vec::new(),
             start: Some(Arc::new(forest.clone())),
+            ..self.clone()
         };
         if self.booster.objective().is_none() && self.custom_objective.is_none() {
             settings.booster = self.booster.or(&objective_settings(forest.history().settings()));
@@ -138,13 +158,17 @@ fn objective_settings(settings: &GbdtSettings) -> GbdtSettings {
 
 impl FamilySettings for BoostingSettings {
     fn specs(&self) -> Vec<SettingSpec> {
-        [GbdtSettings::SPECS, &[MONOTONE]].concat()
+        [GbdtSettings::SPECS, &[MONOTONE, CHECKPOINT, RESUME]].concat()
     }
 
     fn set(&mut self, name: &str, value: &Value) -> Result<()> {
         if name == MONOTONE.name {
             let parsed: BTreeMap<String, Constraints> = json::parse_setting(name, value)?;
             self.monotone.extend(parsed.into_values().flatten());
+        } else if name == CHECKPOINT.name {
+            self.checkpoint = json::parse_setting::<BTreeMap<String, _>>(name, value)?.remove(name);
+        } else if name == RESUME.name {
+            self.resume = json::parse_setting::<BTreeMap<String, _>>(name, value)?.remove(name);
         } else if name == "quantile" && value.is_array() {
             let parsed: BTreeMap<String, Vec<f64>> = json::parse_setting(name, value)?;
             self.set_quantiles(parsed.into_values().flatten().collect());
@@ -165,12 +189,25 @@ impl FamilySettings for BoostingSettings {
         if self.custom_objective.is_some() {
             names.push("objective");
         }
+        names.extend(self.checkpoint.as_ref().map(|_| CHECKPOINT.name));
+        names.extend(self.resume.map(|_| RESUME.name));
         names
     }
 
     fn check(&self) -> Result<()> {
         if self.quantiles.len() > MAX_QUANTILES {
             let message = format!("quantile takes at most {MAX_QUANTILES} levels");
+            return Err(Error::new(ErrorKind::Setting, message));
+        }
+        if self.resume == Some(true) && self.checkpoint.is_none() {
+            return Err(Error::new(
+                ErrorKind::Setting,
+                "resume needs checkpoint, the folder to go on from",
+            ));
+        }
+        if self.checkpoint.is_some() && self.custom_objective.is_some() {
+            let message =
+                "a checkpoint cannot tell whether your own Objective has changed; leave it out";
             return Err(Error::new(ErrorKind::Setting, message));
         }
         for &level in &self.quantiles {
