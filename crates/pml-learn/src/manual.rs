@@ -17,6 +17,7 @@ pages! {
     migrating: "docs/migrating.md",
     networks: "docs/networks.md",
     rust: "docs/rust.md",
+    scale: "docs/scale.md",
     transformers: "docs/transformers.md",
     tutorial: "docs/tutorial.md",
 }

@@ -65,13 +65,16 @@ impl PipelineTrainer {
             }
             let index = RowIndex::new(paths, options, ranks)?;
             let rows = index.rows();
-            if !is_large(rows, usize::MAX) {
+            let first_row = index.batches(0..rows.min(1), options).next().transpose()?;
+            let columns = first_row.map_or(0, |row| row.frame().columns().len());
+            check_room(limit, rows, columns)?;
+            if !is_large(rows, columns) {
                 return whole();
             }
             let mut source =
                 TableSource::of_files(index, options, Shard::new(ranks.clone(), rows, limit));
             let (survey, warnings) = source.survey(&self.target)?;
-            check_room(limit, rows, survey.width())?;
+            // A column of nothing may have turned out to be none.
             if !is_large(rows, survey.width()) {
                 return whole();
             }
