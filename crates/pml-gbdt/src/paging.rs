@@ -12,13 +12,15 @@ use pml_tensor::internal::memory::{AlignedBuffer, format_size, resident_memory};
 use std::fs::File;
 use std::io;
 use std::ops::{Deref, DerefMut};
-use std::sync::atomic::{AtomicIsize, Ordering};
+use std::sync::atomic::{AtomicIsize, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 /// The most that touching one byte can map: a huge page.
 pub(crate) const WINDOW_BYTES: usize = 2 << 20;
 /// With room for fewer windows, all are let go, so that the room is not measured at every step.
 const MIN_FREE_WINDOWS: isize = 8;
+/// Windows get this much even where little is left, since letting go at every step would crawl.
+const MIN_ROOM_BYTES: u64 = 48 << 20;
 
 /// An array of plain numbers, in memory or in a temporary file.
 pub(crate) enum Buffer<T> {
@@ -62,11 +64,18 @@ pub(crate) struct Pager {
     maps: Mutex<Vec<Weak<MmapRaw>>>,
     /// The windows that may be touched before the room is measured again.
     credit: AtomicIsize,
+    /// What stayed resident when the pages were last let go.
+    unpaged: AtomicU64,
 }
 
 impl Pager {
     pub(crate) fn new(mark: u64) -> Self {
-        Self { mark, maps: Mutex::default(), credit: AtomicIsize::new(0) }
+        Self {
+            mark,
+            maps: Mutex::default(),
+            credit: AtomicIsize::new(0),
+            unpaged: AtomicU64::new(0),
+        }
     }
 
     /// `len` zeros in a file.
@@ -76,10 +85,8 @@ impl Pager {
             return AlignedBuffer::zeroed(0).map(Buffer::Memory);
         }
         let map = tempfile::tempfile().and_then(|file| map(&file, bytes)).map_err(|cause| {
-            let action = format!(
-                "page {} to this folder (TMPDIR chooses another; memory_limit spares it)",
-                format_size(bytes)
-            );
+            let action =
+                format!("page {} to this folder (TMPDIR chooses another)", format_size(bytes));
             Error::io(&action, std::env::temp_dir(), cause)
         })?;
         let map = Arc::new(map);
@@ -108,14 +115,16 @@ impl Pager {
             return;
         }
         let maps = self.maps();
-        let free_windows = || {
-            (self.mark.saturating_sub(resident_memory().unwrap_or(0)) / WINDOW_BYTES as u64)
-                as isize
+        let free_windows = |resident: u64| {
+            let mark = self.mark.max(self.unpaged.load(Ordering::Relaxed) + MIN_ROOM_BYTES);
+            (mark.saturating_sub(resident) / WINDOW_BYTES as u64) as isize
         };
-        let mut free = free_windows();
+        let mut free = free_windows(resident_memory().unwrap_or(0));
         if free < windows + MIN_FREE_WINDOWS {
             release(&maps);
-            free = free_windows();
+            let resident = resident_memory().unwrap_or(0);
+            self.unpaged.store(resident, Ordering::Relaxed);
+            free = free_windows(resident);
         }
         self.credit.store(free - windows, Ordering::Relaxed);
     }

@@ -15,7 +15,7 @@ const MAX_SAMPLE_ROWS: usize = 1 << 18;
 const MAX_WHOLE_SAMPLES: usize = 4;
 /// About the most that training holds for each cell of the table or the sample, and beside them.
 const CELL_BYTES: u64 = 32;
-const BASE_BYTES: u64 = 150_000_000;
+const BASE_BYTES: u64 = 200_000_000;
 
 fn sample_rows(columns: usize) -> usize {
     (SAMPLE_CELLS / columns.max(1)).clamp(MIN_SAMPLE_ROWS, MAX_SAMPLE_ROWS)

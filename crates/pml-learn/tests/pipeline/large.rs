@@ -250,7 +250,7 @@ fn what_cannot_be_honoured_is_refused_by_name() {
     };
     for (settings, kind, expected) in [
         (r#"{"memory_limit": "lots"}"#, ErrorKind::Setting, "a size such as 500MB"),
-        (r#"{"memory_limit": "5MB"}"#, ErrorKind::Limit, "needs at least 151 MB"),
+        (r#"{"memory_limit": "5MB"}"#, ErrorKind::Limit, "needs at least 201 MB"),
         (
             r#"{"memory_limit": "1GB", "preset": "best"}"#,
             ErrorKind::Setting,
