@@ -35,19 +35,18 @@ impl TypicalRow {
         if !gradients.may_be_heavy {
             return Ok(None);
         }
-        let mut sample = [[0.0; SAMPLE_ROWS]; 2];
-        for at in 0..SAMPLE_ROWS {
+        let own: [[f64; 2]; SAMPLE_ROWS] = std::array::from_fn(|at| {
             let place = at * rows / SAMPLE_ROWS;
-            if places.contains(&place) {
-                gradients.placement.touch(3);
-                let id = ids[place - places.start] as usize;
-                sample[0][at] = f64::from(gradients.gradients[id]);
-                sample[1][at] = f64::from(gradients.hessians[id]);
+            if !places.contains(&place) {
+                return [0.0; 2];
             }
-        }
-        let mut sample = gradients.placement.max(&[sample.as_flattened()], 2 * SAMPLE_ROWS)?;
-        let [gradient, hessian] = [0, SAMPLE_ROWS].map(|first| {
-            let sizes = &mut sample[first..first + SAMPLE_ROWS];
+            gradients.placement.touch(3);
+            let id = ids[place - places.start] as usize;
+            [gradients.gradients[id], gradients.hessians[id]].map(f64::from)
+        });
+        let sample = gradients.placement.max(&[own.as_flattened()], 2 * SAMPLE_ROWS)?;
+        let [gradient, hessian] = [0, 1].map(|first| {
+            let mut sizes: [f64; SAMPLE_ROWS] = std::array::from_fn(|at| sample[2 * at + first]);
             *sizes.select_nth_unstable_by(SAMPLE_ROWS * 3 / 4, f64::total_cmp).1
         });
         let has_heavy_rows = magnitudes.gradients.largest > DWARFING_RATIO * gradient
