@@ -25,11 +25,13 @@ pub struct Checkpoints {
     pub resumes: bool,
 }
 
-/// One fit's log. A line holds a hash, a space and a round's trees as JSON.
+/// One fit's log. A line holds a hash, a space and a round's trees as JSON. The hash covers the
+/// round's number too, so that lines which two processes wrote side by side are not replayed twice.
 pub(super) struct RoundLog {
     /// On the first rank.
     file: Option<(File, PathBuf)>,
     saved: std::vec::IntoIter<Vec<BinnedTree>>,
+    rounds: usize,
 }
 
 impl RoundLog {
@@ -48,12 +50,12 @@ impl RoundLog {
 
         // A line that a crash has torn is dropped, with all after it.
         let lines = || bytes.split_inclusive(|&byte| byte == b'\n');
-        let saved: Vec<_> = lines().map_while(parse_round).collect();
+        let saved: Vec<_> = lines().enumerate().map_while(parse_round).collect();
         if let Some((file, path)) = &file {
             let whole: usize = lines().take(saved.len()).map(<[u8]>::len).sum();
             file.set_len(whole as u64).map_err(|cause| Error::io("write", path, cause))?;
         }
-        Ok(Self { file, saved: saved.into_iter() })
+        Ok(Self { file, rounds: saved.len(), saved: saved.into_iter() })
     }
 
     /// The next round that an earlier run grew.
@@ -64,7 +66,8 @@ impl RoundLog {
     pub(super) fn append(&mut self, round: &[BinnedTree]) -> Result<()> {
         let Some((file, path)) = &mut self.file else { return Ok(()) };
         let json = serde_json::to_string(round).expect("trees are plain numbers");
-        let line = format!("{} {json}\n", hash(&json));
+        let line = format!("{} {json}\n", hash((self.rounds, json.as_str())));
+        self.rounds += 1;
         file.write_all(line.as_bytes()).map_err(|cause| Error::io("write", path, cause))
     }
 }
@@ -89,9 +92,9 @@ impl Checkpoints {
     }
 }
 
-fn parse_round(line: &[u8]) -> Option<Vec<BinnedTree>> {
+fn parse_round((round, line): (usize, &[u8])) -> Option<Vec<BinnedTree>> {
     let (check, json) = str::from_utf8(line).ok()?.strip_suffix('\n')?.split_once(' ')?;
-    (check.parse() == Ok(hash(json))).then(|| serde_json::from_str(json).ok())?
+    (check.parse() == Ok(hash((round, json)))).then(|| serde_json::from_str(json).ok())?
 }
 
 fn hash(value: impl std::hash::Hash) -> u64 {

@@ -22,8 +22,8 @@ pub struct TrainingTable {
     /// If `data` is only a sample, the whole.
     large: Option<LargeTable>,
     warnings: Vec<String>,
-    /// The passes to come go on where those of reading left off.
-    ranks: Ranks,
+    /// What the sample was drawn for.
+    target: String,
 }
 
 impl TrainingTable {
@@ -54,33 +54,48 @@ impl PipelineTrainer {
     /// As `Dataset::read` and [`check`](Self::check); also if `memory_limit` is too low for the table.
     pub fn read(&self, paths: &[impl AsRef<Path>], options: &ReadOptions) -> Result<TrainingTable> {
         self.on_all_ranks(|ranks| {
-            let whole = || {
-                let data = Dataset::read(paths, options)?;
-                let warnings = data.report().warnings().iter().map(ToString::to_string).collect();
-                Ok(TrainingTable { data, large: None, warnings, ranks: ranks.clone() })
-            };
-            let limit = self.settings.memory_limit_bytes()?;
-            if limit.is_none() && ranks.size() == 1 && !self.streams_by_default(paths) {
-                return whole();
+            let must_stream = self.settings.memory_limit().is_some() || ranks.size() > 1;
+            if must_stream || self.streams_by_default(paths) {
+                match self.read_sample(paths, options, ranks) {
+                    Ok(Some(table)) => return Ok(table),
+                    // A whole file may settle what a batch leaves open, such as the order of dates.
+                    Err(error) if must_stream || error.kind() != ErrorKind::Parse => {
+                        return Err(error);
+                    }
+                    _ => {}
+                }
             }
-            let index = RowIndex::new(paths, options, ranks)?;
-            let rows = index.rows();
-            let first_row = index.batches(0..rows.min(1), options).next().transpose()?;
-            let columns = first_row.map_or(0, |row| row.frame().columns().len());
-            check_room(limit, rows, columns)?;
-            if !is_large(rows, columns) {
-                return whole();
-            }
-            let mut source =
-                TableSource::of_files(index, options, Shard::new(ranks.clone(), rows, limit));
-            let (survey, warnings) = source.survey(&self.target)?;
-            // A column of nothing may have turned out to be none.
-            if !is_large(rows, survey.width()) {
-                return whole();
-            }
-            let (large, data) = self.sample(source, &survey, |data| self.rounded_to_f32(data))?;
-            Ok(TrainingTable { data, large: Some(large), warnings, ranks: ranks.clone() })
+            let data = Dataset::read(paths, options)?;
+            let warnings = data.report().warnings().iter().map(ToString::to_string).collect();
+            Ok(TrainingTable { data, large: None, warnings, target: self.target.clone() })
         })
+    }
+
+    /// `None` if the table is not large.
+    fn read_sample(
+        &self,
+        paths: &[impl AsRef<Path>],
+        options: &ReadOptions,
+        ranks: &Ranks,
+    ) -> Result<Option<TrainingTable>> {
+        let limit = self.settings.memory_limit_bytes()?;
+        let index = RowIndex::new(paths, options, ranks)?;
+        let rows = index.rows();
+        let first_row = index.batches(0..rows.min(1), options).next().transpose()?;
+        let columns = first_row.map_or(0, |row| row.frame().columns().len());
+        check_room(limit, rows, columns)?;
+        if !is_large(rows, columns) {
+            return Ok(None);
+        }
+        let mut source =
+            TableSource::of_files(index, options, Shard::new(ranks.clone(), rows, limit));
+        let (survey, warnings) = source.survey(&self.target)?;
+        // A separator at the end of each line may have passed for a column.
+        if !is_large(rows, survey.width()) {
+            return Ok(None);
+        }
+        let (large, data) = self.sample(source, &survey, |data| self.rounded_to_f32(data))?;
+        Ok(Some(TrainingTable { data, large: Some(large), warnings, target: self.target.clone() }))
     }
 
     /// Trains a pipeline on files that this trainer has [read](Self::read). It may have been given
@@ -89,11 +104,16 @@ impl PipelineTrainer {
     /// # Errors
     /// As [`fit`](Self::fit); also if the disk has no room for what is paged.
     pub fn fit_table(&self, table: TrainingTable) -> Result<Pipeline> {
-        let TrainingTable { data, large, ranks, .. } = table;
-        match large {
-            Some(large) => ranks.finish(self.fit_rows(data, Some(&large))),
-            None => self.fit_owned(data),
-        }
+        let TrainingTable { data, large, target, .. } = table;
+        let Some(large) = large else { return self.fit_owned(data) };
+        let fitted = if target != self.target || self.obstacle_to_streaming().is_some() {
+            let message =
+                "the table was read for another target or model; read it with this trainer";
+            Err(Error::new(ErrorKind::Setting, message))
+        } else {
+            self.fit_rows(data, Some(&large))
+        };
+        large.source.shard().ranks.finish(fitted)
     }
 
     /// `hold` may change how the table keeps its cells, but not the features that they give.

@@ -238,6 +238,11 @@ fn a_checkpoint_is_replayed_only_for_its_own_rows() {
     for data in [&data, &data, &data.shuffled(1).unwrap()] {
         assert!(fit(data, &resuming) == fit(data, "{}"));
     }
+    for log in std::fs::read_dir(scratch.path()).unwrap().map(|entry| entry.unwrap().path()) {
+        let first_round = std::fs::read_to_string(&log).unwrap().lines().next().unwrap().to_owned();
+        std::fs::write(log, format!("{first_round}\n{first_round}\n")).unwrap();
+    }
+    assert!(fit(&data, &resuming) == fit(&data, "{}"));
     // Three trials and a refit, for each of two tables.
     assert_eq!(std::fs::read_dir(scratch.path()).unwrap().count(), 8);
 }
