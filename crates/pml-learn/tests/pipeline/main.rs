@@ -3,7 +3,6 @@
 mod api;
 mod drift;
 mod examples;
-#[cfg(feature = "nn")]
 #[cfg(feature = "parquet")]
 mod large;
 mod model_size;
@@ -12,6 +11,7 @@ mod network;
 mod owned;
 mod repeats;
 mod row_numbers;
+#[cfg(feature = "nn")]
 mod saved_models;
 mod saving;
 mod scoring;
