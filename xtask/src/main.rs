@@ -58,7 +58,8 @@ fn interop() -> Result {
     let mut tests = cargo("test --workspace --test interop");
     run(tests.env("PML_PYTHON", python::with_peers()?).env("TORCH_PYTHON", python::with_torch()?))?;
     dist::try_test_build()?;
-    run(&mut cargo(&format!("test {WITH_MPI} --test mpi")))
+    // With a test of pml-ffi among them, Cargo reuses the dependencies that it built for the others.
+    run(&mut cargo(&format!("test {WITH_MPI} --test mpi --test header")))
 }
 
 fn lint() -> Result {
