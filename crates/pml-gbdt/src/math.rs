@@ -62,12 +62,6 @@ const INVERSE_FACTORIALS: [f64; 14] = {
     table
 };
 
-/// The least power of two that is not below `x`; 1 if `x` is 0. Scaling by it is exact.
-pub(crate) fn power_of_two_above(x: f64) -> f64 {
-    const FRACTION: u64 = (1 << 52) - 1;
-    if x == 0.0 { 1.0 } else { f64::from_bits((x.to_bits() + FRACTION) & !FRACTION) }
-}
-
 /// The greatest `f32` that is not above `threshold`: an `f32` compares alike with both.
 pub(crate) fn threshold_to_f32(threshold: f64) -> f32 {
     let nearest = threshold as f32;

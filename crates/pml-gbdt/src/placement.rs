@@ -1,13 +1,14 @@
 //! Where a run's rows are: on which ranks, and in memory or on disk. No result depends on it.
 
-use crate::math::power_of_two_above;
 use crate::paging::{Buffer, Pager, WINDOW_BYTES};
 use bytemuck::Pod;
+use pml_model::Result;
 use pml_model::internal::{CHUNK_ROWS, Ranks, Shard};
-use pml_model::{Reduction, Result};
 use pml_tensor::internal::memory::{AlignedBuffer, available_memory, resident_memory};
 use pml_tensor::threads;
 
+/// Histograms hold 32-bit sums, which leave a few steps to each of this many rows.
+pub(crate) const MAX_HISTOGRAM_ROWS: usize = 1 << 28;
 /// Histograms are built from about this many bytes of bins at a time.
 const PAGE_BYTES: usize = 16 << 20;
 /// The windows that a piece of work may touch, besides three for each output.
@@ -57,7 +58,19 @@ impl Placement {
     /// Whether a step over the rows costs an exchange or a pass over the disk. Trees then grow one at
     /// a time, many nodes a step, in an order that all ranks share.
     pub(crate) fn is_batched(&self) -> bool {
-        self.is_paged() || self.ranks.size() > 1
+        self.is_paged() || self.ranks.size() > 1 || self.row_unit() > 1
+    }
+
+    /// The rows that count as one in a histogram: a power of two, and 1 for all but huge tables.
+    /// Their sums are made exactly in 64 bits, and then divided by it.
+    pub(crate) fn row_unit(&self) -> usize {
+        self.total_rows.div_ceil(MAX_HISTOGRAM_ROWS).next_power_of_two()
+    }
+
+    /// An exact `sum` over rows, as a histogram holds it.
+    pub(crate) fn in_row_units(&self, sum: i64) -> i32 {
+        let unit = self.row_unit() as i64;
+        ((sum + unit / 2) >> unit.ilog2()) as i32
     }
 
     /// `len` zeros that are seldom written.
@@ -106,41 +119,9 @@ impl Placement {
         runs
     }
 
-    /// For each of `width` places, the greatest magnitude among the `parts` of all ranks. NaN wins.
-    pub(crate) fn max(&self, parts: &[impl AsRef<[f64]>], width: usize) -> Result<Vec<f64>> {
-        // Magnitudes are ordered as their bits are.
-        let mut bits = vec![0; width];
-        for part in parts {
-            for (bits, value) in bits.iter_mut().zip(part.as_ref()) {
-                *bits = (value.abs().to_bits() as i64).max(*bits);
-            }
-        }
-        self.ranks.reduce(&mut bits, Reduction::Max)?;
-        Ok(bits.into_iter().map(|bits| f64::from_bits(bits as u64)).collect())
-    }
-
-    /// Likewise the sum, with at most one part for each chunk. They are added in fixed point, so
-    /// that their order does not matter.
+    /// [`Ranks::sum`], with at most one part for each chunk.
     pub(crate) fn sum(&self, parts: &[impl AsRef<[f64]>], width: usize) -> Result<Vec<f64>> {
-        let chunks = self.total_rows.div_ceil(CHUNK_ROWS);
-        if let ([only], 1, 1) = (parts, chunks, self.ranks.size()) {
-            return Ok(only.as_ref().to_vec());
-        }
-        let unit = |largest: f64| match largest * chunks as f64 {
-            bound @ 0.0..1e300 => power_of_two_above(bound.max(1e-280)) / (1u64 << 62) as f64,
-            _ => f64::INFINITY,
-        };
-        let units: Vec<f64> = self.max(parts, width)?.into_iter().map(unit).collect();
-        let mut sums = vec![0; width];
-        for part in parts {
-            for ((sum, value), unit) in sums.iter_mut().zip(part.as_ref()).zip(&units) {
-                *sum += (value / unit) as i64;
-            }
-        }
-        self.ranks.reduce(&mut sums, Reduction::Sum)?;
-        let total =
-            |(sum, unit): (i64, f64)| if unit.is_finite() { sum as f64 * unit } else { unit };
-        Ok(sums.into_iter().zip(units).map(total).collect())
+        self.ranks.sum(parts, width, self.total_rows.div_ceil(CHUNK_ROWS))
     }
 
     /// The `values` of all ranks, end to end.

@@ -230,6 +230,17 @@ impl ResolvedSettings {
         }
     }
 
+    /// These settings for a grower whose histograms count `row_unit` rows as one.
+    pub(crate) fn in_row_units(&self, row_unit: usize) -> Self {
+        /// Rounding could feign a leaf of fewer.
+        const MIN_LEAF_UNITS: usize = 8;
+        let min_leaf_rows = match row_unit {
+            1 => self.min_leaf_rows,
+            _ => self.min_leaf_rows.div_ceil(row_unit).saturating_add(MIN_LEAF_UNITS),
+        };
+        Self { min_leaf_rows, ..self.clone() }
+    }
+
     pub(crate) fn to_settings(&self) -> GbdtSettings {
         GbdtSettings {
             rounds: Some(self.rounds),

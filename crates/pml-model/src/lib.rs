@@ -74,7 +74,9 @@ pub use state::{DynStateful, Registry, StateReader, StateWriter, Stateful};
 /// Shared with the other PML crates. Unstable: anything here may change in any release.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::collective::{Batch, BatchSource, CHUNK_ROWS, Ranks, RowUse, Shard, ThreadRank};
+    pub use crate::collective::{
+        Batch, BatchSource, CHUNK_ROWS, Ranks, RowUse, Shard, Spool, ThreadRank, power_of_two_above,
+    };
     pub use crate::metrics::ranking::{CalibrationBin, Tie, calibration_bins, rank, roc_area};
     pub use crate::samples::{
         ColumnView, column_view, matrix_of, standing_for_f32, stands_for_f32, stored_cells,

@@ -153,12 +153,15 @@ impl<'a> TreeGrower<'a> {
             typical_row,
         };
         let root = grower.root(rows, task)?;
-        policy.grow(&grower, root)
+        let mut tree = policy.grow(&grower, root)?;
+        tree.leaves.iter_mut().for_each(|leaf| leaf.rows *= placement.row_unit());
+        Ok(tree)
     }
 
     /// Quantizes the gradients of `rows`, and searches them.
     fn root<'r>(&self, rows: NodeRows<'r>, task: TreeTask<'_>) -> Result<Node<'r>> {
-        let scale = self.gradients.scale_for(task.magnitudes, task.bag.total);
+        let row_count = task.bag.total.div_ceil(self.placement.row_unit());
+        let scale = self.gradients.scale_for(task.magnitudes, row_count);
         let seed = task.key as u32;
         let sums =
             self.gradients.quantize(self.level, scale, seed, rows.list.ids, rows.list.grad_hess)?;
@@ -220,9 +223,15 @@ impl<'a> TreeGrower<'a> {
             [Some(&small.rows.list), parent.is_empty().then_some(&large.rows.list)]
         });
         let mut built = self.histograms.build_batch(self.placement, scanned.flatten())?.into_iter();
+        let groups = self.histograms.groups();
         let tasks = made.into_iter().map(|siblings| {
             let of_small = built.next().unwrap_or_default();
             let of_large = if siblings.parent.is_empty() { built.next() } else { None };
+            // In row units, the parent's sums for a side may be rounded otherwise than its own.
+            let both = siblings.small.sums + siblings.large.sums;
+            let total = |histograms: &[Histogram]| histograms[0].total(&groups[0]);
+            siblings.small.sums = total(&of_small);
+            siblings.large.sums = of_large.as_deref().map_or(both - siblings.small.sums, total);
             (siblings, [of_small, of_large.unwrap_or_default()])
         });
         parallel::for_each(true, tasks, |(siblings, built)| self.search_siblings(siblings, built));

@@ -44,7 +44,7 @@ impl TypicalRow {
             let id = ids[place - places.start] as usize;
             [gradients.gradients[id], gradients.hessians[id]].map(f64::from)
         });
-        let sample = gradients.placement.max(&[own.as_flattened()], 2 * SAMPLE_ROWS)?;
+        let sample = gradients.placement.ranks.max(&[own.as_flattened()], 2 * SAMPLE_ROWS)?;
         let [gradient, hessian] = [0, 1].map(|first| {
             let mut sizes: [f64; SAMPLE_ROWS] = std::array::from_fn(|at| sample[2 * at + first]);
             *sizes.select_nth_unstable_by(SAMPLE_ROWS * 3 / 4, f64::total_cmp).1

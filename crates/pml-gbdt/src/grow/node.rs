@@ -60,7 +60,8 @@ impl<'r> Node<'r> {
         Self { depth: self.depth + 1, ..unsearched }
     }
 
+    /// In row units, whose rounding can leave a node of next to no rows with fewer than none.
     pub(super) fn row_count(&self) -> usize {
-        self.sums.rows as usize
+        self.sums.rows.max(0) as usize
     }
 }

@@ -2,12 +2,12 @@
 //! order.
 
 use super::sums::Sums;
-use crate::math::power_of_two_above;
 use crate::paging::WINDOW_BYTES;
 use crate::placement::Placement;
 use crate::scale::GradientScale;
 use fearless_simd::{Level, dispatch, f32x16, prelude::*};
 use pml_model::internal::CHUNK_ROWS;
+use pml_model::internal::power_of_two_above;
 use pml_model::{Reduction, Result};
 use pml_tensor::internal::hash::hash32;
 use pml_tensor::internal::parallel;
@@ -71,13 +71,13 @@ impl Magnitude {
         Self { largest: largest.reduce_max().into(), total: total.reduce_sum().into() }
     }
 
-    /// The finest step at which a row has at most `max_steps`, and any sum over these `rows` fits
-    /// an `i32`.
-    fn step(self, max_steps: f64, rows: usize) -> f64 {
+    /// The finest step of a sum at which a row has at most `max_steps`, and any sum over these `rows`
+    /// fits an `i32`. They are counted in `row_unit`s, and a row's own step is that much finer.
+    fn step(self, max_steps: f64, rows: usize, row_unit: f64) -> f64 {
         let room = 0.999 * (f64::from(i32::MAX) - rows as f64);
-        let step = (self.largest / max_steps).max(self.total / room);
+        let of_row = (self.largest / max_steps).max(self.total / room / row_unit);
         // The floor keeps a step's inverse within `f32`.
-        power_of_two_above(step.max(1e-37))
+        power_of_two_above(of_row.max(1e-37)) * row_unit
     }
 }
 
@@ -104,7 +104,7 @@ impl Magnitudes {
             let both = |own: &Self| [pick(own.gradients), pick(own.hessians)];
             chunks.iter().map(|chunk| chunk.as_ref().iter().flat_map(both).collect()).collect()
         };
-        let largest = placement.max(&parts(|own| own.largest), 2 * outputs)?;
+        let largest = placement.ranks.max(&parts(|own| own.largest), 2 * outputs)?;
         let totals = placement.sum(&parts(|own| own.total), 2 * outputs)?;
         let one = |at: usize| Magnitude { largest: largest[at], total: totals[at] };
         Ok((0..outputs)
@@ -155,10 +155,11 @@ impl Gradients<'_> {
         Ok(Magnitudes::of_chunks(self.placement, &chunks, 1)?[0])
     }
 
-    /// The scale at which `quantize` would round `rows` of these magnitudes.
+    /// The scale of the sums over `rows` of these magnitudes, which are counted in row units.
     pub(crate) fn scale_for(&self, magnitudes: Magnitudes, rows: usize) -> GradientScale {
-        let gradient = magnitudes.gradients.step(GRADIENT_STEPS, rows);
-        let hessian = magnitudes.hessians.step(HESSIAN_STEPS, rows);
+        let row_unit = self.placement.row_unit() as f64;
+        let gradient = magnitudes.gradients.step(GRADIENT_STEPS, rows, row_unit);
+        let hessian = magnitudes.hessians.step(HESSIAN_STEPS, rows, row_unit);
         GradientScale {
             gradient: gradient * self.scale.gradient,
             hessian: hessian * self.scale.hessian,
@@ -176,8 +177,9 @@ impl Gradients<'_> {
         ids: &[u32],
         mut grad_hess: &mut [u32],
     ) -> Result<Sums> {
-        let gradient_factor = (self.scale.gradient / scale.gradient) as f32;
-        let hessian_factor = (self.scale.hessian / scale.hessian) as f32;
+        let row_unit = self.placement.row_unit() as f64;
+        let gradient_factor = (self.scale.gradient / scale.gradient * row_unit) as f32;
+        let hessian_factor = (self.scale.hessian / scale.hessian * row_unit) as f32;
         let factors = [gradient_factor, hessian_factor];
         let runs = self.placement.runs(ids, WINDOW_BYTES / size_of::<f32>()).into_iter();
         let tasks =
@@ -186,10 +188,10 @@ impl Gradients<'_> {
             self.placement.touch(4);
             dispatch!(level, _ => self.quantize_part(factors, seed, ids, grad_hess))
         });
-        let own = parts.into_iter().fold(Sums::default(), |all, part| all + part);
-        let mut sums = [own.gradient, own.hessian, own.rows].map(i64::from);
+        let total = |of: fn(&Sums) -> i32| parts.iter().map(|part| i64::from(of(part))).sum();
+        let mut sums = [total(|own| own.gradient), total(|own| own.hessian), total(|own| own.rows)];
         self.placement.ranks.reduce(&mut sums, Reduction::Sum)?;
-        let [gradient, hessian, rows] = sums.map(|sum| sum as i32);
+        let [gradient, hessian, rows] = sums.map(|sum| self.placement.in_row_units(sum));
         Ok(Sums { gradient, hessian, rows })
     }
 

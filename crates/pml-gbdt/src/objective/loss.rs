@@ -3,11 +3,11 @@
 use super::chunk::{GradientChunk, LossChunk};
 use super::statistics::Weighted;
 use crate::labels::{Labels, RowLabels};
-use crate::math::power_of_two_above;
 use crate::model::Link;
 use crate::scale::GradientScale;
 use crate::settings::GbdtSettings;
 use pml_model::internal::Weights;
+use pml_model::internal::power_of_two_above;
 use pml_model::{Error, ErrorKind, Result};
 use pml_tensor::internal::parallel;
 use pml_tensor::internal::simd::level;

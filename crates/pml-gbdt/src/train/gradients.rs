@@ -41,7 +41,7 @@ impl<'a> GradientTable<'a> {
             let scale = loss.gradient_scale(targets, scores);
             [scale.gradient, scale.hessian]
         });
-        let scale = placement.max(&scales, 2)?;
+        let scale = placement.ranks.max(&scales, 2)?;
         Ok(Self {
             placement,
             gradients: placement.scratch(cells)?,

@@ -1,13 +1,12 @@
 //! What can be checked about the rows of a run without reading their features.
 
 use crate::labels::Labels;
+use crate::placement::MAX_HISTOGRAM_ROWS;
 use pml_model::internal::stored_cells;
 use pml_model::{Error, ErrorKind, Result, TrainingData};
 use pml_tensor::internal::memory::check_memory;
 use pml_tensor::threads;
 
-/// Sums of quantized gradients must fit an `i32` with steps to spare.
-const MAX_ROWS: usize = 1 << 28;
 /// Tables with fewer cells train on the calling thread.
 const SMALL_TABLE: usize = 1 << 12;
 /// For each row and output: the raw score.
@@ -42,8 +41,11 @@ impl<'a> Inputs<'a> {
     }
 
     pub(super) fn check_row_count(rows: usize) -> Result<()> {
-        if rows > MAX_ROWS {
-            let message = format!("boosting takes up to {MAX_ROWS} rows, not {rows}");
+        if rows > MAX_HISTOGRAM_ROWS {
+            let message = format!(
+                "boosting takes up to {MAX_HISTOGRAM_ROWS} rows as features in memory, not {rows}; \
+                 train a pipeline on their files"
+            );
             return Err(Error::new(ErrorKind::Limit, message));
         }
         Ok(())

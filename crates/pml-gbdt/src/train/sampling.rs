@@ -2,11 +2,11 @@
 
 use crate::grow::BaggedRows;
 use crate::labels::RowLabels;
-use crate::math::power_of_two_above;
 use crate::paging::Buffer;
 use crate::placement::Placement;
 use fearless_simd::{Level, dispatch, prelude::*};
 use pml_model::internal::CHUNK_ROWS;
+use pml_model::internal::power_of_two_above;
 use pml_model::{Error, ErrorKind, Reduction, Result};
 use pml_tensor::internal::hash::hash32;
 use pml_tensor::internal::parallel;
@@ -42,7 +42,7 @@ impl ScaledWeights {
         };
         let firsts = || (0..placement.rows).step_by(CHUNK_ROWS);
         let largest = parallel::map(true, firsts(), |first| [chunk(first).fold(0.0, f64::max)]);
-        let largest = placement.max(&largest, 1)?[0];
+        let largest = placement.ranks.max(&largest, 1)?[0];
         let unit = power_of_two_above(largest.clamp(1e-300, 1e300));
 
         let mut weights = placement.buffer(placement.rows)?;
@@ -55,7 +55,7 @@ impl ScaledWeights {
         });
         let (sums, inverses): (Vec<_>, Vec<_>) = parts.into_iter().unzip();
         let sums = placement.sum(&sums, 2)?;
-        let are_alike = largest / unit * placement.max(&inverses, 1)?[0] <= ALIKE_RATIO;
+        let are_alike = largest / unit * placement.ranks.max(&inverses, 1)?[0] <= ALIKE_RATIO;
         // Weights that sum to 1, say, would drown in the L2 penalty; they are raised to a mean of 1.
         Ok(Self { weights, unit: unit.min(1e40).max(sums[0] / sums[1]), are_alike })
     }

@@ -1,16 +1,20 @@
 //! Binning a table a batch at a time, so that its floats are never all in memory.
 
 use super::data::{BinnedTrainingData, StreamedLabels};
-use super::inputs::Inputs;
 use crate::binning::BinnedDataset;
 use crate::labels::OwnedLabels;
 use crate::paging::{Buffer, WINDOW_BYTES};
 use crate::placement::Placement;
 use crate::settings::GbdtSettings;
 use bytemuck::Pod;
-use pml_model::internal::{Batch, RowUse, Shard};
-use pml_model::{Reduction, Result, TrainingData};
+use pml_model::internal::{Batch, CHUNK_ROWS, RowUse, Shard};
+use pml_model::{Error, ErrorKind, Reduction, Result, TrainingData};
 use pml_tensor::threads;
+
+/// Sums over all rows must fit an `i64` with bits to spare.
+const MAX_ROWS: u64 = 1 << 38;
+/// A rank numbers its own rows in 32 bits.
+const MAX_RANK_ROWS: u64 = (1 << 32) - CHUNK_ROWS as u64;
 
 /// A [`BinnedTrainingData`] in the making.
 pub struct StreamedBinning {
@@ -32,7 +36,7 @@ impl StreamedBinning {
     pub fn new(sample: &TrainingData, shard: &Shard, settings: &GbdtSettings) -> Result<Self> {
         threads::try_count()?;
         settings.check()?;
-        Inputs::check_row_count(shard.total_rows)?;
+        check_row_counts(shard)?;
         let rows = shard.rows.len();
         let outputs = sample.target().output_kind().raw_scores();
         let need = rows as u64 * row_bytes(sample, outputs) as u64;
@@ -86,6 +90,21 @@ impl StreamedBinning {
         let dataset = threads::install(|| self.dataset.grouped())?;
         BinnedTrainingData::assemble(dataset, self.sample_labels, Some(self.labels), validation)
     }
+}
+
+fn check_row_counts(shard: &Shard) -> Result<()> {
+    let rows = shard.total_rows as u64;
+    let message = if rows > MAX_ROWS {
+        format!("boosting takes up to {MAX_ROWS} rows, not {rows}")
+    } else if shard.rows.len() as u64 > MAX_RANK_ROWS {
+        let ranks = rows.div_ceil(MAX_RANK_ROWS);
+        format!(
+            "a rank takes up to {MAX_RANK_ROWS} rows, so {rows} rows need {ranks} ranks or more"
+        )
+    } else {
+        return Ok(());
+    };
+    Err(Error::new(ErrorKind::Limit, message))
 }
 
 /// About the most that a run keeps for each row.

@@ -185,9 +185,12 @@ impl GbdtTrainer {
         let settings = ResolvedSettings::new(&self.settings, data.labels.view().counted_rows());
         let mappers = &data.dataset.mappers;
         let directions = mappers.iter().map(|mapper| self.direction(mapper.feature)).collect();
-        let ranks = &data.dataset.placement.ranks;
-        ranks.check_alike("settings", || format!("{:?} {:?}", self.settings, self.monotone))?;
-        let run = RunContext::new(level(), &settings, &data.dataset, directions);
+        let placement = &data.dataset.placement;
+        let resumes = self.checkpoints.as_ref().map(|checkpoints| checkpoints.resumes);
+        let describe = || format!("{:?}", (&self.settings, &self.monotone, resumes));
+        placement.ranks.check_alike("settings", describe)?;
+        let of_grower = settings.in_row_units(placement.row_unit());
+        let run = RunContext::new(level(), &of_grower, &data.dataset, directions);
         let booster = Booster::new(&run, &*plan.loss, data, scores)?;
         let open_log = |checkpoints| {
             let unlimited = ResolvedSettings { rounds: 0, ..settings.clone() };

@@ -6,7 +6,9 @@ use pml_gbdt::{
     Samples, Target, TrainingData,
 };
 use pml_model::internal::{Batch, Ranks, RowUse, Shard, ThreadRank};
+use pml_model::{Collective, Reduction};
 use pml_tensor::Rng;
+use std::sync::Arc;
 
 /// Four chunks, the last of them short.
 const ROWS: usize = 52_000;
@@ -17,6 +19,8 @@ struct Case {
     trainer: GbdtTrainer,
     settings: GbdtSettings,
     holds_out: bool,
+    /// Any past the data's own are unused.
+    total_rows: usize,
 }
 
 impl Case {
@@ -46,7 +50,8 @@ impl Case {
         let samples = samples.with_category_counts(vec![0, 7, 0, 0, 0]).unwrap();
         let data = TrainingData::new(samples, target.unwrap()).unwrap();
         let settings = settings.with_rounds(4);
-        Self { data, trainer: GbdtTrainer::new(settings.clone()), settings, holds_out: false }
+        let trainer = GbdtTrainer::new(settings.clone());
+        Self { data, trainer, settings, holds_out: false, total_rows: ROWS }
     }
 
     fn weighted(mut self) -> Self {
@@ -56,8 +61,12 @@ impl Case {
     }
 
     fn fit(&self, trainer: &GbdtTrainer, ranks: &Ranks, limit: Option<u64>) -> Result<Forest> {
-        let shard = Shard::new(ranks.clone(), ROWS, limit);
-        let mut binning = StreamedBinning::new(&self.data, &shard, &self.settings)?;
+        let shard = Shard { total_rows: self.total_rows, ..Shard::new(ranks.clone(), ROWS, limit) };
+        self.fit_shard(trainer, &shard)
+    }
+
+    fn fit_shard(&self, trainer: &GbdtTrainer, shard: &Shard) -> Result<Forest> {
+        let mut binning = StreamedBinning::new(&self.data, shard, &self.settings)?;
         for rows in Vec::from_iter(shard.rows.clone()).chunks(7001) {
             let pick = |values: &[f64]| rows.iter().map(|&row| values[row]).collect();
             let row_use = |&row: &usize| match row % 5 {
@@ -101,6 +110,7 @@ fn ranks_and_paging_change_no_bit() {
         Case::new(3, false, plain()).weighted(),
         Case { holds_out: true, ..Case::new(4, false, plain().with_vector_leaves(true)) },
         Case::new(0, false, plain().with_leaves(3).with_objective(RegressionObjective::Absolute)),
+        Case { total_rows: 1 << 31, ..Case::new(0, true, plain()) },
     ];
     // A limit of one byte pages everything, where paging is possible. Five ranks leave one empty.
     for (at, case) in cases.iter().enumerate() {
@@ -119,6 +129,57 @@ fn batches_give_the_trees_of_the_whole_table() {
     let case = Case::new(2, false, GbdtSettings::new().with_row_sample(0.5)).weighted();
     let whole = case.trainer.fit(&case.data).unwrap();
     assert!(case.outcome(&whole) == case.outcome(&case.on_ranks(2, None)[1]));
+}
+
+/// Stands for this many ranks that all hold the same rows.
+struct Clones(usize);
+
+impl Collective for Clones {
+    fn rank(&self) -> usize {
+        0
+    }
+
+    fn size(&self) -> usize {
+        self.0
+    }
+
+    fn all_reduce(&self, values: &mut [i64], reduction: Reduction) -> Result<()> {
+        if reduction == Reduction::Sum {
+            values.iter_mut().for_each(|value| *value = value.checked_mul(self.0 as i64).unwrap());
+        }
+        Ok(())
+    }
+
+    fn all_gather(&self, bytes: &[u8]) -> Result<Vec<Vec<u8>>> {
+        Ok(vec![bytes.into()])
+    }
+}
+
+#[test]
+fn over_two_to_the_36_rows_give_the_fit_of_their_distinct_ones() {
+    let on_clones = |case: &Case, clones: usize, rows| {
+        let ranks = Ranks::new(Some(Arc::new(Clones(clones))));
+        let shard = Shard { ranks, rows, total_rows: ROWS * clones, memory_limit: None };
+        case.fit_shard(&case.trainer, &shard)
+    };
+    let unpenalised = || GbdtSettings::new().with_l2(0.0).with_learning_rate(0.5);
+    for settings in [unpenalised(), unpenalised().with_symmetric(true)] {
+        let case = Case::new(0, false, settings);
+        let rmse = |forest: &Forest| {
+            let errors = case.outcome(forest).0.into_iter().zip(case.data.target().values());
+            let squares: f64 = errors.map(|(score, target)| (score - target).powi(2)).sum();
+            (squares / ROWS as f64).sqrt()
+        };
+        let expected = rmse(&case.trainer.fit(&case.data).unwrap());
+        let found = rmse(&on_clones(&case, 1 << 21, 0..ROWS).unwrap());
+        // The mean alone gives 1.8. Coarser sums break near ties another way.
+        assert!(expected < 1.4 && (found / expected - 1.0).abs() < 0.03, "{found} {expected}");
+    }
+
+    let case = Case::new(0, false, GbdtSettings::new());
+    let refusal = |clones, rows| on_clones(&case, clones, rows).unwrap_err().to_string();
+    assert!(refusal(1 << 23, 0..ROWS).contains("up to 274877906944 rows"));
+    assert!(refusal(1 << 21, 0..1 << 32).contains("need 26 ranks or more"));
 }
 
 #[test]

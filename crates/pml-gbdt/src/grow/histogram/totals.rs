@@ -1,6 +1,6 @@
 //! A node's histogram of one feature group, as the split search reads it.
 
-use super::blocks::{BinBlock, DenseHistogram, set_cell};
+use super::blocks::{BinBlock, DenseHistogram, cell, set_cell};
 use super::sparse::SparseHistogram;
 use crate::binning::{FeatureGroup, GroupRows};
 use crate::grow::sums::Sums;
@@ -15,6 +15,13 @@ pub(crate) enum Histogram {
 }
 
 impl Histogram {
+    /// The sums over all its rows. It must be dense.
+    pub(crate) fn total(&self, group: &FeatureGroup) -> Sums {
+        let Self::Dense(histogram) = self else { unreachable!("the groups are dense") };
+        let cells = group.cells_of(0);
+        cell(histogram.blocks(cells.clone()), cells.len() - 1)
+    }
+
     /// The features that can leave `min_rows` on both sides of a split, by their place in `group`.
     /// Each comes with its slot for [`Self::totals_in`].
     #[inline(always)]
