@@ -260,6 +260,24 @@ final class Dataset implements \Countable
         return [$this->subset($parts[0]), $this->subset($parts[1])];
     }
 
+    /**
+     * Divides a file of any size into the files $train and $test, as `pml split` does.
+     *
+     * @param array<string, mixed> $options Those of split(), `test_share` and `spreadsheet`.
+     * @param array<string, mixed> $reading Those of read().
+     * @return array{train_rows: int, test_rows: int, warnings: list<string>}
+     */
+    public static function splitFile(
+        string $path,
+        string $train,
+        string $test,
+        array $options = [],
+        array $reading = [],
+    ): array {
+        /** @var array{train_rows: int, test_rows: int, warnings: list<string>} */
+        return Native::json('pml_split_file', $path, $train, $test, Json::settings($options), Json::settings($reading));
+    }
+
     /** With the columns of $other, each in place of any of its name. */
     public function withColumns(self $other): self
     {

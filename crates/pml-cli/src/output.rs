@@ -3,27 +3,19 @@
 use crate::console::warn;
 use crate::draft::Draft;
 use crate::settings::usage;
-use pml::frame::{CsvWriter, DataFrame, ParquetWriter};
+use pml::frame::{DataFrame, TableWriter};
 use pml::{Error, Result};
-use std::ffi::OsString;
 use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
 type Sink = Box<dyn Write + Send>;
 
-enum Writer {
-    Csv(CsvWriter<Sink>),
-    Parquet(Box<ParquetWriter<Sink>>),
-}
-
 /// A table on its way to standard output or to a file. A file appears only once it is complete, so
 /// a failure leaves an earlier one as it was.
 pub(crate) struct Output {
-    writer: Writer,
-    name: PathBuf,
-    draft: Option<Draft>,
-    spreadsheet: bool,
+    pub(crate) writer: TableWriter<Sink>,
+    pub(crate) draft: Option<Draft>,
 }
 
 impl Output {
@@ -31,65 +23,24 @@ impl Output {
     pub(crate) fn open(path: Option<&Path>, spreadsheet: bool, inputs: &[PathBuf]) -> Result<Self> {
         let path = path.filter(|path| *path != Path::new("-"));
         let (sink, draft) = create(path, inputs)?;
-        let writer = match path.map(ending).unwrap_or_default().to_str() {
-            Some("parquet") if spreadsheet => {
-                return Err(usage("--spreadsheet is for CSV, not Parquet"));
-            }
-            Some("parquet") => Writer::Parquet(Box::new(ParquetWriter::new(sink))),
-            Some("tsv") => {
-                Writer::Csv(CsvWriter::new(sink).with_delimiter('\t').with_spreadsheet(spreadsheet))
-            }
-            _ => Writer::Csv(CsvWriter::new(sink).with_spreadsheet(spreadsheet)),
-        };
-        Ok(Self {
-            writer,
-            name: path.unwrap_or("standard output".as_ref()).into(),
-            draft,
-            spreadsheet,
-        })
-    }
-
-    /// Before any row: the delimiter of CSV, unless the file's name asks for tabs.
-    pub(crate) fn with_default_delimiter(mut self, delimiter: char) -> Self {
-        self.writer = match self.writer {
-            Writer::Csv(writer) if ending(&self.name) != "tsv" => {
-                Writer::Csv(writer.with_delimiter(delimiter))
-            }
-            writer => writer,
-        };
-        self
+        let name = path.unwrap_or("standard output".as_ref());
+        Ok(Self { writer: TableWriter::new(name, sink, spreadsheet)?, draft })
     }
 
     /// Appends rows.
     pub(crate) fn write(&mut self, frame: &DataFrame) -> Result<()> {
-        let written = match &mut self.writer {
-            Writer::Csv(writer) => writer.write(frame),
-            Writer::Parquet(writer) => writer.write(frame),
-        };
-        written.map_err(|error| error.in_file(&self.name))
+        self.writer.write(frame)
     }
 
     pub(crate) fn finish(self) -> Result<()> {
-        let finished = match self.writer {
-            Writer::Parquet(writer) => writer.finish(),
-            Writer::Csv(writer) => {
-                let risky =
-                    Some(writer.formula_cells()).filter(|&cells| cells > 0 && !self.spreadsheet);
-                warn(risky.map(|cells| format!("{cells} cells start like a spreadsheet formula; --spreadsheet neutralises them")));
-                writer.finish()
-            }
-        };
-        finished.map_err(|error| error.in_file(&self.name))?;
-        publish(self.draft, &self.name)
+        let name = self.writer.name().to_owned();
+        warn(self.writer.finish()?);
+        publish(self.draft, &name)
     }
 }
 
-fn ending(path: &Path) -> OsString {
-    path.extension().unwrap_or_default().to_ascii_lowercase()
-}
-
 pub(crate) fn is_parquet(path: &Path) -> bool {
-    ending(path) == "parquet"
+    path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("parquet"))
 }
 
 /// Writes what `make` gives, as [`Output`] writes a table. A bad `path` fails before `make` runs.
@@ -104,7 +55,7 @@ pub(crate) fn write_text(
     publish(draft, path)
 }
 
-fn publish(draft: Option<Draft>, name: &Path) -> Result<()> {
+pub(crate) fn publish(draft: Option<Draft>, name: &Path) -> Result<()> {
     draft.map_or(Ok(()), Draft::publish).map_err(|cause| Error::io("write", name, cause))
 }
 

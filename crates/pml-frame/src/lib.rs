@@ -58,17 +58,18 @@ pub use preprocess::{
     Feature, Field, FitOptions, Fitted, ImportedColumn, Precision, Preprocessor, Recipe, Role,
     RowScratch, Tolerated, Transformed,
 };
-pub use read::{Batches, SplitBatch, SplitBatches};
+pub use read::{Batches, FileSplit, SplitSummary};
 pub use value::{ColumnType, Value};
-pub use write::CsvWriter;
 #[cfg(feature = "parquet")]
 pub use write::ParquetWriter;
+pub use write::{CsvWriter, TableWriter};
 
 /// Shared with the other PML crates. Unstable: anything here may change in any release.
 #[doc(hidden)]
 pub mod internal {
     pub use crate::dataset::{
-        copies, labelled_rows, look_alike_warning, with_copies, with_row_numbers, without_cells,
+        copies, labelled_rows, look_alike_warning, missing_target_error, with_copies,
+        with_row_numbers, without_cells,
     };
     pub use crate::io::options::{with_chunk_bytes, with_optional_column};
     pub use crate::preprocess::{

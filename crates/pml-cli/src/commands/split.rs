@@ -1,11 +1,10 @@
 //! `pml split`.
 
 use crate::console::{Console, warn};
-use crate::output::{Output, is_parquet};
+use crate::output::{Output, publish};
 use crate::reading::Reading;
-use crate::settings::usage;
 use pml::Result;
-use pml::frame::{SplitBatches, SplitBy};
+use pml::frame::{FileSplit, SplitBy, SplitSummary};
 use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
@@ -43,42 +42,21 @@ pub(crate) struct Split {
 
 impl Split {
     pub(crate) fn run(&self, console: &Console) -> Result<()> {
-        if resolved(&self.train) == resolved(&self.test) {
-            return Err(usage("--train and --test must be different files"));
-        }
         let open = |path: &Path| Output::open(Some(path), self.spreadsheet, &self.data);
-        let mut outputs = [open(&self.train)?, open(&self.test)?];
-        let mut batches = SplitBatches::open(
-            &self.data,
-            &self.reading.options()?,
-            &self.by(),
-            self.test_share,
-            self.seed,
-        )?;
-        let mut rows = [0; 2];
-        for (at, batch) in batches.by_ref().enumerate() {
-            let batch = batch?;
-            if let Some(delimiter) = batch.delimiter.filter(|_| at == 0) {
-                if is_parquet(&self.train) || is_parquet(&self.test) {
-                    return Err(usage(
-                        "a split keeps the cells of CSV as they are written, so it writes CSV, not Parquet",
-                    ));
-                }
-                outputs = outputs.map(|output| output.with_default_delimiter(delimiter));
-            }
-            for (part, frame) in [&batch.train, &batch.test].into_iter().enumerate() {
-                outputs[part].write(frame)?;
-                rows[part] += frame.rows();
-            }
-        }
-        warn(batches.report().warnings());
-        outputs.into_iter().try_for_each(Output::finish)?;
+        let (train, test) = (open(&self.train)?, open(&self.test)?);
+        let reading = self.reading.options()?;
+        let split = FileSplit::plan(&self.data, &reading, &self.by(), self.test_share, self.seed)?;
+        let SplitSummary { train_rows, test_rows, warnings, .. } =
+            split.write(train.writer, test.writer)?;
+        warn(warnings);
+        publish(train.draft, &self.train)?;
+        publish(test.draft, &self.test)?;
         if [&self.train, &self.test].iter().any(|path| *path == Path::new("-")) {
             return Ok(());
         }
         let [train, test] = [&self.train, &self.test].map(|path| path.display());
         console
-            .summarise(format_args!("Saved {} rows to {train} and {} to {test}", rows[0], rows[1]))
+            .summarise(format_args!("Saved {train_rows} rows to {train} and {test_rows} to {test}"))
     }
 
     fn by(&self) -> SplitBy {
@@ -87,12 +65,4 @@ impl Split {
         let by_group = self.by_group.clone().map(SplitBy::Group);
         stratified.or(by_time).or(by_group).unwrap_or(SplitBy::Random)
     }
-}
-
-/// The place of a file that may not exist yet.
-fn resolved(path: &Path) -> PathBuf {
-    let in_folder = || {
-        Some(std::path::absolute(path).ok()?.parent()?.canonicalize().ok()?.join(path.file_name()?))
-    };
-    path.canonicalize().ok().or_else(in_folder).unwrap_or(path.into())
 }

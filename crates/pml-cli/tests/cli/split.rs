@@ -9,20 +9,36 @@ const OUT: &str = "--train a.csv --test b.csv";
 fn every_line_lands_once_in_its_order_and_as_it_was_written() {
     let scratch = Desk::new();
     let line =
-        |row: usize| format!("{row:05};\"1,50\";NA;\" x \";\"a;b\";;{}.03.2024", 10 + row % 9);
-    scratch.table("t.csv", "id;price;gap;padded;quoted;empty;day", 200, line);
+        |row: usize| format!("{row:05};1,50;NA; x ;\"a;b\";\"c\";\"\";{}.03.2024", 10 + row % 9);
+    let header = "\"\";price;gap; padded;quoted;\"needless\";empty;day";
+    scratch.table("t.csv", header, 200, line);
     for by in ["", " --by-time day", " --by-group day", " --stratify day"] {
         scratch.run(&format!("split t.csv {OUT}{by}"));
         let files = ["a.csv", "b.csv"].map(|name| scratch.read(name));
         assert!(
             files
                 .iter()
-                .all(|text| text.starts_with("id;price;") && text.lines().skip(1).is_sorted())
+                .all(|text| text.lines().next() == Some(header) && text.lines().skip(1).is_sorted())
         );
         let mut lines: Vec<&str> = files.iter().flat_map(|text| text.lines().skip(1)).collect();
         lines.sort_unstable();
         assert_eq!(lines, (0..200).map(line).collect::<Vec<_>>(), "{by}");
     }
+}
+
+#[test]
+fn cells_are_written_anew_only_where_lines_would_not_fit() {
+    let scratch = Desk::new();
+    scratch.table("1.csv", "x;\"y\"", 10, |row| format!("{row};\"=a\""));
+    scratch.table("2.csv", "y,x", 10, |row| format!("b;c,{}", 10 + row));
+    let rows = |command: &str, first: &str| {
+        scratch.run(&format!("split {command} --by-time x --test-share 0.25"));
+        let text = scratch.read(first);
+        [0, 1, text.lines().count() - 1].map(|at| text.lines().nth(at).unwrap().to_owned())
+    };
+    assert_eq!(rows(&format!("1.csv 2.csv {OUT}"), "a.csv"), ["x;\"y\"", "0;\"=a\"", "14;\"b;c\""]);
+    assert_eq!(rows(&format!("1.csv {OUT} --spreadsheet"), "a.csv")[..2], ["x;y", "0;'=a"]);
+    assert_eq!(rows("1.csv --train a.tsv --test b.tsv", "a.tsv")[..2], ["x\ty", "0\t=a"]);
 }
 
 #[test]

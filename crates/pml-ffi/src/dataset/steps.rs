@@ -1,10 +1,11 @@
 //! Reshaping tables.
 
 use super::{PmlDataset, dataset_of};
+use crate::PmlBuffer;
 use crate::arguments::{Text, array};
 use crate::json::{self};
 use crate::status::{Outcome, PmlStatus, call, cleared, handle, non_null, return_handle};
-use pml::frame::{DataFrame, SplitBy};
+use pml::frame::{DataFrame, FileSplit, SplitBy};
 use serde::Deserialize;
 
 /// A new table: `dataset` after a JSON array of steps, such as
@@ -79,5 +80,41 @@ pub extern "C" fn pml_dataset_split(
         let parts = (data.take(split.train())?, data.take(split.valid())?);
         (*train, *valid) = (handle(PmlDataset(parts.0)), handle(PmlDataset(parts.1)));
         Ok(())
+    })
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct FileSplitOptions {
+    test_share: Option<f64>,
+    by: Option<SplitBy>,
+    seed: Option<u64>,
+    #[serde(default)]
+    spreadsheet: bool,
+}
+
+/// Divides a file, a folder or a pattern of any size into the files `train` and `test`, as `pml split`
+/// does. Options: those of pml_dataset_split, `test_share` (0.2) and `spreadsheet`. `reading` has those of
+/// pml_dataset_read. JSON: `train_rows`, `test_rows` and `warnings`.
+#[unsafe(no_mangle)]
+pub extern "C" fn pml_split_file(
+    path: Text,
+    train: Text,
+    test: Text,
+    options: Text,
+    reading: Text,
+    out: Option<&mut *mut PmlBuffer>,
+) -> PmlStatus {
+    return_handle(out, || {
+        let FileSplitOptions { test_share, by, seed, spreadsheet } =
+            json::settings(&options, "options")?;
+        let split = FileSplit::plan(
+            &[path.path("path")?],
+            &json::settings(&reading, "reading")?,
+            &by.unwrap_or(SplitBy::Random),
+            test_share.unwrap_or(0.2),
+            seed.unwrap_or(0),
+        )?;
+        PmlBuffer::json(&split.save(train.path("train")?, test.path("test")?, spreadsheet)?)
     })
 }

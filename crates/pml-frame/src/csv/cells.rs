@@ -9,6 +9,7 @@ use super::lines::{is_blank, is_remark};
 use super::records::{Records, Span, Syntax};
 use super::text::Text;
 use crate::arena::split_off;
+use crate::io::TypeRequest;
 use crate::parse::number::{EXACT_INTEGERS, Number, plain};
 use crate::parse::{NullRule, short_number, trim};
 use crate::vocabulary::Vocabulary;
@@ -52,7 +53,7 @@ pub(super) struct Found {
 #[derive(Clone, Copy)]
 pub(super) struct TextSource {
     pub(super) column: usize,
-    pub(super) verbatim: bool,
+    pub(super) want: TypeRequest,
 }
 
 #[derive(Clone, Default)]
@@ -166,9 +167,13 @@ impl Scanner<'_> {
                 self.parse_numbers(text, cells, found, !numeric_nulls);
             }
             for (source, TextCells { levels, codes }) in texts.iter().zip(&mut scan.texts) {
-                codes.extend(cells(source.column).map(|cell| match source.verbatim {
-                    true => levels.add(&self.syntax.verbatim(cell.of(text))),
-                    false => levels.add(&self.syntax.content(cell.of(text))),
+                codes.extend(block.chunks_exact(self.width).map(|row| {
+                    let cell = row[source.column].of(text);
+                    match source.want {
+                        TypeRequest::Verbatim => levels.add(&self.syntax.verbatim(cell)),
+                        TypeRequest::Line => levels.add(Span::around(row).of(text)),
+                        _ => levels.add(&self.syntax.content(cell)),
+                    }
                 }));
             }
             scan.rows = rows.end;

@@ -59,7 +59,9 @@ impl Inference<'_> {
     pub(super) fn run(self) -> Result<Inferred> {
         let stated = match self.request.want {
             TypeRequest::Infer => return self.infer(),
-            TypeRequest::Verbatim => return Ok(self.text(str::is_empty).into()),
+            TypeRequest::Verbatim | TypeRequest::Line => {
+                return Ok(self.text(str::is_empty).into());
+            }
             TypeRequest::Exactly(stated) | TypeRequest::Like(stated) => stated,
         };
         let converter = Converter { to: stated, order: self.request.order, nulls: self.nulls };

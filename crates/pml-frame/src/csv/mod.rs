@@ -115,8 +115,8 @@ impl CsvStream {
     }
 
     /// Known once the header has been read.
-    pub(crate) fn delimiter(&self) -> Option<char> {
-        self.parser.delimiter()
+    pub(crate) fn heading(&self) -> Option<crate::io::Heading> {
+        self.parser.heading()
     }
 
     pub(crate) fn next_part(

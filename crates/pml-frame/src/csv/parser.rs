@@ -7,7 +7,7 @@ use super::sniff;
 use super::table::{Table, Window};
 use super::text::Text;
 use super::totals::{Footer, FooterKind};
-use crate::io::{Numbers, Part};
+use crate::io::{Heading, Numbers, Part};
 use crate::limits::MAX_ROW_BYTES;
 use crate::value::quote_truncated;
 use crate::{Error, Note, ReadOptions, ReadReport, Result};
@@ -43,8 +43,9 @@ impl Parser {
         });
     }
 
-    pub(super) fn delimiter(&self) -> Option<char> {
-        self.table.as_ref().map(|table| table.syntax.delimiter.into())
+    pub(super) fn heading(&self) -> Option<Heading> {
+        let table = self.table.as_ref()?;
+        Some(Heading { delimiter: table.syntax.delimiter.into(), line: table.header_line.clone() })
     }
 
     /// Of a whole file: its layout, the bytes of its body, and how many of those are rows. `None`

@@ -25,6 +25,11 @@ pub(super) struct Span {
 }
 
 impl Span {
+    /// From the first of a row's `cells` to the last that was written.
+    pub(super) fn around(cells: &[Self]) -> Self {
+        Self { start: cells[0].start, end: cells.iter().map(|cell| cell.end).max().unwrap_or(0) }
+    }
+
     #[inline]
     pub(super) fn of(self, text: &str) -> &str {
         &text[self.start as usize..self.end as usize]

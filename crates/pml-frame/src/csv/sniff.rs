@@ -22,6 +22,8 @@ const DELIMITERS: [u8; 4] = [b'\t', b';', b',', b'|'];
 pub(super) struct Layout {
     pub(super) syntax: Syntax,
     pub(super) names: Vec<String>,
+    /// The header as it is written; empty if there is none.
+    pub(super) header_line: String,
     /// Columns that the header leaves unnamed.
     pub(super) unnamed: Vec<bool>,
     /// Where the data starts.
@@ -319,8 +321,10 @@ fn layout_from(
             .map(String::from)
             .collect()
     };
+    let header_line = if has_header { &text[top.start..top.end] } else { &[] };
     Ok(Layout {
         syntax,
+        header_line: String::from_utf8_lossy(header_line).trim_end_matches(['\r', '\n']).into(),
         names: column_names(&header, report),
         unnamed: header.iter().map(|name| has_header && trim(name).is_empty()).collect(),
         body: above.last().map_or(top.start, |row| row.end),

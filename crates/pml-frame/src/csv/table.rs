@@ -28,6 +28,7 @@ use std::sync::Arc;
 #[derive(Clone)]
 pub(super) struct Table {
     pub(super) syntax: Syntax,
+    pub(super) header_line: String,
     pub(super) lines_before: usize,
     pub(super) rows_before: usize,
     requests: Vec<Request>,
@@ -54,17 +55,25 @@ pub(super) struct Window<'a> {
 
 impl Table {
     pub(super) fn new(layout: Layout, lines_before: usize, options: &ReadOptions) -> Result<Self> {
-        let Layout { syntax, names, unnamed, sample, sampled_rows, has_comments, .. } = layout;
+        let Layout {
+            syntax, header_line, names, unnamed, sample, sampled_rows, has_comments, ..
+        } = layout;
         let marks = DecimalEvidence::new(options, syntax.delimiter, &sample);
         let mark = marks.for_plain_numbers().unwrap_or(b'.');
         let is_plain =
             |cell: &String| formatted(cell, mark).is_some_and(|n| !n.grouped && n.unit.is_none());
         let numeric = sample.iter().map(|cells| cells.iter().all(is_plain)).collect();
+        let mut requests = options.requests(&names)?;
+        if options.keeps_lines {
+            let name = "line".into();
+            requests.push(Request { source: 0, name, want: TypeRequest::Line, order: None });
+        }
         Ok(Self {
             syntax,
+            header_line,
             lines_before,
             rows_before: 0,
-            requests: options.requests(&names)?,
+            requests,
             numeric,
             unnamed,
             decimals: marks,
@@ -159,7 +168,7 @@ impl Table {
         let may_be = match request.want {
             TypeRequest::Infer => true,
             TypeRequest::Exactly(stated) | TypeRequest::Like(stated) => stated.is_number(),
-            TypeRequest::Verbatim => false,
+            TypeRequest::Verbatim | TypeRequest::Line => false,
         };
         may_be && self.numeric[request.source]
     }
@@ -179,10 +188,7 @@ impl Table {
         }
         let locate = |fault: Fault| fault.into_error(window.text, self.lines_before);
         let text_sources = |requests: &[usize]| -> Vec<TextSource> {
-            let source = |r: &Request| TextSource {
-                column: r.source,
-                verbatim: r.want == TypeRequest::Verbatim,
-            };
+            let source = |r: &Request| TextSource { column: r.source, want: r.want };
             requests.iter().map(|&at| source(&self.requests[at])).collect()
         };
         let (tried, mut texts): (Vec<usize>, Vec<usize>) =
@@ -226,7 +232,7 @@ impl Table {
         texts.iter().zip(inferred).for_each(|(&at, column)| columns[at] = Some(column));
         let columns = self.finish_columns(columns.into_iter().flatten().collect(), window, options);
         self.rows_before += rows;
-        Part::new(rows, columns, options)
+        Part::new(rows, columns, options.keep.len() + usize::from(options.keeps_lines))
     }
 
     /// The columns of these `requests`, typed from their `cells`, which were collected as text.
@@ -296,7 +302,8 @@ impl Table {
     fn add_to_totals(&mut self, columns: &[Column], options: &ReadOptions) {
         let mut by_source = vec![None; self.totals.len()];
         for (request, column) in self.requests.iter().zip(columns) {
-            if column.column_type().is_number() || options.verbatim_except.is_some() {
+            let is_copied = options.verbatim_except.is_some() && request.want != TypeRequest::Line;
+            if column.column_type().is_number() || is_copied {
                 by_source[request.source] = Some(column);
             }
         }

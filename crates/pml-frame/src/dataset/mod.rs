@@ -9,8 +9,7 @@ mod tensors;
 pub use classes::{Classes, look_alike_warning};
 pub use copies::{copies, with_copies};
 pub use split::{Split, SplitBy};
-pub use target::labelled_rows;
-pub(crate) use target::missing_target_error;
+pub use target::{labelled_rows, missing_target_error};
 pub use tensors::Tensors;
 
 use crate::column::Categories;

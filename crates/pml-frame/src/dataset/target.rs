@@ -38,7 +38,8 @@ impl Dataset {
     }
 }
 
-pub(crate) fn missing_target_error(name: &str, missing: usize, rows: usize) -> Error {
+/// For a table of so many `rows`, of which some are `missing` the target `name`.
+pub fn missing_target_error(name: &str, missing: usize, rows: usize) -> Error {
     let message = format!(
         "the target is missing in {missing} of {rows} rows, first here; \
          fill them in, or leave them out with the option drop_missing_target"

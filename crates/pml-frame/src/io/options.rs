@@ -73,6 +73,9 @@ pml_model::settings! {
         /// If set, every column but these is read exactly as it is written.
         #[serde(skip)]
         verbatim_except: Option<Vec<String>>,
+        /// Whether the text of each row of CSV is kept, as a last kept column.
+        #[serde(skip)]
+        keeps_lines: bool,
         /// Whether each batch has types of its own, in place of the first one's.
         #[serde(skip)]
         infers_each_batch: bool,

@@ -1,6 +1,5 @@
 //! What a reader gives.
 
-use super::ReadOptions;
 use crate::{Column, DataFrame, Result};
 
 /// Rows from one file.
@@ -10,16 +9,19 @@ pub(crate) struct Part {
 }
 
 impl Part {
-    /// `columns` answer [`ReadOptions::requests`], so the kept ones are the last.
-    pub(crate) fn new(
-        rows: usize,
-        mut columns: Vec<Column>,
-        options: &ReadOptions,
-    ) -> Result<Self> {
-        let kept =
-            DataFrame::with_rows(rows, columns.split_off(columns.len() - options.keep.len()))?;
+    /// The last `kept` of `columns` are the kept ones.
+    pub(crate) fn new(rows: usize, mut columns: Vec<Column>, kept: usize) -> Result<Self> {
+        let kept = DataFrame::with_rows(rows, columns.split_off(columns.len() - kept))?;
         Ok(Self { frame: DataFrame::with_rows(rows, columns)?, kept })
     }
+}
+
+/// How a CSV file starts. The rows of files that start alike can follow each other as they are.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Heading {
+    pub(crate) delimiter: char,
+    /// The header as it is written; empty if there is none.
+    pub(crate) line: String,
 }
 
 /// Whether a table of nothing but numbers should become tensors, or Arrow arrays like any other.

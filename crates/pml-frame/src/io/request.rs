@@ -14,6 +14,8 @@ pub(crate) enum TypeRequest {
     Like(ColumnType),
     /// The text of each cell, untrimmed.
     Verbatim,
+    /// No cell, but the text of the whole row.
+    Line,
 }
 
 /// One column to read.

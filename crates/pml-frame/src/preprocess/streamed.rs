@@ -1,13 +1,14 @@
 //! Carrying a preprocessor that was fitted on a sample over to the whole table.
 //!
 //! The sample settles the roles and the transformers. The built-in encoders of categories then learn
-//! again from all training rows, since a sample misses most of what they know.
+//! again from all training rows, since a sample misses most of what they know. Those of a network do
+//! not, since they are chained to scalers.
 
 use super::batch::{Mode, Source, emit_all};
 use super::conform::{Conformer, Zones};
 use super::level_sums::{FixedPoint, LevelSums};
 use super::schema::Step;
-use super::{Field, FitOptions, Precision, Preprocessor, Role};
+use super::{Field, FitOptions, Precision, Preprocessor, Recipe, Role};
 use crate::transform::{Categories, Counts, FittedTransformer, Means, Ordinal};
 use crate::{Dataset, Error, ErrorKind, Result, names};
 use pml_model::internal::{Ranks, Shard, Weights, column_view, standing_for_f32};
@@ -31,6 +32,7 @@ pub struct LevelCounter {
     fitted: Preprocessor,
     /// For each field that learns again.
     sums: Vec<Option<LevelSums>>,
+    has_reserved_codes: bool,
     memory_limit: Option<u64>,
 }
 
@@ -63,7 +65,7 @@ impl Preprocessor {
 }
 
 impl LevelCounter {
-    /// `fitted` was fitted with `options` for trees, on some of a sample of the `shard`'s table. All of
+    /// `fitted` was fitted with `options`, on some of a sample of the `shard`'s table. All of
     /// that sample has this `target` and these `weights`, and the largest of each is among them.
     pub fn new(
         fitted: &Preprocessor,
@@ -76,11 +78,18 @@ impl LevelCounter {
         let custom = names::positions(&names, &Vec::from_iter(options.transformers.keys()));
         let sums = |(at, field): (usize, &Field)| {
             let has_means = field.steps.iter().any(|step| has_kind(step, Means::KIND));
-            (field.role == Role::Category && !custom.contains(&Some(at)))
-                .then(|| LevelSums::new(scale.clone(), has_means))
+            (field.role == Role::Category
+                && options.recipe != Recipe::Network
+                && !custom.contains(&Some(at)))
+            .then(|| LevelSums::new(scale.clone(), has_means))
         };
         let sums = fitted.fields.iter().enumerate().map(sums).collect();
-        Self { fitted: fitted.clone().with_strict(false), sums, memory_limit: shard.memory_limit }
+        Self {
+            fitted: fitted.clone().with_strict(false),
+            sums,
+            has_reserved_codes: options.recipe == Recipe::Linear,
+            memory_limit: shard.memory_limit,
+        }
     }
 
     /// Whether there is any column to count, and so a pass to make.
@@ -128,7 +137,7 @@ impl LevelCounter {
         samples: &Samples,
         places: &[usize],
     ) -> Result<StreamedPreprocessor> {
-        let Self { fitted, sums, .. } = self;
+        let Self { fitted, sums, has_reserved_codes, .. } = self;
         let finish = |sums: Option<LevelSums>| sums.map(|sums| sums.finish(ranks)).transpose();
         let sums: Vec<_> = sums.into_iter().map(finish).collect::<Result<_>>()?;
         let features = fitted.features.iter().enumerate();
@@ -144,7 +153,7 @@ impl LevelCounter {
                 let refitted: Box<dyn FittedTransformer> = match step.transformer.kind() {
                     Means::KIND => Box::new(sums.means()),
                     Counts::KIND => Box::new(sums.counts()),
-                    _ => Box::new(Ordinal::new(sums.levels.clone(), false)?),
+                    _ => Box::new(Ordinal::new(sums.levels.clone(), has_reserved_codes)?),
                 };
                 *step = refitted.into();
             }
@@ -160,7 +169,7 @@ impl StreamedPreprocessor {
         &self.preprocessor
     }
 
-    /// The features of `rows`, which only trees may read, since plain numbers are not rounded.
+    /// The features of `rows`. Plain numbers that stand for `f32` are not yet rounded.
     ///
     /// # Errors
     /// On a cell that cannot be read.

@@ -6,9 +6,9 @@ use super::no_parquet;
 use super::parquet;
 use super::{label, paths};
 use crate::csv::CsvStream;
-use crate::io::Position;
 use crate::io::file::SharedFile;
 use crate::io::input::{Format, Input};
+use crate::io::{Heading, Position};
 use crate::{DataFrame, Dataset, Error, ReadOptions, ReadReport, Result};
 use std::collections::VecDeque;
 use std::fmt;
@@ -82,9 +82,9 @@ impl Batches {
     }
 
     /// That of the file which gave the last batch, unless it is Parquet.
-    pub(super) fn delimiter(&self) -> Option<char> {
+    pub(super) fn heading(&self) -> Option<Heading> {
         match self.stream.as_ref()? {
-            Stream::Csv(stream) => stream.delimiter(),
+            Stream::Csv(stream) => stream.heading(),
             #[cfg(feature = "parquet")]
             Stream::Parquet(_) => None,
         }

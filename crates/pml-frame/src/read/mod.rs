@@ -12,19 +12,15 @@ mod split;
 
 pub use batches::Batches;
 pub use index::{RowIndex, regular_files};
-pub use split::{SplitBatch, SplitBatches};
+pub use split::{FileSplit, SplitSummary};
 
 use crate::csv;
 use crate::io::input::{Format, Input};
+#[cfg(not(feature = "parquet"))]
+use crate::io::no_parquet;
 use crate::io::{Numbers, Part};
 use crate::{ColumnType, DataFrame, Dataset, Error, ReadOptions, ReadReport, Result};
 use std::path::Path;
-
-#[cfg(not(feature = "parquet"))]
-fn no_parquet() -> Error {
-    let message = "this is a Parquet file, and this build lacks the feature `parquet`";
-    Error::new(crate::ErrorKind::Setting, message)
-}
 
 fn read_input(
     input: Input,

@@ -154,7 +154,11 @@ impl Plan {
                 _ => Ok(column),
             }
         };
-        Part::new(rows, self.requests.iter().map(answer).collect::<Result<_>>()?, options)
+        Part::new(
+            rows,
+            self.requests.iter().map(answer).collect::<Result<_>>()?,
+            options.keep.len(),
+        )
     }
 }
 

@@ -1,33 +1,48 @@
 //! Dividing files of any size into training and test rows.
 
-use super::Batches;
+use super::{Batches, paths};
 use crate::dataset::split::{empty_part, last_units, quotas, random_units};
 use crate::vocabulary::Vocabulary;
-use crate::{DataFrame, Dataset, Error, ErrorKind, ReadOptions, ReadReport, Result, SplitBy};
+use crate::{Dataset, Error, ErrorKind, ReadOptions, ReadReport, Result, SplitBy, TableWriter};
 use pml_tensor::Rng;
-use std::path::Path;
+use std::fs::File;
+use std::io::Write;
+use std::path::{Path, PathBuf};
 
-/// Some consecutive rows, divided. Either part may be empty.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct SplitBatch {
-    /// The rows to train on.
-    pub train: DataFrame,
-    /// The rows held out.
-    pub test: DataFrame,
-    /// That of their file, or `None` for Parquet. Decimal commas stay unambiguous under the same one.
-    pub delimiter: Option<char>,
-}
-
-/// The rows of some files in their order, divided a batch at a time. Cells of CSV are text, exactly as
-/// they were written, and Parquet keeps its types.
+/// Divides the rows of some files, and keeps their order. Rows of CSV are copied as they are written,
+/// and Parquet keeps its types.
 ///
 /// The files are read twice. Memory grows only with the distinct values of the column that decides, or
 /// by time with 24 bytes a row.
+///
+/// ```
+/// use pml_frame::{FileSplit, ReadOptions, SplitBy};
+///
+/// # let folder = tempfile::tempdir().unwrap();
+/// # let [train, test] = ["train.csv", "test.csv"].map(|name| folder.path().join(name));
+/// let by = SplitBy::Stratified("species".into());
+/// let split = FileSplit::plan(&["../../data/penguins.csv"], &ReadOptions::new(), &by, 0.25, 0)?;
+/// let summary = split.save(train, test, false)?;
+/// assert_eq!((summary.train_rows, summary.test_rows), (258, 86));
+/// # Ok::<(), pml_frame::Error>(())
+/// ```
 #[derive(Debug)]
-pub struct SplitBatches {
+pub struct FileSplit {
+    inputs: Vec<PathBuf>,
     batches: Batches,
     rule: Rule,
+}
+
+/// What a [`FileSplit`] has written.
+#[derive(Clone, Debug, serde::Serialize)]
+#[non_exhaustive]
+pub struct SplitSummary {
+    /// The rows to train on.
+    pub train_rows: usize,
+    /// The rows held out.
+    pub test_rows: usize,
+    /// What reading tolerated, and cells that a spreadsheet would run. Show these to the user.
+    pub warnings: Vec<String>,
 }
 
 #[derive(Debug)]
@@ -60,12 +75,12 @@ impl Keys {
     }
 }
 
-impl SplitBatches {
+impl FileSplit {
     /// Reads the files once, to plan a split that holds out about `test_share` of their rows.
     ///
     /// # Errors
     /// As [`Dataset::read`] and [`Dataset::split`]; also if a path is a pipe.
-    pub fn open(
+    pub fn plan(
         paths: &[impl AsRef<Path>],
         options: &ReadOptions,
         by: &SplitBy,
@@ -88,31 +103,99 @@ impl SplitBatches {
             SplitBy::Time(name) => Rule::latest(open(vec![name.clone()])?, by, name, test_share)?,
             _ => Rule::by_quota(open(Vec::new())?, by, test_share, seed)?,
         };
-        Ok(Self { batches: open(Vec::new())?, rule })
+        let copying = ReadOptions {
+            verbatim_except: Some(Vec::new()),
+            keeps_lines: options.columns.is_none(),
+            keep: Vec::new(),
+            ..options.clone()
+        };
+        let inputs = paths::expand(paths, &mut ReadReport::default())?;
+        Ok(Self { inputs, batches: Batches::open(paths, &copying)?, rule })
     }
 
-    /// The guesses and warnings so far.
-    pub fn report(&self) -> &ReadReport {
-        self.batches.report()
+    /// Writes the two parts as [`TableWriter`] does. Neither file appears before both are complete.
+    ///
+    /// # Errors
+    /// As [`write`](Self::write), or if a file cannot be created.
+    pub fn save(
+        self,
+        train: impl AsRef<Path>,
+        test: impl AsRef<Path>,
+        spreadsheet: bool,
+    ) -> Result<SplitSummary> {
+        let names = [train.as_ref(), test.as_ref()];
+        let draft = |name: &Path| {
+            let place = resolved(name);
+            let folder = place.parent().unwrap_or(&place);
+            let made = tempfile::Builder::new().make_in(folder, |path| File::create_new(path));
+            made.map_err(|cause| Error::io("write", name, cause))
+        };
+        let drafts = [draft(names[0])?, draft(names[1])?];
+        let writer = |at: usize| TableWriter::new(names[at], drafts[at].as_file(), spreadsheet);
+        let summary = self.write(writer(0)?, writer(1)?)?;
+        for (draft, name) in drafts.into_iter().zip(names) {
+            draft
+                .persist(resolved(name))
+                .map_err(|failed| Error::io("write", name, failed.error))?;
+        }
+        Ok(summary)
     }
 
-    fn divide(&mut self, batch: &Dataset) -> Result<SplitBatch> {
-        let is_test = self.rule.hold_out(batch)?;
-        let is_train: Vec<bool> = is_test.iter().map(|&is_test| !is_test).collect();
-        Ok(SplitBatch {
-            train: batch.frame().filter(&is_train)?,
-            test: batch.frame().filter(&is_test)?,
-            delimiter: self.batches.delimiter(),
-        })
+    /// Reads the files again, and gives each row to one of the writers.
+    ///
+    /// # Errors
+    /// If the writers have the same name or that of an input, if CSV would become Parquet, or if
+    /// reading or writing fails.
+    pub fn write<W: Write + Send>(
+        mut self,
+        train: TableWriter<W>,
+        test: TableWriter<W>,
+    ) -> Result<SplitSummary> {
+        let mut writers = [train, test];
+        self.check_names(writers.each_ref().map(TableWriter::name))?;
+        let mut rows = [0; 2];
+        while let Some(batch) = self.batches.next().transpose()? {
+            let is_test = self.rule.hold_out(&batch)?;
+            let is_train: Vec<bool> = is_test.iter().map(|&is_test| !is_test).collect();
+            for (part, is_chosen) in [is_train, is_test].iter().enumerate() {
+                let frame = batch.frame().filter(is_chosen)?;
+                let lines = batch.kept().filter(is_chosen)?;
+                match self.batches.heading() {
+                    Some(heading) => {
+                        writers[part].copy(&frame, lines.columns().first(), &heading)?
+                    }
+                    None => writers[part].write(&frame)?,
+                }
+                rows[part] += frame.rows();
+            }
+        }
+        let mut warnings: Vec<String> =
+            self.batches.report().warnings().iter().map(ToString::to_string).collect();
+        for writer in writers {
+            warnings.extend(writer.finish()?);
+        }
+        Ok(SplitSummary { train_rows: rows[0], test_rows: rows[1], warnings })
+    }
+
+    fn check_names(&self, names: [&Path; 2]) -> Result<()> {
+        let places = names.map(resolved);
+        if places[0] == places[1] {
+            return Err(Error::new(ErrorKind::Setting, "train and test must be different files"));
+        }
+        let Some(input) = self.inputs.iter().find(|input| places.contains(&resolved(input))) else {
+            return Ok(());
+        };
+        let message = "the output would replace an input; choose another name";
+        Err(Error::new(ErrorKind::Setting, message).in_file(input))
     }
 }
 
-impl Iterator for SplitBatches {
-    type Item = Result<SplitBatch>;
-
-    fn next(&mut self) -> Option<Self::Item> {
-        Some(self.batches.next()?.and_then(|batch| self.divide(&batch)))
-    }
+/// The place of a file that may not exist yet.
+fn resolved(path: &Path) -> PathBuf {
+    let in_folder = || {
+        Some(std::path::absolute(path).ok()?.parent()?.canonicalize().ok()?.join(path.file_name()?))
+    };
+    path.canonicalize().ok().or_else(in_folder).unwrap_or(path.into())
 }
 
 impl Rule {

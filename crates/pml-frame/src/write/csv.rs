@@ -2,6 +2,7 @@
 
 use super::{check_same_names, write_error};
 use crate::column::CellReader;
+use crate::io::Heading;
 use crate::io::options::can_delimit;
 use crate::parse::number::formatted;
 use crate::parse::trim;
@@ -30,6 +31,8 @@ pub struct CsvWriter<W> {
     out: W,
     style: Style,
     first: Option<DataFrame>,
+    /// That of the lines which it has copied.
+    copied: Option<Heading>,
     formula_cells: u64,
 }
 
@@ -96,6 +99,7 @@ impl<W: Write> CsvWriter<W> {
             out,
             style: Style { delimiter: ',', spreadsheet: false },
             first: None,
+            copied: None,
             formula_cells: 0,
         }
     }
@@ -156,6 +160,40 @@ impl<W: Write> CsvWriter<W> {
             }
         }
         Ok(())
+    }
+
+    /// Appends the `lines` that the rows of `frame` were read from, under their file's `heading`.
+    /// Where they would not fit what is asked for or was written before, it writes the cells anew.
+    pub(crate) fn copy(
+        &mut self,
+        frame: &DataFrame,
+        lines: &Column,
+        heading: &Heading,
+    ) -> Result<()> {
+        let is_alike = self.first.is_none() || self.copied.as_ref() == Some(heading);
+        if !is_alike || self.style.spreadsheet || self.style.delimiter != heading.delimiter {
+            return self.write(frame);
+        }
+        let mut text = String::new();
+        if self.first.is_none() {
+            text.extend((!heading.line.is_empty()).then(|| format!("{}\n", heading.line)));
+            self.first = Some(frame.head(0));
+            self.copied = Some(heading.clone());
+        }
+        lines
+            .values()
+            .for_each(|line| writeln!(text, "{line}").expect("a string accepts any text"));
+        let cells = frame.columns().iter().flat_map(Column::values);
+        let formulas = cells.filter(|cell| matches!(cell, Value::Text(text) if is_formula(text)));
+        self.formula_cells += formulas.count() as u64;
+        self.out.write_all(text.as_bytes()).map_err(write_error)
+    }
+
+    /// Before any row.
+    pub(super) fn set_delimiter(&mut self, delimiter: char) {
+        if self.first.is_none() {
+            self.style.delimiter = delimiter;
+        }
     }
 
     /// How many cells so far start like a formula, neutralised or not.

@@ -3,10 +3,12 @@
 mod csv;
 #[cfg(feature = "parquet")]
 mod parquet;
+mod table;
 
 pub use csv::CsvWriter;
 #[cfg(feature = "parquet")]
 pub use parquet::ParquetWriter;
+pub use table::TableWriter;
 
 use crate::{DataFrame, Error, ErrorKind, Result};
 
