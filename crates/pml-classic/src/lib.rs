@@ -22,5 +22,5 @@ pub use pml_model::{Error, ErrorKind, Result, Samples, SparseMatrix, Target, Tra
 /// Shared with the other PML crates. Unstable: anything here may change in any release.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::linear::{blend, mean_loss, regression_loss};
+    pub use crate::linear::{blend, fit_spooled, mean_loss, regression_loss};
 }

@@ -2,13 +2,14 @@
 //! as in glmnet (Friedman, Hastie and Tibshirani, 2010). Each output has a model of its own.
 
 use super::design::Design;
-use super::gram::Gram;
+use super::gram::{Gram, MAX_COLUMNS};
 use super::kernels::{add_multiple, dot};
 use super::loss::Loss;
-use super::objective::{Objective, Point};
+use super::objective::Point;
+use super::problem::Problem;
 use super::search::{Stopping, line_search};
 use super::settings::Penalty;
-use pml_model::Result;
+use pml_model::{Error, ErrorKind, Result};
 use pml_tensor::internal::parallel;
 
 /// Sweeps end once the largest gain of a coordinate is this share of the first sweep's.
@@ -18,19 +19,23 @@ const MAX_STEP_WORK: usize = 1 << 28;
 
 /// Moves `point` towards the minimum, and returns whether it got there.
 pub(super) fn minimize(
-    objective: &Objective<'_>,
-    covariance: Option<&Gram>,
+    problem: &Problem<'_>,
     penalty: Penalty,
     point: &mut Point,
     stopping: &Stopping<'_>,
 ) -> Result<bool> {
+    let objective = &problem.objective;
     let only_l1 = Penalty { l2: 0.0, ..penalty };
     for iteration in 0..stopping.max_iterations {
         let outputs = 0..objective.loss.outputs();
-        let steps = parallel::map(objective.design.is_large(), outputs, |output| {
-            newton_step(objective, covariance, penalty, point, output)
-        });
-        let direction = steps.concat();
+        let step = |output| newton_step(problem, penalty, point, output);
+        let steps: Result<Vec<_>> = match problem.is_spooled() {
+            true => outputs.map(step).collect(),
+            false => {
+                parallel::map(objective.design.is_large(), outputs, step).into_iter().collect()
+            }
+        };
+        let direction = steps?.concat();
         let mut target = point.parameters.clone();
         add_multiple(&mut target, &direction, 1.0);
         let gain = objective.penalty_at(&point.parameters, only_l1)
@@ -39,7 +44,7 @@ pub(super) fn minimize(
         if gain <= stopping.least_gain {
             return Ok(true);
         }
-        let Some(next) = line_search(objective, penalty, point, &direction, gain) else {
+        let Some(next) = line_search(problem, penalty, point, &direction, gain)? else {
             return Ok(true);
         };
         *point = next;
@@ -50,26 +55,36 @@ pub(super) fn minimize(
 
 /// The step to the minimum of one output's quadratic model.
 fn newton_step(
-    objective: &Objective<'_>,
-    covariance: Option<&Gram>,
+    problem: &Problem<'_>,
     penalty: Penalty,
     point: &Point,
     output: usize,
-) -> Vec<f64> {
+) -> Result<Vec<f64>> {
+    let objective = &problem.objective;
     let design = &objective.design;
     let own = output * objective.width()..(output + 1) * objective.width();
     let start = &point.parameters[own.clone()];
     let gradient = point.gradient[own].to_vec();
-    let hessian = |row: usize| point.hessians[row * objective.loss.outputs() + output];
-    match covariance {
+    Ok(match &problem.covariance {
         Some(gram) if objective.loss == Loss::Squared => {
             descend(&mut ByGram { gram, gradient }, start, penalty)
         }
-        Some(_) => {
-            descend(&mut ByGram { gram: &Gram::new(design, hessian), gradient }, start, penalty)
+        Some(_) => descend(
+            &mut ByGram { gram: &problem.hessian(point, output)?, gradient },
+            start,
+            penalty,
+        ),
+        None if problem.is_spooled() => {
+            let message = format!(
+                "l1 takes up to {MAX_COLUMNS} features and levels where the table is not held in \
+                 memory, and this one has {}; use l2",
+                design.columns.len()
+            );
+            return Err(Error::new(ErrorKind::Setting, message));
         }
         None => {
-            let hessians = (0..design.rows()).map(hessian).collect();
+            let hessians = point.hessians[output..].iter().step_by(objective.loss.outputs());
+            let hessians = hessians.copied().collect();
             let mut step = descend(&mut ByRows::new(design, hessians, gradient), start, penalty);
             let sparse = design.columns.iter().zip(&step).skip(design.dense);
             let centring: f64 =
@@ -77,7 +92,7 @@ fn newton_step(
             step[design.columns.len()] += centring;
             step
         }
-    }
+    })
 }
 
 /// A quadratic function whose coordinates move one at a time.

@@ -4,7 +4,8 @@
 //! their centring is applied to sums and not to values. Constant columns are left out.
 
 use super::kernels::LANES;
-use pml_model::internal::{ColumnView, column_view};
+use super::moments::{TableMoments, first_slots};
+use pml_model::internal::{ColumnView, Weights, column_view};
 use pml_model::{Error, ErrorKind, Result, Samples, TrainingData};
 use pml_tensor::internal::memory::check_memory;
 use pml_tensor::internal::parallel;
@@ -57,15 +58,6 @@ struct SparseRows {
     values: Vec<f64>,
 }
 
-/// Each feature's first coefficient, then their number. A category has one for each level.
-pub(super) fn first_slots(category_counts: &[usize]) -> Vec<usize> {
-    let mut slots = vec![0usize];
-    for (at, &count) in category_counts.iter().enumerate() {
-        slots.push(slots[at].saturating_add(count.max(1)));
-    }
-    slots
-}
-
 /// Fails on the first value that is infinite, too large, or no code of its category.
 pub(super) fn check_values(samples: &Samples) -> Result<()> {
     let is_large = samples.rows() * samples.features() > 1 << 16;
@@ -109,36 +101,48 @@ fn are_within<T: Copy + Into<f64>>(values: &[T]) -> bool {
 impl<'a> Design<'a> {
     /// For samples that have passed [`check_values`].
     pub(super) fn new(data: &'a TrainingData, standardize: bool) -> Result<Self> {
-        let samples = data.samples();
-        let slots = first_slots(samples.category_counts());
-        let bytes =
-            (slots[samples.features()] as u64).saturating_mul(size_of::<Column<'_>>() as u64);
-        check_memory(bytes, "a linear model with a coefficient for each feature and level")?;
         let shares = shares(data);
-        let is_large = samples.rows() * samples.features() > 1 << 16;
-        let by_feature = parallel::map(is_large, 0..samples.features(), |feature| {
-            let view = column_view(samples, feature);
-            let slot = slots[feature];
-            match samples.category_counts()[feature] {
-                0 => match Column::new(slot, numbers(view, shares.len()), &shares, standardize) {
-                    own if own.mean.is_nan() => {
-                        vec![Column::new(slot, filled(view, &shares), &shares, standardize)]
-                    }
-                    own => vec![own],
-                },
-                levels => {
-                    let levels = indicators(view, levels, shares.len()).into_iter().zip(slot..);
-                    levels.map(|(values, slot)| Column::new(slot, values, &shares, false)).collect()
-                }
+        let level = |slot, values| Column::new(slot, values, &shares, false);
+        let number = |slot, view| {
+            let own = Column::new(slot, numbers(view, shares.len()), &shares, standardize);
+            if !own.mean.is_nan() {
+                return own;
             }
-        });
-        let mut columns: Vec<Column<'_>> = by_feature.into_iter().flatten().collect();
+            let values = filled(view, shares.len(), mean_of_known(view, &shares));
+            Column::new(slot, values, &shares, standardize)
+        };
+        let columns = columns_of(data.samples(), number, level)?;
+        Ok(Self::assemble(columns, shares))
+    }
+
+    /// For some rows of a table with these `moments`. All such designs have the same columns, so their
+    /// sums add up.
+    pub(super) fn of_window(
+        data: &'a TrainingData,
+        moments: &TableMoments,
+        standardize: bool,
+    ) -> Result<Self> {
+        let column = |slot: usize, values, standardize| {
+            let own = moments.columns[slot];
+            Column::with_moments(slot, values, own.mean, own.variance, standardize)
+        };
+        let number = |slot: usize, view| match moments.columns[slot] {
+            own if own.has_gaps => column(slot, filled(view, data.rows(), own.mean), standardize),
+            _ => column(slot, numbers(view, data.rows()), standardize),
+        };
+        let columns =
+            columns_of(data.samples(), number, |slot, values| column(slot, values, false))?;
+        let share = |row| Weights(data.weights()).of(row) / moments.total_weight;
+        Ok(Self::assemble(columns, (0..data.rows()).map(share).collect()))
+    }
+
+    fn assemble(mut columns: Vec<Column<'a>>, shares: Vec<f64>) -> Self {
         let means = columns.iter().map(|column| column.mean).collect();
         columns.retain(|column| column.variance > 0.0);
         columns.sort_by_key(Column::is_sparse);
         let dense = columns.partition_point(|column| !column.is_sparse());
         let by_row = by_row(&columns[dense..], shares.len());
-        Ok(Self { columns, dense, by_row, shares, means })
+        Self { columns, dense, by_row, shares, means }
     }
 
     pub(super) fn rows(&self) -> usize {
@@ -186,6 +190,16 @@ impl<'a> Column<'a> {
             Values::F64(values) => dense_moments(values, shares),
             Values::Sparse { rows, values } => sparse_moments(rows, values, shares),
         };
+        Self::with_moments(slot, values, mean, variance, standardize)
+    }
+
+    fn with_moments(
+        slot: usize,
+        values: Values<'a>,
+        mean: f64,
+        variance: f64,
+        standardize: bool,
+    ) -> Self {
         // What is left of a constant is the rounding of its mean.
         let variance =
             if variance > (1e-13 * mean).powi(2).max(f64::MIN_POSITIVE) { variance } else { 0.0 };
@@ -235,6 +249,29 @@ impl<'a> Column<'a> {
     }
 }
 
+/// The column of each `number` and of each `level` of a category, which are given their slots.
+fn columns_of<'a>(
+    samples: &'a Samples,
+    number: impl Fn(usize, ColumnView<'a>) -> Column<'a> + Sync,
+    level: impl Fn(usize, Values<'a>) -> Column<'a> + Sync,
+) -> Result<Vec<Column<'a>>> {
+    let slots = first_slots(samples.category_counts());
+    let bytes = (slots[samples.features()] as u64).saturating_mul(size_of::<Column<'_>>() as u64);
+    check_memory(bytes, "a linear model with a coefficient for each feature and level")?;
+    let is_large = samples.rows() * samples.features() > 1 << 16;
+    let by_feature = parallel::map(is_large, 0..samples.features(), |feature| {
+        let view = column_view(samples, feature);
+        match samples.category_counts()[feature] {
+            0 => vec![number(slots[feature], view)],
+            levels => {
+                let levels = (slots[feature]..).zip(indicators(view, levels, samples.rows()));
+                levels.map(|(slot, values)| level(slot, values)).collect()
+            }
+        }
+    });
+    Ok(by_feature.into_iter().flatten().collect())
+}
+
 pub(super) fn shares(data: &TrainingData) -> Vec<f64> {
     let Some(weights) = data.weights() else { return vec![1.0 / data.rows() as f64; data.rows()] };
     // Dividing by the largest first keeps the total finite.
@@ -257,15 +294,19 @@ fn numbers(view: ColumnView<'_>, len: usize) -> Values<'_> {
     }
 }
 
-/// A numeric feature's values, with the mean of the others in place of each missing one.
-fn filled<'a>(view: ColumnView<'a>, shares: &[f64]) -> Values<'a> {
+/// That of the values which are not missing.
+fn mean_of_known(view: ColumnView<'_>, shares: &[f64]) -> f64 {
     let mut sum = 0.0;
     let mut missing_share = 0.0;
     view.for_each_stored(0..shares.len(), |row, value| match value.is_nan() {
         true => missing_share += shares[row],
         false => sum += shares[row] * value,
     });
-    let mean = if missing_share < 1.0 { sum / (1.0 - missing_share) } else { 0.0 };
+    if missing_share < 1.0 { sum / (1.0 - missing_share) } else { 0.0 }
+}
+
+/// A numeric feature's values, with `mean` in place of each missing one.
+fn filled(view: ColumnView<'_>, len: usize, mean: f64) -> Values<'_> {
     let fill = |values: &[f64]| {
         values.iter().map(|&value| if value.is_nan() { mean } else { value }).collect()
     };
@@ -273,7 +314,7 @@ fn filled<'a>(view: ColumnView<'a>, shares: &[f64]) -> Values<'a> {
         ColumnView::Sparse { rows, values } => {
             Values::Sparse { rows: rows.into(), values: fill(values) }
         }
-        _ => Values::F64(fill(&view.to_vec(shares.len()))),
+        _ => Values::F64(fill(&view.to_vec(len))),
     }
 }
 

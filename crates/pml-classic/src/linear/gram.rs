@@ -8,7 +8,7 @@ use pml_tensor::internal::simd::level;
 use std::ops::Range;
 
 /// With more columns, the matrix would cost more than it saves.
-const MAX_COLUMNS: usize = 1024;
+pub(super) const MAX_COLUMNS: usize = 1024;
 
 /// A symmetric matrix with a line for each column, and a last one for the intercept.
 #[derive(Clone)]

@@ -3,9 +3,10 @@
 //! It starts from the inverse covariance of the columns, so their correlations cost no steps, and
 //! least squares takes one. Where that matrix is too large, it starts from their variances.
 
-use super::gram::{Cholesky, Gram};
+use super::gram::Cholesky;
 use super::kernels::{add_multiple, dot};
-use super::objective::{Objective, Point};
+use super::objective::Point;
+use super::problem::Problem;
 use super::search::{Stopping, line_search};
 use super::settings::Penalty;
 use pml_model::Result;
@@ -28,18 +29,17 @@ enum Preconditioner {
 }
 
 impl Preconditioner {
-    fn new(objective: &Objective<'_>, covariance: Option<&Gram>, start: &Point, l2: f64) -> Self {
-        let curvature =
-            (start.hessians.iter().sum::<f64>() / objective.loss.outputs() as f64).max(1e-100);
-        if let Some(covariance) = covariance {
+    fn new(problem: &Problem<'_>, start: &Point, l2: f64) -> Self {
+        let curvature = start.curvature.max(1e-100);
+        if let Some(covariance) = &problem.covariance {
             return Self::Full(Cholesky::new(covariance, curvature, l2));
         }
         // With more sparse columns than rows, most directions feel only the penalty, which is the same
         // for all. Scaling them apart would cost steps.
-        let design = &objective.design;
+        let design = &problem.objective.design;
         let mut variances: Vec<f64> = design.columns.iter().map(|column| column.variance).collect();
         let sparse = &mut variances[design.dense..];
-        if sparse.len() > design.rows() {
+        if sparse.len() > design.rows() && !problem.is_spooled() {
             sparse.fill(sparse.iter().sum::<f64>() / sparse.len() as f64);
         }
         let columns = variances.iter().map(|variance| curvature * variance + l2);
@@ -60,14 +60,14 @@ impl Preconditioner {
 
 /// Moves `point` towards the minimum, and returns whether it got there.
 pub(super) fn minimize(
-    objective: &Objective<'_>,
-    covariance: Option<&Gram>,
+    problem: &Problem<'_>,
     penalty: Penalty,
     point: &mut Point,
     stopping: &Stopping<'_>,
 ) -> Result<bool> {
+    let objective = &problem.objective;
     let width = objective.width();
-    let preconditioner = Preconditioner::new(objective, covariance, point, penalty.l2);
+    let preconditioner = Preconditioner::new(problem, point, penalty.l2);
     let mut pairs: VecDeque<Pair> = VecDeque::new();
     let mut gradient = objective.smooth_gradient(point, penalty);
     for iteration in 0..stopping.max_iterations {
@@ -76,7 +76,7 @@ pub(super) fn minimize(
         if gain <= stopping.least_gain {
             return Ok(true);
         }
-        let Some(next) = line_search(objective, penalty, point, &direction, gain) else {
+        let Some(next) = line_search(problem, penalty, point, &direction, gain)? else {
             return Ok(true);
         };
         let next_gradient = objective.smooth_gradient(&next, penalty);

@@ -6,12 +6,15 @@ mod kernels;
 mod settings;
 
 mod loss;
+mod moments;
 
 mod design;
 mod model;
 
 mod gram;
 mod objective;
+
+mod problem;
 
 mod search;
 
@@ -23,4 +26,4 @@ mod trainer;
 pub use loss::regression_loss;
 pub use model::{LinearModel, blend};
 pub use settings::{LinearObjective, LinearSettings};
-pub use trainer::{LinearTrainer, mean_loss};
+pub use trainer::{LinearTrainer, fit_spooled, mean_loss};

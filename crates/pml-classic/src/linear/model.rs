@@ -1,8 +1,8 @@
 //! The fitted model.
 
-use super::design::first_slots;
 use super::kernels::{add_multiple, dot};
 use super::loss::Loss;
+use super::moments::first_slots;
 use super::settings::LinearSettings;
 use pml_model::internal::column_view;
 use pml_model::{

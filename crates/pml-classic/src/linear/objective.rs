@@ -3,6 +3,7 @@
 //! Parameters are laid out output by output: a coefficient for each column, then the intercept.
 
 use super::design::Design;
+use super::gram::Gram;
 use super::kernels::{add_multiple, add_scaled, dots, four_columns, sparse_dot};
 use super::loss::Loss;
 use fearless_simd::{dispatch, prelude::*};
@@ -27,7 +28,9 @@ pub(super) struct Point {
     pub(super) parameters: Vec<f64>,
     pub(super) loss: f64,
     pub(super) gradient: Vec<f64>,
-    /// For each row and output, the second derivative times the row's share.
+    /// The mean second derivative.
+    pub(super) curvature: f64,
+    /// For each row and output, the second derivative times the row's share. Empty if they are spooled.
     pub(super) hessians: Vec<f64>,
 }
 
@@ -91,7 +94,13 @@ impl<'a> Objective<'a> {
             }
         }
         self.fill_sparse_gradient(&gradients, &mut gradient);
-        Point { parameters, loss, gradient, hessians }
+        let curvature = hessians.iter().sum::<f64>() / outputs as f64;
+        Point { parameters, loss, gradient, curvature, hessians }
+    }
+
+    /// The hessian of one `output` at a `point` that was evaluated here.
+    pub(super) fn hessian(&self, point: &Point, output: usize) -> Gram {
+        Gram::new(&self.design, |row| point.hessians[row * self.loss.outputs() + output])
     }
 
     /// The dense columns are taken four at a time.

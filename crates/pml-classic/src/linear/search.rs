@@ -2,6 +2,7 @@
 
 use super::kernels::add_multiple;
 use super::objective::{Objective, Point};
+use super::problem::Problem;
 use super::settings::Penalty;
 use pml_model::{Monitor, Progress, Result};
 
@@ -42,22 +43,23 @@ impl Objective<'_> {
 /// Backtracks along `direction`, of which a whole step promises `gain`. `None` if rounding hides
 /// whatever is left to gain.
 pub(super) fn line_search(
-    objective: &Objective<'_>,
+    problem: &Problem<'_>,
     penalty: Penalty,
     start: &Point,
     direction: &[f64],
     gain: f64,
-) -> Option<Point> {
+) -> Result<Option<Point>> {
+    let objective = &problem.objective;
     let value = |point: &Point| point.loss + objective.penalty_at(&point.parameters, penalty);
     let before = value(start);
     let mut step = 1.0;
     for _ in 0..MAX_SHRINKINGS {
         let mut parameters = start.parameters.clone();
         add_multiple(&mut parameters, direction, step);
-        let point = objective.evaluate(parameters);
+        let point = problem.evaluate(parameters)?;
         let rise = value(&point) - before;
         if rise < -SUFFICIENT_GAIN * step * gain {
-            return Some(point);
+            return Ok(Some(point));
         }
         if step * gain < 1e-15 * before {
             break;
@@ -66,5 +68,5 @@ pub(super) fn line_search(
         let share = 0.5 * step * gain / (rise + step * gain);
         step *= if share.is_nan() { 0.1 } else { share.clamp(0.1, 0.5) };
     }
-    None
+    Ok(None)
 }

@@ -1,13 +1,14 @@
 //! A training run: one penalty, or a path of them.
 
 use super::design::{Design, check_values, shares};
-use super::gram::Gram;
 use super::loss::Loss;
 use super::model::{LinearModel, Parts};
-use super::objective::{Objective, Point};
+use super::objective::Point;
+use super::problem::Problem;
 use super::search::Stopping;
 use super::settings::{LinearSettings, Penalty};
 use super::{coordinate_descent, lbfgs};
+use pml_model::internal::Spool;
 use pml_model::{Error, ErrorKind, Monitor, Result, TrainingData};
 use pml_tensor::threads;
 
@@ -91,7 +92,10 @@ impl LinearTrainer {
     /// As [`Self::check`], or if the monitor cancels.
     pub fn fit(&self, data: &TrainingData) -> Result<LinearModel> {
         self.check(data)?;
-        let mut solver = Solver::new(self, data)?;
+        self.solve(Solver::new(self, data, None)?)
+    }
+
+    fn solve(&self, mut solver: Solver<'_>) -> Result<LinearModel> {
         let Some(validation) = self.validation.as_ref().filter(|_| !self.settings.has_penalty())
         else {
             return solver.solve(Penalty {
@@ -117,6 +121,21 @@ impl LinearTrainer {
         }
         Ok(best.expect("a path has a penalty").1)
     }
+}
+
+/// [`LinearTrainer::fit`] on the rows of all ranks, of which `sample` is one with the extremes of
+/// every feature and of the target.
+///
+/// # Errors
+/// As [`LinearTrainer::fit`]; also if the spool or another rank fails.
+pub fn fit_spooled(
+    trainer: &LinearTrainer,
+    sample: &TrainingData,
+    spool: &Spool,
+) -> Result<LinearModel> {
+    trainer.check(sample)?;
+    spool.ranks().check_alike("settings", || format!("{:?}", trainer.settings))?;
+    trainer.solve(Solver::new(trainer, sample, Some(spool))?)
 }
 
 fn check_rows(data: &TrainingData, loss: Loss) -> Result<()> {
@@ -157,32 +176,38 @@ pub fn mean_loss(
 struct Solver<'a> {
     trainer: &'a LinearTrainer,
     data: &'a TrainingData,
-    objective: Objective<'a>,
-    covariance: Option<Gram>,
+    problem: Problem<'a>,
     point: Point,
     /// The loss of the best constant.
     null_loss: f64,
 }
 
 impl<'a> Solver<'a> {
-    fn new(trainer: &'a LinearTrainer, data: &'a TrainingData) -> Result<Self> {
+    fn new(
+        trainer: &'a LinearTrainer,
+        data: &'a TrainingData,
+        spool: Option<&'a Spool>,
+    ) -> Result<Self> {
         let loss = Loss::new(&trainer.settings, data.target().output_kind())?;
-        let design = Design::new(data, trainer.settings.standardize_or_default())?;
-        let covariance = Gram::suits(&design).then(|| Gram::new(&design, |row| design.shares[row]));
-        let objective = Objective::new(design, loss, data.target().values());
+        let standardize = trainer.settings.standardize_or_default();
+        let problem = match spool {
+            Some(spool) => Problem::of_spool(spool, data, loss, standardize)?,
+            None => Problem::new(data, loss, standardize)?,
+        };
+        let coefficients = problem.objective.width() - 1;
         let mut parameters = Vec::new();
         for intercept in loss.intercepts(data)? {
-            parameters.extend(std::iter::repeat_n(0.0, objective.width() - 1).chain([intercept]));
+            parameters.extend(std::iter::repeat_n(0.0, coefficients).chain([intercept]));
         }
-        let point = objective.evaluate(parameters);
-        Ok(Self { trainer, data, objective, covariance, null_loss: point.loss.max(0.0), point })
+        let point = problem.evaluate(parameters)?;
+        Ok(Self { trainer, data, problem, null_loss: point.loss.max(0.0), point })
     }
 
     /// Penalties from one that leaves almost nothing to one that takes almost nothing.
     fn path(&self, l1_ratio: f64) -> Vec<Penalty> {
-        let curvature =
-            self.point.hessians.iter().sum::<f64>() / self.objective.loss.outputs() as f64;
-        let variances = self.objective.design.columns.iter().map(|column| column.variance);
+        let curvature = self.point.curvature;
+        let objective = &self.problem.objective;
+        let variances = objective.design.columns.iter().map(|column| column.variance);
         if l1_ratio == 0.0 {
             let strongest = curvature * variances.sum::<f64>();
             return (0..24)
@@ -190,8 +215,7 @@ impl<'a> Solver<'a> {
                 .collect();
         }
         // From this on, every coefficient is zero.
-        let strongest = self
-            .objective
+        let strongest = objective
             .coefficients(&self.point.gradient)
             .fold(0.0, |most, slope| slope.abs().max(most));
         // L2 goes by the loss's curvature and L1 by its slope, so that the target's unit does not matter.
@@ -209,13 +233,7 @@ impl<'a> Solver<'a> {
         };
         let minimize =
             if penalty.l1 > 0.0 { coordinate_descent::minimize } else { lbfgs::minimize };
-        let has_converged = minimize(
-            &self.objective,
-            self.covariance.as_ref(),
-            penalty,
-            &mut self.point,
-            &stopping,
-        )?;
+        let has_converged = minimize(&self.problem, penalty, &mut self.point, &stopping)?;
 
         let mut warnings = Vec::new();
         let is_free = penalty.l1 == 0.0 && penalty.l2 == 0.0;
@@ -236,9 +254,10 @@ impl<'a> Solver<'a> {
 
     /// The model of the current point, in the features' own units.
     fn model(&self, settings: LinearSettings, warnings: Vec<String>) -> Result<LinearModel> {
-        let Design { columns, means, .. } = &self.objective.design;
+        let objective = &self.problem.objective;
+        let Design { columns, means, .. } = &objective.design;
         let mut intercepts = Vec::new();
-        let mut coefficients = vec![0.0; means.len() * self.objective.loss.outputs()];
+        let mut coefficients = vec![0.0; means.len() * objective.loss.outputs()];
         for (own, parameters) in coefficients
             .chunks_mut(means.len())
             .zip(self.point.parameters.chunks(columns.len() + 1))

@@ -1,11 +1,13 @@
 //! The settings of a run.
 
+mod all_reduce;
 mod run;
 
 pub use run::Epoch;
 
 use super::{Checkpoint, History, Schedule};
 use crate::{Network, Sequential, check};
+use pml_model::internal::Spool;
 use pml_model::metrics::Metric;
 use pml_model::{Error, ErrorKind, Monitor, Result, TrainingData};
 use pml_tensor::threads;
@@ -44,6 +46,14 @@ pub struct Trainer {
     validation: Option<TrainingData>,
     callbacks: Vec<Arc<Callback>>,
     monitor: Monitor,
+    spool: Option<SpooledRows>,
+}
+
+/// All rows of a table that is not held in memory.
+#[derive(Clone)]
+struct SpooledRows {
+    spool: Arc<Spool>,
+    prepare: Arc<dyn Fn(TrainingData) -> Result<TrainingData> + Send + Sync>,
 }
 
 impl Default for Trainer {
@@ -58,7 +68,13 @@ impl Default for Trainer {
             patience: None,
             metrics: Vec::new(),
         };
-        Self { settings, validation: None, callbacks: Vec::new(), monitor: Monitor::default() }
+        Self {
+            settings,
+            validation: None,
+            callbacks: Vec::new(),
+            monitor: Monitor::default(),
+            spool: None,
+        }
     }
 }
 
@@ -174,6 +190,16 @@ impl Trainer {
         }
         settings.schedule.check()
     }
+}
+
+/// `trainer`, learning from each window of `spool` as `prepare` leaves it. The rows that it is then
+/// given to fit are only a sample of those.
+pub fn with_spool(
+    trainer: Trainer,
+    spool: Arc<Spool>,
+    prepare: impl Fn(TrainingData) -> Result<TrainingData> + Send + Sync + 'static,
+) -> Trainer {
+    Trainer { spool: Some(SpooledRows { spool, prepare: Arc::new(prepare) }), ..trainer }
 }
 
 impl std::fmt::Debug for Trainer {

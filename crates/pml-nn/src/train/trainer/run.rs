@@ -1,11 +1,13 @@
 //! The epochs of a run.
 
-use super::{Decision, Fitted, Trainer};
+use super::all_reduce::RankBatch;
+use super::{Decision, Fitted, SpooledRows, Trainer};
 use crate::shard::{Shard, shard_count};
 use crate::table::Table;
 use crate::train::update::Updater;
 use crate::train::{Checkpoint, History};
 use crate::{Network, Sequential, check};
+use pml_model::internal::Ranks;
 use pml_model::metrics::Metric;
 use pml_model::{Error, ErrorKind, Progress, Result, TrainingData};
 use pml_tensor::Rng;
@@ -13,6 +15,7 @@ use pml_tensor::internal::hash::mix;
 use pml_tensor::internal::memory::check_memory;
 use pml_tensor::internal::parallel::for_each_chunk;
 use std::cell::OnceCell;
+use std::sync::Arc;
 
 /// The keys of the seed's streams; those of the first weights count up from 0.
 const ORDER_STREAM: u64 = u64::MAX;
@@ -21,7 +24,9 @@ const STEP_STREAM: u64 = u64::MAX - 1;
 pub(super) struct Run<'a> {
     trainer: &'a Trainer,
     model: &'a Sequential,
-    training: Table,
+    /// Of spooled rows, a sample.
+    training: Arc<Table>,
+    ranks: Ranks,
     validation: Option<(Table, &'a TrainingData)>,
     network: Network,
     best_weights: Vec<f32>,
@@ -30,6 +35,18 @@ pub(super) struct Run<'a> {
     history: History,
     is_stopped: bool,
     identity: OnceCell<String>,
+}
+
+/// An epoch in progress.
+struct Pass<'a> {
+    epochs_since_best: &'a [usize],
+    steps: usize,
+    done: usize,
+    /// Summed over so many `rows`.
+    loss: f64,
+    rows: usize,
+    /// That of the last step.
+    rate: f64,
 }
 
 /// A run at the end of an epoch, as a callback sees it.
@@ -100,7 +117,12 @@ impl<'a> Run<'a> {
         Ok(Self {
             trainer,
             model,
-            training,
+            training: Arc::new(training),
+            ranks: trainer
+                .spool
+                .as_ref()
+                .map(|rows| rows.spool.ranks().clone())
+                .unwrap_or_default(),
             validation: validation.transpose().map_err(in_validation)?,
             best_weights: trainer
                 .validation
@@ -120,6 +142,7 @@ impl<'a> Run<'a> {
         self.identity.get_or_init(|| {
             let described = format!("{:?} {:?}", self.model, self.trainer.settings);
             let hash = self.training.hash(described.bytes().map(u64::from).fold(0, mix));
+            let hash = self.trainer.spool.iter().map(|rows| rows.spool.hash()).fold(hash, mix);
             format!("{:016x}", self.validation.as_ref().map_or(hash, |(table, _)| table.hash(hash)))
         })
     }
@@ -149,7 +172,8 @@ impl<'a> Run<'a> {
 
     pub(super) fn finish(mut self) -> Result<Fitted> {
         let Trainer { settings, callbacks, monitor, .. } = self.trainer;
-        let mut order = Vec::with_capacity(self.training.rows());
+        let describe = || format!("{:?} {settings:?} {}", self.model, self.history.epochs());
+        self.ranks.check_alike("settings or checkpoints", describe)?;
         while !self.is_stopped && self.history.epochs() < settings.epochs {
             let epoch = self.history.epochs();
             let epochs_since_best = self.history.epochs_since_best();
@@ -160,12 +184,7 @@ impl<'a> Run<'a> {
             {
                 break;
             }
-            order.clear();
-            order.extend(0..self.training.rows());
-            if settings.shuffle {
-                Rng::new(settings.seed).fork(ORDER_STREAM).fork(epoch as u64).shuffle(&mut order);
-            }
-            let (loss, rate) = self.train_epoch(&order, &epochs_since_best)?;
+            let (loss, rate) = self.train_epoch(&epochs_since_best)?;
             self.validate()?;
             self.history.training_loss.push(loss);
             self.history.learning_rates.push(rate);
@@ -175,6 +194,7 @@ impl<'a> Run<'a> {
             for callback in callbacks {
                 self.is_stopped |= callback(&Epoch(&self))? == Decision::Stop;
             }
+            self.is_stopped = self.ranks.any(self.is_stopped)?;
             let score = self.validation.as_ref().map(|_| self.history.watched(epoch));
             monitor.report(
                 &Progress::new("training the network", epoch + 1, settings.epochs)
@@ -188,47 +208,115 @@ impl<'a> Run<'a> {
     }
 
     /// Returns the mean loss and the last rate.
-    fn train_epoch(&mut self, order: &[usize], epochs_since_best: &[usize]) -> Result<(f64, f64)> {
+    fn train_epoch(&mut self, epochs_since_best: &[usize]) -> Result<(f64, f64)> {
         let settings = &self.trainer.settings;
-        let batches = order.chunks(settings.batch_size);
-        let first = self.history.epochs() * batches.len();
-        let steps = settings.epochs as f64 * batches.len() as f64;
-        let mut total = 0.0;
-        let mut rate = 0.0;
-        for (step, batch) in (first..).zip(batches) {
-            rate = settings.learning_rate
-                * settings.schedule.factor(step, step as f64 / steps, epochs_since_best);
-            total += self.train_batch(batch, step as u64, rate)? * batch.len() as f64;
+        let rng = Rng::new(settings.seed).fork(ORDER_STREAM).fork(self.history.epochs() as u64);
+        let mut pass = Pass { epochs_since_best, steps: 0, done: 0, loss: 0.0, rows: 0, rate: 0.0 };
+        match &self.trainer.spool {
+            Some(spooled) => self.train_on_spool(spooled, &rng, &mut pass)?,
+            None => {
+                let table = self.training.clone();
+                pass.steps = table.rows().div_ceil(settings.batch_size);
+                for batch in self.order(table.rows(), rng).chunks(settings.batch_size) {
+                    self.train_batch(&table, batch, 1.0, &mut pass)?;
+                }
+            }
         }
         // No loss has seen the last update yet.
         let last = &self.training.values()[..self.network.inputs()];
         self.require_finite(&self.network.values)?;
         self.require_finite(&self.network.predict_all(last)?)?;
-        Ok((total / order.len() as f64, rate))
+        Ok((pass.loss / pass.rows.max(1) as f64, pass.rate))
     }
 
-    fn train_batch(&mut self, batch: &[usize], step: u64, rate: f64) -> Result<f64> {
+    /// Shuffles the blocks, and then the rows within each window of them. All ranks take as many steps,
+    /// so one with fewer rows has smaller batches.
+    fn train_on_spool(&mut self, rows: &SpooledRows, rng: &Rng, pass: &mut Pass<'_>) -> Result<()> {
+        let SpooledRows { spool, prepare } = rows;
+        let rng = rng.fork(self.ranks.rank() as u64);
+        let blocks = self.order(spool.blocks(), rng.clone());
+        let window_rows = spool.max_rank_rows().div_ceil(spool.windows());
+        let steps = window_rows.div_ceil(self.trainer.settings.batch_size);
+        pass.steps = steps * spool.windows();
+        for index in 0..spool.windows() {
+            let mut table = self.training.clone();
+            let mut order = Vec::new();
+            let mut mean_weight = 1.0;
+            if let Some(window) = spool.window(&blocks, index)? {
+                order = self.order(window.rows(), rng.fork(index as u64));
+                if let Some(weights) = window.weights() {
+                    mean_weight = weights.iter().sum::<f64>() / weights.len() as f64;
+                }
+                table = Arc::new(self.model.table(&self.network, &prepare(window)?)?);
+            }
+            for step in 0..steps {
+                let batch = &order[order.len() * step / steps..order.len() * (step + 1) / steps];
+                self.train_batch(&table, batch, mean_weight, pass)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn order(&self, len: usize, mut rng: Rng) -> Vec<usize> {
+        let mut order: Vec<usize> = (0..len).collect();
+        if self.trainer.settings.shuffle {
+            rng.shuffle(&mut order);
+        }
+        order
+    }
+
+    /// A weight of 1 in `table` stands for `mean_weight`.
+    fn train_batch(
+        &mut self,
+        table: &Table,
+        batch: &[usize],
+        mean_weight: f64,
+        pass: &mut Pass<'_>,
+    ) -> Result<()> {
+        let settings = &self.trainer.settings;
+        let step = self.history.epochs() * pass.steps + pass.done;
+        let progress = step as f64 / (settings.epochs as f64 * pass.steps as f64);
+        pass.rate = settings.learning_rate
+            * settings.schedule.factor(step, progress, pass.epochs_since_best);
+        pass.done += 1;
+
+        let mut used = self.backpropagate(table, batch, step as u64)?;
+        if self.ranks.size() > 1 {
+            let weight = mean_weight * batch.len() as f64;
+            RankBatch { ranks: &self.ranks, weight }.average(&mut self.shards, used)?;
+            used = 1;
+        }
+        let shards = &self.shards[..used];
+        let loss: f64 = shards.iter().map(|shard| shard.loss).sum();
+        if !loss.is_finite() {
+            return Err(self.diverged());
+        }
+        // The loss is that of all ranks, so each must count it alike.
+        let rows = if self.ranks.size() > 1 { 1 } else { batch.len() };
+        pass.loss += loss * rows as f64;
+        pass.rows += rows;
+        if used > 0 {
+            let values = &mut self.network.values;
+            self.updater.apply(self.model, values, shards, step as u64 + 1, pass.rate);
+        }
+        Ok(())
+    }
+
+    /// Leaves the gradients of `batch` in the first few shards, and returns their number.
+    fn backpropagate(&mut self, table: &Table, batch: &[usize], step: u64) -> Result<usize> {
         let seed = mix(mix(self.trainer.settings.seed, STEP_STREAM), step);
-        let shard_rows = batch.len().div_ceil(self.shards.len());
+        let shard_rows = batch.len().div_ceil(self.shards.len()).max(1);
         let shards = &mut self.shards[..batch.len().div_ceil(shard_rows)];
         let network = &self.network;
         let loss = &*self.model.loss;
-        let table = &self.training;
         for_each_chunk(true, shards, 1, |index, shard| {
             let rows = &batch[index * shard_rows..batch.len().min((index + 1) * shard_rows)];
             shard[0].failure = shard[0]
                 .run(network, loss, table, rows, batch.len(), mix(seed, index as u64))
                 .err();
         });
-        if let Some(failure) = shards.iter_mut().find_map(|shard| shard.failure.take()) {
-            return Err(failure);
-        }
-        let loss: f64 = shards.iter().map(|shard| shard.loss).sum();
-        if !loss.is_finite() {
-            return Err(self.diverged());
-        }
-        self.updater.apply(self.model, &mut self.network.values, shards, step + 1, rate);
-        Ok(loss)
+        let failure = shards.iter_mut().find_map(|shard| shard.failure.take());
+        failure.map_or(Ok(shards.len()), Err)
     }
 
     fn validate(&mut self) -> Result<()> {
@@ -260,6 +348,11 @@ impl<'a> Run<'a> {
                 return Err(in_validation(Error::new(ErrorKind::Data, message)));
             };
             self.history.scores.push(score);
+        }
+        if self.ranks.size() > 1 {
+            // Processors round differently, and all ranks must stop at the same epoch.
+            let own = (self.history.validation_loss.clone(), self.history.scores.clone());
+            (self.history.validation_loss, self.history.scores) = self.ranks.gather(own)?.remove(0);
         }
         Ok(())
     }
