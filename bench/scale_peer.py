@@ -48,7 +48,7 @@ class Files(xgboost.DataIter):
 
 
 def external(rounds: int, leaves: int, paths: list[str]) -> None:
-    # As its manual advises for external memory: level by level, which takes the fewest passes.
+    # Level by level, which takes the fewest passes over the pages.
     settings = {**xgboost_settings(0), "grow_policy": "depthwise", "max_depth": leaves.bit_length()}
     with tempfile.TemporaryDirectory() as folder:
         xgboost.train(settings, xgboost.ExtMemQuantileDMatrix(Files(paths, folder)), rounds)

@@ -325,6 +325,20 @@ final class Pipeline implements Storable
     }
 
     /**
+     * As evaluateWith(), on a file that is read a batch at a time.
+     *
+     * @param array<string, mixed> $options `cost`, `by`, `target`, `weight` and `drop_missing_target`.
+     * @param array<string, mixed> $reading Those of Dataset::read().
+     * @return array<array-key, mixed> The keys of `pml eval --json`.
+     */
+    public function evaluateFile(string $path, array $options = [], array $reading = []): array
+    {
+        $pipeline = $this->builtIn('evaluateFile()');
+        $json = [Json::settings($options), Json::settings($reading)];
+        return Native::json('pml_pipeline_evaluate_file', $pipeline, $path, ...$json);
+    }
+
+    /**
      * Scores pipelines on the same rows, each against the first.
      *
      * @param array<array-key, self> $pipelines By name.

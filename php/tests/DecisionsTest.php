@@ -44,6 +44,23 @@ final class DecisionsTest extends Support\TestCase
         }
     }
 
+    public function testFilesAreSplitAndEvaluatedWithoutBeingHeld(): void
+    {
+        [$train, $test] = [$this->path('train.csv'), $this->path('test.csv')];
+        $options = ['test_share' => 0.25, 'by' => ['stratified' => 'species']];
+        $expected = ['train_rows' => 258, 'test_rows' => 86, 'warnings' => []];
+        self::assertSame($expected, Dataset::splitFile(self::PENGUINS, $train, $test, $options));
+        self::assertEqualsCanonicalizing(file(self::PENGUINS), [...file($train), ...array_slice(file($test), 1)]);
+        self::assertFails('setting', 'replace an input', static fn () => Dataset::splitFile($train, $train, $test));
+
+        $pipeline = Pipeline::fit(Dataset::read($train), 'species', self::QUICK);
+        $streamed = $pipeline->evaluateFile($test, ['by' => 'island']);
+        $held = $pipeline->evaluateWith(Dataset::read($test), by: 'island');
+        foreach (['rows', 'log_loss', 'intervals', 'segments'] as $key) {
+            self::assertSame($held[$key], $streamed[$key]);
+        }
+    }
+
     public function testDriftComparisonsReasonsAndSummaries(): void
     {
         $data = Dataset::read(self::PENGUINS);

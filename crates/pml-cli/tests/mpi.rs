@@ -72,6 +72,18 @@ fn any_number_of_ranks_saves_the_same_bytes_and_predicts_the_same_rows() {
 }
 
 #[test]
+fn linear_models_and_networks_learn_across_ranks() {
+    let scratch = scratch_with_table(0);
+    for model in ["linear", "mlp --preset plain --hidden 8 --epochs 2 --learning-rate 0.01"] {
+        let words = format!("train t.csv --target y --model {model} --out m");
+        succeeded(mpirun(scratch.path(), &[(2, &words)]).output().unwrap());
+        let scores: serde_json::Value =
+            alone(scratch.path(), "eval m t.csv --json").parse().unwrap();
+        assert!(scores["r2"].as_f64().unwrap() > 0.98, "{model}: {scores}");
+    }
+}
+
+#[test]
 fn a_bad_row_or_other_settings_end_all_ranks_with_one_error() {
     let scratch = scratch_with_table(60_000);
     let words = format!("{TRAIN} --out m");
@@ -97,6 +109,7 @@ fn a_killed_rank_leaves_no_hang_and_no_model() {
     // The second rank is killed when it has used four seconds of processor time.
     let limited = format!("ulimit -t 4; exec {} {words} --mpi", env!("CARGO_BIN_EXE_pml"));
     command.args([":", "-n", "1", "sh", "-c", &limited]).stdout(Stdio::null());
-    assert!(!command.output().unwrap().status.success());
+    let errors = String::from_utf8(command.output().unwrap().stderr).unwrap();
+    assert!(errors.contains("rank 1") && errors.contains("signal 9"), "{errors}");
     assert!(!scratch.path().join("m").exists());
 }

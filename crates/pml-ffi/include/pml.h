@@ -244,6 +244,16 @@ PmlStatus pml_dataset_split(const PmlDataset *dataset,
                             PmlDataset **train,
                             PmlDataset **valid);
 
+// Divides a file, a folder or a pattern of any size into the files `train` and `test`, as `pml split`
+// does. Options: those of pml_dataset_split, `test_share` (0.2) and `spreadsheet`. `reading` has those of
+// pml_dataset_read. JSON: `train_rows`, `test_rows` and `warnings`.
+PmlStatus pml_split_file(const char *path,
+                         const char *train,
+                         const char *test,
+                         const char *options,
+                         const char *reading,
+                         PmlBuffer **out);
+
 // Trains a classifier if `data` has classes, and else a regressor. It stops early on `validation`,
 // which may be NULL. `settings` are those of docs/boosting.md.
 PmlStatus pml_gbdt_fit(const PmlTrainingData *data,
@@ -478,8 +488,16 @@ PmlStatus pml_pipeline_reasons(const PmlPipeline *pipeline,
                                size_t top,
                                PmlDataset **out);
 
-// Evaluates in depth. JSON: the object of `pml eval --json`. Options: `cost`, such as "fp=1,fn=5", and
-// `by`, a column whose values make the `segments`.
+// pml_pipeline_evaluate_with on a file, a folder or a pattern, which is read a batch at a time. `reading`
+// has the options of pml_dataset_read. The JSON's `warnings` include those of reading and of the cells.
+PmlStatus pml_pipeline_evaluate_file(const PmlPipeline *pipeline,
+                                     const char *path,
+                                     const char *options,
+                                     const char *reading,
+                                     PmlBuffer **out);
+
+// Evaluates in depth. JSON: the object of `pml eval --json`. Options: `cost`, such as "fp=1,fn=5"; `by`, a
+// column whose values make the `segments`; and `target`, `weight` and `drop_missing_target`.
 PmlStatus pml_pipeline_evaluate_with(const PmlPipeline *pipeline,
                                      const PmlDataset *dataset,
                                      const char *options,

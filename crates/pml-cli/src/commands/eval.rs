@@ -7,7 +7,10 @@ use crate::table::Table;
 use pml::internal::describe::confusion_figures;
 use pml::internal::labeled_read_options;
 use pml::internal::text::{figure, number, objective, some_of};
-use pml::{Dataset, EvalOptions, EvalReport, Figure, Pipeline, Result, Segment};
+use pml::model::internal::json::Given;
+use pml::{
+    Costs, Dataset, EvalOptions, EvalReport, Figure, Pipeline, ReadOptions, Result, Segment,
+};
 use serde_json::Value;
 use std::path::PathBuf;
 
@@ -39,22 +42,26 @@ pub(crate) struct Eval {
 impl Eval {
     pub(crate) fn run(&self) -> Result<()> {
         let pipeline = self.decision.apply(Pipeline::load(&self.model)?)?;
-        let mut options = EvalOptions::new();
-        let mut reading = self.input.reading.options()?;
-        if let Some(costs) = &self.cost {
-            options = options.with_costs(costs.parse()?);
-        }
-        if let Some(column) = &self.by {
-            options = options.with_by(column);
-            reading = reading.with_columns([column]);
-        }
         let target = self.input.target(pipeline.target())?;
-        let reading =
-            labeled_read_options(&pipeline, &reading, target, self.input.weight.as_deref());
-        let data = self.input.read(&self.data, &reading, target)?;
-        let report = pipeline.evaluate_with(&data, &options)?;
+        let costs: Option<Costs> = self.cost.as_deref().map(str::parse).transpose()?;
+        let options = EvalOptions::new()
+            .with_target(target)
+            .with_drop_missing_target(self.input.drop_missing_target)
+            .given(self.input.weight.as_ref(), EvalOptions::with_weight)
+            .given(costs, EvalOptions::with_costs)
+            .given(self.by.as_ref(), EvalOptions::with_by);
+        let reading = self.input.reading.options()?;
+        let (report, rises) = if self.importance {
+            // Shuffling a column needs all of it.
+            let reading = reading.given(self.by.as_ref().map(|by| [by]), ReadOptions::with_columns);
+            let reading =
+                labeled_read_options(&pipeline, &reading, target, self.input.weight.as_deref());
+            let data = self.input.read(&self.data, &reading, target)?;
+            (pipeline.evaluate_with(&data, &options)?, Some(rises_in_loss(&pipeline, &data)?))
+        } else {
+            (pipeline.evaluate_files(&self.data, &reading, &options)?, None)
+        };
         warn(report.warnings());
-        let rises = self.importance.then(|| rises_in_loss(&pipeline, &data)).transpose()?;
 
         if self.json {
             let mut object: Value = report.to_json().parse().unwrap_or_default();

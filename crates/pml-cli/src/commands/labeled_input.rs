@@ -15,7 +15,7 @@ pub(super) struct LabeledInput {
     pub(super) weight: Option<String>,
     /// Leave out the rows that have no target, which are otherwise an error
     #[arg(long)]
-    drop_missing_target: bool,
+    pub(super) drop_missing_target: bool,
     #[command(flatten)]
     pub(super) reading: Reading,
 }

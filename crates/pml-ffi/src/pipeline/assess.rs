@@ -93,10 +93,49 @@ pub extern "C" fn pml_pipeline_reasons(
 struct Evaluating {
     cost: Option<String>,
     by: Option<String>,
+    target: Option<String>,
+    weight: Option<String>,
+    #[serde(default)]
+    drop_missing_target: bool,
 }
 
-/// Evaluates in depth. JSON: the object of `pml eval --json`. Options: `cost`, such as "fp=1,fn=5", and
-/// `by`, a column whose values make the `segments`.
+fn eval_options(options: &Text) -> Outcome<EvalOptions> {
+    let Evaluating { cost, by, target, weight, drop_missing_target } =
+        settings(options, "options")?;
+    let costs: Option<Costs> = cost.as_deref().map(str::parse).transpose()?;
+    Ok(EvalOptions::new()
+        .with_drop_missing_target(drop_missing_target)
+        .given(costs, EvalOptions::with_costs)
+        .given(by, EvalOptions::with_by)
+        .given(target, EvalOptions::with_target)
+        .given(weight, EvalOptions::with_weight))
+}
+
+/// pml_pipeline_evaluate_with on a file, a folder or a pattern, which is read a batch at a time. `reading`
+/// has the options of pml_dataset_read. The JSON's `warnings` include those of reading and of the cells.
+#[unsafe(no_mangle)]
+pub extern "C" fn pml_pipeline_evaluate_file(
+    pipeline: Option<&PmlPipeline>,
+    path: Text,
+    options: Text,
+    reading: Text,
+    out: Option<&mut *mut PmlBuffer>,
+) -> PmlStatus {
+    return_handle(out, || {
+        let reading = settings(&reading, "reading")?;
+        let report = pipeline_of(pipeline)?.evaluate_files(
+            &[path.path("path")?],
+            &reading,
+            &eval_options(&options)?,
+        )?;
+        let mut object: serde_json::Value = report.to_json().parse().unwrap_or_default();
+        object["warnings"] = report.warnings().collect();
+        PmlBuffer::json(&object)
+    })
+}
+
+/// Evaluates in depth. JSON: the object of `pml eval --json`. Options: `cost`, such as "fp=1,fn=5"; `by`, a
+/// column whose values make the `segments`; and `target`, `weight` and `drop_missing_target`.
 #[unsafe(no_mangle)]
 pub extern "C" fn pml_pipeline_evaluate_with(
     pipeline: Option<&PmlPipeline>,
@@ -106,14 +145,8 @@ pub extern "C" fn pml_pipeline_evaluate_with(
 ) -> PmlStatus {
     return_handle(out, || {
         let pipeline = pipeline_of(pipeline)?;
-        let Evaluating { cost, by } = settings(&options, "options")?;
-        let costs: Option<Costs> = cost.as_deref().map(str::parse).transpose()?;
-        let options = EvalOptions::new()
-            .given(costs, EvalOptions::with_costs)
-            .given(by, EvalOptions::with_by);
-        Ok(PmlBuffer::new(
-            pipeline.evaluate_with(&with_target(pipeline, dataset)?, &options)?.to_json(),
-        ))
+        let data = with_target(pipeline, dataset)?;
+        Ok(PmlBuffer::new(pipeline.evaluate_with(&data, &eval_options(&options)?)?.to_json()))
     })
 }
 

@@ -5,7 +5,7 @@ use super::scored::{Figures, Scored, calibration_error, find};
 use super::segments::segments;
 use crate::describe::scores_json;
 use crate::{Costs, Evaluation, Pipeline};
-use pml_frame::Dataset;
+use pml_frame::{Column, Dataset};
 use pml_model::{Error, ErrorKind, Result};
 use serde_json::{Map, Value, json};
 use std::time::Instant;
@@ -16,7 +16,10 @@ const RESAMPLES: u64 = 200;
 #[derive(Clone, Debug, Default)]
 pub struct EvalOptions {
     costs: Option<Costs>,
-    by: Option<String>,
+    pub(super) by: Option<String>,
+    target: Option<String>,
+    pub(super) weight: Option<String>,
+    pub(super) drop_missing_target: bool,
 }
 
 impl EvalOptions {
@@ -36,6 +39,42 @@ impl EvalOptions {
     #[must_use]
     pub fn with_by(self, column: impl Into<String>) -> Self {
         Self { by: Some(column.into()), ..self }
+    }
+
+    /// The column that holds the truth, if it is not the table's label or the one of training.
+    #[must_use]
+    pub fn with_target(self, column: impl Into<String>) -> Self {
+        Self { target: Some(column.into()), ..self }
+    }
+
+    /// The column of row weights.
+    #[must_use]
+    pub fn with_weight(self, column: impl Into<String>) -> Self {
+        Self { weight: Some(column.into()), ..self }
+    }
+
+    /// Whether to leave out the rows that have no target, which are otherwise an error.
+    #[must_use]
+    pub fn with_drop_missing_target(self, drop_missing_target: bool) -> Self {
+        Self { drop_missing_target, ..self }
+    }
+
+    pub(super) fn target<'a>(&'a self, pipeline: &'a Pipeline) -> Option<&'a str> {
+        self.target.as_deref().or(pipeline.target())
+    }
+
+    /// The rows of `data` that count, with their target and their weights.
+    pub(super) fn label(&self, mut data: Dataset, pipeline: &Pipeline) -> Result<Dataset> {
+        if let Some(target) = &self.target {
+            data = data.with_label(target)?;
+        }
+        if self.drop_missing_target {
+            data = data.drop_missing_target(pipeline.target_in(&data)?)?;
+        }
+        match &self.weight {
+            Some(name) => data.with_weight_column(name),
+            None => Ok(data),
+        }
     }
 }
 
@@ -71,7 +110,8 @@ pub struct EvalReport {
     figures: Vec<Figure>,
     by: Option<String>,
     segments: Vec<Segment>,
-    tolerated: Vec<String>,
+    /// Those of reading and of the cells.
+    warnings: Vec<String>,
     baseline_warning: Option<String>,
     predict_seconds: f64,
 }
@@ -83,22 +123,40 @@ impl Pipeline {
     /// # Errors
     /// As [`evaluate`](Self::evaluate); also on costs without two classes, or an absent column.
     pub fn evaluate_with(&self, data: &Dataset, options: &EvalOptions) -> Result<EvalReport> {
-        if options.costs.is_some() && !self.labels.is_binary() {
-            let model = self
-                .classes()
-                .map_or("is a regression".into(), |own| format!("has {}", own.count()));
-            let message = format!("cost needs a model of two classes, and this one {model}");
-            return Err(Error::new(ErrorKind::Setting, message));
-        }
+        self.check_costs(options)?;
+        let data = &options.label(data.clone(), self)?;
         let by = options.by.as_deref().map(|name| data.column(name)).transpose()?;
         let start = Instant::now();
         let predictions = self.predict(data)?;
-        let predict_seconds = start.elapsed().as_secs_f64();
-
+        let seconds = start.elapsed().as_secs_f64();
         let scored = Scored::new(&predictions, data, self.target_in(data)?)?;
+        let warnings = predictions.tolerated().iter().map(ToString::to_string).collect();
+        self.report_on(&scored, by, options, warnings, seconds)
+    }
+
+    pub(super) fn check_costs(&self, options: &EvalOptions) -> Result<()> {
+        if options.costs.is_none() || self.labels.is_binary() {
+            return Ok(());
+        }
+        let model =
+            self.classes().map_or("is a regression".into(), |own| format!("has {}", own.count()));
+        let message = format!("cost needs a model of two classes, and this one {model}");
+        Err(Error::new(ErrorKind::Setting, message))
+    }
+
+    pub(super) fn report_on(
+        &self,
+        scored: &Scored,
+        by: Option<&Column>,
+        options: &EvalOptions,
+        warnings: Vec<String>,
+        predict_seconds: f64,
+    ) -> Result<EvalReport> {
+        let constant_guess =
+            self.constant_guess_of(&scored.truth.target, scored.truth.weights.as_deref())?;
         let scores = scored.evaluation()?;
-        let bootstrap = Bootstrap::new(&[&scored], RESAMPLES)?;
-        let mut figures = all_figures(&scored, options.costs)?;
+        let bootstrap = Bootstrap::new(&[scored], RESAMPLES)?;
+        let mut figures = all_figures(scored, options.costs)?;
         for figure in &mut figures {
             figure.interval =
                 bootstrap.interval(figure.value, |models| find(&models[0], figure.name));
@@ -115,8 +173,8 @@ impl Pipeline {
             figures,
             by: by.map(|column| column.name().into()),
             segments: by.into_iter().flat_map(segments).map(segment).collect::<Result<_>>()?,
-            tolerated: predictions.tolerated().iter().map(ToString::to_string).collect(),
-            baseline_warning: self.baseline_warning(&scores, &self.constant_guess(data)?),
+            warnings,
+            baseline_warning: self.baseline_warning(&scores, &constant_guess),
             scores,
             predict_seconds,
         })
@@ -168,9 +226,9 @@ impl EvalReport {
         &self.segments
     }
 
-    /// Cells unlike those of training, and scores no better than a constant's. Show these.
+    /// What reading files tolerated, cells unlike those of training, and scores no better than a constant's. Show these.
     pub fn warnings(&self) -> impl Iterator<Item = &str> {
-        self.tolerated.iter().chain(&self.baseline_warning).map(String::as_str)
+        self.warnings.iter().chain(&self.baseline_warning).map(String::as_str)
     }
 
     /// The object that `pml eval --json` prints. `docs/cli.md` lists its keys.

@@ -5,6 +5,7 @@ mod bootstrap;
 #[cfg(feature = "store")]
 mod compare;
 mod eval_report;
+mod files;
 mod scored;
 mod segments;
 

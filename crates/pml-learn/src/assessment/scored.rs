@@ -4,9 +4,9 @@ use crate::labels::Labels;
 use crate::task::Truth;
 use crate::{Evaluation, Prediction, Predictions};
 use pml_frame::Dataset;
-use pml_model::Result;
 use pml_model::internal::{Tie, Weights, calibration_bins, rank, weighted_mean};
 use pml_model::metrics::likeliest;
+use pml_model::{Result, Target};
 use std::sync::Arc;
 
 /// Figures by name. Those that have no meaning on the rows are left out.
@@ -68,6 +68,26 @@ impl Scored {
 
     pub(super) fn rows(&self) -> usize {
         self.truth.target.values().len()
+    }
+
+    /// One or more `parts` of one pipeline, end to end.
+    pub(super) fn concat(parts: Vec<Self>) -> Result<Self> {
+        let values = parts.iter().flat_map(|part| part.truth.target.values()).copied();
+        let target = match parts[0].truth.target.class_count() {
+            Some(count) => Target::classes(&Vec::from_iter(values.map(|at| at as u32)), count)?,
+            None => Target::numbers(values.collect())?,
+        };
+        let mut parts = parts.into_iter();
+        let mut all = parts.next().expect("there is a part");
+        for part in parts {
+            all.predicted.extend(part.predicted);
+            if let Some((all, own)) = all.truth.weights.as_mut().zip(part.truth.weights) {
+                all.extend(own);
+            }
+            all.by_row.iter_mut().zip(part.by_row).for_each(|(all, own)| all.1.extend(own.1));
+        }
+        all.truth.target = target;
+        Ok(all)
     }
 
     pub(super) fn take(&self, rows: &[usize]) -> Result<Self> {

@@ -119,8 +119,8 @@ pub(crate) struct FamilyInfo {
     pub(crate) optional_inputs: &'static [&'static str],
     /// Whether it sees plain numbers only as `f32`, so that a table may be rounded beforehand.
     pub(crate) rounds_to_f32: bool,
-    /// Whether it reads [`FitData::all_rows`], and so trains past memory and across ranks.
-    pub(crate) streams: bool,
+    /// When it reads [`FitData::all_rows`], and so trains past memory and across ranks.
+    pub(crate) streams: Streams,
     /// Whether it cannot learn from rows that are all of one class.
     pub(crate) needs_two_classes: bool,
     /// Whether its candidates are so alike that any one's score can stand for all in the progress.
@@ -130,6 +130,16 @@ pub(crate) struct FamilyInfo {
     pub(crate) search_candidates: usize,
     /// What tuning searches unless it is told otherwise, as JSON.
     pub(crate) tuning_space: &'static str,
+}
+
+/// When a family learns from a large table in batches.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Streams {
+    Never,
+    /// Under a memory limit, across ranks, or if the files may not fit. The model is then another.
+    IfNeeded,
+    /// So its model is the same wherever the rows are.
+    Always,
 }
 
 /// The settings of a family, by name.

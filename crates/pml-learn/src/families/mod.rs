@@ -17,6 +17,7 @@ mod gbdt;
 mod linear;
 #[cfg(feature = "nn")]
 mod mlp;
+mod rows;
 mod sampling;
 #[cfg(test)]
 mod toy;
@@ -35,7 +36,7 @@ families! {
 
 pub(crate) use family::{
     BlendLoss, FamilySettings, FitContext, FitData, FitRequest, Member, ModelFamily, Outcome,
-    OutlierProbe, Phase, Portfolio,
+    OutlierProbe, Phase, Portfolio, Streams,
 };
 #[cfg(feature = "linear")]
 pub(crate) use linear::with_text_scores;

@@ -35,9 +35,16 @@ impl Pipeline {
     /// # Errors
     /// If the target is absent, missing in a row, or of an unknown class.
     pub fn constant_guess(&self, data: &Dataset) -> Result<Evaluation> {
-        let truth = self.encode_target(data)?;
-        let constant = best_constant(&self.labels, &truth, data.weights())?;
-        Evaluation::of_constant(&self.labels, &truth, &constant, data.weights())
+        self.constant_guess_of(&self.encode_target(data)?, data.weights())
+    }
+
+    pub(crate) fn constant_guess_of(
+        &self,
+        truth: &Target,
+        weights: Option<&[f64]>,
+    ) -> Result<Evaluation> {
+        let constant = best_constant(&self.labels, truth, weights)?;
+        Evaluation::of_constant(&self.labels, truth, &constant, weights)
     }
 
     /// A warning if this pipeline's `scores` are not clearly better than those of the

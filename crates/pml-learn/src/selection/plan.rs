@@ -149,6 +149,7 @@ impl Plan {
     /// The plan for a `large` table, of which `table` is the sample. It has one hold-out at most.
     pub(super) fn streamed(
         protocol: Protocol<'_>,
+        can_bag: bool,
         featurizer: &Featurizer<'_>,
         large: &LargeTable,
         table: &LabeledData,
@@ -177,6 +178,7 @@ impl Plan {
         let truth = Truth { rows: Some(split.valid.clone()), ..valid.truth() };
         let prepared = streamer.fold(fitted, split, &valid)?;
         trials.push(PreparedFold { prepared, truth, source_rows: Vec::new() });
+        let refit = refit && !(can_bag && spares_refit(spec));
         trials.full_train = refit.then(|| streamer.all_rows(full_train, None)).transpose()?;
         Ok(Self::Trials(trials))
     }
@@ -205,11 +207,14 @@ fn bagging_splits<C>(
 ) -> Option<Vec<Split>> {
     let by = spec.split_by();
     let count = portfolio.candidates.len();
-    let is_allowed = portfolio.can_bag
-        && count >= MIN_BAGGING_FOLDS
-        && spec.settings.refit().is_none()
-        && !matches!(by, SplitBy::Time(_));
+    let is_allowed = portfolio.can_bag && count >= MIN_BAGGING_FOLDS && spares_refit(spec);
     if is_allowed { table.data.folds(&by, count, spec.seed()).ok() } else { None }
+}
+
+/// Whether candidates that differ only by chance may go without a refit. They must not miss the latest
+/// rows.
+fn spares_refit(spec: &TaskSpec) -> bool {
+    spec.settings.refit().is_none() && !matches!(spec.split_by(), SplitBy::Time(_))
 }
 
 /// Up to `count` hold-outs that do not overlap.

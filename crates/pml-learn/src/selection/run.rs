@@ -38,7 +38,14 @@ impl Run<'_> {
         let family: F = self.set_up(settings, &table, &full_train, protocol, is_auto)?;
         let portfolio = family.portfolio();
         let plan = match self.large {
-            Some(large) => Plan::streamed(protocol, &featurizer, large, &{ table }, full_train)?,
+            Some(large) => Plan::streamed(
+                protocol,
+                portfolio.can_bag,
+                &featurizer,
+                large,
+                &{ table },
+                full_train,
+            )?,
             None => Plan::new::<F>(protocol, &portfolio, &featurizer, table, full_train)?,
         };
         Driver::new(&family, &portfolio.candidates, self.monitor, summary).follow(plan)

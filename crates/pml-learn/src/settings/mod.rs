@@ -89,7 +89,7 @@ pml_model::settings! {
         valid_by_group: String,
         /// After choosing on held-out rows, train again on all rows
         refit: bool { default: true, },
-        /// The most memory that boosting may use, such as 500MB or 8GiB; the rest pages to a temporary folder
+        /// The most memory that training may use, such as 500MB or 8GiB; the rest pages to a temporary folder
         memory_limit: String { otherwise: "what the machine allows", },
         /// The seed of every random choice
         seed: u64 { default: 0, },

@@ -51,8 +51,7 @@ pub(super) fn fit_pipeline(
         summary.choices.insert(0, run.of_rows(note));
     }
     if run.large.is_some() {
-        let note =
-            format!("the roles and the bins come from a sample of {} rows", rows.data.rows());
+        let note = format!("the columns were prepared on a sample of {} rows", rows.data.rows());
         summary.choices.insert(0, note);
     }
     summary.warnings.extend(spec.class_warnings(&rows, run.large.is_some()));

@@ -133,7 +133,7 @@ impl PipelineTrainer {
         self
     }
 
-    /// Boosts together with the other ranks of `collective`. Each must make the same calls with the same
+    /// Trains together with the other ranks of `collective`. Each must make the same calls with the same
     /// settings and files, and gets the same pipeline, or the same error.
     #[must_use]
     pub fn with_collective(mut self, collective: Arc<dyn Collective>) -> Self {

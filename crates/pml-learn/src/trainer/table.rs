@@ -2,6 +2,7 @@
 
 use super::PipelineTrainer;
 use crate::Pipeline;
+use crate::families::Streams;
 use crate::large::{LargeTable, check_room, is_large};
 use crate::settings::Preset;
 use pml_frame::internal::{RowIndex, Survey, TableSource, regular_files};
@@ -48,7 +49,7 @@ impl std::fmt::Debug for TrainingTable {
 impl PipelineTrainer {
     /// Opens CSV or Parquet files, folders or patterns for [`fit_table`](Self::fit_table). They may be
     /// larger than the memory, and each rank of a [collective](Self::with_collective) reads its own
-    /// share. The pipeline is the one that [`fit`](Self::fit) gives on [`Dataset::read`] of them.
+    /// share. Boosting gives the pipeline that [`fit`](Self::fit) gives on [`Dataset::read`] of them.
     ///
     /// # Errors
     /// As `Dataset::read` and [`check`](Self::check); also if `memory_limit` is too low for the table.
@@ -127,7 +128,8 @@ impl PipelineTrainer {
         let (rows, columns) = (data.rows(), data.frame().columns().len());
         ranks.check_alike("tables", || format!("{rows} {:?}", data.frame().names()))?;
         check_room(limit, rows, columns)?;
-        if !is_large(rows, columns) || self.obstacle_to_streaming().is_some() {
+        let is_wanted = self.streams() == Streams::Always || limit.is_some() || ranks.size() > 1;
+        if !is_large(rows, columns) || !is_wanted || self.obstacle_to_streaming().is_some() {
             return self.fit_rows(hold(data)?, None);
         }
         let mut source = TableSource::in_memory(&{ data }, Shard::new(ranks.clone(), rows, limit));
@@ -152,12 +154,17 @@ impl PipelineTrainer {
         let Some(files) = regular_files(paths) else { return false };
         let bytes: u64 = files.iter().map(|(_, size)| size).sum();
         let is_tight = available_memory().is_some_and(|room| bytes > room / MAX_INFLATION);
-        (bytes > MAX_HELD_FILE_BYTES || is_tight) && self.obstacle_to_streaming().is_none()
+        let is_quicker = bytes > MAX_HELD_FILE_BYTES && self.streams() == Streams::Always;
+        (is_quicker || is_tight) && self.obstacle_to_streaming().is_none()
+    }
+
+    fn streams(&self) -> Streams {
+        let family = self.families.entry(self.settings.model_or_default());
+        family.map_or(Streams::Never, |family| family.info.streams)
     }
 
     /// What needs the whole table in one process's memory, if anything does.
     pub(super) fn obstacle_to_streaming(&self) -> Option<String> {
-        let model = self.settings.model_or_default();
         if self.learner.is_some() {
             Some("your own Learner".into())
         } else if self.start.is_some() {
@@ -165,8 +172,8 @@ impl PipelineTrainer {
         } else if self.settings.preset() == Some(Preset::Best) {
             Some("the preset best".into())
         } else {
-            let streams = self.families.entry(model).is_some_and(|family| family.info.streams);
-            (!streams).then(|| format!("the model {}", model.name()))
+            let model = self.settings.model_or_default();
+            (self.streams() == Streams::Never).then(|| format!("the model {}", model.name()))
         }
     }
 

@@ -4,7 +4,7 @@ use pml::frame::{CsvWriter, ParquetWriter};
 use pml::model::internal::ThreadRank;
 use pml::model::{Control, Monitor, Progress};
 use pml::tensor::Rng;
-use pml::{Dataset, ErrorKind, Pipeline, PipelineTrainer, ReadOptions, Result, Value};
+use pml::{Dataset, ErrorKind, EvalOptions, Pipeline, PipelineTrainer, ReadOptions, Result, Value};
 use std::collections::BTreeMap;
 use std::fmt::Write as _;
 use std::path::{Path, PathBuf};
@@ -198,6 +198,27 @@ fn the_ranks_shares_of_predictions_follow_each_other() {
         assert!(shares.iter().all(|ids| ids.len() == 10_000));
         assert!(shares.concat().into_iter().eq((0..30_000).map(f64::from)));
     }
+}
+
+#[test]
+fn files_are_evaluated_in_batches_as_a_table_is_whole() {
+    let path = "../../data/penguins.csv";
+    let data = Dataset::from_csv(path).unwrap();
+    let pipeline = trainer("body_mass_g", r#"{"drop_missing_target": true}"#).fit(&data).unwrap();
+    let pipeline = pipeline.with_interval(0.8).unwrap();
+    let options = EvalOptions::new().with_by("year").with_weight("year");
+    let evaluate = |options: &EvalOptions| {
+        pipeline.evaluate_files(&[path], &ReadOptions::new().with_batch_bytes(900), options)
+    };
+    let refusal = evaluate(&options).unwrap_err().to_string();
+    assert_eq!(refusal, pipeline.evaluate_with(&data, &options).unwrap_err().to_string());
+    assert!(refusal.contains("row 4") && refusal.contains("2 of 344"), "{refusal}");
+
+    let options = options.with_drop_missing_target(true);
+    let [streamed, held] = [evaluate(&options), pipeline.evaluate_with(&data, &options)]
+        .map(|report| report.map(|own| format!("{:?}", (own.figures(), own.segments()))).unwrap());
+    assert!(streamed.contains("coverage") && streamed.contains("2009"));
+    assert_eq!(streamed, held);
 }
 
 #[test]

@@ -15,6 +15,8 @@ mod row_numbers;
 mod saved_models;
 mod saving;
 mod scoring;
+#[cfg(all(feature = "linear", feature = "nn"))]
+mod spooled;
 mod trends;
 mod uncertainty;
 

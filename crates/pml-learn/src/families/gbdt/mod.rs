@@ -10,7 +10,7 @@ mod trend;
 
 use super::family::{
     BlendLoss, FamilyInfo, FitContext, FitData, FitRequest, Member, ModelFamily, Outcome,
-    OutlierProbe, Phase, Portfolio, WarmStart,
+    OutlierProbe, Phase, Portfolio, Streams, WarmStart,
 };
 use crate::models::{forest_estimator, forest_of};
 use crate::{Estimator, Summary, json};
@@ -61,7 +61,7 @@ impl ModelFamily for Boosting {
         registry,
         optional_inputs: &["margin", "start"],
         rounds_to_f32: true,
-        streams: true,
+        streams: Streams::Always,
         needs_two_classes: true,
         has_alike_scores: false,
         search_share: 0.45,

@@ -8,8 +8,9 @@ pub(crate) use text::with_text_scores;
 use super::checks::check_values;
 use super::family::{
     BlendLoss, FamilyInfo, FitContext, FitData, FitRequest, Member, ModelFamily, Outcome, Phase,
-    Portfolio,
+    Portfolio, Streams,
 };
+use super::rows::FeatureRows;
 use crate::{Estimator, Summary, json};
 use pml_classic::{LinearModel, LinearSettings, LinearTrainer, internal};
 use pml_frame::{FitOptions, Recipe};
@@ -29,15 +30,10 @@ pub(crate) struct Linear {
     portfolio: Portfolio<LinearSettings>,
 }
 
-pub(crate) struct Rows {
-    training: TrainingData,
-    validation: Option<TrainingData>,
-}
-
 impl ModelFamily for Linear {
     type Settings = GivenSettings;
     type Candidate = LinearSettings;
-    type Dataset = Rows;
+    type Dataset = FeatureRows;
     type Model = LinearModel;
 
     const INFO: FamilyInfo = FamilyInfo {
@@ -45,7 +41,7 @@ impl ModelFamily for Linear {
         registry: || Registry::new().with::<dyn Estimator, LinearModel>(|model| Box::new(model)),
         optional_inputs: &[],
         rounds_to_f32: false,
-        streams: false,
+        streams: Streams::IfNeeded,
         needs_two_classes: true,
         has_alike_scores: false,
         search_share: 0.05,
@@ -59,7 +55,7 @@ impl ModelFamily for Linear {
 
     fn new(given: &GivenSettings, request: &FitRequest<'_>) -> Result<Self> {
         let given = given.model.clone();
-        let rows = request.training.rows();
+        let rows = request.rows;
         let kind = request.training.target().output_kind();
         let is_open = request.is_auto && given.l1().is_none() && given.l2().is_none();
         let candidates = if is_open && request.is_validated {
@@ -97,14 +93,14 @@ impl ModelFamily for Linear {
         self.portfolio.clone()
     }
 
-    fn dataset(&self, data: FitData<'_>) -> Result<Rows> {
-        Ok(Rows { training: data.training, validation: data.validation })
+    fn dataset(&self, data: FitData<'_>) -> Result<FeatureRows> {
+        FeatureRows::new(data)
     }
 
     fn fit(
         &self,
         settings: &LinearSettings,
-        rows: &Rows,
+        rows: &FeatureRows,
         context: &FitContext,
     ) -> Result<LinearModel> {
         let mut trainer =
@@ -112,7 +108,10 @@ impl ModelFamily for Linear {
         if let Some(validation) = &rows.validation {
             trainer = trainer.with_validation(validation.clone());
         }
-        trainer.fit(&rows.training)
+        match &rows.spool {
+            Some(spool) => internal::fit_spooled(&trainer, &rows.training, spool),
+            None => trainer.fit(&rows.training),
+        }
     }
 
     fn stage(&self, phase: Phase) -> &'static str {

@@ -3,6 +3,7 @@
 //! `auto` follows RealMLP (Holzmüller, Grinsztajn and Steinwart, 2024), with fewer epochs.
 
 use super::settings::MlpSettings;
+use crate::families::FitRequest;
 use crate::families::sampling::{log_uniform, one_of};
 use pml_model::{OutputKind, TrainingData};
 use pml_nn::layers::{Activation, Dense, Dropout, Embedding, Periodic, Scale};
@@ -37,9 +38,9 @@ fn plain_defaults() -> MlpSettings {
         .with_members(unset.members_or_default())
 }
 
-fn auto_defaults(data: &TrainingData) -> MlpSettings {
-    let rows = data.rows();
-    let is_regression = data.target().output_kind() == OutputKind::Number;
+fn auto_defaults(request: &FitRequest<'_>) -> MlpSettings {
+    let rows = request.rows;
+    let is_regression = request.training.target().output_kind() == OutputKind::Number;
     MlpSettings::new()
         .with_hidden(vec![128; 3])
         .with_epochs((ROWS_SEEN / rows).clamp(8, 128))
@@ -51,8 +52,9 @@ fn auto_defaults(data: &TrainingData) -> MlpSettings {
 }
 
 impl Architecture {
-    pub(super) fn new(given: &MlpSettings, is_plain: bool, data: &TrainingData) -> Self {
-        let defaults = if is_plain { plain_defaults() } else { auto_defaults(data) };
+    pub(super) fn new(given: &MlpSettings, request: &FitRequest<'_>) -> Self {
+        let is_plain = !request.is_auto;
+        let defaults = if is_plain { plain_defaults() } else { auto_defaults(request) };
         Self { settings: given.or(&defaults), is_plain, frequency: 0.1 }
     }
 

@@ -12,18 +12,20 @@ pub struct NetworkCheckpoint {
     /// That of this network's own folder inside it.
     name: String,
     resumes: bool,
+    /// All ranks have the same state, so one saves it.
+    saves: bool,
 }
 
 impl NetworkCheckpoint {
     /// The checkpoint of a single network in `folder`, from which it goes on if it `resumes`.
     pub fn single(folder: PathBuf, resumes: bool) -> Self {
-        Self { folder, name: "network".into(), resumes }
+        Self { folder, name: "network".into(), resumes, saves: true }
     }
 
     /// The checkpoint called `name`, if `settings` ask for checkpoints.
-    pub(super) fn new(settings: &MlpSettings, name: String) -> Option<Self> {
+    pub(super) fn new(settings: &MlpSettings, name: String, saves: bool) -> Option<Self> {
         let folder = settings.checkpoint()?.into();
-        Some(Self { folder, name, resumes: settings.resume() == Some(true) })
+        Some(Self { folder, name, resumes: settings.resume() == Some(true), saves })
     }
 
     /// Trains `model`, and saves the state of the run after each epoch.
@@ -32,7 +34,7 @@ impl NetworkCheckpoint {
     /// As [`Trainer::resume`], or if the folder cannot be read or written.
     #[cfg(feature = "store")]
     pub fn fit(self, trainer: Trainer, model: &Sequential, data: &TrainingData) -> Result<Fitted> {
-        let Self { folder, name, resumes } = self;
+        let Self { folder, name, resumes, saves } = self;
         if resumes && !folder.is_dir() {
             let message = "there is no checkpoint to go on from; leave out resume to start afresh";
             return Err(Error::new(ErrorKind::Setting, message).in_file(folder));
@@ -41,7 +43,9 @@ impl NetworkCheckpoint {
         let path = folder.join(name);
         let saved = (resumes && path.exists()).then(|| pml_store::load(&path)).transpose()?;
         let trainer = trainer.with_callback(move |epoch| {
-            pml_store::save(&epoch.checkpoint(), &path)?;
+            if saves {
+                pml_store::save(&epoch.checkpoint(), &path)?;
+            }
             Ok(pml_nn::Decision::Continue)
         });
         match saved {

@@ -10,12 +10,15 @@ pub use settings::MlpSettings;
 use super::checks::check_values;
 use super::family::{
     FamilyInfo, FitContext, FitData, FitRequest, Member, ModelFamily, Outcome, Phase, Portfolio,
+    Streams,
 };
+use super::rows::FeatureRows;
 use crate::{Estimator, Mlp, Summary, json};
 use architecture::Architecture;
 pub use checkpoint::NetworkCheckpoint;
 use pml_frame::{FitOptions, Recipe};
-use pml_model::{Error, ErrorKind, OutputKind, Registry, Result, Stateful, TrainingData};
+use pml_model::{Error, ErrorKind, OutputKind, Registry, Result, Stateful};
+use pml_nn::internal::with_spool;
 use pml_nn::{Decision, Fitted, Network, Trainer};
 use pml_tensor::Rng;
 use pml_tensor::internal::hash::mix;
@@ -40,16 +43,10 @@ pub(crate) struct NetworkPlan {
     architecture: Architecture,
 }
 
-/// Rows with a standardised target.
-pub(crate) struct ScaledRows {
-    training: TrainingData,
-    validation: Option<TrainingData>,
-}
-
 impl ModelFamily for Networks {
     type Settings = MlpSettings;
     type Candidate = NetworkPlan;
-    type Dataset = ScaledRows;
+    type Dataset = FeatureRows;
     type Model = Fitted;
 
     const INFO: FamilyInfo = FamilyInfo {
@@ -57,7 +54,7 @@ impl ModelFamily for Networks {
         registry,
         optional_inputs: &[],
         rounds_to_f32: false,
-        streams: false,
+        streams: Streams::IfNeeded,
         needs_two_classes: false,
         has_alike_scores: true,
         search_share: 0.5,
@@ -89,7 +86,7 @@ impl ModelFamily for Networks {
         }
         Ok(Self {
             given: given.clone(),
-            architecture: Architecture::new(given, !request.is_auto, request.training),
+            architecture: Architecture::new(given, request),
             scale,
             output_kind: request.training.target().output_kind(),
             seed: request.seed,
@@ -118,14 +115,17 @@ impl ModelFamily for Networks {
         Some(NetworkPlan::new(index, architecture))
     }
 
-    fn dataset(&self, data: FitData<'_>) -> Result<ScaledRows> {
-        Ok(ScaledRows {
-            training: self.scale.apply(data.training)?,
-            validation: data.validation.map(|rows| self.scale.apply(rows)).transpose()?,
+    /// With a standardised target. Spooled rows get theirs as they are read.
+    fn dataset(&self, data: FitData<'_>) -> Result<FeatureRows> {
+        let rows = FeatureRows::new(data)?;
+        Ok(FeatureRows {
+            training: self.scale.apply(rows.training)?,
+            validation: rows.validation.map(|rows| self.scale.apply(rows)).transpose()?,
+            spool: rows.spool,
         })
     }
 
-    fn fit(&self, plan: &NetworkPlan, rows: &ScaledRows, context: &FitContext) -> Result<Fitted> {
+    fn fit(&self, plan: &NetworkPlan, rows: &FeatureRows, context: &FitContext) -> Result<Fitted> {
         let trainer =
             self.trainer(plan, rows, context.time_limit).with_monitor(context.monitor.clone());
         let model = plan.architecture.model(&rows.training);
@@ -134,10 +134,9 @@ impl ModelFamily for Networks {
             Phase::Bagging => "fold",
             Phase::AllRows => "all-rows",
         };
-        match NetworkCheckpoint::new(
-            &self.architecture.settings,
-            format!("{prefix}-{}", plan.index + 1),
-        ) {
+        let name = format!("{prefix}-{}", plan.index + 1);
+        let saves = rows.spool.as_ref().is_none_or(|spool| spool.ranks().rank() == 0);
+        match NetworkCheckpoint::new(&self.architecture.settings, name, saves) {
             Some(checkpoint) => checkpoint.fit(trainer, &model, &rows.training),
             None => trainer.fit(&model, &rows.training),
         }
@@ -213,8 +212,12 @@ impl NetworkPlan {
 
 impl Networks {
     /// A trainer that stops early on the validation rows, or else at the plan's last epoch.
-    fn trainer(&self, plan: &NetworkPlan, rows: &ScaledRows, time_limit: Option<f64>) -> Trainer {
+    fn trainer(&self, plan: &NetworkPlan, rows: &FeatureRows, time_limit: Option<f64>) -> Trainer {
         let mut trainer = plan.architecture.trainer().with_seed(mix(self.seed, plan.index as u64));
+        if let Some(spool) = &rows.spool {
+            let scale = self.scale;
+            trainer = with_spool(trainer, spool.clone(), move |window| scale.apply(window));
+        }
         if rows.validation.is_none() || time_limit.is_some() {
             let began = Instant::now();
             let last_epoch = plan.last_epoch;

@@ -84,7 +84,7 @@ impl ModelFamily for Toy {
         registry: || Registry::new().with::<dyn Estimator, Line>(|line| Box::new(line)),
         optional_inputs: &[],
         rounds_to_f32: false,
-        streams: false,
+        streams: super::Streams::Never,
         needs_two_classes: false,
         has_alike_scores: false,
         search_share: 0.0,
