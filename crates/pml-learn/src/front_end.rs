@@ -1,26 +1,11 @@
 //! What the command and the bindings do alike with their arguments.
 
 use crate::{Costs, Pipeline};
-use pml_frame::{ColumnType, Dataset, ReadOptions};
+use pml_frame::Dataset;
 use pml_model::Result;
 use pml_model::internal::Tie;
 
-/// `options` for reading the rows that `pipeline` scores, with their target and weights.
-pub fn labeled_read_options(
-    pipeline: &Pipeline,
-    options: &ReadOptions,
-    target: &str,
-    weight: Option<&str>,
-) -> ReadOptions {
-    let label_type = pipeline.classes().map_or(ColumnType::Float, |classes| classes.column_type());
-    let options = pipeline.read_options(options).with_known_column(target, label_type);
-    match weight {
-        Some(weight) => options.with_known_column(weight, ColumnType::Float),
-        None => options,
-    }
-}
-
-/// The same for the rows that several `models` are compared on. A column that they read as unlike
+/// `options` for the rows that several `models` are compared on. A column that they read as unlike
 /// types is read as text, which each can convert.
 ///
 /// # Errors
@@ -28,15 +13,15 @@ pub fn labeled_read_options(
 #[cfg(feature = "store")]
 pub fn compared_read_options(
     models: &[(&str, &Pipeline)],
-    options: &ReadOptions,
+    options: &pml_frame::ReadOptions,
     target: &str,
     weight: Option<&str>,
-) -> Result<ReadOptions> {
+) -> Result<pml_frame::ReadOptions> {
     crate::assessment::check_comparable(models)?;
     let mut options = options.clone();
     let mut types = std::collections::BTreeMap::new();
     for (_, pipeline) in models {
-        options = labeled_read_options(pipeline, &options, target, weight);
+        options = crate::pipeline::labeled_read_options(pipeline, &options, target, weight);
         for field in crate::profile::used_fields(pipeline.preprocessor()) {
             let own = (field.column_type(), field.role());
             let shared = types.entry(field.name()).or_insert(Some(own));
@@ -44,7 +29,7 @@ pub fn compared_read_options(
         }
     }
     for (name, _) in types.into_iter().filter(|(_, shared)| shared.is_none()) {
-        options = options.with_known_column(name, ColumnType::Text);
+        options = options.with_known_column(name, pml_frame::ColumnType::Text);
     }
     Ok(options)
 }

@@ -156,7 +156,8 @@ pub mod internal {
     pub use crate::front_end::compared_read_options;
     #[cfg(feature = "gbdt")]
     pub use crate::front_end::with_json_levels;
-    pub use crate::front_end::{costs_along, has_target, labeled_read_options, sample_to_explain};
+    pub use crate::front_end::{costs_along, has_target, sample_to_explain};
+    pub use crate::pipeline::labeled_read_options;
 
     #[cfg(feature = "store")]
     pub use crate::cache::LoadOptions;

@@ -230,8 +230,9 @@ impl<'a> TreeGrower<'a> {
             // In row units, the parent's sums for a side may be rounded otherwise than its own.
             let both = siblings.small.sums + siblings.large.sums;
             let total = |histograms: &[Histogram]| histograms[0].total(&groups[0]);
+            let scanned_sums = of_large.as_deref().map(total);
             siblings.small.sums = total(&of_small);
-            siblings.large.sums = of_large.as_deref().map_or(both - siblings.small.sums, total);
+            siblings.large.sums = scanned_sums.unwrap_or(both - siblings.small.sums);
             (siblings, [of_small, of_large.unwrap_or_default()])
         });
         parallel::for_each(true, tasks, |(siblings, built)| self.search_siblings(siblings, built));

@@ -3,7 +3,7 @@
 use super::eval_report::{EvalOptions, EvalReport};
 use super::scored::Scored;
 use crate::Pipeline;
-use crate::front_end::labeled_read_options;
+use crate::pipeline::labeled_read_options;
 use pml_frame::internal::{labelled_rows, missing_target_error};
 use pml_frame::{Batches, DataFrame, Dataset, ReadOptions, Tolerated};
 use pml_model::{Error, ErrorKind, Result};

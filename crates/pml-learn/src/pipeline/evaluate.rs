@@ -2,8 +2,23 @@
 
 use super::{Pipeline, Predictions};
 use crate::evaluation::{Evaluation, ScoredOn, baseline_warning, best_constant};
-use pml_frame::Dataset;
+use pml_frame::{ColumnType, Dataset, ReadOptions};
 use pml_model::{Error, ErrorKind, Result, Target};
+
+/// `options` for reading the rows that `pipeline` scores, with their target and weights.
+pub fn labeled_read_options(
+    pipeline: &Pipeline,
+    options: &ReadOptions,
+    target: &str,
+    weight: Option<&str>,
+) -> ReadOptions {
+    let label_type = pipeline.classes().map_or(ColumnType::Float, |classes| classes.column_type());
+    let options = pipeline.read_options(options).with_known_column(target, label_type);
+    match weight {
+        Some(weight) => options.with_known_column(weight, ColumnType::Float),
+        None => options,
+    }
+}
 
 impl Predictions {
     /// Compares with the column `target` of the table that was scored, under the table's weights.

@@ -11,6 +11,7 @@ mod ranges;
 mod scorer;
 mod state;
 
+pub use evaluate::labeled_read_options;
 pub(crate) use margins::Margins;
 pub use predictions::{Prediction, Predictions};
 pub use scorer::Scorer;
