@@ -49,6 +49,7 @@ final class Pipeline implements Storable
      * Learns to predict the column $target from the others, stopping early on $validation.
      *
      * @param Dataset|Rows $data
+     * @param string|list<string>|null $target Several columns, or null for clustering, anomaly and embedding.
      * @param array<string, mixed> $settings Those of `pml train`.
      * @param Dataset|Rows|null $validation
      * @param (callable(Progress): mixed)|null $progress Returning false cancels.
@@ -56,13 +57,17 @@ final class Pipeline implements Storable
      */
     public static function fit(
         Dataset|iterable $data,
-        string $target,
+        string|array|null $target,
         array $settings = [],
         Dataset|iterable|null $validation = null,
         ?callable $progress = null,
         ?self $start = null,
     ): self {
         $validation = $validation === null ? null : self::table($validation);
+        if (is_array($target)) {
+            $settings['targets'] = $target;
+            $target = null;
+        }
         $training = new PipelineTraining([], null, $settings);
         $earlier = $start?->builtIn('start');
         return self::over($training->run(self::table($data), $target, $validation, $progress, $earlier));
@@ -185,6 +190,18 @@ final class Pipeline implements Storable
         return self::over($this->fitted()->withOptions(['threshold' => $threshold]));
     }
 
+    /** The pipeline of one of several targets, with all that a model of one target has. */
+    public function forTarget(string $target): self
+    {
+        return self::over($this->fitted()->withOptions(['target' => $target]));
+    }
+
+    /** The same ranker, but evaluated within the queries of this column. An imported one needs it. */
+    public function withQuery(string $column): self
+    {
+        return self::over($this->fitted()->withOptions(['query' => $column]));
+    }
+
     /**
      * Reads a file of rows to score: the needed columns, with the types of training, and the target
      * if it is there.
@@ -206,11 +223,23 @@ final class Pipeline implements Storable
 
     /**
      * @param Dataset|Rows $rows
-     * @return list<int|float|string|bool> Each row's number, or its label with the type of training.
+     * @return list<int|float|string|bool> Each row's number or cluster, or its label with the type of training.
      */
     public function predict(Dataset|iterable $rows): array
     {
         return $this->runAndWarn($rows)->values();
+    }
+
+    /**
+     * All that is predicted, with the columns of `pml predict`. Several targets and embeddings need this.
+     *
+     * @param Dataset|Rows $rows
+     */
+    public function predictTable(Dataset|iterable $rows): Dataset
+    {
+        $scored = $this->fitted()->score($rows);
+        Warnings::report($scored);
+        return new Dataset(Native::make('PmlDataset', 'pml_predictions_table', $scored));
     }
 
     /**
@@ -481,11 +510,16 @@ final class Pipeline implements Storable
     /** @param Dataset|Rows $data */
     private function labelled(Dataset|iterable $data, ?string $target, ?string $weight, ?string $by = null): Dataset
     {
-        /** @var array{target: ?string} $described */
+        /** @var array{target: ?string, query?: string, targets?: array<array-key, mixed>} $described */
         $described = $this->describe();
         $trained = $described['target'];
+        $several = array_map(strval(...), array_keys($described['targets'] ?? []));
+        if ($several !== [] && $target !== null) {
+            throw new PmlException('Choose one of several targets with forTarget().', 'setting');
+        }
         $target ??= $trained ?? ($data instanceof Dataset ? $data->label() : null);
-        $table = $this->fitted()->table($data, array_values(array_filter([$target, $weight, $by], is_string(...))));
+        $others = array_filter([$target, $weight, $by, $described['query'] ?? null, ...$several], is_string(...));
+        $table = $this->fitted()->table($data, array_values($others));
         if ($target !== null && $trained !== null && $target !== $trained) {
             $table = $table->withColumns($table->select([$target])->rename($target, $trained));
         }

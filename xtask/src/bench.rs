@@ -15,6 +15,7 @@ cargo xtask bench best [TABLE]...       the preset best, against CatBoost with n
 cargo xtask bench text [TABLE]...       free text, against TF-IDF with logistic regression
 cargo xtask bench intervals [TABLE]...  90% intervals against LightGBM's conformalized quantiles
 cargo xtask bench linear [CASE]...      linear models against scikit-learn
+cargo xtask bench tasks [CASE]...       ranking, forests, neighbours, k-means and PCA against their peers
 cargo xtask bench read [TABLE]...       reading CSV against Polars
 cargo xtask bench mlp [TABLE]...        training a network against PyTorch
 cargo xtask bench networks [TABLE]...   one row against PyTorch; no settings against LightGBM with none
@@ -43,6 +44,16 @@ pub(crate) fn bench(words: &[&str]) -> Result {
         }
         ["linear", ref rest @ ..] => {
             run(Command::new(python::with_peers()?).arg("bench/linear.py").args(rest))
+        }
+        ["tasks", ref rest @ ..] => {
+            let peers = target().join("rust-peers");
+            let build =
+                "build -q --release --manifest-path bench/rust-peers/Cargo.toml --target-dir";
+            run(cargo(build).arg(&peers))?;
+            run(&mut cargo("build -q --release -p pml-cli"))?;
+            let mut command = Command::new(python::with_peers()?);
+            command.arg("bench/tasks.py").arg(target().join("release/pml")).args(rest);
+            run(command.env("RUST_PEERS", peers.join("release/rust-peers")))
         }
         ["mlp", ..] => {
             run(against_peers("compare")?.args(words).env("TORCH_PYTHON", python::with_torch()?))

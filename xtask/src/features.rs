@@ -27,6 +27,7 @@ const CHECKED: &[(&str, &str)] = &[
     ("pml-learn", "frame,gbdt,store"),
     ("pml-learn", "frame,nn,store"),
     ("pml-learn", "frame,linear,store"),
+    ("pml-learn", "frame,classic"),
     ("pml-learn", "default"),
     ("pml-report", ""),
     ("pml-cli", ""),

@@ -1,5 +1,6 @@
 //! Linear models: least squares, ridge, lasso, elastic net, logistic and softmax regression, and the
-//! Poisson, gamma and Tweedie losses. Features may be dense, sparse or categorical.
+//! Poisson, gamma and Tweedie losses. Features may be dense, sparse or categorical. Beside them are
+//! [`Neighbors`], [`NaiveBayes`], [`KMeans`] and [`Pca`].
 //!
 //! ```
 //! use pml_classic::{LinearModel, LinearSettings, Samples, Target, TrainingData};
@@ -14,13 +15,27 @@
 
 #![warn(clippy::missing_errors_doc)]
 
+mod bayes;
+mod kernels;
+mod kmeans;
 mod linear;
+mod neighbors;
+mod pca;
+mod points;
 
+pub use bayes::{BayesSettings, NaiveBayes};
+pub use kmeans::{KMeans, KMeansSettings, silhouette};
 pub use linear::{LinearModel, LinearObjective, LinearSettings, LinearTrainer};
+pub use neighbors::{Neighbors, NeighborsSettings};
+pub use pca::{Pca, PcaSettings};
 pub use pml_model::{Error, ErrorKind, Result, Samples, SparseMatrix, Target, TrainingData};
 
 /// Shared with the other PML crates. Unstable: anything here may change in any release.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::bayes::{fit_with_evidence, word_log_likelihoods};
+    pub use crate::kmeans::fit_kmeans;
     pub use crate::linear::{blend, fit_spooled, mean_loss, regression_loss};
+    pub use crate::neighbors::fit_tuned;
+    pub use crate::points::MAX_VALUE;
 }

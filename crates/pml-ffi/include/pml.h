@@ -454,7 +454,8 @@ PmlStatus pml_trainer_free(PmlTrainer *trainer);
 // The same pipeline with other options for scoring. `strict` makes cells unlike those of training
 // errors, and `missing_keys_as_gaps` takes a key that a row lacks as a missing value. `interval`, such
 // as 0.9, gives each prediction bounds or a set of classes, and `threshold` is the probability from
-// which the positive class is predicted.
+// which the positive class is predicted. `target` chooses one of several, and `query` names the column
+// of a ranker's queries.
 PmlStatus pml_pipeline_with_options(const PmlPipeline *pipeline,
                                     const char *options,
                                     PmlPipeline **out);
@@ -464,7 +465,8 @@ PmlStatus pml_pipeline_free(PmlPipeline *pipeline);
 
 // Scores `dataset` against its column of the target's name. JSON: `rows`, and each score that has
 // a meaning, such as `rmse`, `pinball_loss` or `recall`. If there are any, as for a model that does
-// not beat a constant guess, it also has a list of `warnings`.
+// not beat a constant guess, it also has a list of `warnings`. For a model with no target or with
+// several, it is the object of pml_pipeline_evaluate_with.
 PmlStatus pml_pipeline_evaluate(const PmlPipeline *pipeline,
                                 const PmlDataset *dataset,
                                 PmlBuffer **out);
@@ -558,7 +560,7 @@ PmlStatus pml_batches_free(PmlBatches *batches);
 PmlStatus pml_pipeline_describe(const PmlPipeline *pipeline, PmlBuffer **out);
 
 // A JSON array of the labels, with the type that they had in training and in the order of the
-// probabilities. It is empty for regression.
+// probabilities. For clustering it has the clusters' indices, and for other tasks it is empty.
 PmlStatus pml_pipeline_classes(const PmlPipeline *pipeline, PmlBuffer **out);
 
 // The label of one class, as plain text.
@@ -602,7 +604,8 @@ PmlStatus pml_pipeline_from_bytes(const void *bytes, size_t size, PmlPipeline **
 PmlStatus pml_pipeline_import(const char *path, const char *options, PmlPipeline **out);
 
 // Learns to predict the column `target` from the others. It stops early on `validation`, which may
-// be NULL. `settings` are those of `pml train`.
+// be NULL. `settings` are those of `pml train`. `target` is NULL for a task that has none, and for several
+// targets, which the setting `targets` lists.
 PmlStatus pml_pipeline_fit(const PmlDataset *dataset,
                            const char *target,
                            const PmlDataset *validation,
@@ -695,14 +698,21 @@ PmlStatus pml_pipeline_predict_columns(const PmlPipeline *pipeline,
                                        const char *others,
                                        PmlPredictions **out);
 
-// The number of rows, and of classes, which is 0 for regression.
+// The number of rows, and of classes, which is 0 unless the model is a classifier.
 PmlStatus pml_predictions_shape(const PmlPredictions *predictions, size_t *rows, size_t *classes);
 
-// Copies a regression's number for each row. `capacity` counts the values that `out` has room for.
-PmlStatus pml_predictions_values(const PmlPredictions *predictions, double *out, size_t capacity);
+// All that was predicted, as a table with the columns of `pml predict`.
+PmlStatus pml_predictions_table(const PmlPredictions *predictions, PmlDataset **out);
 
-// Copies the index of each row's predicted class, which honours the setting `threshold`.
-PmlStatus pml_predictions_classes(const PmlPredictions *predictions, size_t *out, size_t capacity);
+// Copies each row's number: that of a regression, or its score in a ranking or as an anomaly. `capacity` counts the values that `out` has room for.
+PmlStatus pml_predictions_values(const PmlPredictions *predictions,
+                                 double *out,
+                                 size_t capacity);
+
+// Copies the index of each row's predicted class, which honours the setting `threshold`; or of its cluster.
+PmlStatus pml_predictions_classes(const PmlPredictions *predictions,
+                                  size_t *out,
+                                  size_t capacity);
 
 // Copies each class's probability, a row at a time: rows times classes values.
 PmlStatus pml_predictions_probabilities(const PmlPredictions *predictions,

@@ -76,13 +76,14 @@ pub mod internal {
         BLOCKS, EncodedRows, LevelCounter, StreamedPreprocessor, row_hashes,
     };
     pub use crate::preprocess::{
-        Cells, EqualRows, cells_of, check_no_missing_keys, level_names, merge, narrowed,
+        Cells, EqualRows, cells_of, check_no_missing_keys, level_names, merge, narrowed, splice,
         telling_words, transform_unrounded, with_deferred_rounding, with_roles_of,
-        with_text_transformer,
+        with_text_transformer, without_columns, without_target,
     };
-    pub use crate::preprocess::{has_target_means, uses_target};
+    pub use crate::preprocess::{had_gaps, has_target_means, uses_target};
     pub use crate::read::{RowIndex, regular_files};
     pub use crate::scan::{Survey, TableSource};
     pub use crate::transform::by_name::{AnyTransformer, transformers_from_json};
+    pub use crate::transform::encoded_classes;
     pub use crate::transform::text_score::{L2, LinearFit, TextScore};
 }

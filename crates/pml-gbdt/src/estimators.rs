@@ -10,7 +10,7 @@ use pml_model::{
 };
 use pml_tensor::Tensor;
 
-/// Boosted trees that predict a number.
+/// Trees that predict a number, or a score to rank by.
 #[derive(Clone, Debug)]
 pub struct GbdtRegressor(Forest);
 
@@ -43,7 +43,7 @@ impl GbdtRegressor {
     }
 }
 
-/// Boosted trees that choose among two or more classes.
+/// Trees that choose among two or more classes.
 #[derive(Clone, Debug)]
 pub struct GbdtClassifier(Forest);
 
@@ -91,13 +91,13 @@ impl GbdtClassifier {
 }
 
 impl GbdtTrainer {
-    /// Trains on a target of numbers.
+    /// Trains on a target of numbers, or of grades.
     ///
     /// # Errors
     /// If the target is classes, and as [`Self::fit`].
     pub fn fit_regressor(&self, data: &TrainingData) -> Result<GbdtRegressor> {
         match data.target().output_kind() {
-            OutputKind::Number => self.fit(data)?.try_into(),
+            OutputKind::Number | OutputKind::Ranking => self.fit(data)?.try_into(),
             _ => Err(Error::new(ErrorKind::Data, "a regressor needs Target::numbers")),
         }
     }

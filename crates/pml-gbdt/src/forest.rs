@@ -2,6 +2,7 @@
 
 use crate::model::{Ensemble, History, Link, SavedTrees, Trend, state};
 use crate::predict::{self, MappedTrees, Output, Predictor};
+use pml_model::internal::check_row;
 use pml_model::{Error, ErrorKind, Result, Samples, StateReader};
 use pml_tensor::Tensor;
 
@@ -67,7 +68,7 @@ impl Forest {
         self.ensemble.output_kind().class_count()
     }
 
-    /// Raw scores for each row: one for each class under [`Link::Softmax`], else one.
+    /// Raw scores for each row: one for each of many classes, else one.
     pub fn outputs(&self) -> usize {
         self.ensemble.outputs()
     }
@@ -169,12 +170,7 @@ impl Forest {
     /// # Errors
     /// If `row` or `predictions` has the wrong length.
     pub fn predict_row(&self, row: &[f64], predictions: &mut [f64]) -> Result<()> {
-        self.ensemble.check_features(row.len())?;
-        if predictions.len() != self.width() {
-            let message =
-                format!("room for {} predictions, not {}", predictions.len(), self.width());
-            return Err(Error::new(ErrorKind::Shape, message));
-        }
+        check_row(self.features(), row, self.width(), predictions)?;
         self.predictor.row(&self.ensemble, row, predictions);
         self.link().apply(predictions);
         Ok(())

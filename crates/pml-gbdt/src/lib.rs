@@ -1,5 +1,5 @@
 //! Gradient-boosted trees: leaf-wise, on integer histograms, with the same bits at any thread count
-//! and SIMD level.
+//! and SIMD level. [`RandomForest`] and [`IsolationForest`] share their trees.
 //!
 //! ```
 //! use pml_gbdt::{GbdtRegressor, GbdtSettings, Samples, Target, TrainingData};
@@ -14,15 +14,18 @@
 
 #![warn(clippy::missing_errors_doc)]
 
+mod bagging;
 mod bands;
 mod binning;
 mod estimators;
 mod forest;
 mod grow;
 pub mod import;
+mod isolation;
 mod labels;
 mod math;
 mod model;
+mod nodes;
 mod objective;
 mod paging;
 mod placement;
@@ -35,9 +38,11 @@ mod settings;
 mod testing;
 mod train;
 
+pub use bagging::{RandomForest, RandomForestSettings};
 pub use estimators::{GbdtClassifier, GbdtRegressor};
 pub use forest::{Forest, Importance};
-pub use model::{History, HistoryPoint, Link};
+pub use isolation::{IsolationForest, IsolationSettings};
+pub use model::{History, HistoryPoint, Link, Method};
 pub use objective::Objective;
 pub use pml_model::metrics::Metric;
 pub use pml_model::{
@@ -50,11 +55,13 @@ pub use train::{GbdtTrainer, Monotone, TreeLearner};
 /// Shared with the other PML crates. Unstable: anything here may change in any release.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::bagging::fit_random_forest;
     pub use crate::binning::BinnedDataset;
     pub use crate::forest::{blend, with_history, with_trend};
     pub use crate::import::levels::{classes_are_text, levels_are_text};
     pub use crate::import::notes::import_notes;
     pub use crate::model::Trend;
+    pub use crate::nodes::{LeftValues, NodeSplit, TreeNode, single_tree};
     pub use crate::objective::{check_squared_targets, inlier_range};
     pub use crate::settings::regression_loss;
     pub use crate::train::{

@@ -94,7 +94,7 @@ pml_model::settings! {
         patience: usize { default: 50, auto: "40", range: Range::Counts(1, 1_000_000), },
         /// The share by which a validation score must beat the best so far to count as better
         min_improvement: f64 { default: 0.0, auto: "0.0003", range: Range::NonNegative, },
-        /// What early stopping watches: rmse, mae, r2, poisson_deviance, gamma_deviance, log_loss, accuracy, auc or average_precision
+        /// What early stopping watches: rmse, mae, r2, poisson_deviance, gamma_deviance, log_loss, accuracy, auc, average_precision, ndcg, map or mrr
         metric: Metric { otherwise: "the objective's loss", },
         /// Stop after this many seconds and keep the trees so far
         time_budget: f64 { otherwise: "no limit", range: Range::Positive, },

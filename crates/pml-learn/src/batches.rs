@@ -12,7 +12,7 @@ use std::sync::Arc;
 /// Results are made for about this many cells at a time, however many classes and features.
 const RESULT_CELLS: usize = 1 << 21;
 const APPROXIMATE: &str =
-    "the contributions of a network or a blend are approximate; they still add up to its score";
+    "the contributions of this kind of model are approximate; they still add up to its score";
 
 /// What is given for each row.
 #[derive(Clone, Copy, Debug)]

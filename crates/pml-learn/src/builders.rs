@@ -9,6 +9,13 @@ impl crate::PipelineTrainer {
         self
     }
 
+    /// Applies the `settings` of a random forest over those given so far, and chooses the model `forest`.
+    #[must_use]
+    pub fn with_forest(mut self, settings: pml_gbdt::RandomForestSettings) -> Self {
+        self.families.forest = settings.or(&self.families.forest);
+        self.with_settings(crate::PipelineSettings::new().with_model(crate::ModelKind::Forest))
+    }
+
     /// Makes the prediction (of two classes, the positive one's probability) monotone in a column.
     #[must_use]
     pub fn with_monotone(

@@ -2,9 +2,10 @@
 
 #[cfg(feature = "linear")]
 pub use crate::inspect::coefficients::Coefficients;
+use crate::inspect::findings::Findings;
 use crate::models::are_approximate;
-use crate::text::{objective, some_of};
-use crate::{CrossValidation, Evaluation, Metric, OutputKind, Pipeline};
+use crate::text::{objective, score, some_of};
+use crate::{CrossValidation, Evaluation, Metric, Pipeline, Task};
 use pml_frame::{ColumnSummary, Role};
 use serde_json::{Map, Value, json};
 
@@ -17,10 +18,7 @@ impl Pipeline {
 }
 
 fn task(pipeline: &Pipeline) -> &'static str {
-    match pipeline.output_kind() {
-        OutputKind::Classes(_) => "classification",
-        _ => "regression",
-    }
+    Task::of(pipeline.output_kind()).map_or("multi_target", Task::name)
 }
 
 /// For two classes, the precision, the recall and the confusion counts.
@@ -157,6 +155,15 @@ pub fn model_json(pipeline: &Pipeline) -> Value {
     if !pipeline.quantiles().is_empty() {
         object["quantiles"] = pipeline.quantiles().into();
     }
+    if let Some(query) = pipeline.query() {
+        object["query"] = query.into();
+    }
+    for own in pipeline.targets() {
+        object["targets"][own.target().unwrap_or_default()] = model_json(own);
+    }
+    for (key, value) in Findings::of(pipeline).keys {
+        object[key] = value;
+    }
     if are_approximate(pipeline.estimator()) {
         object["approximate_explanations"] = true.into();
     }
@@ -175,6 +182,9 @@ fn with_trees(mut object: Value, pipeline: &Pipeline) -> Value {
     let Some(forest) = pipeline.forest() else { return object };
     object["trees"] = forest.trees().into();
     object["leaves"] = forest.leaves().into();
+    if let Some(root) = crate::inspect::rules::RuleNode::of(pipeline) {
+        object["rules"] = root.lines().into();
+    }
     let gains = pipeline.importance(Importance::Gain).unwrap_or_default();
     let splits = pipeline.importance(Importance::Splits).unwrap_or_default();
     for (at, (gain, splits)) in gains.into_iter().zip(splits).enumerate() {
@@ -216,6 +226,10 @@ pub fn model_facts(pipeline: &Pipeline) -> Vec<(&'static str, String)> {
             format!("{} trees with {} leaves in all", forest.trees(), forest.leaves()),
         ));
     }
+    facts.extend(Findings::of(pipeline).facts);
+    for (at, own) in pipeline.targets().iter().enumerate() {
+        facts.push((if at == 0 { "Targets" } else { "" }, target_in_words(own)));
+    }
     if let Some(validation) = summary.validation() {
         let when =
             if validation.is_before_refit() { ", from before the refit on all rows" } else { "" };
@@ -225,10 +239,35 @@ pub fn model_facts(pipeline: &Pipeline) -> Vec<(&'static str, String)> {
     facts
 }
 
+/// One of several targets, with its loss on held-out rows.
+fn target_in_words(pipeline: &Pipeline) -> String {
+    let summary = pipeline.summary();
+    let mut words = format!(
+        "{}: {} on {} rows",
+        pipeline.target().unwrap_or_default(),
+        task(pipeline),
+        summary.rows()
+    );
+    if let Some(validation) = summary.validation()
+        && let Some((metric, found)) = validation.scores().scores().next()
+    {
+        words += &format!("; validation {metric} {}", score(metric, found));
+        if let Some(guessed) = validation.constant_guess().score(metric) {
+            words += &format!(", constant guess {}", score(metric, guessed));
+        }
+    }
+    words
+}
+
 fn task_facts(pipeline: &Pipeline) -> Vec<(&'static str, String)> {
-    let of_target = pipeline.target().map_or_else(String::new, |target| format!(" of {target}"));
+    let mut name = match pipeline.targets().len() {
+        0 => task(pipeline).to_owned(),
+        count => format!("{count} targets"),
+    };
+    name.extend(pipeline.target().map(|target| format!(" of {target}")));
+    name.extend(pipeline.query().map(|query| format!(" within each {query}")));
     let reason = pipeline.summary().task_reason();
-    let mut facts = vec![("Task", format!("{}{of_target} ({reason})", task(pipeline)))];
+    let mut facts = vec![("Task", format!("{name} ({reason})"))];
     if !pipeline.quantiles().is_empty() {
         facts.push(("Objective", format!("quantiles {}", some_of(pipeline.quantiles()))));
     } else if let Some(objective) = objective(pipeline.objective()) {

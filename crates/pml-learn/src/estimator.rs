@@ -19,7 +19,8 @@ pub trait Estimator: DynStateful + Any + Send + Sync {
         OutputKind::from_class_count(self.classes())
     }
 
-    /// `f64` of shape `[N, 1]` for regression, or `[N, classes]` with each class's probability.
+    /// `f64` of shape `[N, 1]` for regression, or `[N, classes]` with each class's probability. For
+    /// other [kinds](OutputKind) of output, it is as wide as they are.
     ///
     /// # Errors
     /// If `samples` has another number of features, or values that the model cannot take.
@@ -71,6 +72,13 @@ macro_rules! forest_estimator {
                 self.forest().classes()
             }
 
+            fn output_kind(&self) -> OutputKind {
+                match self.forest().history().method() {
+                    pml_gbdt::Method::Ranking => OutputKind::Ranking,
+                    _ => OutputKind::from_class_count(self.forest().classes()),
+                }
+            }
+
             fn predict(&self, samples: &Samples) -> Result<Tensor> {
                 self.forest().predict(samples)
             }
@@ -84,21 +92,81 @@ macro_rules! forest_estimator {
 #[cfg(feature = "gbdt")]
 forest_estimator!(pml_gbdt::GbdtRegressor, pml_gbdt::GbdtClassifier);
 
-#[cfg(feature = "linear")]
-impl Estimator for pml_classic::LinearModel {
-    fn features(&self) -> usize {
-        self.features()
-    }
+/// Implements [`Estimator`] by a model's own methods.
+#[cfg(any(feature = "gbdt", feature = "linear"))]
+macro_rules! estimator {
+    ($model:ty, |$own:ident| $features:expr, $kind:expr, $predict:ident $(, $predict_row:ident)?) => {
+        impl Estimator for $model {
+            fn features(&self) -> usize {
+                let $own = self;
+                $features
+            }
 
-    fn classes(&self) -> Option<usize> {
-        self.classes()
-    }
+            fn classes(&self) -> Option<usize> {
+                self.output_kind().class_count()
+            }
 
-    fn predict(&self, samples: &Samples) -> Result<Tensor> {
-        self.predict(samples)
-    }
+            #[allow(unused_variables)]
+            fn output_kind(&self) -> OutputKind {
+                let $own = self;
+                $kind
+            }
 
-    fn predict_row(&self, row: &[f64], predictions: &mut [f64]) -> Result<()> {
-        self.predict_row(row, predictions)
-    }
+            fn predict(&self, samples: &Samples) -> Result<Tensor> {
+                self.$predict(samples)
+            }
+
+            $(fn predict_row(&self, row: &[f64], predictions: &mut [f64]) -> Result<()> {
+                self.$predict_row(row, predictions)
+            })?
+        }
+    };
 }
+
+#[cfg(feature = "gbdt")]
+estimator!(
+    pml_gbdt::IsolationForest,
+    |own| own.forest().features(),
+    OutputKind::Anomaly,
+    predict,
+    predict_row
+);
+#[cfg(feature = "linear")]
+estimator!(
+    pml_classic::LinearModel,
+    |own| own.features(),
+    OutputKind::from_class_count(own.classes()),
+    predict,
+    predict_row
+);
+#[cfg(feature = "classic")]
+estimator!(
+    pml_classic::Neighbors,
+    |own| own.features(),
+    OutputKind::from_class_count(own.classes()),
+    predict
+);
+#[cfg(feature = "classic")]
+estimator!(
+    pml_classic::NaiveBayes,
+    |own| own.features(),
+    OutputKind::Classes(own.classes()),
+    predict,
+    predict_row
+);
+#[cfg(feature = "classic")]
+estimator!(
+    pml_classic::KMeans,
+    |own| own.features(),
+    OutputKind::Clusters(own.clusters()),
+    predict,
+    predict_row
+);
+#[cfg(feature = "classic")]
+estimator!(
+    pml_classic::Pca,
+    |own| own.features(),
+    OutputKind::Embedding(own.components()),
+    transform,
+    transform_row
+);

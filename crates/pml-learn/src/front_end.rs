@@ -2,8 +2,8 @@
 
 use crate::{Costs, Pipeline};
 use pml_frame::Dataset;
-use pml_model::Result;
 use pml_model::internal::Tie;
+use pml_model::{Error, ErrorKind, Result};
 
 /// `options` for the rows that several `models` are compared on. A column that they read as unlike
 /// types is read as text, which each can convert.
@@ -14,7 +14,7 @@ use pml_model::internal::Tie;
 pub fn compared_read_options(
     models: &[(&str, &Pipeline)],
     options: &pml_frame::ReadOptions,
-    target: &str,
+    target: Option<&str>,
     weight: Option<&str>,
 ) -> Result<pml_frame::ReadOptions> {
     crate::assessment::check_comparable(models)?;
@@ -52,6 +52,25 @@ pub fn with_json_levels(
 /// Whether `data` has the column `target`, with a value in some row.
 pub fn has_target(data: &Dataset, target: &str) -> bool {
     data.column(target).is_ok_and(|column| column.null_count() < column.len())
+}
+
+/// The column that a report on `data` scores `pipeline` against: the `given` one, or else its own if
+/// `data` has that.
+///
+/// # Errors
+/// If an imported model is given none.
+pub fn report_target<'a>(
+    pipeline: &'a Pipeline,
+    data: &Dataset,
+    given: Option<&'a str>,
+) -> Result<Option<&'a str>> {
+    if given.is_none() && pipeline.target().is_none() && pipeline.labels.has_one_target() {
+        return Err(Error::new(
+            ErrorKind::Setting,
+            "an imported model does not know its target; name it",
+        ));
+    }
+    Ok(given.or(pipeline.target().filter(|target| has_target(data, target))))
 }
 
 /// The total cost if no row of `ranking` is predicted positive, and then as each tie joins them.

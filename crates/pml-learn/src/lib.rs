@@ -20,7 +20,7 @@
 //! ```
 //!
 //! The package is `pml-learn`, and its library is called `pml`. The features `frame`, `parquet`,
-//! `gbdt`, `linear`, `nn` and `store` are on by default. A [`Pipeline`] needs `frame`, and saving `store`.
+//! `gbdt`, `linear`, `classic`, `nn` and `store` are on by default. A [`Pipeline`] needs `frame`, and saving `store`.
 
 #![warn(clippy::missing_errors_doc)]
 
@@ -29,7 +29,7 @@ mod estimator;
     doctest,
     feature = "frame",
     feature = "gbdt",
-    feature = "linear",
+    feature = "classic",
     feature = "nn",
     feature = "store"
 ))]
@@ -141,7 +141,7 @@ pub use {
     pml_frame::{Dataset, ReadOptions, Value},
     selection::TuningTrial,
     settings::{ClassWeights, PipelineSettings, Preset, Task},
-    summary::{Summary, Validation},
+    summary::{Cluster, ClusterColumn, Summary, Validation},
     trainer::{PipelineTrainer, TrainingTable},
     tuner::{Tuned, Tuner},
 };
@@ -156,8 +156,8 @@ pub mod internal {
     pub use crate::front_end::compared_read_options;
     #[cfg(feature = "gbdt")]
     pub use crate::front_end::with_json_levels;
-    pub use crate::front_end::{costs_along, has_target, sample_to_explain};
-    pub use crate::pipeline::labeled_read_options;
+    pub use crate::front_end::{costs_along, has_target, report_target, sample_to_explain};
+    pub use crate::pipeline::{labeled_read_options, with_optional_truth};
 
     #[cfg(feature = "store")]
     pub use crate::cache::LoadOptions;
@@ -172,6 +172,9 @@ pub mod internal {
     /// Models and scores as JSON and in words.
     pub mod describe {
         pub use crate::describe::*;
+        pub use crate::inspect::findings::{cluster_in_words, component_in_words};
+        #[cfg(feature = "gbdt")]
+        pub use crate::inspect::rules::RuleNode;
     }
 
     /// Numbers and names as a person wants to read them.

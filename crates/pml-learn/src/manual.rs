@@ -16,8 +16,11 @@ pages! {
     linear: "docs/linear.md",
     migrating: "docs/migrating.md",
     networks: "docs/networks.md",
+    ranking: "docs/ranking.md",
     rust: "docs/rust.md",
     scale: "docs/scale.md",
+    targets: "docs/targets.md",
     transformers: "docs/transformers.md",
     tutorial: "docs/tutorial.md",
+    unsupervised: "docs/unsupervised.md",
 }

@@ -139,6 +139,9 @@ impl Tuner {
             let message = "tuning takes one quantile; tune that, and train all with its settings";
             return Err(Error::new(ErrorKind::Setting, message));
         }
+        if trainer.settings().query().is_some() || trainer.settings().pca().is_some() {
+            return Err(Error::new(ErrorKind::Setting, "tuning takes no query or pca"));
+        }
         trainer.check_streaming(Some("tuning"))?;
         let ResolvedTask { spec, table, .. } = trainer.resolve_task(data.clone())?;
         let validation =

@@ -84,4 +84,6 @@ fn a_saved_pipeline_needs_only_the_feature_of_its_own_model() {
     };
     needs("gbdt", cfg!(feature = "gbdt"), score("gbdt-binary"));
     needs("nn", cfg!(feature = "nn"), score("mlp-regression"));
+    needs("gbdt", cfg!(feature = "gbdt"), score("anomaly"));
+    needs("classic", cfg!(feature = "classic"), score("clustering"));
 }

@@ -1,15 +1,21 @@
 //! What a model learns from.
 
+use crate::queries::Queries;
 use crate::samples::{check_rows, pick};
 use crate::{Error, ErrorKind, OutputKind, Result, Samples};
 use std::sync::Arc;
 
-/// What to predict for each row: a finite number, or the index of a class. Cheap to clone.
+/// What to predict for each row: a finite number, the index of a class, or a grade within a query.
+/// Cheap to clone.
 #[derive(Clone, Debug)]
 pub struct Target {
     values: Arc<Vec<f64>>,
     kind: OutputKind,
+    queries: Option<Arc<Queries>>,
 }
+
+/// A grade's gain is 2 to its power, less 1.
+const MAX_GRADE: f64 = 31.0;
 
 impl Target {
     /// The most classes. Training allocates for each, whether or not a row has it.
@@ -28,7 +34,7 @@ impl Target {
             );
             return Err(Error::new(ErrorKind::Data, message).at_row(first as u64 + 1));
         }
-        Ok(Self { values: Arc::new(values), kind: OutputKind::Number })
+        Ok(Self { values: Arc::new(values), kind: OutputKind::Number, queries: None })
     }
 
     /// A classification target: for each row, an index below `count`.
@@ -48,10 +54,32 @@ impl Target {
             return Err(Error::new(ErrorKind::Data, message).at_row(first as u64 + 1));
         }
         let values = indices.iter().map(|&index| f64::from(index)).collect();
-        Ok(Self { values: Arc::new(values), kind: OutputKind::Classes(count) })
+        Ok(Self { values: Arc::new(values), kind: OutputKind::Classes(count), queries: None })
     }
 
-    /// Each row's number or class index.
+    /// A ranking target: each row's relevance, from 0 for none to 31, and a number that the rows of its
+    /// query share. The rows may be in any order.
+    ///
+    /// # Errors
+    /// If a grade is out of that range, or there is not one query for each.
+    pub fn grades(grades: Vec<f64>, queries: Vec<u32>) -> Result<Self> {
+        if grades.len() != queries.len() {
+            let message = format!("{} queries for {} grades", queries.len(), grades.len());
+            return Err(Error::new(ErrorKind::Shape, message));
+        }
+        if let Some(first) = grades.iter().position(|grade| !(0.0..=MAX_GRADE).contains(grade)) {
+            let message = format!(
+                "the grade is {}, but must be from 0 (not relevant) to {MAX_GRADE}; put counts or \
+                 amounts into a few grades",
+                grades[first]
+            );
+            return Err(Error::new(ErrorKind::Data, message).at_row(first as u64 + 1));
+        }
+        let queries = Some(Arc::new(Queries::new(queries)));
+        Ok(Self { values: Arc::new(grades), kind: OutputKind::Ranking, queries })
+    }
+
+    /// Each row's number, class index or grade.
     pub fn values(&self) -> &[f64] {
         &self.values
     }
@@ -72,8 +100,14 @@ impl Target {
     /// If a row is out of range.
     pub fn take(&self, rows: &[usize]) -> Result<Self> {
         check_rows(rows, self.values.len())?;
-        Ok(Self { values: Arc::new(pick(&self.values, 1, rows)), kind: self.kind })
+        let queries = queries_of(self).map(|all| Arc::new(Queries::new(pick(all.ids(), 1, rows))));
+        Ok(Self { values: Arc::new(pick(&self.values, 1, rows)), kind: self.kind, queries })
     }
+}
+
+/// The queries of a ranking target.
+pub fn queries_of(target: &Target) -> Option<&Queries> {
+    target.queries.as_deref()
 }
 
 /// Samples with their target, and optionally a weight and a starting margin for each row. Cheap to

@@ -8,6 +8,7 @@ pub mod metrics;
 mod output;
 mod persistable;
 mod progress;
+mod queries;
 mod samples;
 mod settings;
 mod sparse;
@@ -77,9 +78,13 @@ pub mod internal {
     pub use crate::collective::{
         Batch, BatchSource, CHUNK_ROWS, Ranks, RowUse, Shard, Spool, ThreadRank, power_of_two_above,
     };
+    pub use crate::data::queries_of;
+    pub use crate::metrics::by_query::{NDCG_CUTOFF, discount, gain, ndcg_at};
     pub use crate::metrics::ranking::{CalibrationBin, Tie, calibration_bins, rank, roc_area};
+    pub use crate::queries::Queries;
     pub use crate::samples::{
-        ColumnView, column_view, matrix_of, standing_for_f32, stands_for_f32, stored_cells,
+        ColumnView, check_features, check_row, column_view, matrix_of, standing_for_f32,
+        stands_for_f32, stored_cells,
     };
     pub use crate::settings::{Declared, Range, SettingKind, SettingSpec};
     pub use crate::state::foreign::{

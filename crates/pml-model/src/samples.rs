@@ -151,6 +151,30 @@ pub(crate) fn check_rows(rows: &[usize], len: usize) -> Result<()> {
     }
 }
 
+/// Checks that a model of this many `features` was given as many.
+///
+/// # Errors
+/// If it was not.
+pub fn check_features(features: usize, found: usize) -> Result<()> {
+    if found == features {
+        return Ok(());
+    }
+    Err(Error::new(ErrorKind::Shape, format!("the model takes {features} features, not {found}")))
+}
+
+/// The same for one `row`, and for the room for its `width` predictions.
+///
+/// # Errors
+/// If either has the wrong length.
+pub fn check_row(features: usize, row: &[f64], width: usize, predictions: &[f64]) -> Result<()> {
+    check_features(features, row.len())?;
+    if predictions.len() == width {
+        return Ok(());
+    }
+    let message = format!("room for {} predictions, not {width}", predictions.len());
+    Err(Error::new(ErrorKind::Shape, message))
+}
+
 pub(crate) fn pick<T: Copy>(values: &[T], stride: usize, rows: &[usize]) -> Vec<T> {
     rows.iter().map(|&row| values[row * stride]).collect()
 }

@@ -41,6 +41,21 @@ pub(crate) fn card(title: impl Render, body: impl Render, caption: impl Render) 
     html! { figure { h3 { (title) } (body) figcaption { (caption) } } }
 }
 
+/// A bar for each name, length and figure. The longest fills the room.
+pub(crate) fn bars(rows: impl Iterator<Item = (String, f64, String)>) -> Markup {
+    let rows: Vec<_> = rows.collect();
+    let longest = rows.iter().map(|row| row.1).fold(f64::MIN_POSITIVE, f64::max);
+    html! {
+        div class="bars" {
+            @for (own, length, figure) in rows {
+                (name(&own))
+                span { i style=(format!("width:{:.1}%", 100.0 * length.max(0.0) / longest)) {} }
+                b { (figure) }
+            }
+        }
+    }
+}
+
 /// A plot's `svg` with the key to its colours, each of which is an index into the palette.
 pub(crate) fn with_legend(
     svg: impl Render,

@@ -1,9 +1,9 @@
 //! The columns that a model relies on most.
 
 use crate::data::ReportData;
-use crate::html::{card, count, name};
+use crate::html::{bars, card, count};
 use crate::overview::title;
-use maud::{Markup, html};
+use maud::Markup;
 use pml::Result;
 use pml::frame::Field;
 use pml::gbdt::Importance;
@@ -27,7 +27,9 @@ impl<'a> Ranking<'a> {
         let pipeline = report.pipeline;
         let schema = report.pipeline.schema();
         let used = schema.iter().filter(|field| field.feature_count() > 0).count();
-        let (figures, method) = if used > MAX_SHUFFLED_COLUMNS && pipeline.forest().is_some() {
+        // A sample of the rows would tear a ranker's queries apart.
+        let avoids_shuffling = used > MAX_SHUFFLED_COLUMNS || pipeline.query().is_some();
+        let (figures, method) = if avoids_shuffling && pipeline.forest().is_some() {
             let gains = pipeline.importance(Importance::Gain)?;
             let total = gains.iter().sum::<f64>().max(f64::MIN_POSITIVE);
             let method = "Each column's percentage of the gain of all splits, in training.";
@@ -37,7 +39,12 @@ impl<'a> Ranking<'a> {
             let method = format!(
                 "{}: how much it rises when a column is shuffled, on {}. Columns that say the \
                  same share their importance.",
-                report.scores.scores().next().map_or("Loss", |(metric, _)| title(metric)),
+                report
+                    .scores
+                    .scores()
+                    .next()
+                    .filter(|(own, _)| !own.higher_is_better())
+                    .map_or("Loss", |(own, _)| title(own)),
                 report.sample_in_words(rows.len())
             );
             (pipeline.permutation_importance(&report.table.take(rows)?, 0)?, method)
@@ -64,15 +71,8 @@ impl<'a> Ranking<'a> {
             Some(_) => number(figure),
             None => format!("{figure:.0}"),
         };
-        let bars = html! {
-            div class="bars" {
-                @for &(field, figure) in self.columns.iter().take(MAX_BARS) {
-                    (name(field.name()))
-                    span { i style=(format!("width:{:.1}%", 100.0 * figure.max(0.0) / greatest)) {} }
-                    b { (shown(figure)) }
-                }
-            }
-        };
+        let drawn = self.columns.iter().take(MAX_BARS);
+        let bars = bars(drawn.map(|&(field, figure)| (field.name().into(), figure, shown(figure))));
         let more = match self.columns.len() {
             ..=MAX_BARS => String::new(),
             all => format!(" These are the first {MAX_BARS} of {} columns.", count(all)),

@@ -26,6 +26,9 @@ pub(crate) fn quality<'a>(
         @if let Some((accuracy, guessed)) = against_guess(Metric::Accuracy) {
             "The model is right for " (percent(accuracy)) " of the rows, and always naming the commonest class for " (percent(guessed)) ". "
         }
+        @if let Some((ndcg, guessed)) = against_guess(Metric::Ndcg) {
+            "Its top ten rows have " (percent(ndcg)) " of the gain of the best order, and those of any order " (percent(guessed)) ". "
+        }
         @if let Some((positive, (recall, precision))) = report.positive().zip(both("recall", "precision")) {
             "It finds " (percent(recall)) " of the rows of " (name(report.class_names[positive])) ", and "
             (percent(precision)) " of those that it picks are right. "

@@ -64,6 +64,13 @@ pub(crate) fn card(report: &ReportData<'_>) -> Markup {
     let curves = curves(report.pipeline).unwrap_or_default();
     let series = [("Training rows", &curves.training), ("Validation rows", &curves.validation)];
     let points = || series.iter().flat_map(|(_, points)| points.iter());
+    if points().next().is_none()
+        && report.pipeline.summary().rows() > 0
+        && report.pipeline.estimator().kind() != "blend"
+    {
+        // It did not learn in steps.
+        return html! {};
+    }
     if points().next().is_none() {
         return html::card(
             "Learning curve",

@@ -25,13 +25,19 @@ mod learning_curve;
 mod overview;
 mod partial_dependence;
 mod plot;
+mod queries;
 mod regression;
 mod shap_summary;
+mod tree;
+mod unsupervised;
 
 use data::ReportData;
 use html::{section, visible};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
-use pml::{Costs, Dataset, Drift, Error, ErrorKind, EvalOptions, OutputKind, Pipeline, Result};
+use pml::internal::has_target;
+use pml::{
+    Costs, Dataset, Drift, Error, ErrorKind, EvalOptions, EvalReport, OutputKind, Pipeline, Result,
+};
 
 /// A model's scores, curves and effects on a table, and how far the table has drifted from training.
 pub struct Report<'a> {
@@ -40,6 +46,8 @@ pub struct Report<'a> {
     target: &'a str,
     /// There is none without the target.
     labeled: Option<ReportData<'a>>,
+    /// For a model of several targets, each that the table has.
+    of_targets: Vec<ReportData<'a>>,
     /// There is none without the model's profile.
     drift: Option<Drift>,
     costs: Option<Costs>,
@@ -47,11 +55,15 @@ pub struct Report<'a> {
 }
 
 impl<'a> Report<'a> {
-    /// Scores `table` against its column `target`, with the table's weights if it has any.
+    /// Scores `table` against its column `target`, with the table's weights if it has any. For
+    /// anomaly, that column marks the true anomalies.
     ///
     /// # Errors
     /// If the table cannot be scored, has no row with weight, or lacks the target in some row.
     pub fn new(pipeline: &'a Pipeline, table: &Dataset, target: &'a str) -> Result<Self> {
+        if pipeline.output_kind().is_unsupervised() {
+            return Self::without_target(pipeline, &table.clone().with_label(target)?);
+        }
         let labeled = ReportData::new(pipeline, table.clone().with_label(target)?, target)?;
         let drift = match pipeline.drift(table) {
             Err(error) if error.kind() == ErrorKind::Setting => None,
@@ -62,13 +74,15 @@ impl<'a> Report<'a> {
             table: table.clone(),
             target,
             labeled: Some(labeled),
+            of_targets: Vec::new(),
             drift,
             costs: None,
             names: None,
         })
     }
 
-    /// The page of rows whose target is not known: their drift, and what moves their predictions.
+    /// The page of rows whose target is not known: their drift, and what moves their predictions. It is
+    /// also that of a model without a target, and of one with several, which scores those that the table has.
     ///
     /// # Errors
     /// As [`Pipeline::drift`].
@@ -79,12 +93,29 @@ impl<'a> Report<'a> {
             }
             _ => error,
         })?;
-        let target = pipeline.target().unwrap_or("the target");
+        let target = match pipeline.output_kind() {
+            OutputKind::Targets(_) => "several targets",
+            OutputKind::Clusters(_) => "clusters",
+            OutputKind::Anomaly => "anomalies",
+            OutputKind::Embedding(_) => "components",
+            _ => pipeline.target().unwrap_or("the target"),
+        };
+        let mut of_targets = Vec::new();
+        for own in pipeline.targets() {
+            if let Some(name) = own.target().filter(|name| has_target(table, name)) {
+                of_targets.push(ReportData::new(
+                    own,
+                    table.drop_missing_target(name)?.with_label(name)?,
+                    name,
+                )?);
+            }
+        }
         Ok(Self {
             pipeline,
             table: table.clone(),
             target,
             labeled: None,
+            of_targets,
             drift: Some(drift),
             costs: None,
             names: None,
@@ -113,6 +144,8 @@ impl<'a> Report<'a> {
     /// What scoring the table warns of. The page shows these too.
     pub fn warnings(&self) -> Vec<String> {
         let Some(data) = &self.labeled else {
+            let lacks_scores =
+                self.of_targets.is_empty() && !self.pipeline.output_kind().is_unsupervised();
             let no_scores = format!(
                 "the table has no values of {:?}, so the report has no scores",
                 self.target
@@ -122,7 +155,14 @@ impl<'a> Report<'a> {
                 .iter()
                 .flat_map(Drift::warnings)
                 .cloned()
-                .chain([no_scores])
+                .chain(lacks_scores.then_some(no_scores))
+                .chain(self.of_targets.iter().filter_map(|own| {
+                    Some(format!(
+                        "target {:?}: {}",
+                        own.pipeline.target()?,
+                        own.baseline_warning()?
+                    ))
+                }))
                 .collect();
         };
         let tolerated = data.predictions.tolerated().iter().map(ToString::to_string);
@@ -136,7 +176,10 @@ impl<'a> Report<'a> {
     pub fn to_html(&self) -> Result<String> {
         let (sentences, sections) = match &self.labeled {
             Some(data) => self.of_labeled_rows(data)?,
-            None => (html! {}, html! {}),
+            None if self.pipeline.output_kind().is_unsupervised() => {
+                (html! {}, unsupervised::sections(self.pipeline, &self.table)?)
+            }
+            None => (html! {}, html! { @for data in &self.of_targets { (of_one_target(data)?) } }),
         };
         let page = html! {
             (DOCTYPE)
@@ -154,6 +197,7 @@ impl<'a> Report<'a> {
                     p class="lead" { (sentences) @if let Some(drift) = &self.drift { (in_words::drift(drift)) } }
                     (overview::cautions(self))
                     (sections)
+                    (tree::section(self.pipeline))
                     @if let Some(drift) = &self.drift { (drift::section(drift)) }
                     (shap_summary::section(self.pipeline, &self.table)?)
                     (overview::facts(self.pipeline)?)
@@ -168,20 +212,38 @@ impl<'a> Report<'a> {
         let options = self.costs.into_iter().fold(EvalOptions::new(), EvalOptions::with_costs);
         let figures = self.pipeline.evaluate_with(&data.table, &options)?;
         let ranking = importance::Ranking::new(data)?;
-        let fit = match data.pipeline.output_kind() {
-            OutputKind::Classes(_) => classes::cards(data, &figures),
-            _ => regression::cards(data),
-        };
+        let layout = if self.pipeline.query().is_some() { "halves" } else { "thirds" };
         let of_model = coefficients::table(data).unwrap_or_else(|| learning_curve::card(data));
         let sections = html! {
             (overview::scores(data))
-            (section("Predictions against the truth", None, "thirds", fit))
+            (section("Predictions against the truth", None, layout, fit_cards(data, &figures)?))
             (decisions::section(data, self.costs, &figures))
             (section("What it learnt", None, "halves", html! { (ranking.card()) (of_model) }))
             (partial_dependence::section(data, ranking.fields())?)
         };
         Ok((in_words::quality(data, &figures, ranking.fields()), sections))
     }
+}
+
+fn fit_cards(data: &ReportData<'_>, figures: &EvalReport) -> Result<Markup> {
+    match data.pipeline.output_kind() {
+        OutputKind::Classes(_) => Ok(classes::cards(data, figures)),
+        OutputKind::Ranking => queries::cards(data),
+        _ => Ok(regression::cards(data)),
+    }
+}
+
+/// The scores and the fit of one of several targets.
+fn of_one_target(data: &ReportData<'_>) -> Result<Markup> {
+    let figures = data.pipeline.evaluate_with(&data.table, &EvalOptions::new())?;
+    Ok(html! {
+        section {
+            h2 { (html::name(data.pipeline.target().unwrap_or_default())) }
+            p { (in_words::quality(data, &figures, std::iter::empty())) "It is known in " (html::count(data.table.rows())) " rows." }
+            div class="cards tiles" { (overview::score_tiles(data)) }
+            div class="cards thirds" { (fit_cards(data, &figures)?) }
+        }
+    })
 }
 
 impl std::fmt::Debug for Report<'_> {

@@ -4,9 +4,10 @@ use crate::Report;
 use crate::data::ReportData;
 use crate::html::{count, name, section, visible};
 use maud::{Markup, html};
+use pml::gbdt::Method;
 use pml::internal::describe::model_facts;
 use pml::internal::text::{objective, score};
-use pml::{Metric, Pipeline, RegressionLoss, Result};
+use pml::{Metric, OutputKind, Pipeline, RegressionLoss, Result};
 
 /// What the page calls its subjects.
 pub(crate) struct Names {
@@ -16,18 +17,28 @@ pub(crate) struct Names {
 
 pub(crate) fn header(report: &Report<'_>) -> Markup {
     let names = report.names.as_ref();
-    let task = match report.pipeline.classes().map_or(0, |classes| classes.count()) {
-        0 => objective(report.pipeline.objective())
-            .map_or("Regression".into(), |objective| format!("Regression ({objective})")),
-        classes => format!("Classification into {} classes", count(classes)),
+    let pipeline = report.pipeline;
+    let (heading, task) = match pipeline.output_kind() {
+        OutputKind::Classes(classes) => {
+            ("Predicting", format!("Classification into {} classes", count(classes)))
+        }
+        OutputKind::Ranking => ("Ranking by", "Ranking".into()),
+        OutputKind::Targets(_) => {
+            ("Predicting", format!("{} targets", count(pipeline.targets().len())))
+        }
+        OutputKind::Clusters(_) => ("Finding", "Clustering".into()),
+        OutputKind::Anomaly => ("Finding", "Anomaly detection".into()),
+        OutputKind::Embedding(_) => ("Finding", "Embedding".into()),
+        _ => {
+            let objective = objective(pipeline.objective());
+            (
+                "Predicting",
+                objective
+                    .map_or("Regression".into(), |objective| format!("Regression ({objective})")),
+            )
+        }
     };
-    let kind = match (report.pipeline.forest(), report.pipeline.mlp()) {
-        (Some(_), _) => "boosted trees",
-        (_, Some(_)) => "neural networks",
-        _ if report.pipeline.linear().is_some() => "a linear model",
-        _ if report.pipeline.estimator().kind() == "blend" => "a blend of models",
-        _ => report.pipeline.estimator().kind(),
-    };
+    let kind = model_in_words(pipeline);
     let weighted = if report.table.weights().is_some() { " weighted" } else { "" };
     let aim = match report.pipeline.objective() {
         Some(RegressionLoss::Quantile(quantile)) => format!(" the {quantile} quantile of"),
@@ -37,7 +48,7 @@ pub(crate) fn header(report: &Report<'_>) -> Markup {
     html! {
         header {
             p class="kicker" { "Model report" }
-            h1 { span { "Predicting" (aim) } " " (name(report.target)) }
+            h1 { span { (heading) (aim) } " " (name(report.target)) }
             p {
                 (task) " with " (kind)
                 @if let Some(names) = names { ": the model " (name(&names.model)) }
@@ -48,13 +59,35 @@ pub(crate) fn header(report: &Report<'_>) -> Markup {
     }
 }
 
+fn model_in_words(pipeline: &Pipeline) -> &str {
+    let method = pipeline.forest().map(|forest| (forest.history().method(), forest.trees()));
+    match (method, pipeline.estimator().kind()) {
+        (Some((Method::RandomForest, 1)), _) => "a single tree",
+        (Some((Method::RandomForest, _)), _) => "a random forest",
+        (Some((Method::IsolationForest, _)), _) => "an isolation forest",
+        (Some(_), _) => "boosted trees",
+        _ if pipeline.mlp().is_some() => "neural networks",
+        _ if pipeline.linear().is_some() => "a linear model",
+        (_, "blend") => "a blend of models",
+        (_, "targets") => "a model for each",
+        (_, "classic.neighbors") => "nearest neighbours",
+        (_, "classic.bayes") => "naive Bayes",
+        (_, "classic.kmeans") => "k-means",
+        (_, "classic.pca") => "principal components",
+        (_, "classic.projected") => "a model of principal components",
+        (_, kind) => kind,
+    }
+}
+
 /// What should make a reader doubt the figures.
 pub(crate) fn cautions(report: &Report<'_>) -> Markup {
     let summary = report.pipeline.summary();
     let mut cautions = report.warnings();
     // The warning about the scores comes last there, and matters the most.
     cautions.reverse();
-    if summary.rows() == report.table.rows() && report.labeled.is_some() {
+    if summary.rows() == report.table.rows()
+        && (report.labeled.is_some() || !report.of_targets.is_empty())
+    {
         let caution = "This table has as many rows as the model was trained on. If they are the \
                        same rows, this page flatters the model.";
         cautions.push(caution.into());
@@ -88,16 +121,29 @@ pub(crate) fn title(metric: Metric) -> &'static str {
         Metric::PoissonDeviance => "Poisson deviance",
         Metric::GammaDeviance => "Gamma deviance",
         Metric::TweedieDeviance => "Tweedie deviance",
+        Metric::Ndcg => "NDCG of the top 10",
+        Metric::Map => "Mean average precision",
+        Metric::Mrr => "Mean reciprocal rank",
+        Metric::Inertia => "Inertia",
+        Metric::Silhouette => "Silhouette",
+        Metric::ExplainedVariance => "Explained variance",
+        Metric::OutlierShare => "Share of outliers",
         other => other.name(),
     }
 }
 
-fn score_tile(report: &ReportData<'_>, metric: Metric, value: f64) -> Markup {
-    let guessed = report.constant_guess.score(metric);
-    let validation = report.pipeline.summary().validation();
+/// A score, beside that which a constant `guessed`.
+pub(crate) fn score_tile(
+    pipeline: &Pipeline,
+    metric: Metric,
+    value: f64,
+    guessed: Option<f64>,
+) -> Markup {
+    let validation = pipeline.summary().validation();
     let validated = validation.and_then(|validation| validation.scores().score(metric));
-    let (aim, is_beaten) = match report.quantile() {
-        Some(quantile) if metric == Metric::Coverage => {
+    let (aim, is_beaten) = match pipeline.objective() {
+        _ if metric == Metric::OutlierShare => (String::new(), false),
+        Some(RegressionLoss::Quantile(quantile)) if metric == Metric::Coverage => {
             (format!("should be near {quantile}"), false)
         }
         _ if metric.higher_is_better() => {
@@ -131,9 +177,19 @@ pub(crate) fn scores(report: &ReportData<'_>) -> Markup {
         Some(RegressionLoss::Huber(_)) => "the Huber estimate".into(),
         _ => "the mean".into(),
     };
-    let lead = html! { "The constant guess always answers with " (constant) " of this table." };
-    let tiles = html! { @for (metric, value) in report.scores.scores() { (score_tile(report, metric, value)) } };
-    section("Scores", Some(lead), "tiles", tiles)
+    let lead = match pipeline.output_kind() {
+        OutputKind::Ranking => html! { "The constant guess puts each query's rows in any order." },
+        _ => html! { "The constant guess always answers with " (constant) " of this table." },
+    };
+    section("Scores", Some(lead), "tiles", score_tiles(report))
+}
+
+pub(crate) fn score_tiles(report: &ReportData<'_>) -> Markup {
+    html! {
+        @for (metric, value) in report.scores.scores() {
+            (score_tile(report.pipeline, metric, value, report.constant_guess.score(metric)))
+        }
+    }
 }
 
 pub(crate) fn facts(pipeline: &Pipeline) -> Result<Markup> {

@@ -79,8 +79,12 @@ fn subject(pipeline: &Pipeline) -> Markup {
     use RegressionLoss::{Gamma, Poisson, Tweedie};
     let has_log_link = matches!(pipeline.objective(), Some(Poisson | Gamma | Tweedie(_)))
         && pipeline.estimator().kind() != "blend";
+    let is_averaged =
+        pipeline.forest().is_some_and(|forest| forest.link() == pml::gbdt::Link::Probability);
+    let scale = if is_averaged { "probability" } else { "log odds" };
     html! {
-        @if let Some(positive) = pipeline.positive() { "the log odds of " (name(&positive.to_string())) }
+        @if pipeline.isolation_forest().is_some() { "the logarithm of its score" }
+        @else if let Some(positive) = pipeline.positive() { "the " (scale) " of " (name(&positive.to_string())) }
         @else if pipeline.classes().is_some() { "the score of its predicted class" }
         @else if has_log_link { "the logarithm of the prediction" }
         @else { "the prediction" }

@@ -63,7 +63,12 @@ final class FittedPipeline
         return $this->transformers !== null || $this->estimator !== null;
     }
 
-    /** @param array{strict?: bool, missing_keys_as_gaps?: bool, interval?: float, threshold?: float} $options */
+    /**
+     * @param array{
+     *     strict?: bool, missing_keys_as_gaps?: bool, interval?: float, threshold?: float,
+     *     target?: string, query?: string
+     * } $options
+     */
     public function withOptions(array $options): self
     {
         $handle = Native::make('PmlPipeline', 'pml_pipeline_with_options', $this->handle, Json::settings($options));

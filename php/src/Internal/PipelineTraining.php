@@ -47,18 +47,19 @@ final class PipelineTraining
     /** @param (callable(Progress): mixed)|null $progress */
     public function run(
         Dataset $data,
-        string $target,
+        ?string $target,
         ?Dataset $validation,
         ?callable $progress,
         ?Handle $start = null,
     ): FittedPipeline {
         $own = array_filter($this->transformers, static fn (object $step): bool => $step instanceof Transformer);
         $transformers = null;
-        if ($own !== []) {
+        if ($own !== [] && $target !== null) {
             [$transformers, $data] = OwnTransformers::fit(array_values($own), $data, $data->spelling($target));
             $validation = $validation === null ? null : $transformers->apply($validation);
         }
-        $json = Json::settings($this->withTransformers($this->withEstimator(), $data, $target));
+        $settings = $this->withEstimator();
+        $json = Json::settings($target === null ? $settings : $this->withTransformers($settings, $data, $target));
         $arguments = [$data->handle, $target, $validation?->handle];
         if ($this->estimator instanceof Sequential) {
             // Each run starts afresh, as it does for trees.

@@ -15,11 +15,14 @@ use Pml\Predictions;
 final class PredictionReader
 {
     private readonly int $rows;
+    /** Clusters are named as classes are, but have no probabilities. */
+    private readonly bool $hasClasses;
 
     /** @param list<int|float|string|bool> $classes None for regression. */
     public function __construct(private readonly Handle $scored, private readonly array $classes)
     {
-        $this->rows = Native::twoSizes('pml_predictions_shape', $scored)[0];
+        [$this->rows, $classCount] = Native::twoSizes('pml_predictions_shape', $scored);
+        $this->hasClasses = $classCount > 0;
     }
 
     /** @return list<int|float|string|bool> */
@@ -50,7 +53,7 @@ final class PredictionReader
         /** @var list<string> $warnings */
         $warnings = $tolerated === [] ? [] : Native::json('pml_predictions_warnings', $this->scored);
         [$quantiles, $interval] = Native::twoSizes('pml_predictions_range_shape', $this->scored);
-        $hasClasses = $this->classes !== [];
+        $hasClasses = $this->hasClasses;
         return new Predictions(
             $this->values(),
             $this->classes,

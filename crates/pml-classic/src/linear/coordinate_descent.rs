@@ -3,12 +3,12 @@
 
 use super::design::Design;
 use super::gram::{Gram, MAX_COLUMNS};
-use super::kernels::{add_multiple, dot};
 use super::loss::Loss;
 use super::objective::Point;
 use super::problem::Problem;
 use super::search::{Stopping, line_search};
 use super::settings::Penalty;
+use crate::kernels::{add_multiple, dot};
 use pml_model::{Error, ErrorKind, Result};
 use pml_tensor::internal::parallel;
 

@@ -3,8 +3,8 @@
 //! A category becomes an indicator for each level. Indicators and sparse features stay sparse, so
 //! their centring is applied to sums and not to values. Constant columns are left out.
 
-use super::kernels::LANES;
 use super::moments::{TableMoments, first_slots};
+use crate::kernels::LANES;
 use pml_model::internal::{ColumnView, Weights, column_view};
 use pml_model::{Error, ErrorKind, Result, Samples, TrainingData};
 use pml_tensor::internal::memory::check_memory;

@@ -1,7 +1,7 @@
 //! The Gram matrix of the columns, and solving with it.
 
 use super::design::Design;
-use super::kernels::{add_multiple, dot, dots, four_columns};
+use crate::kernels::{add_multiple, dot, dots, four_columns};
 use fearless_simd::{dispatch, prelude::*};
 use pml_tensor::internal::parallel;
 use pml_tensor::internal::simd::level;

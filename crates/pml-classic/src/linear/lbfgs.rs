@@ -4,11 +4,11 @@
 //! least squares takes one. Where that matrix is too large, it starts from their variances.
 
 use super::gram::Cholesky;
-use super::kernels::{add_multiple, dot};
 use super::objective::Point;
 use super::problem::Problem;
 use super::search::{Stopping, line_search};
 use super::settings::Penalty;
+use crate::kernels::{add_multiple, dot};
 use pml_model::Result;
 use std::collections::VecDeque;
 

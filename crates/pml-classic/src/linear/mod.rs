@@ -2,7 +2,6 @@
 //!
 //! A module imports only from those that are declared above it.
 
-mod kernels;
 mod settings;
 
 mod loss;

@@ -1,10 +1,10 @@
 //! The fitted model.
 
-use super::kernels::{add_multiple, dot};
 use super::loss::Loss;
 use super::moments::first_slots;
 use super::settings::LinearSettings;
-use pml_model::internal::column_view;
+use crate::kernels::{add_multiple, dot};
+use pml_model::internal::{check_features, check_row, column_view};
 use pml_model::{
     Error, ErrorKind, OutputKind, Result, Samples, StateReader, StateWriter, Stateful,
 };
@@ -118,12 +118,7 @@ impl LinearModel {
     /// # Errors
     /// As [`Self::raw_scores`], or if `predictions` has the wrong length.
     pub fn predict_row(&self, row: &[f64], predictions: &mut [f64]) -> Result<()> {
-        self.check_features(row.len())?;
-        let width = self.classes().unwrap_or(1);
-        if predictions.len() != width {
-            let message = format!("room for {} predictions, not {width}", predictions.len());
-            return Err(Error::new(ErrorKind::Shape, message));
-        }
+        check_row(self.features(), row, self.classes().unwrap_or(1), predictions)?;
         for (output, &intercept) in self.intercepts().iter().enumerate() {
             let coefficients = self.coefficients(output);
             let terms = row
@@ -182,7 +177,7 @@ impl LinearModel {
 
     /// The raw scores at the front of rows of `width`.
     fn scores(&self, samples: &Samples, width: usize) -> Result<Vec<f64>> {
-        self.check_features(samples.features())?;
+        check_features(self.features(), samples.features())?;
         let mut all = vec![0.0; samples.rows() * width];
         let tasks = all.chunks_mut(TASK_ROWS * width).zip((0..).step_by(TASK_ROWS));
         parallel::for_each(true, tasks, |(scores, first)| {
@@ -208,14 +203,6 @@ impl LinearModel {
             Some(at) => Err(not_finite().at_row((at / width) as u64 + 1)),
             None => Ok(all),
         }
-    }
-
-    fn check_features(&self, found: usize) -> Result<()> {
-        if found == self.features() {
-            return Ok(());
-        }
-        let message = format!("the model takes {} features, not {found}", self.features());
-        Err(Error::new(ErrorKind::Shape, message))
     }
 }
 

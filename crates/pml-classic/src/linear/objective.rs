@@ -4,8 +4,8 @@
 
 use super::design::Design;
 use super::gram::Gram;
-use super::kernels::{add_multiple, add_scaled, dots, four_columns, sparse_dot};
 use super::loss::Loss;
+use crate::kernels::{add_multiple, add_scaled, dots, four_columns, sparse_dot};
 use fearless_simd::{dispatch, prelude::*};
 use pml_tensor::internal::parallel;
 use pml_tensor::internal::simd::level;

@@ -2,10 +2,10 @@
 
 use super::design::Design;
 use super::gram::{Gram, MAX_COLUMNS};
-use super::kernels::add_multiple;
 use super::loss::Loss;
 use super::moments::TableMoments;
 use super::objective::{Objective, Point};
+use crate::kernels::add_multiple;
 use pml_model::internal::Spool;
 use pml_model::{Result, TrainingData};
 

@@ -1,9 +1,9 @@
 //! What both solvers share: the penalty, the line search, and when to stop.
 
-use super::kernels::add_multiple;
 use super::objective::{Objective, Point};
 use super::problem::Problem;
 use super::settings::Penalty;
+use crate::kernels::add_multiple;
 use pml_model::{Monitor, Progress, Result};
 
 /// A step must gain this share of what it promised (Armijo's rule).

@@ -27,9 +27,14 @@ impl Compare {
     pub(crate) fn run(&self) -> Result<()> {
         let names: Vec<String> =
             self.models.iter().map(|path| path.display().to_string()).collect();
-        let pipelines = self.models.iter().map(Pipeline::load).collect::<Result<Vec<_>>>()?;
+        let pipelines = self
+            .models
+            .iter()
+            .map(|folder| self.input.apply(Pipeline::load(folder)?))
+            .collect::<Result<Vec<_>>>()?;
         let models: Vec<_> = names.iter().map(String::as_str).zip(&pipelines).collect();
-        let target = self.input.target(pipelines.iter().find_map(Pipeline::target))?;
+        let trained = pipelines.iter().find(|own| own.target().is_some());
+        let target = self.input.target(trained.unwrap_or(&pipelines[0]))?;
         let options = compared_read_options(
             &models,
             &self.input.reading.options()?,

@@ -41,11 +41,11 @@ pub(crate) struct Eval {
 
 impl Eval {
     pub(crate) fn run(&self) -> Result<()> {
-        let pipeline = self.decision.apply(Pipeline::load(&self.model)?)?;
-        let target = self.input.target(pipeline.target())?;
+        let pipeline = self.decision.apply(self.input.apply(Pipeline::load(&self.model)?)?)?;
+        let target = self.input.target(&pipeline)?;
         let costs: Option<Costs> = self.cost.as_deref().map(str::parse).transpose()?;
         let options = EvalOptions::new()
-            .with_target(target)
+            .given(target, EvalOptions::with_target)
             .with_drop_missing_target(self.input.drop_missing_target)
             .given(self.input.weight.as_ref(), EvalOptions::with_weight)
             .given(costs, EvalOptions::with_costs)
@@ -70,8 +70,12 @@ impl Eval {
             }
             return print(object);
         }
-        let mut tables = vec![scores(&pipeline, &report)];
-        tables.extend(self.by.as_ref().map(|column| segments(column, &report)));
+        let mut tables = Vec::new();
+        let has_several = !report.targets().is_empty();
+        for own in if has_several { report.targets() } else { std::slice::from_ref(&report) } {
+            tables.push(scores(own, has_several));
+            tables.extend(self.by.as_ref().map(|column| segments(column, own)));
+        }
         if let Some(rises) = rises {
             let mut table = Table::default();
             table.pair("column", "rise in loss when shuffled");
@@ -91,8 +95,12 @@ fn rises_in_loss<'a>(pipeline: &'a Pipeline, data: &Dataset) -> Result<Vec<(&'a 
     Ok(rises)
 }
 
-fn scores(pipeline: &Pipeline, report: &EvalReport) -> Table {
+fn scores(report: &EvalReport, names_target: bool) -> Table {
+    let pipeline = report.pipeline();
     let mut table = Table::default();
+    if let Some(target) = pipeline.target().filter(|_| names_target) {
+        table.pair("target", target);
+    }
     table.pair("rows", report.scores().rows());
     if let Some(label) = pipeline.positive() {
         table.pair("positive", label);

@@ -149,7 +149,7 @@ fn columns(pipeline: &Pipeline) -> Result<Table> {
         [field.name(), field.column_type().name(), field.role().name()].map(String::from)
     };
     let mut table = Table::default();
-    if pipeline.forest().is_none() {
+    if pipeline.forest().is_none() || pipeline.isolation_forest().is_some() {
         table.row(["column", "type", "role"]);
         pipeline.schema().iter().for_each(|field| table.row(named(field)));
         return Ok(table);

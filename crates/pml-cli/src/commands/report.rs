@@ -6,9 +6,8 @@ use crate::console::{Console, warn};
 use crate::model_folder::ModelFolder;
 use crate::output::write_text;
 use crate::reading::read;
-use pml::frame::internal::with_optional_column;
 use pml::internal::text::some_of;
-use pml::internal::{has_target, labeled_read_options};
+use pml::internal::{labeled_read_options, report_target, with_optional_truth};
 use pml::{Costs, Result};
 use std::path::{Path, PathBuf};
 
@@ -39,11 +38,11 @@ fn last_part(path: &Path) -> String {
 impl Report {
     pub(crate) fn run(&self, console: &Console) -> Result<()> {
         let folder = ModelFolder::load(&self.model)?;
-        let pipeline = self.decision.apply(folder.pipeline.clone())?;
+        let pipeline = self.decision.apply(self.input.apply(folder.pipeline.clone())?)?;
         let costs: Option<Costs> = self.cost.as_deref().map(str::parse).transpose()?;
         write_text(&self.out, &folder.inputs(&self.data), || {
             let input = &self.input;
-            let target = input.target(pipeline.target())?;
+            let target = input.target(&pipeline)?;
             let mut options = labeled_read_options(
                 &pipeline,
                 &input.reading.options()?,
@@ -51,12 +50,17 @@ impl Report {
                 input.weight.as_deref(),
             );
             if input.target.is_none() {
-                options = with_optional_column(options, target);
+                options = with_optional_truth(&pipeline, options);
             }
             let data = read(&self.data, &options)?;
-            let mut report = match has_target(&data, target) || input.target.is_some() {
-                true => pml_report::Report::new(&pipeline, &input.label(data, target)?, target)?,
-                false => pml_report::Report::without_target(&pipeline, &data)?,
+            let mut report = match report_target(&pipeline, &data, input.target.as_deref())? {
+                Some(target) => {
+                    pml_report::Report::new(&pipeline, &input.label(data, Some(target))?, target)?
+                }
+                None if !pipeline.targets().is_empty() => {
+                    pml_report::Report::without_target(&pipeline, &input.label(data, None)?)?
+                }
+                None => pml_report::Report::without_target(&pipeline, &data)?,
             };
             if let Some(costs) = costs {
                 report = report.with_costs(costs)?;

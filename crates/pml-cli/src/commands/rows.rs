@@ -20,6 +20,9 @@ struct Stream {
     /// The file to write: CSV, .tsv or .parquet [default: standard output]
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
+    /// Of a model's several targets, the only one to score
+    #[arg(long, value_name = "COL")]
+    target: Option<String>,
     /// A column to copy to the output, such as an id
     #[arg(long, value_name = "COL")]
     keep: Vec<String>,
@@ -42,6 +45,7 @@ impl Stream {
         let inputs = folder.inputs(&self.data);
         let pipeline =
             if self.strict { folder.pipeline.with_strict(true) } else { folder.pipeline };
+        let pipeline = self.target.iter().try_fold(pipeline, |all, name| all.for_target(name))?;
         Ok((self.decision.apply(pipeline)?, self.reading.options()?.with_keep(&self.keep), inputs))
     }
 

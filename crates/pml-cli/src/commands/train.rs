@@ -16,9 +16,9 @@ pub(crate) struct Train {
     /// The rows to learn from
     #[arg(required = true)]
     data: Vec<PathBuf>,
-    /// The column to predict
+    /// A column to predict; the tasks clustering, anomaly and embedding take none
     #[arg(long, value_name = "COL")]
-    target: String,
+    target: Vec<String>,
     /// The model folder to write; --cv needs none
     #[arg(long, value_name = "DIR", required_unless_present = "cv")]
     out: Option<PathBuf>,
@@ -125,9 +125,17 @@ impl Train {
             .transpose()?;
         let mut options = self.reading.options()?;
         if let Some(folder) = &self.start {
-            let start = Pipeline::load(folder)?;
+            let mut start = Pipeline::load(folder)?;
+            if let Some(query) = trainer.settings().query() {
+                start = start.with_query(query)?;
+            }
             let weight = trainer.settings().weight();
-            options = labeled_read_options(&start, &options, &self.target, weight.as_deref());
+            options = labeled_read_options(
+                &start,
+                &options,
+                self.target.first().map(String::as_str),
+                weight.as_deref(),
+            );
             trainer = trainer.with_start(&start);
         }
         Ok((
@@ -151,7 +159,7 @@ impl Train {
     }
 
     fn trainer(&self) -> Result<PipelineTrainer> {
-        let mut trainer = PipelineTrainer::new(&self.target);
+        let mut trainer = PipelineTrainer::without_target().with_targets(&self.target);
         if let Some(path) = &self.params {
             let json =
                 std::fs::read_to_string(path).map_err(|cause| Error::io("read", path, cause))?;

@@ -2,7 +2,8 @@
 
 use crate::table::Table;
 use pml::internal::describe::{
-    FoldScore, cross_validation_json, fold_scores, model_facts, model_json, rare_class_figures,
+    FoldScore, RuleNode, cross_validation_json, fold_scores, model_facts, model_json,
+    rare_class_figures,
 };
 use pml::internal::text::{number, score};
 use pml::{CrossValidation, Pipeline};
@@ -66,6 +67,9 @@ pub(super) fn model_text(pipeline: &Pipeline) -> Table {
         for (name, share) in rare_class_figures(pipeline, validation.scores()) {
             table.pair("", format!("{name:17} {:>9}", share.map_or("undefined".into(), number)));
         }
+    }
+    for (at, line) in RuleNode::of(pipeline).iter().flat_map(RuleNode::lines).enumerate() {
+        table.pair(if at == 0 { "Rules" } else { "" }, line);
     }
     table
 }

@@ -7,7 +7,7 @@ use crate::dataset::{PmlDataset, dataset_of};
 use crate::json::{list, settings};
 use crate::status::{Failure, Outcome, PmlStatus, return_handle};
 use pml::internal::describe::scores_json;
-use pml::internal::has_target;
+use pml::internal::report_target;
 use pml::model::internal::json::Given;
 use pml::{Comparison, Costs, Dataset, EvalOptions, Pipeline};
 use pml_report::Report;
@@ -25,7 +25,8 @@ fn with_target(pipeline: &Pipeline, dataset: Option<&PmlDataset>) -> Outcome<Dat
 
 /// Scores `dataset` against its column of the target's name. JSON: `rows`, and each score that has
 /// a meaning, such as `rmse`, `pinball_loss` or `recall`. If there are any, as for a model that does
-/// not beat a constant guess, it also has a list of `warnings`.
+/// not beat a constant guess, it also has a list of `warnings`. For a model with no target or with
+/// several, it is the object of pml_pipeline_evaluate_with.
 #[unsafe(no_mangle)]
 pub extern "C" fn pml_pipeline_evaluate(
     pipeline: Option<&PmlPipeline>,
@@ -35,6 +36,11 @@ pub extern "C" fn pml_pipeline_evaluate(
     return_handle(out, || {
         let pipeline = pipeline_of(pipeline)?;
         let data = with_target(pipeline, dataset)?;
+        if pipeline.output_kind().is_unsupervised() || !pipeline.targets().is_empty() {
+            return Ok(PmlBuffer::new(
+                pipeline.evaluate_with(&data, &EvalOptions::new())?.to_json(),
+            ));
+        }
         let evaluation = pipeline.evaluate(&data)?;
         let warning = pipeline.baseline_warning(&evaluation, &pipeline.constant_guess(&data)?);
         let mut object = scores_json(&evaluation, None);
@@ -218,13 +224,17 @@ struct Reporting {
 
 impl Reporting {
     fn page(&self, pipeline: &Pipeline, data: &Dataset) -> Outcome<PmlBuffer> {
-        let target = self.target.as_deref().or(pipeline.target());
-        let target = target.ok_or_else(|| {
-            Failure::argument("an imported model does not know its target; name it")
-        })?;
-        let mut report = match has_target(data, target) || self.target.is_some() {
-            true => Report::new(pipeline, data, target)?,
-            false => Report::without_target(pipeline, data)?,
+        let given = self.target.as_deref();
+        let chosen = given
+            .filter(|_| !pipeline.targets().is_empty())
+            .map(|name| pipeline.for_target(name))
+            .transpose()?;
+        let pipeline = chosen.as_ref().unwrap_or(pipeline);
+        let target = report_target(pipeline, data, given)
+            .map_err(|error| Failure::argument(error.message()))?;
+        let mut report = match target {
+            Some(target) => Report::new(pipeline, data, target)?,
+            None => Report::without_target(pipeline, data)?,
         };
         if let Some(costs) = &self.cost {
             report = report.with_costs(costs.parse()?)?;

@@ -4,6 +4,7 @@ use super::{PmlPipeline, pipeline_of};
 use crate::PmlBuffer;
 use crate::rows::JsonCell;
 use crate::status::{Failure, PmlStatus, return_handle};
+use pml::OutputKind;
 use pml::internal::describe::{model_json, scores_json};
 use serde_json::json;
 
@@ -30,14 +31,18 @@ pub extern "C" fn pml_pipeline_describe(
 }
 
 /// A JSON array of the labels, with the type that they had in training and in the order of the
-/// probabilities. It is empty for regression.
+/// probabilities. For clustering it has the clusters' indices, and for other tasks it is empty.
 #[unsafe(no_mangle)]
 pub extern "C" fn pml_pipeline_classes(
     pipeline: Option<&PmlPipeline>,
     out: Option<&mut *mut PmlBuffer>,
 ) -> PmlStatus {
     return_handle(out, || {
-        let classes = pipeline_of(pipeline)?.classes().into_iter();
+        let pipeline = pipeline_of(pipeline)?;
+        if let OutputKind::Clusters(count) = pipeline.output_kind() {
+            return PmlBuffer::json(&Vec::from_iter(0..count));
+        }
+        let classes = pipeline.classes().into_iter();
         let labels = classes.flat_map(|classes| classes.labels().values()).map(JsonCell);
         PmlBuffer::json(&labels.collect::<Vec<_>>())
     })

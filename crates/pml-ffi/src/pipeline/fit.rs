@@ -15,7 +15,8 @@ pub(crate) fn pipeline_trainer(
     validation: Option<&PmlDataset>,
     settings: &Text,
 ) -> Outcome<PipelineTrainer> {
-    let trainer = PipelineTrainer::new(target.get("target")?)
+    let trainer = PipelineTrainer::without_target()
+        .with_targets(target.optional("target")?)
         .with_json(json::object(settings, "settings")?)?;
     Ok(trainer.given(dataset_of(validation).ok().cloned(), PipelineTrainer::with_validation))
 }
@@ -29,7 +30,8 @@ pub(crate) fn cross_validate(
 }
 
 /// Learns to predict the column `target` from the others. It stops early on `validation`, which may
-/// be NULL. `settings` are those of `pml train`.
+/// be NULL. `settings` are those of `pml train`. `target` is NULL for a task that has none, and for several
+/// targets, which the setting `targets` lists.
 #[unsafe(no_mangle)]
 pub extern "C" fn pml_pipeline_fit(
     dataset: Option<&PmlDataset>,

@@ -10,7 +10,7 @@ use crate::rows::{PmlRow, parse_rows};
 use crate::status::{Outcome, PmlStatus, call, free, non_null, return_handle};
 use crate::tensor::{PmlTensor, tensor_of};
 use pml::frame::Tolerated;
-use pml::{Error, ErrorKind, Pipeline, Predictions};
+use pml::{Error, ErrorKind, OutputKind, Pipeline, Predictions};
 use serde::Serialize;
 
 /// The predictions for some rows.
@@ -26,17 +26,20 @@ pub struct PmlPredictions {
     bounds: Vec<f64>,
     /// Whether each class is in each row's set.
     sets: Vec<bool>,
-    tolerated: Vec<Tolerated>,
+    kind: OutputKind,
+    scored: Predictions,
 }
 
 impl PmlPredictions {
-    fn new(pipeline: &Pipeline, scored: &Predictions) -> Outcome<Self> {
+    fn new(pipeline: &Pipeline, scored: Predictions) -> Outcome<Self> {
         let class_count = pipeline.classes().map_or(0, |classes| classes.count());
         let has_interval = pipeline.interval().is_some();
         let mut sets = vec![false; if has_interval { scored.rows() * class_count } else { 0 }];
         for (members, prediction) in sets.chunks_mut(class_count.max(1)).zip(scored.iter()) {
             prediction.set().for_each(|class| members[class] = true);
         }
+        let kind = pipeline.output_kind();
+        let first_values = || scored.iter().map(|prediction| prediction.values()[0]);
         Ok(Self {
             class_count,
             quantile_count: pipeline.quantiles().len(),
@@ -52,9 +55,17 @@ impl PmlPredictions {
                 .flat_map(<[f64; 2]>::from)
                 .collect(),
             sets,
-            numbers: scored.values().to_vec()?,
-            classes: scored.iter().filter_map(|prediction| prediction.class()).collect(),
-            tolerated: scored.tolerated().into(),
+            numbers: if class_count > 0 {
+                scored.values().to_vec()?
+            } else {
+                first_values().collect()
+            },
+            classes: match kind {
+                OutputKind::Clusters(_) => first_values().map(|cluster| cluster as usize).collect(),
+                _ => scored.iter().filter_map(|prediction| prediction.class()).collect(),
+            },
+            kind,
+            scored,
         })
     }
 
@@ -62,13 +73,16 @@ impl PmlPredictions {
         pipeline: &Pipeline,
         rows: impl ExactSizeIterator<Item: Serialize>,
     ) -> Outcome<Self> {
-        Self::new(pipeline, &pipeline.scorer().predict_all(rows)?)
+        Self::new(pipeline, pipeline.scorer().predict_all(rows)?)
     }
 }
 
 fn of_task(handle: Option<&PmlPredictions>, has_classes: bool) -> Outcome<&PmlPredictions> {
     let predictions = non_null(handle, "predictions")?;
     let message = match (predictions.class_count > 0, has_classes) {
+        _ if matches!(predictions.kind, OutputKind::Targets(_) | OutputKind::Embedding(_)) => {
+            "the model gives several values for each row; take them as a table"
+        }
         (true, false) => "a classifier predicts classes and probabilities, not values",
         (false, true) => "a regression model has no classes or probabilities",
         _ => return Ok(predictions),
@@ -114,7 +128,7 @@ pub extern "C" fn pml_pipeline_predict(
 ) -> PmlStatus {
     return_handle(out, || {
         let pipeline = pipeline_of(pipeline)?;
-        PmlPredictions::new(pipeline, &pipeline.predict(dataset_of(dataset)?)?)
+        PmlPredictions::new(pipeline, pipeline.predict(dataset_of(dataset)?)?)
     })
 }
 
@@ -160,7 +174,7 @@ pub extern "C" fn pml_pipeline_predict_columns(
     })
 }
 
-/// The number of rows, and of classes, which is 0 for regression.
+/// The number of rows, and of classes, which is 0 unless the model is a classifier.
 #[unsafe(no_mangle)]
 pub extern "C" fn pml_predictions_shape(
     predictions: Option<&PmlPredictions>,
@@ -175,7 +189,18 @@ pub extern "C" fn pml_predictions_shape(
     })
 }
 
-/// Copies a regression's number for each row. `capacity` counts the values that `out` has room for.
+/// All that was predicted, as a table with the columns of `pml predict`.
+#[unsafe(no_mangle)]
+pub extern "C" fn pml_predictions_table(
+    predictions: Option<&PmlPredictions>,
+    out: Option<&mut *mut PmlDataset>,
+) -> PmlStatus {
+    return_handle(out, || {
+        Ok(PmlDataset(non_null(predictions, "predictions")?.scored.to_frame()?.into()))
+    })
+}
+
+/// Copies each row's number: that of a regression, or its score in a ranking or as an anomaly. `capacity` counts the values that `out` has room for.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn pml_predictions_values(
     predictions: Option<&PmlPredictions>,
@@ -186,15 +211,16 @@ pub unsafe extern "C" fn pml_predictions_values(
     call(|| unsafe { copy_out(&of_task(predictions, false)?.numbers, out, capacity) })
 }
 
-/// Copies the index of each row's predicted class, which honours the setting `threshold`.
+/// Copies the index of each row's predicted class, which honours the setting `threshold`; or of its cluster.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn pml_predictions_classes(
     predictions: Option<&PmlPredictions>,
     out: *mut usize,
     capacity: usize,
 ) -> PmlStatus {
+    let has_clusters = predictions.is_some_and(|own| matches!(own.kind, OutputKind::Clusters(_)));
     // SAFETY: C vouches for room for `capacity` values.
-    call(|| unsafe { copy_out(&of_task(predictions, true)?.classes, out, capacity) })
+    call(|| unsafe { copy_out(&of_task(predictions, !has_clusters)?.classes, out, capacity) })
 }
 
 /// Copies each class's probability, a row at a time: rows times classes values.
@@ -274,7 +300,9 @@ pub extern "C" fn pml_predictions_tolerated(
     predictions: Option<&PmlPredictions>,
     out: Option<&mut *mut PmlBuffer>,
 ) -> PmlStatus {
-    return_handle(out, || PmlBuffer::json(&non_null(predictions, "predictions")?.tolerated))
+    return_handle(out, || {
+        PmlBuffer::json(&non_null(predictions, "predictions")?.scored.tolerated())
+    })
 }
 
 /// The same in words: a JSON array with a warning for each such column, which quotes a cell.
@@ -284,7 +312,7 @@ pub extern "C" fn pml_predictions_warnings(
     out: Option<&mut *mut PmlBuffer>,
 ) -> PmlStatus {
     return_handle(out, || {
-        let tolerated = &non_null(predictions, "predictions")?.tolerated;
+        let tolerated = non_null(predictions, "predictions")?.scored.tolerated();
         PmlBuffer::json(&tolerated.iter().map(Tolerated::to_string).collect::<Vec<_>>())
     })
 }
@@ -296,7 +324,7 @@ pub extern "C" fn pml_predictions_warning_count(
     count: Option<&mut usize>,
 ) -> PmlStatus {
     call(|| {
-        *non_null(count, "count")? = non_null(predictions, "predictions")?.tolerated.len();
+        *non_null(count, "count")? = non_null(predictions, "predictions")?.scored.tolerated().len();
         Ok(())
     })
 }

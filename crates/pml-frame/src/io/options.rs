@@ -67,9 +67,9 @@ pml_model::settings! {
         /// The type and date order of each column that a model knows.
         #[serde(skip)]
         expected: BTreeMap<String, (ColumnType, Option<DateOrder>)>,
-        /// A column that joins the selection if the file has it.
+        /// Columns that join the selection if the file has them.
         #[serde(skip)]
-        optional: Option<String>,
+        optional: Vec<String>,
         /// If set, every column but these is read exactly as it is written.
         #[serde(skip)]
         verbatim_except: Option<Vec<String>>,
@@ -198,5 +198,6 @@ pub fn with_chunk_bytes(options: ReadOptions, bytes: usize) -> ReadOptions {
 /// `options` that select the column `name` only if every file has it.
 pub fn with_optional_column(mut options: ReadOptions, name: &str) -> ReadOptions {
     options.columns.iter_mut().for_each(|columns| columns.retain(|column| column != name));
-    ReadOptions { optional: Some(name.into()), ..options }
+    options.optional.push(name.into());
+    options
 }

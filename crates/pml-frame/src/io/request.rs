@@ -32,7 +32,10 @@ impl ReadOptions {
     /// What to read from a file with these columns: the selection, then the kept columns.
     pub(crate) fn requests(&self, in_file: &[String]) -> Result<Vec<Request>> {
         let mut selection = self.columns.as_deref().unwrap_or(in_file).to_vec();
-        if let Some(name) = self.optional.as_ref().filter(|name| !selection.contains(name)) {
+        for name in &self.optional {
+            if selection.contains(name) {
+                continue;
+            }
             selection.push(name.clone());
             if names::positions(in_file, &selection).last() == Some(&None) {
                 selection.pop();

@@ -46,3 +46,8 @@ pub fn telling_words(
     }
     Ok(columns)
 }
+
+/// Whether the column of `field` had missing values in training.
+pub fn had_gaps(field: &super::Field) -> bool {
+    field.had_gaps
+}

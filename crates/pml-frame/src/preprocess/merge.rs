@@ -4,7 +4,7 @@ use super::Preprocessor;
 use crate::{Error, ErrorKind, Result};
 
 /// A preprocessor with the transformers of all `parts` side by side, and for each part the places of
-/// its features among the whole's.
+/// its features among the whole's. Parts share a plain number.
 ///
 /// # Errors
 /// Unless the parts were fitted on the same columns, with the same roles.
@@ -24,6 +24,16 @@ pub fn merge(parts: &[&Preprocessor]) -> Result<(Preprocessor, Vec<Vec<usize>>)>
     let mut places = vec![Vec::new(); parts.len()];
     let mut next = 0;
     for (at, field) in fields.iter_mut().enumerate() {
+        // A part may have learnt from other rows.
+        field.had_gaps = parts.iter().any(|part| part.fields[at].had_gaps);
+        let is_shared = |part: &&Preprocessor| {
+            part.fields[at].is_unchanged() && part.fields[at].precisions == field.precisions
+        };
+        if parts.iter().all(is_shared) {
+            places.iter_mut().for_each(|places| places.push(next));
+            next += 1;
+            continue;
+        }
         field.steps.clear();
         field.precisions.clear();
         for (part, places) in parts.iter().zip(&mut places) {
@@ -36,4 +46,19 @@ pub fn merge(parts: &[&Preprocessor]) -> Result<(Preprocessor, Vec<Vec<usize>>)>
     }
     let merged = Preprocessor::new(fields, first.nulls.clone(), first.strict)?;
     Ok((Preprocessor { time_zone: first.time_zone.clone(), ..merged }, places))
+}
+
+/// A preprocessor with the columns of `front`, and then those of `back` but the `skipped`, which must come first in it.
+///
+/// # Errors
+/// If a column would be there twice.
+pub fn splice(
+    front: &Preprocessor,
+    back: &Preprocessor,
+    skipped: &[String],
+) -> Result<Preprocessor> {
+    assert!(back.fields.iter().zip(skipped).all(|(field, name)| field.name == *name));
+    let fields = front.fields.iter().chain(&back.fields[skipped.len()..]).cloned().collect();
+    let spliced = Preprocessor::new(fields, back.nulls.clone(), back.strict)?;
+    Ok(Preprocessor { time_zone: back.time_zone.clone(), ..spliced })
 }

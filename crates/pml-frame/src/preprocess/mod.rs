@@ -22,15 +22,16 @@ mod text_types;
 mod tolerated;
 
 pub use cells::{Cells, cells_of};
-pub use describe::{level_names, telling_words};
+pub use describe::{had_gaps, level_names, telling_words};
 pub use downcast::narrowed;
 pub use equal_rows::{EqualRows, row_hashes};
 pub use fit::Fitted;
 pub use import::ImportedColumn;
 pub use level_sums::BLOCKS;
-pub use merge::merge;
+pub use merge::{merge, splice};
 pub use options::{
     FitOptions, Recipe, with_deferred_rounding, with_roles_of, with_text_transformer,
+    without_columns, without_target,
 };
 pub use row::{RowScratch, check_no_missing_keys};
 pub use schema::{Feature, Field, Precision, Role};

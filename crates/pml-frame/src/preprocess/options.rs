@@ -21,6 +21,12 @@ pub enum Recipe {
     /// Numbers in their own units, with the mean and an indicator for missing values. A category is
     /// a code, whatever its levels. A date is its day, with its month, weekday and hour as codes.
     Linear,
+    /// For models that measure distances: numbers and dates standardised, with 0 for a missing value. A
+    /// category is one-hot up to 64 levels, and above that a standardised target mean.
+    Distance,
+    /// For models that are read, or count levels: numbers as they are, with their missing values. A
+    /// category is a code, whatever its levels. A date is as for [`Linear`](Self::Linear).
+    Codes,
 }
 
 /// How [`Preprocessor::fit`](super::Preprocessor::fit) treats the columns.
@@ -31,6 +37,7 @@ pub struct FitOptions {
     pub(super) strict: bool,
     pub(super) time_zone: Option<String>,
     pub(super) defers_rounding: bool,
+    pub(super) lacks_target: bool,
     /// What takes the place of TF-IDF for free text.
     pub(super) text: Option<Arc<dyn Transformer>>,
     /// The columns of text to read as numbers, with any other text as a missing value.
@@ -95,6 +102,19 @@ impl FitOptions {
 /// Only for a model that rounds them itself.
 pub fn with_deferred_rounding(options: FitOptions) -> FitOptions {
     FitOptions { defers_rounding: true, ..options }
+}
+
+/// For a model without a target. The count of a level takes the place of its target mean, and for trees
+/// of its code too.
+pub fn without_target(options: FitOptions) -> FitOptions {
+    FitOptions { lacks_target: true, ..options }
+}
+
+/// `options` without the roles and transformers of these `columns`.
+pub fn without_columns(mut options: FitOptions, columns: &[String]) -> FitOptions {
+    options.roles.retain(|name, _| !columns.contains(name));
+    options.transformers.retain(|name, _| !columns.contains(name));
+    options
 }
 
 /// `options` with `transformer` for every column of free text that has none of its own.

@@ -4,14 +4,16 @@ use super::{FitOptions, Recipe, Role};
 use crate::names::names_an_id;
 use crate::parse::convert::whole;
 use crate::transform::{
-    Chain, CountEncoder, DateCycles, DateParts, FitInput, Imputer, OrdinalEncoder, RobustScaler,
-    TargetEncoder, TfIdf, Transformer, Unchanged, is_unspaced,
+    Chain, CountEncoder, DateCycles, DateParts, FitInput, Imputer, OneHotEncoder, OrdinalEncoder,
+    RobustScaler, StandardScaler, TargetEncoder, TfIdf, Transformer, Unchanged, is_unspaced,
 };
 use crate::{Column, ColumnType, Result};
 use std::sync::Arc;
 
 /// Below this many values, being all different says little.
 const MIN_ROWS_FOR_ID: usize = 20;
+/// Each level that is one-hot adds a feature to every distance.
+const MAX_ONE_HOT_LEVELS: usize = 64;
 
 /// Whether `column` holds the row labels that pandas and R write beside a table.
 pub(super) fn is_row_index(column: &Column) -> bool {
@@ -82,6 +84,9 @@ pub(super) fn transformers(
 ) -> Result<Vec<Arc<dyn Transformer>>> {
     let network = options.recipe == Recipe::Network;
     let linear = options.recipe == Recipe::Linear;
+    let distance = options.recipe == Recipe::Distance;
+    let codes = options.recipe == Recipe::Codes;
+    let standardized = || Chain::new(StandardScaler::new(), Imputer::constant(0.0));
     let scaled = |indicator| {
         Chain::new(
             RobustScaler::new().with_smooth_clipping(true),
@@ -99,13 +104,23 @@ pub(super) fn transformers(
     Ok(match role {
         Role::Ignored => Vec::new(),
         Role::Number if linear => vec![Arc::new(Imputer::mean().with_indicator(true))],
-        Role::Date if linear => vec![Arc::new(DateCycles::default())],
+        Role::Number | Role::Date if distance => vec![Arc::new(standardized())],
+        Role::Category if distance && input.categories()?.len() <= MAX_ONE_HOT_LEVELS => {
+            vec![Arc::new(OneHotEncoder::new())]
+        }
+        Role::Category if options.lacks_target => {
+            vec![derived(CountEncoder::new(), distance.then(standardized))]
+        }
+        Role::Category if distance => vec![derived(TargetEncoder::ordered(), Some(standardized()))],
+        Role::Category if codes => vec![Arc::new(OrdinalEncoder::new())],
+        Role::Date if linear || codes => vec![Arc::new(DateCycles::default())],
         Role::Category if linear => vec![Arc::new(OrdinalEncoder::new().with_reserved_codes(true))],
         Role::Number if network => vec![Arc::new(scaled(true))],
         Role::Number => vec![Arc::new(Unchanged)],
         Role::Date => vec![derived(DateParts::new(), network.then(|| scaled(true)))],
         Role::Text => match options.text.clone() {
             Some(text) if network => vec![Arc::new(Chain::after(text, scaled(false)))],
+            Some(text) if distance => vec![Arc::new(Chain::after(text, standardized()))],
             Some(text) => vec![text],
             None => vec![Arc::new(TfIdf::new().with_max_words(128).with_min_rows(2))],
         },

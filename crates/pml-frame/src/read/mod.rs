@@ -74,8 +74,10 @@ impl Dataset {
         let blame = |error: Error, at: usize| error.in_file(label(&files[at]));
         let (frames, kept): (Vec<_>, Vec<_>) = parts.into_iter().map(|p| (p.frame, p.kept)).unzip();
         let mut frame = DataFrame::stack_with(&frames, blame);
-        if let (Err(_), Some(selection), Some(_)) = (&frame, &options.columns, &options.optional) {
-            // The files may disagree only about the optional column, which is then left out.
+        if let (Err(_), Some(selection), [_, ..]) =
+            (&frame, &options.columns, &options.optional[..])
+        {
+            // The files may disagree only about the optional columns, which are then left out.
             let selected = frames.iter().map(|frame| frame.select(selection));
             frame = DataFrame::stack_with(&selected.collect::<Result<Vec<_>>>()?, blame);
         }

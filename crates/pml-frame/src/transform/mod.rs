@@ -33,7 +33,9 @@ pub use quantile::QuantileScaler;
 pub(crate) use scale::Unchanged;
 pub use scale::{MinMaxScaler, RobustScaler, StandardScaler};
 pub use target::TargetEncoder;
-pub(crate) use target::{Means, PRIOR_WEIGHT, encoded_classes};
+#[doc(hidden)]
+pub use target::encoded_classes;
+pub(crate) use target::{Means, PRIOR_WEIGHT};
 pub use tfidf::TfIdf;
 pub(crate) use tfidf::is_unspaced;
 

@@ -77,7 +77,7 @@ impl Sums {
 }
 
 /// The classes that get a feature. With two classes or none, the target itself is averaged.
-pub(crate) fn encoded_classes(target: &Target) -> Vec<u32> {
+pub fn encoded_classes(target: &Target) -> Vec<u32> {
     let mut counts = vec![0_usize; target.class_count().filter(|&count| count > 2).unwrap_or(0)];
     if !counts.is_empty() {
         target.values().iter().for_each(|&class| counts[class as usize] += 1);

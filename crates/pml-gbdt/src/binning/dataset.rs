@@ -23,14 +23,17 @@ pub struct BinnedDataset {
 
 impl BinnedDataset {
     pub(crate) fn new(samples: Samples, max_bins: usize) -> Result<Self> {
+        // The floats are freed before the second copy of the bins is made, which lowers the peak.
+        Self::by_column(samples, max_bins)?.grouped()
+    }
+
+    /// The bins without their feature groups.
+    pub(crate) fn by_column(samples: Samples, max_bins: usize) -> Result<Self> {
         let mappers = fit_mappers(&samples, max_bins)?;
         let columns = Columns::new(level(), &samples, &mappers)?;
         let category_counts = samples.category_counts().to_vec();
-        // Freeing the floats before the second copy of the bins is made lowers the peak.
-        drop(samples);
         let placement = Placement::whole(columns.rows);
-        Self { mappers, columns, groups: Vec::new(), category_counts, max_bins, placement }
-            .grouped()
+        Ok(Self { mappers, columns, groups: Vec::new(), category_counts, max_bins, placement })
     }
 
     /// The bins of a dense `sample`, with room for the rows of `placement`. Those are then

@@ -62,7 +62,7 @@ pub(super) fn parse(text: &str, options: &ImportOptions) -> Result<Imported> {
     let fractional = fractional_features(&trees);
     let ensemble =
         Ensemble::new(features, task.is_classifier, task.link, vec![0.0; outputs], trees)?;
-    let forest = forest_with_objective(ensemble, of_lightgbm(objective_line, tail));
+    let forest = forest_with_objective(ensemble, task, of_lightgbm(objective_line, tail));
 
     let names = options.names_for(features, header.list("feature_names", features)?)?;
     let infos: Vec<String> = header.list("feature_infos", features)?;
@@ -116,7 +116,8 @@ fn objective(line: &str, outputs: usize) -> Result<(Task, f64)> {
             let is_root = words.any(|word| word == "sqrt");
             Task::regressor(if is_root { Link::SignedSquare } else { Link::Identity })
         }
-        ("custom" | "lambdarank" | "rank_xendcg", 1) => Task::regressor(Link::Identity),
+        ("custom", 1) => Task::regressor(Link::Identity),
+        ("lambdarank" | "rank_xendcg", 1) => Task::RANKER,
         ("poisson" | "gamma" | "tweedie", 1) => Task::regressor(Link::Exp),
         ("cross_entropy", 1) => Task::regressor(Link::Logistic),
         ("cross_entropy_lambda", 1) => Task::regressor(Link::Softplus),

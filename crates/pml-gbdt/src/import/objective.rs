@@ -1,7 +1,7 @@
 //! Noting an imported regressor's objective, so that it is named, scored and trained on by it.
 
 use crate::forest::Forest;
-use crate::model::{Ensemble, History, Link};
+use crate::model::{Ensemble, History, Link, Method};
 use crate::settings::GbdtSettings;
 use crate::settings::RegressionObjective::{Absolute, Gamma, Huber, Poisson, Quantile, Tweedie};
 use serde_json::Value;
@@ -11,15 +11,19 @@ use serde_json::Value;
 pub(super) struct Task {
     pub(super) is_classifier: bool,
     pub(super) link: Link,
+    method: Method,
 }
 
 impl Task {
+    pub(super) const RANKER: Self =
+        Self { is_classifier: false, link: Link::Identity, method: Method::Ranking };
+
     pub(super) fn classifier(link: Link) -> Self {
-        Self { is_classifier: true, link }
+        Self { is_classifier: true, link, method: Method::Boosting }
     }
 
     pub(super) fn regressor(link: Link) -> Self {
-        Self { is_classifier: false, link }
+        Self { is_classifier: false, link, method: Method::Boosting }
     }
 }
 
@@ -64,7 +68,14 @@ pub(super) fn of_xgboost(objective: &Value) -> Option<GbdtSettings> {
 }
 
 /// A forest with `objective` in its history, unless the parameter is outside PML's range.
-pub(super) fn forest_with_objective(ensemble: Ensemble, objective: Option<GbdtSettings>) -> Forest {
+pub(super) fn forest_with_objective(
+    ensemble: Ensemble,
+    task: Task,
+    objective: Option<GbdtSettings>,
+) -> Forest {
     let settings = objective.filter(|settings| settings.check().is_ok()).unwrap_or_default();
-    Forest::new(ensemble, History::default().with_run(settings, Vec::new()))
+    Forest::new(
+        ensemble,
+        History::default().with_run(settings, Vec::new()).with_method(task.method),
+    )
 }

@@ -88,7 +88,7 @@ pub(super) fn parse(document: &Value, options: &ImportOptions) -> Result<Importe
     let names = options.names_for(features, names)?;
     let classes = estimator.classes(ensemble.output_kind())?;
     let levels = feature_levels(document, model, &names, options)?;
-    let forest = forest_with_objective(ensemble, of_xgboost(&learner["objective"]));
+    let forest = forest_with_objective(ensemble, task, of_xgboost(&learner["objective"]));
     let source = Source::XgBoost;
     Ok(Imported { forest, source, names, levels, classes, missing_value, warnings })
 }
@@ -168,10 +168,8 @@ fn objective(name: &str) -> Result<Task> {
         | "reg:pseudohubererror"
         | "reg:absoluteerror"
         | "reg:quantileerror"
-        | "binary:logitraw"
-        | "rank:pairwise"
-        | "rank:ndcg"
-        | "rank:map" => Task::regressor(Link::Identity),
+        | "binary:logitraw" => Task::regressor(Link::Identity),
+        "rank:pairwise" | "rank:ndcg" | "rank:map" => Task::RANKER,
         _ => return Err(unsupported(format!("the objective {name:?}"))),
     })
 }

@@ -3,6 +3,7 @@
 use super::link::Link;
 use super::tree::{Rule, Split, Tree};
 use super::trend::Trend;
+use pml_model::internal::check_features;
 use pml_model::{Error, ErrorKind, OutputKind, Result};
 use std::collections::BTreeSet;
 
@@ -37,6 +38,7 @@ impl Ensemble {
         let outputs = base.len();
         let outputs_fit = match link {
             Link::Softmax => is_classifier && outputs >= 2,
+            Link::Probability => is_classifier && !matches!(outputs, 0 | 2),
             _ => outputs == 1 && (link == Link::Logistic || !is_classifier),
         };
         if !outputs_fit || !base.iter().all(|base| base.abs() < 1e200) {
@@ -138,11 +140,7 @@ impl Ensemble {
     }
 
     pub(crate) fn check_features(&self, found: usize) -> Result<()> {
-        if found == self.features {
-            return Ok(());
-        }
-        let message = format!("the model takes {} features, not {found}", self.features);
-        Err(Error::new(ErrorKind::Shape, message))
+        check_features(self.features, found)
     }
 
     /// Fails unless the two have the same features, task and link.

@@ -12,6 +12,23 @@ pub struct History {
     points: Vec<HistoryPoint>,
     settings: GbdtSettings,
     warnings: Vec<String>,
+    method: Method,
+}
+
+/// How a forest's trees were grown.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Method {
+    /// Gradient boosting, of numbers or classes.
+    #[default]
+    Boosting,
+    /// Gradient boosting of the order within queries.
+    Ranking,
+    /// Each by itself: a random forest, extra trees or a single tree.
+    RandomForest,
+    /// At random, to isolate rows.
+    IsolationForest,
 }
 
 /// The scores after some number of rounds.
@@ -57,6 +74,15 @@ impl History {
         Self { settings, warnings, ..self }
     }
 
+    pub(crate) fn with_method(self, method: Method) -> Self {
+        Self { method, ..self }
+    }
+
+    /// How the trees were grown. Only boosting has rounds, scores and settings here.
+    pub fn method(&self) -> Method {
+        self.method
+    }
+
     /// The name of the score, such as `log_loss`.
     pub fn metric(&self) -> &str {
         &self.metric
@@ -96,6 +122,9 @@ impl Stateful for History {
         state.setting("rounds", &self.rounds)?;
         state.setting("settings", &self.settings)?;
         state.setting("warnings", &self.warnings)?;
+        if self.method != Method::Boosting {
+            state.setting("method", &self.method)?;
+        }
         state.values("best_score", self.best_score.as_slice())?;
         let or_nan = |score: Option<f64>| score.unwrap_or(f64::NAN);
         let row = |point: &HistoryPoint| {
@@ -115,6 +144,11 @@ impl Stateful for History {
             points: state.values("points")?.chunks_exact(3).map(point).collect(),
             settings: state.setting("settings")?,
             warnings: state.setting("warnings")?,
+            method: if state.contains("method") {
+                state.setting("method")?
+            } else {
+                Method::Boosting
+            },
         })
     }
 }

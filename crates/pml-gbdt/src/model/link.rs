@@ -20,11 +20,13 @@ pub enum Link {
     SignedSquare,
     /// `ln(1 + e^x)`.
     Softplus,
+    /// The scores are the classes' probabilities, as in a random forest.
+    Probability,
 }
 
 impl Link {
-    /// Replaces one row's raw scores by its predictions. With [`Link::Logistic`] and two places,
-    /// the first holds the one score, and both get a class's probability.
+    /// Replaces one row's raw scores by its predictions. With two classes, the first place
+    /// may hold their one score, and both get a class's probability.
     #[inline(always)]
     pub(crate) fn apply(self, row: &mut [f64]) {
         match (self, row) {
@@ -35,6 +37,11 @@ impl Link {
                 let total: f64 = row.iter().sum();
                 row.iter_mut().for_each(|power| *power /= total);
             }
+            (Self::Probability, [first, second]) => {
+                *second = first.clamp(0.0, 1.0);
+                *first = 1.0 - *second;
+            }
+            (Self::Probability, row) => row.iter_mut().for_each(|share| *share = share.min(1.0)),
             (Self::Logistic, [score]) => *score = binary_probabilities(*score)[1],
             (Self::Exp, [score]) => *score = exp(*score),
             (Self::SignedSquare, [score]) => *score *= score.abs(),

@@ -7,11 +7,13 @@ pub(crate) mod saved_trees;
 pub(crate) mod state;
 mod tree;
 mod trend;
+mod unbin;
 
 pub(crate) use ensemble::Ensemble;
-pub use history::{History, HistoryPoint};
+pub use history::{History, HistoryPoint, Method};
 pub use link::Link;
 pub(crate) use link::binary_probabilities;
 pub(crate) use saved_trees::SavedTrees;
 pub(crate) use tree::{Rule, Split, Tree};
 pub use trend::Trend;
+pub(crate) use unbin::unbin;

@@ -4,6 +4,7 @@ use super::absolute::Absolute;
 use super::custom::{Custom, Objective};
 use super::gamma::Gamma;
 use super::huber::Huber;
+use super::lambdarank::LambdaRank;
 use super::logistic::Logistic;
 use super::loss::Loss;
 use super::poisson::Poisson;
@@ -14,6 +15,7 @@ use super::statistics::median_absolute_deviation;
 use super::tweedie::Tweedie;
 use crate::labels::Labels;
 use crate::settings::{GbdtSettings, RegressionObjective};
+use pml_model::internal::queries_of;
 use pml_model::{Error, ErrorKind, OutputKind, Result};
 use std::sync::Arc;
 
@@ -25,6 +27,12 @@ pub(crate) fn choose_loss(
 ) -> Result<Box<dyn Loss>> {
     let conflict = |message: &str| Err(Error::new(ErrorKind::Setting, message));
     let is_named = settings.objective().is_some();
+    if let Some(queries) = queries_of(labels.target) {
+        if is_named || custom.is_some() {
+            return conflict("ranking has its own loss, and takes no objective");
+        }
+        return Ok(Box::new(LambdaRank::new(labels.target, queries)));
+    }
     match (labels.output_kind(), custom) {
         (_, Some(_)) if is_named => conflict("give objective or your own Objective, not both"),
         (OutputKind::Classes(_), None) if is_named => {

@@ -6,8 +6,10 @@ use crate::labels::{Labels, RowLabels};
 use crate::model::Link;
 use crate::scale::GradientScale;
 use crate::settings::GbdtSettings;
+use fearless_simd::Level;
 use pml_model::internal::Weights;
 use pml_model::internal::power_of_two_above;
+use pml_model::metrics::Metric;
 use pml_model::{Error, ErrorKind, Result};
 use pml_tensor::internal::parallel;
 use pml_tensor::internal::simd::level;
@@ -30,6 +32,14 @@ pub(crate) trait Loss: Send + Sync {
 
     /// Writes each row's gradient and hessian, before its weight.
     fn gradients(&self, chunk: &mut GradientChunk<'_>);
+
+    /// For a loss whose rows depend on each other, writes those of all rows before any chunk is seen.
+    fn gradients_across_rows(&self, _: Level, _scores: &[f64], _: &mut [f32], _: &mut [f32]) {}
+
+    /// For such a loss, the score from 0 to 1 that stands in for it. Higher is better.
+    fn metric(&self) -> Option<Metric> {
+        None
+    }
 
     /// Whether no target can make a row's gradient large.
     fn bounds_gradients(&self) -> bool;
@@ -91,6 +101,11 @@ pub(crate) trait LeafRenewal: Sync {
 impl dyn Loss + '_ {
     /// The weighted mean loss, as it is reported. `raw` gives a row's score for an output.
     pub(crate) fn mean(&self, labels: Labels<'_>, raw: impl Fn(usize, usize) -> f64 + Sync) -> f64 {
+        if let Some(metric) = self.metric() {
+            let scores: Vec<f64> = (0..labels.rows()).map(|row| raw(row, 0)).collect();
+            let score = metric.score(labels.target, &scores, labels.weights);
+            return 1.0 - score.ok().flatten().unwrap_or(f64::NAN);
+        }
         let parts = parallel::map(true, (0..labels.rows()).step_by(LOSS_CHUNK_ROWS), |first| {
             self.sum(labels.into(), first..labels.rows().min(first + LOSS_CHUNK_ROWS), &raw)
         });

@@ -6,6 +6,7 @@ mod chunk;
 mod custom;
 mod gamma;
 mod huber;
+mod lambdarank;
 mod logistic;
 mod loss;
 mod poisson;

@@ -19,6 +19,8 @@ use std::sync::{Arc, OnceLock};
 const FEW_ROWS: usize = 16;
 /// Sets cost by the leaves and walks by the depth, so larger trees than this are walked.
 const MANY_LEAVES: usize = 4096;
+/// The most values of the rows that are walked together.
+const WALKED_CELLS: usize = 1 << 16;
 
 /// Whether the link is applied.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -53,15 +55,28 @@ impl Predictor {
 
     /// Writes one row's raw scores to the front of `scores`.
     pub(crate) fn row(&self, ensemble: &Ensemble, row: &[f64], scores: &mut [f64]) {
-        let trees = ensemble.trees();
-        let scores = &mut scores[..ensemble.outputs()];
-        scores.copy_from_slice(ensemble.base());
-        match self.mapped() {
-            Some(mapped) => mapped.add(row, scores),
-            None => self.rows.get_or_init(|| RowPredictor::new(trees)).add(trees, row, scores),
+        self.rows(ensemble, row, scores, scores.len());
+    }
+
+    /// The same for row-major `rows`, each with `width` places in `scores`.
+    fn rows(&self, ensemble: &Ensemble, rows: &[f64], scores: &mut [f64], width: usize) {
+        let outputs = ensemble.outputs();
+        let rows = || rows.chunks_exact(ensemble.features());
+        for (row, scores) in rows().zip(scores.chunks_exact_mut(width)) {
+            scores[..outputs].copy_from_slice(ensemble.base());
+            if let Some(mapped) = self.mapped() {
+                mapped.add(row, &mut scores[..outputs]);
+            }
+        }
+        if self.mapped.is_none() {
+            let trees = ensemble.trees();
+            let walker = self.rows.get_or_init(|| RowPredictor::new(trees));
+            walker.add(trees, rows(), scores, [outputs, width]);
         }
         if let Some(trend) = ensemble.trend() {
-            scores[0] += trend.at(row[trend.feature]);
+            for (row, scores) in rows().zip(scores.chunks_exact_mut(width)) {
+                scores[0] += trend.at(row[trend.feature]);
+            }
         }
     }
 
@@ -125,10 +140,14 @@ impl Predictor {
         block: &mut [f64],
         width: usize,
     ) {
-        for (scores, row) in block.chunks_exact_mut(width).zip(first..) {
-            let values: Vec<f64> =
-                (0..ensemble.features()).map(|at| column_view(samples, at).get(row)).collect();
-            self.row(ensemble, &values, scores);
+        let features = ensemble.features();
+        let cells = |row| (0..features).map(move |at| column_view(samples, at).get(row));
+        let batch_rows = (WALKED_CELLS / features).max(1);
+        for (block, first) in
+            block.chunks_mut(batch_rows * width).zip((first..).step_by(batch_rows))
+        {
+            let rows: Vec<f64> = (first..first + block.len() / width).flat_map(cells).collect();
+            self.rows(ensemble, &rows, block, width);
         }
     }
 }

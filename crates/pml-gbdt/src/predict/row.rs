@@ -1,4 +1,4 @@
-//! Scoring one row by walking the trees, several at a time so that their loads overlap.
+//! Scoring rows by walking the trees, several at a time so that their loads overlap.
 
 use crate::model::{Rule, Split, Tree};
 
@@ -65,24 +65,37 @@ impl RowPredictor {
         Self { nodes, values, roots, is_plain }
     }
 
-    /// Adds each tree's leaf value for `row` to its output's score, in the order of the trees.
-    pub(super) fn add(&self, trees: &[Tree], row: &[f64], scores: &mut [f64]) {
-        let only_compares = self.is_plain && !row.iter().any(|value| value.is_nan());
+    /// Adds each tree's leaf values for `rows` to their scores, in the order of the trees. A row has
+    /// `width` places, of which its `outputs` come first. All rows pass a few trees while those are in the
+    /// cache.
+    pub(super) fn add(
+        &self,
+        trees: &[Tree],
+        rows: std::slice::ChunksExact<'_, f64>,
+        scores: &mut [f64],
+        [outputs, width]: [usize; 2],
+    ) {
+        let only_compares = self.is_plain && !rows.clone().flatten().any(|value| value.is_nan());
         for (trees, roots) in
             trees.chunks(INTERLEAVED_TREES).zip(self.roots.chunks(INTERLEAVED_TREES))
         {
-            let places = match only_compares {
-                true => self.descend::<true>(trees, roots, row),
-                false => self.descend::<false>(trees, roots, row),
-            };
-            for (tree, place) in trees.iter().zip(places) {
-                let value = self.values[place as usize];
-                if tree.has_vector_leaves() {
-                    let own = &tree.values[value as usize * scores.len()..];
-                    scores.iter_mut().zip(own).for_each(|(score, value)| *score += value);
-                } else {
-                    scores[tree.output] += value;
+            let mut first = 0;
+            for row in rows.clone() {
+                let places = match only_compares {
+                    true => self.descend::<true>(trees, roots, row),
+                    false => self.descend::<false>(trees, roots, row),
+                };
+                let scores = &mut scores[first..first + outputs];
+                for (tree, place) in trees.iter().zip(places) {
+                    let value = self.values[place as usize];
+                    if tree.has_vector_leaves() {
+                        let own = &tree.values[value as usize * outputs..];
+                        scores.iter_mut().zip(own).for_each(|(score, value)| *score += value);
+                    } else {
+                        scores[tree.output] += value;
+                    }
                 }
+                first += width;
             }
         }
     }

@@ -2,8 +2,8 @@
 
 use crate::binning::BinMapper;
 use crate::grow::GrownTree;
-use crate::model::{Rule, Split, Tree};
-use crate::routing::{BinPredicate, BinnedSplit};
+use crate::model::{Tree, unbin};
+use crate::routing::BinnedSplit;
 use serde::{Deserialize, Serialize};
 
 #[derive(Serialize, Deserialize)]
@@ -32,29 +32,5 @@ impl BinnedTree {
         let leaves = self.covers.len();
         let by_leaf = (0..leaves).flat_map(|leaf| self.values[leaf..].iter().step_by(leaves));
         Tree::new(self.output, splits.collect(), by_leaf.copied().collect(), self.covers)
-    }
-}
-
-/// A split of bins as one of the feature's values.
-fn unbin(split: &BinnedSplit, mapper: &BinMapper, gain: f64) -> Split {
-    let rule = match split.right {
-        BinPredicate::Range { first, .. } => {
-            let threshold =
-                *mapper.thresholds.get(usize::from(first) - 1).unwrap_or(&f64::INFINITY);
-            Rule::Numerical { threshold, zero_is_missing: false }
-        }
-        BinPredicate::Set(_) => {
-            let left =
-                mapper.codes.iter().zip(0..=255).filter(|&(_, bin)| !split.right.contains(bin));
-            Rule::categorical(left.map(|(&code, _)| code).collect(), 0.0)
-        }
-    };
-    Split {
-        leaf: split.leaf,
-        feature: mapper.feature as u32,
-        rule,
-        missing_goes_left: !split.right.contains(mapper.missing_bin() as u8),
-        missing_value: None,
-        gain,
     }
 }

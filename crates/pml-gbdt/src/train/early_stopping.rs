@@ -6,7 +6,7 @@ use crate::labels::Labels;
 use crate::model::{History, HistoryPoint};
 use crate::objective::Loss;
 use crate::settings::GbdtSettings;
-use pml_model::internal::{CHUNK_ROWS, RowUse};
+use pml_model::internal::{CHUNK_ROWS, RowUse, queries_of};
 use pml_model::metrics::Metric;
 use pml_model::{Error, ErrorKind, Result, Target};
 use pml_tensor::internal::parallel;
@@ -42,7 +42,7 @@ impl<'a> EarlyStopping<'a> {
     pub(super) fn new(loss: &'a dyn Loss, settings: &GbdtSettings) -> Self {
         Self {
             loss,
-            metric: settings.metric(),
+            metric: settings.metric().or(loss.metric()),
             patience: settings.patience_or_default(),
             min_improvement: settings.min_improvement_or_default(),
             points: Vec::new(),
@@ -131,8 +131,15 @@ impl<'a> EarlyStopping<'a> {
         Ok(Some(self.loss.score_of_mean(sums[0] / sums[1])).filter(|loss| !loss.is_nan()))
     }
 
-    /// The score of some evenly spaced rows.
+    /// The score of some evenly spaced rows, or whole queries.
     fn training_score(&self, training: TrainingScores<'_>) -> Result<Option<f64>> {
+        let target = training.data.labels.view().target;
+        if let Some(queries) = queries_of(target) {
+            let every = target.values().len().div_ceil(HISTORY_ROWS);
+            let rows: Vec<usize> = queries.iter().step_by(every).flatten().copied().collect();
+            let labels = Labels { target: &target.take(&rows)?, weights: None, margins: None };
+            return self.score(labels, |at, _| training.scores.output(0)[rows[at]]);
+        }
         let placement = &training.data.dataset.placement;
         let labels = training.data.row_labels();
         let outputs = self.outputs_of(training.scores);

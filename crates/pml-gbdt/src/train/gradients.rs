@@ -84,6 +84,12 @@ impl<'a> GradientTable<'a> {
     ) -> Result<()> {
         let Self { placement, loss_scale: scale, .. } = *self;
         let outputs = loss.outputs();
+        loss.gradients_across_rows(
+            level,
+            scores.output(0),
+            &mut self.gradients,
+            &mut self.hessians,
+        );
         let gradients = bands(&mut self.gradients, self.rows, CHUNK_ROWS);
         let tasks = gradients.into_iter().zip(bands(&mut self.hessians, self.rows, CHUNK_ROWS));
         let parts = parallel::map(true, tasks.enumerate(), |(index, (gradients, hessians))| {

@@ -11,7 +11,7 @@ use super::warnings::{no_split_warning, pooling_warnings};
 use crate::forest::Forest;
 use crate::grow::RunContext;
 use crate::labels::Labels;
-use crate::model::{Ensemble, History, Link, Tree};
+use crate::model::{Ensemble, History, Link, Method, Tree};
 use crate::objective::{Loss, Objective, choose_loss};
 use crate::settings::{GbdtSettings, ResolvedSettings};
 use pml_model::internal::Declared;
@@ -104,7 +104,7 @@ impl GbdtTrainer {
         self
     }
 
-    /// Trains on either kind of target.
+    /// Trains on any kind of target.
     ///
     /// # Errors
     /// As [`Self::check`]; also on an invalid category code, if training diverges, or if the
@@ -215,7 +215,9 @@ impl GbdtTrainer {
         }
         let trees: Vec<Tree> = trees.into_iter().map(|tree| tree.finish(mappers)).collect();
         let ensemble = plan.forest.into_ensemble().extended(trees)?;
-        Ok(Forest::new(ensemble, history.with_run(used, warnings)))
+        let is_ranking = data.labels.view().output_kind() == OutputKind::Ranking;
+        let method = if is_ranking { Method::Ranking } else { Method::Boosting };
+        Ok(Forest::new(ensemble, history.with_run(used, warnings).with_method(method)))
     }
 
     /// Boosts until the rounds, the patience or the time run out, and returns the trees to keep.

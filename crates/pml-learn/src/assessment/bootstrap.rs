@@ -3,6 +3,7 @@
 use super::scored::{Figures, Scored};
 use crate::evaluation::class_totals;
 use pml_model::Result;
+use pml_model::internal::queries_of;
 use pml_tensor::Rng;
 use pml_tensor::internal::parallel;
 
@@ -12,6 +13,7 @@ const TAIL: f64 = 0.025;
 /// table's size: the m-out-of-n bootstrap.
 const RESAMPLE_CELLS: usize = 20_000;
 const MIN_RESAMPLE_ROWS: usize = 500;
+const MIN_RESAMPLE_QUERIES: usize = 30;
 /// A resample is large enough to expect this many rows of the rarer of two classes.
 const MIN_RARE_ROWS: f64 = 50.0;
 /// Fewer rows say too little of their source.
@@ -29,6 +31,9 @@ impl Bootstrap {
     /// The same rows always give the same resamples.
     pub(super) fn new(models: &[&Scored], resamples: u64) -> Result<Self> {
         let first = models[0];
+        if let Some(queries) = queries_of(&first.truth.target) {
+            return Self::of_queries(models, queries.iter().collect(), resamples);
+        }
         let rows = first.rows();
         let size = resample_size(first);
         let mut order: Vec<usize> = (0..rows).collect();
@@ -49,6 +54,34 @@ impl Bootstrap {
         Ok(Self {
             resamples: resamples.into_iter().collect::<Result<_>>()?,
             share: size as f64 / rows as f64,
+        })
+    }
+
+    /// Resamples whole `queries`. One that is drawn again gets more weight.
+    fn of_queries(models: &[&Scored], queries: Vec<&[usize]>, resamples: u64) -> Result<Self> {
+        let size = (queries.len() * RESAMPLE_CELLS / models[0].rows())
+            .max(MIN_RESAMPLE_QUERIES)
+            .min(queries.len());
+        let count = if queries.len() < MIN_ROWS { 0 } else { resamples };
+        let resamples = parallel::map(true, 0..count, |resample| {
+            let mut rng = Rng::new(0).fork(resample);
+            let mut drawn: Vec<usize> = (0..size).map(|_| rng.below(queries.len())).collect();
+            drawn.sort_unstable();
+            let runs = drawn.chunk_by(|a, b| a == b);
+            let (rows, draws): (Vec<usize>, Vec<f64>) = runs
+                .flat_map(|run| queries[run[0]].iter().map(|&row| (row, run.len() as f64)))
+                .unzip();
+            let figures = |model: &&Scored| {
+                let mut own = model.take(&rows)?;
+                let weights = own.truth.weights.get_or_insert_with(|| vec![1.0; rows.len()]);
+                weights.iter_mut().zip(&draws).for_each(|(weight, draws)| *weight *= draws);
+                own.figures()
+            };
+            models.iter().map(figures).collect()
+        });
+        Ok(Self {
+            resamples: resamples.into_iter().collect::<Result<_>>()?,
+            share: size as f64 / queries.len() as f64,
         })
     }
 

@@ -12,8 +12,8 @@ use serde_json::{Value, json};
 use std::time::Instant;
 
 const RESAMPLES: u64 = 400;
-const HIGHER_IS_BETTER: [&str; 6] =
-    ["accuracy", "auc", "average_precision", "r2", "precision", "recall"];
+const HIGHER_IS_BETTER: [&str; 9] =
+    ["ndcg", "map", "mrr", "accuracy", "auc", "average_precision", "r2", "precision", "recall"];
 /// These take a parameter from the objective, so unlike models do not share them.
 const BY_OBJECTIVE: [&str; 4] = ["pinball_loss", "huber_loss", "tweedie_deviance", "pinball"];
 /// Neither more nor less of these is better.
@@ -182,6 +182,9 @@ pub(crate) fn check_comparable(models: &[(&str, &Pipeline)]) -> Result<()> {
     if models.len() < 2 {
         return refuse("a comparison needs two models or more".into());
     }
+    if let Some((name, own)) = models.iter().find(|(_, own)| !own.labels.has_one_target()) {
+        return Err(own.labels.lacks_one_target("a comparison").context(name));
+    }
     // An imported model does not know its target.
     let targets = models.iter().filter_map(|(name, pipeline)| Some((name, pipeline.target()?)));
     let mut pairs = targets.clone().zip(targets.skip(1));
@@ -194,7 +197,7 @@ pub(crate) fn check_comparable(models: &[(&str, &Pipeline)]) -> Result<()> {
     let task = |pipeline: &Pipeline| {
         let classes =
             pipeline.classes().map(|classes| classes.names().map(String::from).collect::<Vec<_>>());
-        (classes, pipeline.labels.is_swapped)
+        (classes, pipeline.labels.is_swapped, pipeline.output_kind())
     };
     match models.iter().find(|(_, own)| task(own) != task(first)) {
         Some((name, own)) => refuse(format!(
@@ -207,7 +210,9 @@ pub(crate) fn check_comparable(models: &[(&str, &Pipeline)]) -> Result<()> {
 }
 
 fn task_in_words(pipeline: &Pipeline) -> String {
-    let Some(classes) = pipeline.classes() else { return "numbers".into() };
+    let Some(classes) = pipeline.classes() else {
+        return if pipeline.labels.other_kind.is_some() { "a ranking" } else { "numbers" }.into();
+    };
     let positive = pipeline.positive().map(|label| format!(" (with {label} as positive)"));
     format!("the classes {}{}", some_of(classes.names()), positive.unwrap_or_default())
 }

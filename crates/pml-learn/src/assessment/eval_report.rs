@@ -6,7 +6,7 @@ use super::segments::segments;
 use crate::describe::scores_json;
 use crate::{Costs, Evaluation, Pipeline};
 use pml_frame::{Column, Dataset};
-use pml_model::{Error, ErrorKind, Result};
+use pml_model::{Error, ErrorKind, OutputKind, Result};
 use serde_json::{Map, Value, json};
 use std::time::Instant;
 
@@ -41,7 +41,8 @@ impl EvalOptions {
         Self { by: Some(column.into()), ..self }
     }
 
-    /// The column that holds the truth, if it is not the table's label or the one of training.
+    /// The column that holds the truth, if it is not the table's label or the one of training. For a model
+    /// of several targets, it chooses one.
     #[must_use]
     pub fn with_target(self, column: impl Into<String>) -> Self {
         Self { target: Some(column.into()), ..self }
@@ -61,6 +62,12 @@ impl EvalOptions {
 
     pub(super) fn target<'a>(&'a self, pipeline: &'a Pipeline) -> Option<&'a str> {
         self.target.as_deref().or(pipeline.target())
+    }
+
+    /// The pipeline of the one of several targets that was asked for.
+    pub(super) fn chosen_target(&self, pipeline: &Pipeline) -> Result<Option<Pipeline>> {
+        let name = self.target.as_deref().filter(|_| !pipeline.targets().is_empty());
+        name.map(|name| pipeline.for_target(name)).transpose()
     }
 
     /// The rows of `data` that count, with their target and their weights.
@@ -111,35 +118,79 @@ pub struct EvalReport {
     by: Option<String>,
     segments: Vec<Segment>,
     /// Those of reading and of the cells.
-    warnings: Vec<String>,
-    baseline_warning: Option<String>,
+    pub(super) warnings: Vec<String>,
+    baseline_warnings: Vec<String>,
+    targets: Vec<EvalReport>,
     predict_seconds: f64,
 }
 
 impl Pipeline {
     /// [Evaluates](Self::evaluate) in depth: with intervals on the scores, percentage errors or the
-    /// calibration error, the coverage and width of ranges, and what `options` ask for.
+    /// calibration error, the coverage and width of ranges, and what `options` ask for. Several
+    /// targets are each scored on the rows that have them.
     ///
     /// # Errors
     /// As [`evaluate`](Self::evaluate); also on costs without two classes, or an absent column.
     pub fn evaluate_with(&self, data: &Dataset, options: &EvalOptions) -> Result<EvalReport> {
+        if let Some(own) = options.chosen_target(self)? {
+            return own.evaluate_with(data, options);
+        }
         self.check_costs(options)?;
+        if !self.targets().is_empty() {
+            return self.evaluate_targets(data, options);
+        }
         let data = &options.label(data.clone(), self)?;
         let by = options.by.as_deref().map(|name| data.column(name)).transpose()?;
         let start = Instant::now();
         let predictions = self.predict(data)?;
         let seconds = start.elapsed().as_secs_f64();
-        let scored = Scored::new(&predictions, data, self.target_in(data)?)?;
         let warnings = predictions.tolerated().iter().map(ToString::to_string).collect();
-        self.report_on(&scored, by, options, warnings, seconds)
+        if self.labels.has_one_target() {
+            let scored = Scored::new(&predictions, data, self.target_in(data)?)?;
+            return self.report_on(&scored, by, options, warnings, seconds);
+        }
+        if by.is_some() {
+            return Err(self.labels.lacks_one_target("by"));
+        }
+        let report = EvalReport::of_scores(self, self.evaluate_unsupervised(data, &predictions)?);
+        Ok(EvalReport { warnings, predict_seconds: seconds, ..report })
+    }
+
+    fn evaluate_targets(&self, data: &Dataset, options: &EvalOptions) -> Result<EvalReport> {
+        let scores = Evaluation { rows: data.rows(), scores: Vec::new(), confusion: None };
+        let mut report = EvalReport::of_scores(self, scores);
+        for name in self.targets().iter().filter_map(Self::target) {
+            if data.drop_missing_target(name)?.rows() == 0 {
+                report
+                    .baseline_warnings
+                    .push(format!("target {name:?} is missing in every row, so it has no scores"));
+                continue;
+            }
+            let own = self.evaluate_with(
+                data,
+                &options.clone().with_target(name).with_drop_missing_target(true),
+            )?;
+            report.predict_seconds += own.predict_seconds;
+            let new: Vec<String> =
+                own.warnings.iter().filter(|own| !report.warnings.contains(own)).cloned().collect();
+            report.warnings.extend(new);
+            report
+                .baseline_warnings
+                .extend(own.baseline_warnings.iter().map(|own| format!("target {name:?}: {own}")));
+            report.targets.push(own);
+        }
+        Ok(report)
     }
 
     pub(super) fn check_costs(&self, options: &EvalOptions) -> Result<()> {
         if options.costs.is_none() || self.labels.is_binary() {
             return Ok(());
         }
-        let model =
-            self.classes().map_or("is a regression".into(), |own| format!("has {}", own.count()));
+        if !self.labels.has_one_target() {
+            return Err(self.labels.lacks_one_target("cost"));
+        }
+        let kind = if self.labels.other_kind.is_some() { "is a ranker" } else { "is a regression" };
+        let model = self.classes().map_or(kind.into(), |own| format!("has {}", own.count()));
         let message = format!("cost needs a model of two classes, and this one {model}");
         Err(Error::new(ErrorKind::Setting, message))
     }
@@ -174,7 +225,8 @@ impl Pipeline {
             by: by.map(|column| column.name().into()),
             segments: by.into_iter().flat_map(segments).map(segment).collect::<Result<_>>()?,
             warnings,
-            baseline_warning: self.baseline_warning(&scores, &constant_guess),
+            baseline_warnings: Vec::from_iter(self.baseline_warning(&scores, &constant_guess)),
+            targets: Vec::new(),
             scores,
             predict_seconds,
         })
@@ -206,6 +258,33 @@ pub(super) fn figures_json(figures: &[Figure]) -> Map<String, Value> {
 }
 
 impl EvalReport {
+    /// With no figure but the `scores`, and no interval.
+    fn of_scores(pipeline: &Pipeline, scores: Evaluation) -> Self {
+        Self {
+            pipeline: pipeline.clone(),
+            figures: without_intervals(
+                scores.scores().map(|(metric, score)| (metric.name(), score)).collect(),
+            ),
+            scores,
+            by: None,
+            segments: Vec::new(),
+            warnings: Vec::new(),
+            baseline_warnings: Vec::new(),
+            targets: Vec::new(),
+            predict_seconds: 0.0,
+        }
+    }
+
+    /// The pipeline that was scored.
+    pub fn pipeline(&self) -> &Pipeline {
+        &self.pipeline
+    }
+
+    /// For a model of several targets, the report on each that some row has. Empty for other models.
+    pub fn targets(&self) -> &[Self] {
+        &self.targets
+    }
+
     /// What [`Pipeline::evaluate`] gives.
     pub fn scores(&self) -> &Evaluation {
         &self.scores
@@ -228,20 +307,24 @@ impl EvalReport {
 
     /// What reading files tolerated, cells unlike those of training, and scores no better than a constant's. Show these.
     pub fn warnings(&self) -> impl Iterator<Item = &str> {
-        self.warnings.iter().chain(&self.baseline_warning).map(String::as_str)
+        self.warnings.iter().chain(&self.baseline_warnings).map(String::as_str)
     }
 
     /// The object that `pml eval --json` prints. `docs/cli.md` lists its keys.
     pub fn to_json(&self) -> String {
+        self.to_value().to_string()
+    }
+
+    fn to_value(&self) -> Value {
         let mut object = scores_json(&self.scores, Some(&self.pipeline));
-        if self.pipeline.classes().is_none() {
+        if self.pipeline.output_kind() == OutputKind::Number {
             object.extend(["mape", "wape"].map(|name| (name.into(), Value::Null)));
         }
         object.extend(figures_json(&self.figures));
         let intervals =
             self.figures.iter().filter_map(|figure| Some((figure.name, json!(figure.interval?))));
         object.insert("intervals".into(), Value::from_iter(intervals));
-        object.insert("warnings".into(), Value::from_iter(self.baseline_warning.clone()));
+        object.insert("warnings".into(), self.baseline_warnings.clone().into());
         object.insert("predict_seconds".into(), self.predict_seconds.into());
         object.extend(self.pipeline.positive().map(|label| ("positive".into(), json!(label))));
         if let Some(by) = &self.by {
@@ -254,6 +337,13 @@ impl EvalReport {
             object.insert("by".into(), by.clone().into());
             object.insert("segments".into(), self.segments.iter().map(segment).collect());
         }
-        Value::from(object).to_string()
+        if !self.pipeline.targets().is_empty() {
+            let named = self
+                .targets
+                .iter()
+                .filter_map(|own| Some((own.pipeline.target()?, own.to_value())));
+            object.insert("targets".into(), named.collect());
+        }
+        object.into()
     }
 }

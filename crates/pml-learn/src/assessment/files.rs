@@ -12,7 +12,8 @@ use std::time::Instant;
 
 impl Pipeline {
     /// [`evaluate_with`](Self::evaluate_with) on CSV or Parquet files, folders or patterns. Of each row
-    /// it keeps only the prediction, the truth, the weight and the segment.
+    /// a regressor or a classifier keeps only the prediction, the truth, the weight and the segment. Other
+    /// models read the columns that they need whole.
     ///
     /// # Errors
     /// As `evaluate_with` and [`Dataset::read`].
@@ -22,15 +23,28 @@ impl Pipeline {
         reading: &ReadOptions,
         options: &EvalOptions,
     ) -> Result<EvalReport> {
+        if let Some(own) = options.chosen_target(self)? {
+            return own.evaluate_files(paths, reading, options);
+        }
         self.check_costs(options)?;
-        let target = options.target(self).ok_or_else(|| {
-            Error::new(ErrorKind::Setting, "an imported model does not know its target; name it")
-        })?;
+        let target = options.target(self);
+        if target.is_none() && self.labels.has_one_target() {
+            return Err(Error::new(
+                ErrorKind::Setting,
+                "an imported model does not know its target; name it",
+            ));
+        }
         let reading = match &options.by {
             Some(column) => reading.clone().with_columns([column]),
             None => reading.clone(),
         };
         let reading = labeled_read_options(self, &reading, target, options.weight.as_deref());
+        let Some(target) = target.filter(|_| self.labels.other_kind.is_none()) else {
+            let data = Dataset::read(paths, &reading)?;
+            let mut report = self.evaluate_with(&data, options)?;
+            report.warnings.splice(..0, data.report().warnings().iter().map(ToString::to_string));
+            return Ok(report);
+        };
         let mut batches = Batches::open(paths, &reading)?;
 
         let mut parts = Vec::new();

@@ -6,7 +6,7 @@ use crate::{Evaluation, Prediction, Predictions};
 use pml_frame::Dataset;
 use pml_model::internal::{Tie, Weights, calibration_bins, rank, weighted_mean};
 use pml_model::metrics::likeliest;
-use pml_model::{Result, Target};
+use pml_model::{OutputKind, Result, Target};
 use std::sync::Arc;
 
 /// Figures by name. Those that have no meaning on the rows are left out.
@@ -123,7 +123,7 @@ impl Scored {
             figures.extend(counts.precision().map(|share| ("precision", share)));
             figures.extend(counts.recall().map(|share| ("recall", share)));
         }
-        if self.labels.classes.is_none() {
+        if self.labels.output_kind() == OutputKind::Number {
             let truth = self.truth.target.values();
             let error = |row: usize| (self.predicted[row] - truth[row]).abs();
             figures.push(("mape", self.mean(|row| error(row) / truth[row].abs())));

@@ -53,6 +53,9 @@ pub(crate) fn best_constant(
     if target.output_kind() == OutputKind::Number {
         return Ok(vec![labels.loss().best_constant(target, weights)?.unwrap_or(f64::NAN)]);
     }
+    if target.output_kind() == OutputKind::Ranking {
+        return Ok(vec![0.0]);
+    }
     let totals = class_totals(target, weights);
     let all: f64 = totals.iter().sum();
     Ok(totals.iter().map(|total| total / all).collect())
@@ -72,20 +75,22 @@ impl Evaluation {
     }
 }
 
-/// A warning if `scores` are not clearly better than those of the `constant_guess`.
+/// A warning if `scores` are not clearly better than those of the `constant_guess`. A classifier whose
+/// probabilities are not meant to be true `goes_by_order`.
 pub(crate) fn baseline_warning(
     scores: &Evaluation,
     constant_guess: &Evaluation,
-    has_class_weights: bool,
+    goes_by_order: bool,
     scored_on: ScoredOn,
 ) -> Option<String> {
     let rows = scores.rows();
-    let target_varies = scores.score(Metric::R2).or(scores.score(Metric::Auc)).is_some();
+    let has_order = constant_guess.score(Metric::Ndcg).is_some_and(|ndcg| ndcg < 1.0 - 1e-9);
+    let target_varies =
+        has_order || scores.score(Metric::R2).or(scores.score(Metric::Auc)).is_some();
     if rows < MIN_ROWS || !target_varies {
         return None;
     }
-    // Class weights shift the probabilities on purpose, so only their order can be judged.
-    let metric = if has_class_weights { Metric::Auc } else { scores.scores().next()?.0 };
+    let metric = if goes_by_order { Metric::Auc } else { scores.scores().next()?.0 };
     let found = scores.score(metric)?;
     let guessed = constant_guess.score(metric)?;
     let gain = skill_score(metric, found, guessed);
@@ -108,6 +113,7 @@ fn skill_score(metric: Metric, found: f64, guessed: f64) -> f64 {
     match metric {
         Metric::Rmse => 1.0 - (found / guessed).powi(2),
         Metric::Auc => (2.0 * found - 1.0).max(0.0).powi(2),
+        Metric::Ndcg => (found - guessed) / (1.0 - guessed),
         _ => 1.0 - found / guessed,
     }
 }

@@ -25,11 +25,21 @@ pub(crate) trait ModelFamily: Sized + Sync + 'static {
     const INFO: FamilyInfo;
 
     /// `options`, changed so that they give the features that it wants.
-    fn feature_options(options: FitOptions) -> FitOptions;
+    fn feature_options(settings: &Self::Settings, options: FitOptions) -> FitOptions;
 
     /// How to find and judge outliers of the target, if its loss suffers from them.
     fn outlier_probe(_settings: &Self::Settings) -> Option<&'static dyn OutlierProbe> {
         None
+    }
+
+    /// Whether its models predict the rows that they did not learn from, so that none need be held out.
+    fn scores_out_of_bag(_settings: &Self::Settings) -> bool {
+        false
+    }
+
+    /// Those predictions for all training rows, row-major, with NaN where there is none.
+    fn out_of_bag(_model: &Self::Model) -> &[f64] {
+        &[]
     }
 
     /// The settings that go on from an `earlier` estimator, which was trained as `summary` says.
@@ -128,6 +138,8 @@ pub(crate) struct FamilyInfo {
     /// Its part in the preset `best`: the share of a time budget, and without one the candidates.
     pub(crate) search_share: f64,
     pub(crate) search_candidates: usize,
+    /// On a larger table it has no part, since its model grows with the rows.
+    pub(crate) search_max_rows: usize,
     /// What tuning searches unless it is told otherwise, as JSON.
     pub(crate) tuning_space: &'static str,
 }
@@ -167,6 +179,31 @@ pub(crate) trait FamilySettings {
     fn regression_setting(&self) -> Option<&'static str> {
         None
     }
+}
+
+/// Implements [`FamilySettings`] for a struct of `settings!` that has a method `check`.
+#[cfg(any(feature = "gbdt", feature = "classic"))]
+macro_rules! family_settings {
+    ($settings:ty) => {
+        impl crate::families::family::FamilySettings for $settings {
+            fn specs(&self) -> Vec<pml_model::internal::SettingSpec> {
+                <Self as pml_model::internal::Declared>::SPECS.to_vec()
+            }
+
+            fn set(&mut self, name: &str, value: &serde_json::Value) -> pml_model::Result<()> {
+                *self = crate::json::parse_setting::<Self>(name, value)?.or(self);
+                Ok(())
+            }
+
+            fn given(&self) -> Vec<&'static str> {
+                pml_model::internal::Declared::given(self)
+            }
+
+            fn check(&self) -> pml_model::Result<()> {
+                self.check()
+            }
+        }
+    };
 }
 
 /// The run that a family is asked for.

@@ -1,18 +1,25 @@
 //! The model families, and the one list of them.
 //!
-//! To add one, implement [`ModelFamily`] in a folder of its own and give it a line in the list.
+//! To add one, implement [`ModelFamily`] in a module of its own and give it a line in the list.
 //! `toy` is the smallest example.
 
 // Each family uses only a part of what the trait offers.
-#![cfg_attr(not(all(feature = "gbdt", feature = "linear", feature = "nn")), allow(dead_code))]
+#![cfg_attr(not(all(feature = "gbdt", feature = "classic", feature = "nn")), allow(dead_code))]
 
 mod checks;
+#[macro_use]
 mod family;
 #[macro_use]
 mod list;
 
+#[cfg(feature = "classic")]
+mod bayes;
+#[cfg(feature = "gbdt")]
+mod forest;
 #[cfg(feature = "gbdt")]
 mod gbdt;
+#[cfg(feature = "classic")]
+mod knn;
 #[cfg(feature = "linear")]
 mod linear;
 #[cfg(feature = "nn")]
@@ -29,6 +36,12 @@ families! {
     Mlp(mlp, mlp::Networks, feature = "nn"),
     /// Linear and generalised linear models.
     Linear(linear, linear::Linear, feature = "linear"),
+    /// Random forests, extra trees and single trees.
+    Forest(forest, forest::RandomForests, feature = "gbdt"),
+    /// Nearest neighbours.
+    Knn(knn, knn::Knn, feature = "classic"),
+    /// Naive Bayes.
+    Bayes(bayes, bayes::Bayes, feature = "classic"),
     /// A straight line through the first feature.
     #[cfg(test)]
     Toy(toy, toy::Toy),

@@ -1,6 +1,6 @@
 //! How much each column matters to a pipeline.
 
-use crate::{Evaluation, Pipeline};
+use crate::{Evaluation, Metric, Pipeline};
 use pml_frame::Dataset;
 use pml_model::{Result, Samples};
 use pml_tensor::Rng;
@@ -12,7 +12,7 @@ impl Pipeline {
     /// The importance of each column of the [`schema`](Self::schema), summed over its features.
     ///
     /// # Errors
-    /// If the model is not boosted trees.
+    /// If the model is not made of trees.
     #[cfg(feature = "gbdt")]
     pub fn importance(&self, measure: pml_gbdt::Importance) -> Result<Vec<f64>> {
         let forest = crate::models::require_forest(self.estimator(), "importance")?;
@@ -20,7 +20,7 @@ impl Pipeline {
     }
 
     /// For each column of the [`schema`](Self::schema), how much the loss (the first of the
-    /// [`scores`](Evaluation::scores)) on `data` rises when that column is shuffled. Use rows that
+    /// [`scores`](Evaluation::scores)) on `data` rises when that column is shuffled, or a ranker's NDCG falls. Use rows that
     /// the model was not trained on.
     ///
     /// # Errors
@@ -39,6 +39,7 @@ impl Pipeline {
             Ok(score.unwrap_or(f64::NAN))
         };
 
+        let sign = if metric == Metric::Ndcg { -1.0 } else { 1.0 };
         let mut rises = vec![0.0; self.schema().len()];
         for shuffle in 0..SHUFFLES {
             let mut order: Vec<usize> = (0..samples.rows()).collect();
@@ -47,7 +48,7 @@ impl Pipeline {
             for (field, rise) in rises.iter_mut().enumerate() {
                 if self.schema()[field].feature_count() > 0 {
                     let permuted = self.replace_field(&samples, field, &shuffled)?;
-                    *rise += (loss(&permuted)? - intact_loss) / SHUFFLES as f64;
+                    *rise += sign * (loss(&permuted)? - intact_loss) / SHUFFLES as f64;
                 }
             }
         }

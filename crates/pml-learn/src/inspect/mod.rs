@@ -2,6 +2,9 @@
 
 #[cfg(feature = "linear")]
 pub(crate) mod coefficients;
+pub(crate) mod findings;
 mod importance;
 mod reasons;
+#[cfg(feature = "gbdt")]
+pub(crate) mod rules;
 mod shap;

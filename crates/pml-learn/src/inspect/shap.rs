@@ -8,17 +8,18 @@ use pml_model::Result;
 
 impl Pipeline {
     /// SHAP values: `base`, then each used column's contribution. A row adds up to the raw
-    /// score, which for two classes is the log odds of the [`positive`](Self::positive) one.
+    /// score, which for two classes is the log odds of the [`positive`](Self::positive) one. A random forest's
+    /// add up to the probability itself, and an isolation forest's to the logarithm of its score.
     ///
     /// With more classes, each row of `data` gets a row for each class, named in a first column
     /// `class`. A row's margin is part of its `base`. Where a column of the table is itself called
     /// `base` or `class`, the added one gets underscores in front.
     ///
     /// Each column of free text adds a last column `NAME:words`, with the words that moved its score
-    /// the most. The values are exact, except for networks and the blend of the preset `best`.
+    /// the most. The values are exact for trees and linear models, and otherwise approximate.
     ///
     /// # Errors
-    /// As [`predict`](Self::predict), or if the model is your own.
+    /// As [`predict`](Self::predict), or if the model is your own, clusters, embeds or has several targets.
     pub fn explain(&self, data: &Dataset) -> Result<DataFrame> {
         let values = self.attributions(data)?;
         let features = self.preprocessor.features().len();

@@ -1,19 +1,19 @@
 //! Each feature's contribution to each raw score: exact for trees and linear models, and approximate
-//! for a network or a blend.
+//! for the other built-in models.
 
 use super::blend::{Blend, BlendMember};
 use super::foreign::ForeignEstimator;
-use super::single::{exact_attributions, objective_of};
+use super::single::{exact_attributions, has_rough_probabilities, objective_of};
 use crate::Estimator;
 use pml_model::metrics::RegressionLoss::{Gamma, Poisson, Tweedie};
 use pml_model::{Error, ErrorKind, OutputKind, Result, Samples};
 use pml_tensor::Tensor;
-use std::any::Any;
+use std::any::{Any, TypeId};
 
 /// Row-major, of shape `[N, outputs, features + 1]`. The last of each is the base, and with it they add
 /// up to the raw score.
 ///
-/// A network is explained against the `typical_row`. Without one it gets zeros, which are the means of
+/// A black box is explained against the `typical_row`. Without one it gets zeros, which are the means of
 /// its scaled numbers.
 pub(crate) fn attributions(
     estimator: &dyn Estimator,
@@ -23,36 +23,52 @@ pub(crate) fn attributions(
     if let Some(blend) = Blend::of(estimator) {
         return of_blend(blend, samples);
     }
-    if is_network(estimator) {
+    if is_black_box(estimator) {
         let mut typical = typical_row.to_vec();
         typical.resize(samples.features(), 0.0);
         return along_two_orders(estimator, samples, &typical);
     }
     let Some(exact) = exact_attributions(estimator, samples) else {
         let kind = estimator.kind();
-        let message = format!("explain needs a built-in model, and this one is a {kind:?}");
+        let message = match estimator.output_kind() {
+            OutputKind::Targets(_) => {
+                "explain takes one target at a time; choose it with target".into()
+            }
+            OutputKind::Clusters(_) => {
+                "clusters have no contributions; inspect describes each".into()
+            }
+            OutputKind::Embedding(_) => {
+                "an embedding has no contributions; inspect gives its loadings".into()
+            }
+            _ => format!("explain needs a built-in model, and this one is a {kind:?}"),
+        };
         return Err(Error::new(ErrorKind::Setting, message));
     };
     exact?.to_vec()
 }
 
 pub(crate) fn are_approximate(estimator: &dyn Estimator) -> bool {
-    Blend::of(estimator).is_some() || is_network(estimator)
+    Blend::of(estimator).is_some() || is_black_box(estimator)
 }
 
 /// A foreign estimator may yet turn out to be a network.
 pub(crate) fn needs_typical_row(estimator: &dyn Estimator) -> bool {
-    is_network(estimator) || (estimator as &dyn Any).is::<ForeignEstimator>()
+    is_black_box(estimator) || (estimator as &dyn Any).is::<ForeignEstimator>()
 }
 
-#[cfg(feature = "nn")]
-fn is_network(estimator: &dyn Estimator) -> bool {
-    (estimator as &dyn Any).is::<super::Mlp>()
-}
-
-#[cfg(not(feature = "nn"))]
-fn is_network(_: &dyn Estimator) -> bool {
-    false
+/// A built-in model that can be explained only through its predictions.
+fn is_black_box(estimator: &dyn Estimator) -> bool {
+    let types: &[TypeId] = &[
+        #[cfg(feature = "nn")]
+        TypeId::of::<super::Mlp>(),
+        #[cfg(feature = "classic")]
+        TypeId::of::<pml_classic::Neighbors>(),
+        #[cfg(feature = "classic")]
+        TypeId::of::<pml_classic::NaiveBayes>(),
+        #[cfg(feature = "classic")]
+        TypeId::of::<super::projected::Projected>(),
+    ];
+    types.contains(&(estimator as &dyn Any).type_id())
 }
 
 /// The weighted mean of the members' attributions. A mean of probabilities is no mean of their log odds,
@@ -86,7 +102,10 @@ fn of_blend(blend: &Blend, samples: &Samples) -> Result<Vec<f64>> {
 fn of_member(member: &BlendMember, samples: &Samples, typical_row: &[f64]) -> Result<Vec<f64>> {
     let estimator = &*member.estimator;
     let samples = member.select(samples)?;
-    let Some(exact) = exact_attributions(estimator, &samples) else {
+    // A random forest's own are on the scale of its probabilities.
+    let exact =
+        (!has_rough_probabilities(estimator)).then(|| exact_attributions(estimator, &samples));
+    let Some(exact) = exact.flatten() else {
         let typical: Vec<f64> = member.places().map(|place| typical_row[place]).collect();
         return along_two_orders(estimator, &samples, &typical);
     };

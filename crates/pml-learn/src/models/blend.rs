@@ -2,7 +2,8 @@
 
 use crate::Estimator;
 use crate::estimator::check_shape;
-use pml_model::{Error, ErrorKind, Result, Samples, Stateful};
+use pml_model::internal::check_features;
+use pml_model::{Result, Samples, Stateful};
 use pml_tensor::Tensor;
 use std::any::Any;
 use std::cell::RefCell;
@@ -37,11 +38,15 @@ impl BlendMember {
 
     /// Its own features of the blend's `samples`.
     pub(super) fn select(&self, samples: &Samples) -> Result<Samples> {
-        Samples::from_columns(
-            self.places().map(|place| samples.columns()[place].clone()).collect(),
-        )?
-        .with_category_counts(self.places().map(|place| samples.category_counts()[place]).collect())
+        select_features(samples, &self.features)
     }
+}
+
+/// The features of `samples` at these `places`.
+pub(crate) fn select_features(samples: &Samples, places: &[i32]) -> Result<Samples> {
+    let places = || places.iter().map(|&place| place as usize);
+    Samples::from_columns(places().map(|place| samples.columns()[place].clone()).collect())?
+        .with_category_counts(places().map(|place| samples.category_counts()[place]).collect())
 }
 
 impl Blend {
@@ -63,14 +68,6 @@ impl Blend {
         }
         Err("its members do not fit its features, or their weights do not add up to 1")
     }
-
-    fn check_features(&self, found: usize) -> Result<()> {
-        if found == self.features() {
-            return Ok(());
-        }
-        let message = format!("the model takes {} features, not {found}", self.features());
-        Err(Error::new(ErrorKind::Shape, message))
-    }
 }
 
 impl Estimator for Blend {
@@ -83,7 +80,7 @@ impl Estimator for Blend {
     }
 
     fn predict(&self, samples: &Samples) -> Result<Tensor> {
-        self.check_features(samples.features())?;
+        check_features(self.features(), samples.features())?;
         let width = self.output_kind().width();
         let mut sums = vec![0.0; samples.rows() * width];
         for member in &self.members {
@@ -100,7 +97,7 @@ impl Estimator for Blend {
         thread_local! {
             static SCRATCH: RefCell<[Vec<f64>; 2]> = RefCell::default();
         }
-        self.check_features(row.len())?;
+        check_features(self.features(), row.len())?;
         predictions.fill(0.0);
         SCRATCH.with_borrow_mut(|[features, own]| {
             own.resize(predictions.len(), 0.0);

@@ -1,7 +1,7 @@
-//! Boosted trees as a pipeline's estimator.
+//! Trees as a pipeline's estimator.
 
 use crate::Estimator;
-use pml_gbdt::{Forest, GbdtClassifier, GbdtRegressor};
+use pml_gbdt::{Forest, GbdtClassifier, GbdtRegressor, IsolationForest};
 use pml_model::{Error, ErrorKind, Result};
 use std::any::Any;
 
@@ -18,7 +18,9 @@ pub(crate) fn forest_of(estimator: &dyn Estimator) -> Option<&Forest> {
     if let Some(regressor) = any.downcast_ref::<GbdtRegressor>() {
         return Some(regressor.forest());
     }
-    any.downcast_ref().map(GbdtClassifier::forest)
+    any.downcast_ref()
+        .map(GbdtClassifier::forest)
+        .or(any.downcast_ref().map(IsolationForest::forest))
 }
 
 /// The estimator's trees, or an error that names the `purpose` which needs them.

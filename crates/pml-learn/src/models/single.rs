@@ -15,6 +15,28 @@ pub(crate) fn linear_of(estimator: &dyn Estimator) -> Option<&pml_classic::Linea
     (estimator as &dyn std::any::Any).downcast_ref()
 }
 
+/// Whether it knows its own training rows by heart, so that its predictions for them are not typical.
+pub(crate) fn memorizes(estimator: &dyn Estimator) -> bool {
+    #[cfg(feature = "gbdt")]
+    if let Some(forest) = forest_of(estimator) {
+        return forest.history().method() == pml_gbdt::Method::RandomForest;
+    }
+    #[cfg(feature = "classic")]
+    if (estimator as &dyn std::any::Any).is::<pml_classic::Neighbors>() {
+        return true;
+    }
+    false
+}
+
+/// Whether its probabilities come from counts or assumptions, and were not fitted to the log loss.
+pub(crate) fn has_rough_probabilities(estimator: &dyn Estimator) -> bool {
+    #[cfg(feature = "classic")]
+    if (estimator as &dyn std::any::Any).is::<pml_classic::NaiveBayes>() {
+        return true;
+    }
+    estimator.classes().is_some() && memorizes(estimator)
+}
+
 pub(super) fn objective_of(estimator: &dyn Estimator) -> Option<RegressionLoss> {
     if estimator.classes().is_some() {
         return None;

@@ -10,8 +10,10 @@ mod predictions;
 mod ranges;
 mod scorer;
 mod state;
+mod targets;
+mod unsupervised;
 
-pub use evaluate::labeled_read_options;
+pub use evaluate::{labeled_read_options, with_optional_truth};
 pub(crate) use margins::Margins;
 pub use predictions::{Prediction, Predictions};
 pub use scorer::Scorer;
@@ -55,17 +57,23 @@ impl Pipeline {
     pub(crate) fn assemble(
         preprocessor: Preprocessor,
         estimator: Box<dyn Estimator>,
-        labels: Labels,
+        mut labels: Labels,
         margins: Option<Margins>,
         summary: Summary,
     ) -> Result<Self> {
+        let kind = estimator.output_kind();
+        if labels.target.is_none() || labels.query.is_some() {
+            labels.other_kind = Some(kind)
+                .filter(|kind| !matches!(kind, OutputKind::Number | OutputKind::Classes(_)));
+        }
+        labels.targets =
+            targets::pipelines_of(&*estimator).iter().map(|own| own.labels.clone()).collect();
         let features = preprocessor.features().len();
-        if estimator.features() != features || estimator.output_kind() != labels.output_kind() {
+        if estimator.features() != features || kind != labels.output_kind() {
             let message = format!(
-                "the estimator takes {} features and gives {:?}, but its pipeline has {features} \
+                "the estimator takes {} features and gives {kind:?}, but its pipeline has {features} \
                  features and needs {:?}",
                 estimator.features(),
-                estimator.output_kind(),
                 labels.output_kind()
             );
             return Err(Error::new(ErrorKind::Model, message));
@@ -114,7 +122,12 @@ impl Pipeline {
     /// As [`predict`](Self::predict), or if the model is no classifier.
     pub fn probabilities(&self, data: &Dataset) -> Result<Tensor> {
         if !matches!(self.output_kind(), OutputKind::Classes(_)) {
-            return Err(Error::new(ErrorKind::Setting, "a regression model has no probabilities"));
+            let model = if self.output_kind() == OutputKind::Number {
+                "a regression model"
+            } else {
+                "this kind of model"
+            };
+            return Err(Error::new(ErrorKind::Setting, format!("{model} has no probabilities")));
         }
         Ok(self.predict(data)?.values().clone())
     }
@@ -149,6 +162,26 @@ impl Pipeline {
         Ok(self)
     }
 
+    /// The same ranker, but evaluated within the queries of this column. An imported one needs it.
+    ///
+    /// # Errors
+    /// If the model is no ranker.
+    pub fn with_query(mut self, column: impl Into<String>) -> Result<Self> {
+        if self.output_kind() != OutputKind::Ranking {
+            return Err(Error::new(
+                ErrorKind::Setting,
+                "query is for ranking, and this model is no ranker",
+            ));
+        }
+        Arc::make_mut(&mut self.labels).query = Some(column.into());
+        Ok(self)
+    }
+
+    /// The column of a ranker's queries. Only evaluating needs it.
+    pub fn query(&self) -> Option<&str> {
+        self.labels.query.as_deref()
+    }
+
     /// `options` for reading rows to score: only the needed columns, with the types of training.
     pub fn read_options(&self, options: &ReadOptions) -> ReadOptions {
         let options = self.preprocessor.read_options(options);
@@ -159,7 +192,7 @@ impl Pipeline {
     }
 
     /// Reads a CSV or Parquet file, folder or pattern to score or evaluate: the columns of
-    /// [`read_options`](Self::read_options), and the target if it is there.
+    /// [`read_options`](Self::read_options), and the targets and queries if they are there.
     ///
     /// # Errors
     /// If the file cannot be read or parsed, or lacks a needed column.
@@ -176,11 +209,7 @@ impl Pipeline {
         path: impl AsRef<std::path::Path>,
         options: &ReadOptions,
     ) -> Result<Dataset> {
-        let mut options = self.read_options(options);
-        if let Some(target) = self.target() {
-            options = pml_frame::internal::with_optional_column(options, target);
-        }
-        Dataset::read(&[path], &options)
+        Dataset::read(&[path], &with_optional_truth(self, self.read_options(options)))
     }
 
     /// The columns that it was trained on, with their types and roles.
@@ -198,12 +227,12 @@ impl Pipeline {
         &*self.estimator
     }
 
-    /// What it gives for each row: a number, or a probability for each class.
+    /// What it gives for each row.
     pub fn output_kind(&self) -> OutputKind {
         self.labels.output_kind()
     }
 
-    /// The trees, if the estimator is boosted.
+    /// The trees, if the model is boosted, or a random or an isolation forest.
     #[cfg(feature = "gbdt")]
     pub fn forest(&self) -> Option<&pml_gbdt::Forest> {
         models::forest_of(&*self.estimator)
@@ -221,7 +250,25 @@ impl Pipeline {
         models::linear_of(&*self.estimator)
     }
 
-    /// The name of the column that it learnt to predict. An imported model has none.
+    /// The centres, if the task is clustering. They follow the [features](Preprocessor::features).
+    #[cfg(feature = "classic")]
+    pub fn kmeans(&self) -> Option<&pml_classic::KMeans> {
+        (&*self.estimator as &dyn std::any::Any).downcast_ref()
+    }
+
+    /// The components, if the task is embedding. They follow the [features](Preprocessor::features).
+    #[cfg(feature = "classic")]
+    pub fn pca(&self) -> Option<&pml_classic::Pca> {
+        (&*self.estimator as &dyn std::any::Any).downcast_ref()
+    }
+
+    /// The trees and their threshold, if the task is anomaly.
+    #[cfg(feature = "gbdt")]
+    pub fn isolation_forest(&self) -> Option<&pml_gbdt::IsolationForest> {
+        (&*self.estimator as &dyn std::any::Any).downcast_ref()
+    }
+
+    /// The name of the one column that it learnt to predict. An imported model has none.
     pub fn target(&self) -> Option<&str> {
         self.labels.target.as_deref()
     }
@@ -270,6 +317,15 @@ impl Pipeline {
             calibration.apply(values.as_mut_slice()?);
         }
         Ok(values)
+    }
+
+    /// The same for one row that has no margin.
+    fn estimate_row(&self, features: &[f64], values: &mut [f64]) -> Result<()> {
+        self.estimator.predict_row(features, values)?;
+        if let Some(calibration) = &self.calibration {
+            calibration.apply(values);
+        }
+        Ok(())
     }
 }
 

@@ -2,7 +2,7 @@
 
 use crate::labels::Labels;
 use pml_frame::{Column, DataFrame, Tolerated, Value};
-use pml_model::Result;
+use pml_model::{OutputKind, Result};
 use pml_tensor::Tensor;
 use std::sync::Arc;
 
@@ -26,14 +26,39 @@ pub struct Prediction<'a> {
 }
 
 impl<'a> Prediction<'a> {
-    /// The predicted number, or the label with the type that it had in training.
+    /// The predicted number, the label with the type that it had in training, or the index of the cluster.
+    /// Of several targets or components, it is the first.
     pub fn value(&self) -> Value<'a> {
         match &self.labels.classes {
             Some(classes) => {
                 classes.label(self.labels.choose(self.values)).unwrap_or(Value::Missing)
             }
-            None => Value::Float(self.values[0]),
+            None if matches!(self.labels.output_kind(), OutputKind::Clusters(_)) => {
+                Value::Integer(self.values[0] as i64)
+            }
+            None => {
+                self.targets().next().map_or(Value::Float(self.values[0]), |first| first.value())
+            }
         }
+    }
+
+    /// All its numbers, as the pipeline's [`OutputKind`] lists them: a cluster and the distance to it, say,
+    /// or the components of an embedding.
+    pub fn values(&self) -> &'a [f64] {
+        self.values
+    }
+
+    /// The prediction for each of the [`Pipeline::targets`](super::Pipeline::targets).
+    pub fn targets(&self) -> impl Iterator<Item = Self> + use<'a> {
+        let mut rest = self.values;
+        self.labels.targets.iter().filter_map(move |labels| {
+            Some(Self {
+                labels,
+                values: rest.split_off(..labels.width())?,
+                ranges: &[],
+                tolerated: &[],
+            })
+        })
     }
 
     /// The index of the predicted class, or `None` for regression.
@@ -116,7 +141,8 @@ impl Predictions {
         }
     }
 
-    /// `f64` of shape `[N, 1]` for regression, or `[N, classes]` with each class's probability.
+    /// `f64` of shape `[N, 1]` for regression, or `[N, classes]` with each class's probability. For other
+    /// models a row is what [`Prediction::values`] gives.
     pub fn values(&self) -> &Tensor {
         &self.values
     }
@@ -131,25 +157,71 @@ impl Predictions {
     /// An interval adds `lower` and `upper`, or for classes `set`: their labels with `|` between
     /// them, and with `\` before a `|` or `\` inside one.
     ///
+    /// Clustering adds `distance`, and anomaly `outlier`. An embedding has only `component_1` and so on.
+    /// Several targets each have `prediction_TARGET`, and `p_TARGET_LABEL` for their classes.
+    ///
     /// # Errors
     /// If two classes would give columns of the same name.
     pub fn to_frame(&self) -> Result<DataFrame> {
+        let numbers = |at: usize| self.iter().map(move |row| row.values[at]);
+        let floats = |name: &str, at: usize| Column::floats(name, Vec::from_iter(numbers(at)));
+        DataFrame::new(match self.labels.output_kind() {
+            OutputKind::Clusters(_) => {
+                vec![
+                    Column::integers("prediction", numbers(0).map(|at| at as i64)),
+                    floats("distance", 1),
+                ]
+            }
+            OutputKind::Anomaly => {
+                vec![
+                    floats("prediction", 0),
+                    Column::booleans("outlier", numbers(1).map(|flag| flag == 1.0)),
+                ]
+            }
+            OutputKind::Embedding(count) => {
+                (0..count).map(|at| floats(&format!("component_{}", at + 1), at)).collect()
+            }
+            OutputKind::Targets(_) => self.columns_of_targets()?,
+            _ => self.columns("")?,
+        })
+    }
+
+    fn columns_of_targets(&self) -> Result<Vec<Column>> {
+        let mut columns = Vec::new();
+        let mut first = 0;
+        for labels in &self.labels.targets {
+            let own = self.iter().flat_map(|row| &row.values[first..first + labels.width()]);
+            let values =
+                Tensor::from_vec::<f64>(own.copied().collect(), &[self.rows(), labels.width()])?;
+            let own =
+                Self { labels: labels.clone(), values, ranges: Vec::new(), tolerated: Vec::new() };
+            columns.extend(
+                own.columns(&format!("_{}", labels.target.as_deref().unwrap_or_default()))?,
+            );
+            first += labels.width();
+        }
+        Ok(columns)
+    }
+
+    /// Those of one target, with `tag` after the first word of their names.
+    fn columns(&self, tag: &str) -> Result<Vec<Column>> {
+        let prediction = &format!("prediction{tag}");
         let Some(classes) = &self.labels.classes else {
-            let mut columns = vec![Column::floats("prediction", self.flat())];
+            let mut columns = vec![Column::floats(prediction, self.flat())];
             let quantiles = self.labels.quantiles.iter().map(|level| format!("q_{level}"));
             let names = quantiles.chain(["lower".into(), "upper".into()]);
             for (at, name) in names.take(self.labels.range_width()).enumerate() {
                 let values: Vec<f64> = self.iter().map(|row| row.ranges[at]).collect();
                 columns.push(Column::floats(&name, values));
             }
-            return DataFrame::new(columns);
+            return Ok(columns);
         };
         let chosen: Vec<u32> =
             self.iter().map(|row| self.labels.choose(row.values) as u32).collect();
-        let mut columns = vec![classes.decode("prediction", &chosen)?];
+        let mut columns = vec![classes.decode(prediction, &chosen)?];
         for (class, name) in classes.names().enumerate() {
             let probabilities: Vec<f64> = self.iter().map(|row| row.values[class]).collect();
-            columns.push(Column::floats(&format!("p_{name}"), probabilities));
+            columns.push(Column::floats(&format!("p{tag}_{name}"), probabilities));
         }
         if self.labels.interval.is_some() {
             let escaped = |name: &str| name.replace('\\', "\\\\").replace('|', "\\|");
@@ -159,7 +231,7 @@ impl Predictions {
             };
             columns.push(Column::texts("set", self.iter().map(set).map(Some)));
         }
-        DataFrame::new(columns)
+        Ok(columns)
     }
 
     pub(crate) fn flat(&self) -> &[f64] {

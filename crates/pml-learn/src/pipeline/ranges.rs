@@ -21,6 +21,15 @@ impl Pipeline {
         if !(level > 0.0 && level < 1.0) {
             return Err(Error::setting("interval", level, "between 0 and 1, such as 0.9"));
         }
+        if !self.labels.has_one_target() {
+            return Err(self.labels.lacks_one_target("an interval"));
+        }
+        if self.labels.other_kind.is_some() {
+            return Err(Error::new(
+                ErrorKind::Setting,
+                "a ranker's scores only order rows, so they have no interval",
+            ));
+        }
         let Some(residuals) = &self.residuals else {
             let message = "an interval needs the errors on held-out rows, and this model has saved none; \
                            train it again with the preset auto, or with valid";

@@ -98,13 +98,10 @@ impl Scorer {
 
     /// Leaves the row's predictions in `values`, in the estimator's order of classes, and in `ranges`.
     fn estimate(&mut self, row: &(impl Serialize + ?Sized)) -> Result<()> {
-        let Pipeline { preprocessor, estimator, margins, calibration, .. } = &self.pipeline;
+        let Pipeline { preprocessor, margins, .. } = &self.pipeline;
         let features = preprocessor.transform_row(row, &mut self.features)?;
         let Some(margins) = margins else {
-            estimator.predict_row(features, &mut self.values)?;
-            if let Some(calibration) = calibration {
-                calibration.apply(&mut self.values);
-            }
+            self.pipeline.estimate_row(features, &mut self.values)?;
             return self.pipeline.ranges_of_row(
                 features,
                 self.values[0],

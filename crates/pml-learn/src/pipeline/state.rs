@@ -1,10 +1,10 @@
 //! A pipeline's saved form.
 
+use super::targets::Targets;
 use super::{Margins, Pipeline};
 use crate::labels::Labels;
-use crate::models::{Blend, ForeignEstimator};
 use crate::uncertainty::Calibration;
-use crate::{Estimator, families, summary};
+use crate::{Estimator, families, models, summary};
 use pml_model::internal::{UnknownKind, load_foreign, save_foreign, set_version};
 use pml_model::{Error, Registry, Result, StateReader, StateWriter, Stateful};
 use std::sync::Arc;
@@ -13,21 +13,28 @@ const FOREIGN_TRANSFORMERS: &str = "foreign";
 
 impl Stateful for Pipeline {
     const KIND: &'static str = "pipeline";
-    /// A pipeline is saved as the lowest version whose readers score it right: 3 with a calibration or
+    /// A pipeline is saved as the lowest version whose readers score it right: 4 unless it gives a number or classes, 3 with a calibration or
     /// several quantiles, 2 with foreign transformers, and otherwise 1.
-    const VERSION: u32 = 3;
+    const VERSION: u32 = 4;
 
     fn registry() -> Registry {
         pml_frame::Preprocessor::registry()
             .merged(&families::registry())
-            .with::<dyn Estimator, Blend>(|blend| Box::new(blend))
-            .with::<dyn Estimator, ForeignEstimator>(|estimator| Box::new(estimator))
+            .merged(&models::registry())
+            .with::<dyn Estimator, Targets>(|targets| Box::new(targets))
     }
 
     fn save_state(&self, state: &mut StateWriter) -> Result<()> {
         state.name_tensor_file("transformers");
-        if self.calibration.is_none() && self.quantile_estimators.is_none() {
-            set_version(state, if self.foreign_transformers.is_some() { 2 } else { 1 });
+        let version = match self.labels.other_kind {
+            Some(_) => 4,
+            None if self.calibration.is_some() || self.quantile_estimators.is_some() => 3,
+            None if self.foreign_transformers.is_some() => 2,
+            None => 1,
+        };
+        set_version(state, version);
+        if let Some(query) = &self.labels.query {
+            state.setting("query", query)?;
         }
         if let Some(transformers) = &self.foreign_transformers {
             save_foreign(state, FOREIGN_TRANSFORMERS, transformers)?;
@@ -55,6 +62,7 @@ impl Stateful for Pipeline {
             classes: load_optional(state, "labels")?,
             is_swapped: state.setting("positive_is_first")?,
             threshold: state.setting("threshold")?,
+            query: state.contains("query").then(|| state.setting("query")).transpose()?,
             ..Labels::default()
         };
         labels.check().map_err(|error| state.invalid(error))?;

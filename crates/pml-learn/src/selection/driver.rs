@@ -5,7 +5,7 @@ use super::jobs::{FitSet, Jobs};
 use super::out_of_fold::OutOfFold;
 use super::plan::{Bagging, Fold, Plan, Trials};
 use crate::families::{FitData, Member, ModelFamily, Outcome, Phase};
-use crate::task::Prepared;
+use crate::task::{Prepared, Truth};
 use crate::{Estimator, Summary, models};
 use pml_frame::Preprocessor;
 use pml_model::{Monitor, Result, TrainingData};
@@ -46,6 +46,7 @@ impl<'a, F: ModelFamily> Driver<'a, F> {
     pub(super) fn follow(self, plan: Plan) -> Result<Trained> {
         match plan {
             Plan::AllRows { full_train, outcome } => self.run_unvalidated(full_train, outcome),
+            Plan::OutOfBag { full_train, truth } => self.run_out_of_bag(full_train, &truth),
             Plan::Trials(trials) => self.run_trials(trials),
             Plan::Bagging(bagging) => self.run_bagging(bagging),
         }
@@ -57,6 +58,27 @@ impl<'a, F: ModelFamily> Driver<'a, F> {
         let estimator = self.family.combine(&members, None)?;
         let summary = self.describe(&members, outcome);
         Ok(Trained { preprocessor, estimator, summary, out_of_fold: None })
+    }
+
+    fn run_out_of_bag(self, full_train: Prepared, truth: &Truth) -> Result<Trained> {
+        let (preprocessor, models) = self.fit_on_all_rows(self.candidates, full_train)?;
+        let predicted = F::out_of_bag(&models[0]).chunks(truth.target.output_kind().width());
+        let (rows, predicted): (Vec<usize>, Vec<&[f64]>) =
+            predicted.enumerate().filter(|(_, own)| !own[0].is_nan()).unzip();
+        let mut out_of_fold = OutOfFold::new(
+            "out of bag, each scored by the trees that did not draw it".into(),
+            false,
+        );
+        out_of_fold.push(&truth.take(&rows)?, &predicted.concat().into())?;
+        let members = equal_members(self.candidates, &models);
+        let estimator = self.family.combine(&members, None)?;
+        let summary = self.describe(&members, Outcome::Bagged);
+        Ok(Trained {
+            preprocessor,
+            estimator,
+            summary,
+            out_of_fold: (!rows.is_empty()).then_some(out_of_fold),
+        })
     }
 
     fn run_trials(self, trials: Trials) -> Result<Trained> {

@@ -26,10 +26,10 @@ impl<'a> Featurizer<'a> {
             Some(outliers) if is_auto => outliers.are_harmful(spec, table)?,
             _ => false,
         };
-        let options = F::feature_options(spec.options.clone());
+        let options = spec.options.clone();
         #[cfg(feature = "linear")]
         let options = crate::families::with_text_scores(options);
-        Ok(Self { spec, options, outliers, winsorizes })
+        Ok(Self { spec, options: F::feature_options(settings, options), outliers, winsorizes })
     }
 
     pub(super) fn prepare(

@@ -5,12 +5,15 @@ use crate::labels::Labels;
 use crate::summary::Validation;
 use crate::task::{LabeledData, Truth};
 use crate::uncertainty::HeldOut;
+use pml_model::internal::queries_of;
 use pml_model::{OutputKind, Result, Target};
 use pml_tensor::Tensor;
 
 /// The validation rows of all folds, one after the other.
 pub(crate) struct OutOfFold {
     pub(crate) held_out: HeldOut,
+    /// For ranking, each row's query.
+    queries: Vec<u32>,
     /// Which rows they are, in words.
     source: String,
     before_refit: bool,
@@ -21,7 +24,7 @@ impl OutOfFold {
     pub(crate) const GIVEN: &str = "from the validation table";
 
     pub(crate) fn new(source: String, before_refit: bool) -> Self {
-        Self { held_out: HeldOut::default(), source, before_refit }
+        Self { held_out: HeldOut::default(), queries: Vec::new(), source, before_refit }
     }
 
     /// Adds a fold. Either all folds have weights, or none.
@@ -32,6 +35,7 @@ impl OutOfFold {
             None => rows.extend(0..truth.target.values().len()),
         }
         targets.extend_from_slice(truth.target.values());
+        self.queries.extend(queries_of(&truth.target).map_or(&[][..], |own| own.ids()));
         if let Some(own) = &truth.weights {
             weights.get_or_insert_default().extend_from_slice(own);
         }
@@ -47,6 +51,7 @@ impl OutOfFold {
                 let classes: Vec<u32> = targets.iter().map(|&class| class as u32).collect();
                 Target::classes(&classes, count)?
             }
+            OutputKind::Ranking => Target::grades(targets, self.queries)?,
             _ => Target::numbers(targets)?,
         };
         let weights = weights.as_deref();

@@ -7,13 +7,15 @@ use crate::families::{ModelFamily, Outcome, Portfolio};
 use crate::large::{LargeTable, Streamer};
 use crate::task::{HOLD_OUT_SHARE, LabeledData, Prepared, TaskSpec, Truth};
 use pml_frame::{Preprocessor, Split, SplitBy};
-use pml_model::internal::BatchSource;
+use pml_model::internal::{BatchSource, queries_of};
 use pml_model::{Error, ErrorKind, OutputKind, Result, TrainingData};
 use pml_tensor::internal::parallel;
 use std::sync::Arc;
 
 /// A smaller table has too few rows to spare any.
 const MIN_ROWS_TO_HOLD_OUT: usize = 50;
+/// Nor can one with fewer queries that have an order.
+const MIN_QUERIES_TO_HOLD_OUT: usize = 10;
 /// With fewer candidates, each would miss too many rows if they held out a fold each.
 const MIN_BAGGING_FOLDS: usize = 4;
 
@@ -38,7 +40,7 @@ impl<'a> Protocol<'a> {
         let is_split_given = matches!(spec.split_by(), SplitBy::Time(_) | SplitBy::Group(_));
         if let Some(validation) = validation {
             Self::Given(validation)
-        } else if !is_auto {
+        } else if !is_auto || has_few_queries(table) {
             Self::Unvalidated(Outcome::Unvalidated)
         } else if table.data.rows() < MIN_ROWS_TO_HOLD_OUT && !is_split_given {
             Self::Unvalidated(Outcome::TooFewRows { min_rows: MIN_ROWS_TO_HOLD_OUT })
@@ -48,10 +50,17 @@ impl<'a> Protocol<'a> {
     }
 }
 
+fn has_few_queries(table: &LabeledData) -> bool {
+    queries_of(&table.target)
+        .is_some_and(|all| all.count_ordered(table.target.values()) < MIN_QUERIES_TO_HOLD_OUT)
+}
+
 /// The features of every fit of a run. It holds no table.
 pub(super) enum Plan {
     /// Each candidate learns from all rows.
     AllRows { full_train: Prepared, outcome: Outcome },
+    /// The one candidate learns from all rows, and scores each by the parts of it that did not.
+    OutOfBag { full_train: Prepared, truth: Truth },
     /// Each candidate is tried on each fold, and the chosen ones may then be refitted.
     Trials(Trials),
     /// Cross-validated bagging: each candidate holds out another fold, so that together they learn

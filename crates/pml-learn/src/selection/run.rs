@@ -9,6 +9,8 @@ use crate::families::{FitRequest, ModelFamily};
 use crate::large::LargeTable;
 use crate::settings::Preset;
 use crate::task::{LabeledData, Prepared, TaskSpec, data_summary};
+use pml_frame::SplitBy;
+use pml_frame::internal::copies;
 use pml_model::{Error, Monitor, Result};
 
 /// A training run, apart from its family and its training table.
@@ -46,9 +48,20 @@ impl Run<'_> {
                 &{ table },
                 full_train,
             )?,
+            None if F::scores_out_of_bag(settings) && self.may_score_any_rows(&table) => {
+                Plan::OutOfBag { full_train, truth: { table }.truth() }
+            }
             None => Plan::new::<F>(protocol, &portfolio, &featurizer, table, full_train)?,
         };
         Driver::new(&family, &portfolio.candidates, self.monitor, summary).follow(plan)
+    }
+
+    /// Whether rows may be scored at random, each without regard to the others.
+    fn may_score_any_rows(self, table: &LabeledData) -> bool {
+        self.validation.is_none()
+            && self.spec.settings.refit().is_none()
+            && matches!(self.spec.split_by(), SplitBy::Random | SplitBy::Stratified(_))
+            && copies(&table.data).is_none()
     }
 
     /// Adds to the estimator of `start` as the preset `plain` would, behind the same transformers.

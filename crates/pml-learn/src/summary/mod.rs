@@ -1,6 +1,9 @@
 //! What training chose and found.
 
+mod clusters;
 pub(crate) mod saved;
+
+pub use clusters::{Cluster, ClusterColumn};
 
 use crate::Evaluation;
 
@@ -13,6 +16,7 @@ pub struct Summary {
     pub(crate) choices: Vec<String>,
     pub(crate) warnings: Vec<String>,
     pub(crate) validation: Option<Validation>,
+    pub(crate) clusters: Vec<Cluster>,
 }
 
 /// Scores on rows that the scored model was not trained on.
@@ -39,7 +43,7 @@ impl Summary {
         self.rows
     }
 
-    /// Why it is regression or classification.
+    /// Why it has its task.
     pub fn task_reason(&self) -> &str {
         &self.task_reason
     }
@@ -57,6 +61,11 @@ impl Summary {
     /// What a user should check. Show these.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
+    }
+
+    /// What sets each cluster apart. Empty for other tasks.
+    pub fn clusters(&self) -> &[Cluster] {
+        &self.clusters
     }
 
     /// The validation scores, if any rows were held out or given.

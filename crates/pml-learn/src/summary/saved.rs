@@ -1,6 +1,6 @@
 //! A summary as `config.json` holds it, so that the public types can change and the format stay.
 
-use super::{Summary, Validation};
+use super::{Cluster, Summary, Validation};
 use crate::{Confusion, Evaluation};
 use pml_model::metrics::Metric;
 use pml_model::{Result, StateReader, StateWriter};
@@ -14,6 +14,8 @@ struct SavedSummary {
     choices: Vec<String>,
     warnings: Vec<String>,
     validation: Option<SavedValidation>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    clusters: Vec<Cluster>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -64,7 +66,7 @@ macro_rules! convert {
 }
 
 convert!(Summary, SavedSummary,
-    plain: [rows task_reason settings choices warnings], nested: [], optional: [validation]);
+    plain: [rows task_reason settings choices warnings clusters], nested: [], optional: [validation]);
 convert!(Validation, SavedValidation,
     plain: [source before_refit], nested: [scores constant_guess], optional: []);
 convert!(Evaluation, SavedEvaluation, plain: [rows scores], nested: [], optional: [confusion]);

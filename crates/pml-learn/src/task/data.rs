@@ -16,6 +16,11 @@ pub(crate) struct LabeledData {
 }
 
 impl LabeledData {
+    /// Rows without a target, under one that says nothing.
+    pub(crate) fn unlabeled(data: Dataset) -> Result<Self> {
+        Ok(Self { target: Target::numbers(vec![0.0; data.rows()])?, data })
+    }
+
     pub(crate) fn take(&self, rows: &[usize]) -> Result<Self> {
         Ok(Self { data: self.data.take(rows)?, target: self.target.take(rows)? })
     }

@@ -3,7 +3,7 @@
 use crate::labels::Labels;
 use crate::settings::{PipelineSettings, Task};
 use pml_frame::{Classes, Column, ColumnType, Dataset};
-use pml_model::{Error, ErrorKind, Result, Target};
+use pml_model::{Error, ErrorKind, OutputKind, Result, Target};
 
 /// Whole numbers with up to this many values are taken for class labels.
 const MAX_INTEGER_CLASSES: usize = 10;
@@ -31,8 +31,8 @@ pub(super) fn choose_task(
     settings: &PipelineSettings,
     regression_setting: Option<&str>,
 ) -> Result<TaskChoice> {
-    if let Some(task) = settings.task() {
-        return Ok(TaskChoice::new(task, "as the setting task says"));
+    if let Some((task, reason)) = settings.given_task() {
+        return Ok(TaskChoice::new(task, reason));
     }
     if let Some(name) = regression_setting {
         let reason = format!("{name} was given, which only regression takes");
@@ -69,6 +69,10 @@ pub(super) fn fit_labels(
         threshold: settings.threshold(),
         ..Labels::default()
     };
+    if task == Task::Ranking {
+        labels.other_kind = Some(OutputKind::Ranking);
+        labels.query = settings.query();
+    }
     if task == Task::Classification {
         let classes = Classes::fit(data, target)?;
         let count = classes.count();

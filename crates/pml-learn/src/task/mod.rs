@@ -12,5 +12,5 @@ pub(crate) use data::{LabeledData, Prepared, Truth, in_source_rows};
 pub(crate) use duplicates::duplicates_note;
 pub(crate) use leakage::data_summary;
 pub(crate) use outliers::TargetOutliers;
-pub(crate) use resolve::{ResolvedTask, TaskRequest};
+pub(crate) use resolve::{ResolvedTask, TaskRequest, check_has_rows, column_name, fit_options};
 pub(crate) use spec::{HOLD_OUT_SHARE, TaskSpec};

@@ -8,7 +8,7 @@ use crate::labels::Labels;
 use crate::pipeline::{Margins, Pipeline};
 use crate::settings::PipelineSettings;
 use pml_frame::{Dataset, FitOptions};
-use pml_model::{Error, ErrorKind, Result};
+use pml_model::{Error, ErrorKind, OutputKind, Result};
 
 /// What the user said about the task.
 pub(crate) struct TaskRequest<'a> {
@@ -24,7 +24,7 @@ pub(crate) struct TaskRequest<'a> {
 pub(crate) struct ResolvedTask {
     pub(crate) spec: TaskSpec,
     pub(crate) table: LabeledData,
-    /// Why it is regression or classification.
+    /// Why it has its task.
     pub(crate) reason: String,
 }
 
@@ -32,10 +32,7 @@ impl TaskRequest<'_> {
     /// Works out the task and the columns to learn from.
     pub(crate) fn resolve(&self, data: &Dataset) -> Result<ResolvedTask> {
         let target = column_name(data, "target", self.target)?;
-        if data.rows() == 0 {
-            let error = Error::new(ErrorKind::Data, "the table has a header but no rows");
-            return Err(data.locate(error));
-        }
+        check_has_rows(data)?;
         let usable = usable_rows(data, self.target, self.settings)?;
         let excluded = self.excluded_columns(data, &target)?;
         let names = usable.feature_names().into_iter().map(String::from);
@@ -48,11 +45,11 @@ impl TaskRequest<'_> {
             margins: self.margins()?,
             settings: self.settings.clone(),
             columns,
-            options: self.fit_options(),
+            options: fit_options(self.transformers, self.settings),
         };
         let mut table = spec.label(usable)?;
-        // A warm start holds no rows out and fits no encoder.
-        if self.start.is_none() {
+        // A warm start holds no rows out and fits no encoder, and queries are held out whole anyway.
+        if self.start.is_none() && spec.labels.query.is_none() {
             table = mark_duplicates(&spec, table)?;
         }
         Ok(ResolvedTask { spec, table, reason })
@@ -64,6 +61,7 @@ impl TaskRequest<'_> {
             ("drop", self.settings.drop().unwrap_or_default()),
             ("margin", self.settings.margin().unwrap_or_default()),
             ("weight", Vec::from_iter(self.settings.weight())),
+            ("query", Vec::from_iter(self.settings.query())),
             ("valid_by_group", Vec::from_iter(self.settings.valid_by_group())),
         ];
         let mut excluded = vec![target.to_owned()];
@@ -87,8 +85,20 @@ impl TaskRequest<'_> {
                 let message = "a model of several quantiles cannot be trained on; train a new one";
                 return Err(Error::new(ErrorKind::Setting, message));
             }
-            let labels =
-                Labels { target: Some(target.into()), interval: None, ..(*start.labels).clone() };
+            if !start.labels.has_one_target() {
+                return Err(start.labels.lacks_one_target("training on"));
+            }
+            let query = self.settings.query();
+            if query.is_some() != (start.output_kind() == OutputKind::Ranking) {
+                let message = "give query to train on from a ranker, and only then";
+                return Err(Error::new(ErrorKind::Setting, message));
+            }
+            let labels = Labels {
+                target: Some(target.into()),
+                query,
+                interval: None,
+                ..(*start.labels).clone()
+            };
             return Ok((labels, "as in the model trained on from".into()));
         }
         let choice = choose_task(data, target, self.settings, self.regression_setting)?;
@@ -101,25 +111,32 @@ impl TaskRequest<'_> {
         }
         self.settings.margin().filter(|columns| !columns.is_empty()).map(Margins::new).transpose()
     }
+}
 
-    fn fit_options(&self) -> FitOptions {
-        let mut options = self
-            .transformers
-            .clone()
-            .with_seed(self.settings.seed_or_default())
-            .with_strict(self.settings.strict() == Some(true));
-        if let Some(zone) = self.settings.time_zone() {
-            options = options.with_time_zone(zone);
-        }
-        for (name, role) in self.settings.role().unwrap_or_default() {
-            options = options.with_role(name, role);
-        }
-        options
+/// The user's `transformers`, with what `settings` say about the columns.
+pub(crate) fn fit_options(transformers: &FitOptions, settings: &PipelineSettings) -> FitOptions {
+    let mut options = transformers
+        .clone()
+        .with_seed(settings.seed_or_default())
+        .with_strict(settings.strict() == Some(true));
+    if let Some(zone) = settings.time_zone() {
+        options = options.with_time_zone(zone);
+    }
+    for (name, role) in settings.role().unwrap_or_default() {
+        options = options.with_role(name, role);
+    }
+    options
+}
+
+pub(crate) fn check_has_rows(data: &Dataset) -> Result<()> {
+    match data.rows() {
+        0 => Err(data.locate(Error::new(ErrorKind::Data, "the table has a header but no rows"))),
+        _ => Ok(()),
     }
 }
 
 /// The name that `setting` gave, as the table spells it.
-fn column_name(data: &Dataset, setting: &str, name: &str) -> Result<String> {
+pub(crate) fn column_name(data: &Dataset, setting: &str, name: &str) -> Result<String> {
     let column = data.column(name).map_err(|error| error.context(setting))?;
     Ok(column.name().into())
 }

@@ -6,7 +6,7 @@ use crate::pipeline::Margins;
 use crate::settings::{ClassWeights, PipelineSettings};
 use pml_frame::internal::{look_alike_warning, with_row_numbers};
 use pml_frame::{Dataset, FitOptions, Preprocessor, SplitBy};
-use pml_model::{Error, ErrorKind, OutputKind, Result, Samples, TrainingData};
+use pml_model::{Error, ErrorKind, OutputKind, Result, Samples, Target, TrainingData};
 
 /// The share of the rows in one hold-out.
 pub(crate) const HOLD_OUT_SHARE: f64 = 0.2;
@@ -42,7 +42,7 @@ impl TaskSpec {
         if let Some(name) = self.settings.weight() {
             data = data.with_weight_column(&name)?;
         }
-        if let Some(name) = self.settings.valid_by_group() {
+        if let Some(name) = self.group_column() {
             data = data.with_groups(&name)?;
         }
         Ok(LabeledData { target: self.labels.encode(&data, &self.target)?, data })
@@ -60,7 +60,12 @@ impl TaskSpec {
         validation: Option<&LabeledData>,
         options: &FitOptions,
     ) -> Result<Prepared> {
-        let fitted = Preprocessor::fit(&training.data, &self.columns, &training.target, options)?;
+        // To a transformer, grades are numbers.
+        let target = match training.target.output_kind() {
+            OutputKind::Ranking => Target::numbers(training.target.values().into())?,
+            _ => training.target.clone(),
+        };
+        let fitted = Preprocessor::fit(&training.data, &self.columns, &target, options)?;
         let class_weights = self.class_weights(training)?;
         let validation = validation.map(|rows| {
             // Strictness is for scoring; a held-out part is bound to have some rare category.
@@ -137,12 +142,17 @@ impl TaskSpec {
         self.settings.seed_or_default()
     }
 
+    /// The column whose rows with the same value stay together.
+    fn group_column(&self) -> Option<String> {
+        self.settings.valid_by_group().or(self.settings.query())
+    }
+
     /// How to divide the rows.
     pub(crate) fn split_by(&self) -> SplitBy {
         if let Some(column) = self.settings.valid_by_time() {
             return SplitBy::Time(column);
         }
-        if let Some(column) = self.settings.valid_by_group() {
+        if let Some(column) = self.group_column() {
             return SplitBy::Group(column);
         }
         match self.labels.output_kind() {

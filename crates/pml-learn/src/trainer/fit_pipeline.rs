@@ -1,7 +1,7 @@
 //! From a task and its table to a pipeline, by whichever model was chosen.
 
 use super::sample::{RowSample, SampleSize};
-use crate::families::{Families, FamilyVisitor, ModelFamily};
+use crate::families::{Families, FamilyVisitor, ModelFamily, ModelKind};
 use crate::selection::{OutOfFold, Run, Trained, train_best};
 use crate::settings::{PipelineSettings, Preset, Task};
 use crate::task::{LabeledData, TaskSpec, data_summary, duplicates_note};
@@ -30,12 +30,19 @@ pub(super) fn fit_pipeline(
         RowSample::draw(&table, spec.columns.len(), SampleSize::PROFILE, spec.seed())?;
     let scale_sample = scale_sample(model, run, &table)?;
 
-    let trained = match model.learner {
+    let fit = |run: Run<'_>, table: LabeledData| match model.learner {
         Some(learner) => {
             check_custom_learner(model, spec)?;
             fit_custom_learner(learner, run, &table).map(|trained| (trained, None))
         }
         None => fit_quantiles(model, run, table),
+    };
+    let trained = match spec.settings.pca() {
+        None => fit(run, table),
+        #[cfg(feature = "classic")]
+        Some(_) => super::reduction::fit_reduced(run, table, fit),
+        #[cfg(not(feature = "classic"))]
+        Some(_) => Err(Error::new(ErrorKind::Setting, crate::families::lacks_feature("classic"))),
     };
     // An error that names a column has been located already.
     let locate =
@@ -66,7 +73,7 @@ pub(super) fn fit_pipeline(
 
     let mut held_out = out_of_fold.as_mut().map(|own| &mut own.held_out);
     calibrate(&mut pipeline, model, spec, held_out.as_deref_mut())?;
-    if let Some(held_out) = &held_out {
+    if let Some(held_out) = held_out.as_ref().filter(|_| spec.labels.other_kind.is_none()) {
         pipeline.residuals = Some(Arc::new(match scale_sample {
             Some(sample) => {
                 let features = sample.scale_features(pipeline.preprocessor())?;
@@ -93,9 +100,14 @@ fn scale_sample(
     table: &LabeledData,
 ) -> Result<Option<RowSample>> {
     let spec = run.spec;
-    let holds_out = spec.settings.preset() != Some(Preset::Plain) && model.learner.is_none();
-    let source =
-        run.validation.or(holds_out.then_some(table)).filter(|_| spec.labels.classes.is_none());
+    // A forest is scored out of bag under any preset.
+    let is_scored = spec.settings.preset() != Some(Preset::Plain)
+        || spec.settings.model() == Some(ModelKind::Forest);
+    let holds_out = is_scored && model.learner.is_none();
+    let source = run
+        .validation
+        .or(holds_out.then_some(table))
+        .filter(|_| spec.labels.output_kind() == OutputKind::Number);
     source
         .map(|rows| RowSample::draw(rows, spec.columns.len(), SampleSize::SCALE, spec.seed()))
         .transpose()
@@ -166,10 +178,7 @@ fn fit_built_in(model: &ModelChoice<'_>, run: Run<'_>, table: LabeledData) -> Re
 /// The pipeline's settings, with those that every summary names filled in.
 fn resolved_settings(model: &ModelChoice<'_>, spec: &TaskSpec) -> PipelineSettings {
     let given = &spec.settings;
-    let task = match spec.labels.output_kind() {
-        OutputKind::Classes(_) => Task::Classification,
-        _ => Task::Regression,
-    };
+    let task = Task::of(spec.labels.output_kind()).unwrap_or(Task::Regression);
     let mut defaults = PipelineSettings::new().with_task(task).with_seed(spec.seed());
     if model.learner.is_none() {
         defaults = defaults.with_preset(given.preset_or_default());

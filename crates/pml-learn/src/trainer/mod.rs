@@ -1,12 +1,18 @@
 //! The trainer of pipelines: what it can be given, and what it does.
 
+mod clusters;
 mod fit_pipeline;
+#[cfg(feature = "classic")]
+mod reduction;
 mod sample;
 mod table;
+mod targets;
+mod unsupervised;
 
 pub use table::TrainingTable;
 
 use crate::families::Families;
+use crate::json::parse_setting;
 use crate::large::LargeTable;
 use crate::selection::{Run, uneven_time_split_warning};
 use crate::settings::{PipelineSettings, Preset, TRANSFORMERS, apply_setting, parse_object};
@@ -18,6 +24,7 @@ use pml_frame::transform::Transformer;
 use pml_frame::{Dataset, FitOptions};
 use pml_model::internal::Ranks;
 use pml_model::{Collective, Error, ErrorKind, Monitor, Result};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 /// Trains pipelines.
@@ -37,7 +44,7 @@ use std::sync::Arc;
 /// ```
 #[derive(Clone)]
 pub struct PipelineTrainer {
-    target: String,
+    targets: Vec<String>,
     settings: PipelineSettings,
     pub(crate) families: Families,
     pub(crate) transformers: FitOptions,
@@ -63,8 +70,13 @@ impl Pipeline {
 impl PipelineTrainer {
     /// A trainer that learns the column `target` from the others.
     pub fn new(target: impl Into<String>) -> Self {
+        Self::without_target().with_targets([target])
+    }
+
+    /// A trainer for the tasks clustering, anomaly and embedding, one of which its settings must name.
+    pub fn without_target() -> Self {
         Self {
-            target: target.into(),
+            targets: Vec::new(),
             settings: PipelineSettings::new(),
             families: Families::default(),
             transformers: FitOptions::new(),
@@ -76,6 +88,13 @@ impl PipelineTrainer {
         }
     }
 
+    /// Learns all these columns, in place of any named so far. Each may hold numbers or labels, and of
+    /// several each may be missing in some rows.
+    #[must_use]
+    pub fn with_targets(self, targets: impl IntoIterator<Item: Into<String>>) -> Self {
+        Self { targets: targets.into_iter().map(Into::into).collect(), ..self }
+    }
+
     /// Applies `settings` over those given so far.
     #[must_use]
     pub fn with_settings(mut self, settings: PipelineSettings) -> Self {
@@ -84,7 +103,7 @@ impl PipelineTrainer {
     }
 
     /// Applies an object of settings, such as `{"preset": "plain", "rounds": 200}`, over those given
-    /// so far.
+    /// so far. The key `targets` stands for [`with_targets`](Self::with_targets).
     ///
     /// # Errors
     /// If `json` is no object, or has an unknown name or a value of the wrong type.
@@ -94,6 +113,9 @@ impl PipelineTrainer {
                 for (column, transformer) in transformers_from_json(&value)? {
                     self = self.with_transformer(column, transformer);
                 }
+            } else if name == "targets" {
+                let lists: BTreeMap<String, Vec<String>> = parse_setting(&name, &value)?;
+                self = self.with_targets(lists.into_values().flatten());
             } else {
                 apply_setting(&name, value, &mut self.settings, &mut self.families)?;
             }
@@ -153,6 +175,22 @@ impl PipelineTrainer {
     /// this build lacks the model.
     pub fn check(&self) -> Result<()> {
         pml_tensor::threads::try_count()?;
+        if let Some(task) = self.settings.unsupervised_task() {
+            self.check_unsupervised(task)?;
+            self.check_streaming(self.obstacle_to_streaming().as_deref())?;
+            return self.settings.check(false);
+        }
+        match self.targets.len() {
+            0 => {
+                let message = "give target, the column to predict; or set task to clustering, anomaly or embedding";
+                return Err(Error::new(ErrorKind::Setting, message));
+            }
+            1 => {}
+            _ => self.check_targets()?,
+        }
+        if self.settings.pca().is_some() && self.start.is_some() {
+            return Err(Error::new(ErrorKind::Setting, "pca takes no start"));
+        }
         let model = self.settings.model_or_default();
         self.families.check_foreign(model, &self.optional_inputs())?;
         // The user's own learner works in a build that lacks the default model.
@@ -192,7 +230,7 @@ impl PipelineTrainer {
         let ranks = Ranks::new(self.collective.clone());
         let describe = || {
             let settings = self.settings.clone().without_memory_limit();
-            format!("{} {:?} {settings:?}", env!("CARGO_PKG_VERSION"), self.target)
+            format!("{} {:?} {settings:?}", env!("CARGO_PKG_VERSION"), self.targets)
         };
         let checked =
             self.check().and_then(|()| ranks.check_alike("versions or settings", describe));
@@ -201,6 +239,14 @@ impl PipelineTrainer {
 
     /// Trains on `data`, which is the whole table or the sample of a `large` one.
     fn fit_rows(&self, data: Dataset, large: Option<&LargeTable>) -> Result<Pipeline> {
+        if let Some((task, reason)) =
+            self.settings.given_task().filter(|(task, _)| task.is_unsupervised())
+        {
+            return self.fit_unsupervised(&data, task, reason);
+        }
+        if self.targets.len() > 1 {
+            return self.fit_targets(&data);
+        }
         let given_rows = large.map_or(data.rows(), |large| large.source.shard().total_rows);
         let ResolvedTask { spec, table, reason } = self.resolve_task(data)?;
         let mut pipeline = self.fit_task(&spec, table, large, &self.monitor)?;
@@ -222,9 +268,13 @@ impl PipelineTrainer {
     /// Checks the settings, and works out what is to be learnt from `data`.
     pub(crate) fn resolve_task(&self, data: Dataset) -> Result<ResolvedTask> {
         self.check()?;
+        let [target] = &self.targets[..] else {
+            let message = "cross-validation, tuning and foreign estimators need one target";
+            return Err(Error::new(ErrorKind::Setting, message));
+        };
         let family = self.families.entry(self.settings.model_or_default());
         let request = TaskRequest {
-            target: &self.target,
+            target,
             settings: &self.settings,
             transformers: &self.transformers,
             start: self.start.as_ref(),
@@ -264,13 +314,20 @@ impl PipelineTrainer {
         let family = self.families.entry(settings.model_or_default());
         let family_rounds = family.is_some_and(|family| family.info.rounds_to_f32);
         let is_best = settings.preset() == Some(Preset::Best);
-        if !family_rounds || is_best || self.learner.is_some() || self.start.is_some() {
+        let is_plain_task = self.targets.len() == 1 && settings.pca().is_none();
+        if !family_rounds
+            || !is_plain_task
+            || is_best
+            || self.learner.is_some()
+            || self.start.is_some()
+        {
             return Ok(data);
         }
-        let mut exact_columns = vec![self.target.clone()];
+        let mut exact_columns = self.targets.clone();
         exact_columns.extend(settings.role().unwrap_or_default().into_keys());
         exact_columns.extend(settings.margin().unwrap_or_default());
         exact_columns.extend(settings.weight());
+        exact_columns.extend(settings.query());
         exact_columns.extend(settings.valid_by_time());
         exact_columns.extend(settings.valid_by_group());
         narrowed(&self.transformers, data, &exact_columns)
@@ -281,7 +338,7 @@ impl std::fmt::Debug for PipelineTrainer {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let mut fields = f.debug_struct("PipelineTrainer");
         fields
-            .field("target", &self.target)
+            .field("targets", &self.targets)
             .field("settings", &self.settings)
             .finish_non_exhaustive()
     }

@@ -1,7 +1,7 @@
 //! A sample of the rows that outlives training, for the profile and the scale of the intervals.
 
 use crate::Pipeline;
-use crate::models::{ForeignEstimator, needs_typical_row};
+use crate::models::{ForeignEstimator, memorizes, needs_typical_row};
 use crate::profile::{Profile, typical_value};
 use crate::task::LabeledData;
 use crate::uncertainty::ScaleFeatures;
@@ -76,7 +76,10 @@ impl RowSample {
         let width = pipeline.labels.width();
         if let Some(predicted) = held_out {
             profile.add_predictions(predicted, width);
-        } else if !(pipeline.estimator() as &dyn Any).is::<ForeignEstimator>() {
+        } else if pipeline.labels.has_one_target()
+            && !memorizes(pipeline.estimator())
+            && !(pipeline.estimator() as &dyn Any).is::<ForeignEstimator>()
+        {
             profile
                 .add_predictions(&pipeline.estimate_table(&self.data, samples)?.to_vec()?, width);
         }

@@ -24,7 +24,7 @@ pub struct TrainingTable {
     large: Option<LargeTable>,
     warnings: Vec<String>,
     /// What the sample was drawn for.
-    target: String,
+    targets: Vec<String>,
 }
 
 impl TrainingTable {
@@ -68,7 +68,7 @@ impl PipelineTrainer {
             }
             let data = Dataset::read(paths, options)?;
             let warnings = data.report().warnings().iter().map(ToString::to_string).collect();
-            Ok(TrainingTable { data, large: None, warnings, target: self.target.clone() })
+            Ok(TrainingTable { data, large: None, warnings, targets: self.targets.clone() })
         })
     }
 
@@ -90,13 +90,18 @@ impl PipelineTrainer {
         }
         let mut source =
             TableSource::of_files(index, options, Shard::new(ranks.clone(), rows, limit));
-        let (survey, warnings) = source.survey(&self.target)?;
+        let (survey, warnings) = source.survey(&self.targets[0])?;
         // A separator at the end of each line may have passed for a column.
         if !is_large(rows, survey.width()) {
             return Ok(None);
         }
         let (large, data) = self.sample(source, &survey, |data| self.rounded_to_f32(data))?;
-        Ok(Some(TrainingTable { data, large: Some(large), warnings, target: self.target.clone() }))
+        Ok(Some(TrainingTable {
+            data,
+            large: Some(large),
+            warnings,
+            targets: self.targets.clone(),
+        }))
     }
 
     /// Trains a pipeline on files that this trainer has [read](Self::read). It may have been given
@@ -105,9 +110,9 @@ impl PipelineTrainer {
     /// # Errors
     /// As [`fit`](Self::fit); also if the disk has no room for what is paged.
     pub fn fit_table(&self, table: TrainingTable) -> Result<Pipeline> {
-        let TrainingTable { data, large, target, .. } = table;
+        let TrainingTable { data, large, targets, .. } = table;
         let Some(large) = large else { return self.fit_owned(data) };
-        let fitted = if target != self.target || self.obstacle_to_streaming().is_some() {
+        let fitted = if targets != self.targets || self.obstacle_to_streaming().is_some() {
             let message =
                 "the table was read for another target or model; read it with this trainer";
             Err(Error::new(ErrorKind::Setting, message))
@@ -133,7 +138,7 @@ impl PipelineTrainer {
             return self.fit_rows(hold(data)?, None);
         }
         let mut source = TableSource::in_memory(&{ data }, Shard::new(ranks.clone(), rows, limit));
-        let (survey, _) = source.survey(&self.target)?;
+        let (survey, _) = source.survey(&self.targets[0])?;
         let (large, sample) = self.sample(source, &survey, hold)?;
         self.fit_rows(sample, Some(&large))
     }
@@ -145,9 +150,9 @@ impl PipelineTrainer {
         hold: impl Fn(Dataset) -> Result<Dataset>,
     ) -> Result<(LargeTable, Dataset)> {
         if self.settings.drop_missing_target() != Some(true) || survey.labelled_rows() == 0 {
-            source.check_labelled(survey, &self.target)?;
+            source.check_labelled(survey, &self.targets[0])?;
         }
-        LargeTable::sample(source, survey, &self.target, hold)
+        LargeTable::sample(source, survey, &self.targets[0], hold)
     }
 
     fn streams_by_default(&self, paths: &[impl AsRef<Path>]) -> bool {
@@ -167,6 +172,14 @@ impl PipelineTrainer {
     pub(super) fn obstacle_to_streaming(&self) -> Option<String> {
         if self.learner.is_some() {
             Some("your own Learner".into())
+        } else if let Some(task) = self.settings.unsupervised_task() {
+            Some(format!("the task {}", task.name()))
+        } else if self.targets.len() > 1 {
+            Some("a model of several targets".into())
+        } else if self.settings.query().is_some() {
+            Some("ranking".into())
+        } else if self.settings.pca().is_some() {
+            Some("pca".into())
         } else if self.start.is_some() {
             Some("start".into())
         } else if self.settings.preset() == Some(Preset::Best) {

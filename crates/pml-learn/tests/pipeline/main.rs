@@ -11,12 +11,14 @@ mod network;
 mod owned;
 mod repeats;
 mod row_numbers;
-#[cfg(feature = "nn")]
+#[cfg(all(feature = "classic", feature = "nn"))]
 mod saved_models;
 mod saving;
 mod scoring;
 #[cfg(all(feature = "linear", feature = "nn"))]
 mod spooled;
+#[cfg(feature = "classic")]
+mod tasks;
 mod trends;
 mod uncertainty;
 

@@ -230,6 +230,9 @@ fn write_missing_models() {
         write(name, &Pipeline::import(&path, &options).unwrap(), &rows);
     }
     write_linear_and_best(&rows_of_penguins);
+    for (name, settings) in crate::tasks::MODELS {
+        write(name, &crate::tasks::fit(settings), &rows_of_penguins);
+    }
     write_trend();
     write_time_zone();
     write_every_layer();

@@ -1,12 +1,14 @@
 //! Scores of predictions against the truth.
 
+pub(crate) mod by_query;
 pub(crate) mod ranking;
 mod regression_loss;
 
 pub use regression_loss::RegressionLoss;
 
 use crate::statistics::Weights;
-use crate::{Error, ErrorKind, Result, Target};
+use crate::{Error, ErrorKind, OutputKind, Result, Target};
+use by_query::{NDCG_CUTOFF, average_precision, mean_over_queries, ndcg_at, reciprocal_rank};
 use ranking::{Tie, precision_area, rank, roc_area};
 use serde::{Deserialize, Serialize};
 use std::fmt;
@@ -50,6 +52,20 @@ pub enum Metric {
     GammaDeviance,
     /// The mean Tweedie deviance of a variance power between 1 and 2.
     TweedieDeviance,
+    /// The normalised discounted cumulative gain of each query's top 10 rows.
+    Ndcg,
+    /// The mean over the queries of the average precision. A row with a grade above 0 is relevant.
+    Map,
+    /// The mean over the queries of one over the place of the first relevant row.
+    Mrr,
+    /// The sum of the squared distances from the rows to the centres of their clusters.
+    Inertia,
+    /// How much nearer rows are to their own cluster than to the next, from -1 to 1.
+    Silhouette,
+    /// The share of the features' variance that an embedding keeps.
+    ExplainedVariance,
+    /// The share of the rows that are called outliers. It is neither better high nor low.
+    OutlierShare,
 }
 
 impl Metric {
@@ -69,12 +85,41 @@ impl Metric {
             Self::PoissonDeviance => "poisson_deviance",
             Self::GammaDeviance => "gamma_deviance",
             Self::TweedieDeviance => "tweedie_deviance",
+            Self::Ndcg => "ndcg",
+            Self::Map => "map",
+            Self::Mrr => "mrr",
+            Self::Inertia => "inertia",
+            Self::Silhouette => "silhouette",
+            Self::ExplainedVariance => "explained_variance",
+            Self::OutlierShare => "outlier_share",
         }
     }
 
     /// Whether a higher score is a better one.
     pub fn higher_is_better(self) -> bool {
         matches!(self, Self::R2 | Self::Accuracy | Self::Auc | Self::AveragePrecision)
+            || matches!(self, Self::Silhouette | Self::ExplainedVariance)
+            || self.is_for_ranking()
+    }
+
+    fn is_for_ranking(self) -> bool {
+        matches!(self, Self::Ndcg | Self::Map | Self::Mrr)
+    }
+
+    /// Fails unless it scores predictions of this `kind`.
+    fn check_task(self, kind: OutputKind) -> Result<()> {
+        let (task, fits) = match self {
+            Self::Inertia | Self::Silhouette | Self::ExplainedVariance | Self::OutlierShare => {
+                ("models without a target", false)
+            }
+            _ if self.is_for_classes() => ("classification", kind.class_count().is_some()),
+            _ if self.is_for_ranking() => ("ranking", kind == OutputKind::Ranking),
+            _ => ("regression", kind == OutputKind::Number),
+        };
+        if fits {
+            return Ok(());
+        }
+        Err(Error::new(ErrorKind::Setting, format!("the metric {self} is for {task}")))
     }
 
     /// Whether it scores class probabilities rather than numbers.
@@ -106,10 +151,7 @@ impl Metric {
         predicted: &[f64],
         weights: Option<&[f64]>,
     ) -> Result<Option<f64>> {
-        if self.is_for_classes() != truth.class_count().is_some() {
-            let task = if self.is_for_classes() { "classification" } else { "regression" };
-            return Err(Error::new(ErrorKind::Setting, format!("the metric {self} is for {task}")));
-        }
+        self.check_task(truth.output_kind())?;
         let rows = Rows::new(truth, predicted, weights)?;
         let error = |row: usize| predicted[row] - rows.truth[row];
         let score = match self {
@@ -131,6 +173,9 @@ impl Metric {
             }
             Self::Auc => rows.mean_over_classes(roc_area),
             Self::AveragePrecision => rows.mean_over_classes(precision_area),
+            Self::Ndcg => ndcg_at(NDCG_CUTOFF, truth, predicted, rows.weights),
+            Self::Map => mean_over_queries(truth, predicted, rows.weights, average_precision),
+            Self::Mrr => mean_over_queries(truth, predicted, rows.weights, reciprocal_rank),
             Self::PoissonDeviance => rows.mean_loss(RegressionLoss::Poisson),
             Self::GammaDeviance => rows.mean_loss(RegressionLoss::Gamma),
             _ if !loss.metrics().contains(&self) => {
@@ -141,7 +186,7 @@ impl Metric {
                 return Err(Error::new(ErrorKind::Setting, message));
             }
             Self::Coverage => rows.mean(|row| f64::from(error(row) >= 0.0)),
-            Self::PinballLoss | Self::HuberLoss | Self::TweedieDeviance => rows.mean_loss(loss),
+            _ => rows.mean_loss(loss),
         };
         Ok(Some(score).filter(|score| !score.is_nan()))
     }

@@ -66,6 +66,7 @@ impl ModelFamily for Boosting {
         has_alike_scores: false,
         search_share: 0.45,
         search_candidates: 10,
+        search_max_rows: usize::MAX,
         tuning_space: r#"{
             "learning_rate": {"min": 0.02, "max": 0.15, "log": true},
             "leaves": {"min": 4, "max": 200, "log": true},
@@ -78,7 +79,7 @@ impl ModelFamily for Boosting {
     };
 
     /// Binning rounds to `f32` by itself, so trees can read the table's own columns.
-    fn feature_options(options: FitOptions) -> FitOptions {
+    fn feature_options(_: &Self::Settings, options: FitOptions) -> FitOptions {
         with_deferred_rounding(options)
     }
 

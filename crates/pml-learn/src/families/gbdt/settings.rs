@@ -4,7 +4,7 @@ use crate::families::family::{FamilySettings, WarmStart};
 use crate::models::require_forest;
 use crate::{Estimator, Summary, json};
 use pml_gbdt::internal::Checkpoints;
-use pml_gbdt::{Forest, GbdtSettings, Monotone, Objective, RegressionObjective};
+use pml_gbdt::{Forest, GbdtSettings, Method, Monotone, Objective, RegressionObjective};
 use pml_model::internal::{Declared, SettingKind, SettingSpec};
 use pml_model::{Error, ErrorKind, Result};
 use serde_json::{Map, Value};
@@ -121,6 +121,12 @@ impl BoostingSettings {
         summary: &Summary,
     ) -> Result<WarmStart<Self>> {
         let forest = require_forest(earlier, "training on")?;
+        if forest.history().method() == Method::RandomForest {
+            return Err(Error::new(
+                ErrorKind::Setting,
+                "a random forest cannot be trained on; train a new one",
+            ));
+        }
         let mut settings = Self {
             monotone: Constraints::new(),
             quantiles: Vec::new(),

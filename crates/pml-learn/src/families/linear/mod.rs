@@ -46,10 +46,11 @@ impl ModelFamily for Linear {
         has_alike_scores: false,
         search_share: 0.05,
         search_candidates: 2,
+        search_max_rows: usize::MAX,
         tuning_space: r#"{"l1_ratio": {"min": 0, "max": 1}, "standardize": [true, false]}"#,
     };
 
-    fn feature_options(options: FitOptions) -> FitOptions {
+    fn feature_options(_: &Self::Settings, options: FitOptions) -> FitOptions {
         options.with_recipe(Recipe::Linear)
     }
 

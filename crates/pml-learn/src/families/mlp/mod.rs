@@ -59,6 +59,7 @@ impl ModelFamily for Networks {
         has_alike_scores: true,
         search_share: 0.5,
         search_candidates: 3,
+        search_max_rows: usize::MAX,
         tuning_space: r#"{
             "hidden": [[64, 64], [128, 128, 128], [256, 256]],
             "learning_rate": {"min": 0.01, "max": 0.2, "log": true},
@@ -67,7 +68,7 @@ impl ModelFamily for Networks {
         }"#,
     };
 
-    fn feature_options(options: FitOptions) -> FitOptions {
+    fn feature_options(_: &Self::Settings, options: FitOptions) -> FitOptions {
         options.with_recipe(Recipe::Network)
     }
 

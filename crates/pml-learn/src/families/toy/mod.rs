@@ -89,10 +89,11 @@ impl ModelFamily for Toy {
         has_alike_scores: false,
         search_share: 0.0,
         search_candidates: 0,
+        search_max_rows: usize::MAX,
         tuning_space: r#"{"ridge": [0, 100]}"#,
     };
 
-    fn feature_options(options: FitOptions) -> FitOptions {
+    fn feature_options(_: &Self::Settings, options: FitOptions) -> FitOptions {
         options
     }
 

@@ -70,7 +70,7 @@ pub(crate) fn train_best(
 ) -> Result<Option<Trained>> {
     let clock = Clock::start(run.spec.settings.time_budget());
     let Some(folds) = SharedFolds::new(run, table)? else { return Ok(None) };
-    let kinds = kinds_to_search(run, families);
+    let kinds = kinds_to_search(run, families, table.data.rows());
     let given = families.entry(kinds[0]).map(|family| family.settings.regression_setting());
     let judge = Judge { run, folds: &folds, has_given_objective: given.flatten().is_some() };
     let search = Search { run, families, table, folds: &folds, clock };
@@ -103,13 +103,15 @@ pub(crate) fn train_best(
 }
 
 /// All that take part in `best`, unless the user named a model or gave settings that are one model's.
-fn kinds_to_search(run: Run<'_>, families: &Families) -> Vec<ModelKind> {
+fn kinds_to_search(run: Run<'_>, families: &Families, rows: usize) -> Vec<ModelKind> {
     let settings = &run.spec.settings;
     if settings.model().is_some() || families.has_any_setting() {
         return vec![settings.model_or_default()];
     }
-    let searched =
-        families.entries().into_iter().filter(|family| family.info.search_candidates > 0);
+    let searched = families
+        .entries()
+        .into_iter()
+        .filter(|family| family.info.search_candidates > 0 && rows <= family.info.search_max_rows);
     searched.map(|family| family.kind).collect()
 }
 

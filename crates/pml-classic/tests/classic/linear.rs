@@ -1,19 +1,12 @@
 //! Linear models through their public interface.
 
+use crate::{assert_close, sparse};
 use pml_classic::{
-    LinearModel, LinearObjective, LinearSettings, LinearTrainer, Samples, SparseMatrix, Target,
-    TrainingData,
+    LinearModel, LinearObjective, LinearSettings, LinearTrainer, Samples, Target, TrainingData,
 };
 use pml_model::{DynStateful, Registry};
 use pml_tensor::{Rng, threads};
 use serde_json::{Value, from_value};
-
-fn sparse(values: &[f64], features: usize) -> Samples {
-    let offsets: Vec<usize> = (0..=values.len()).step_by(features).collect();
-    let indices: Vec<u32> = (0..values.len()).map(|at| (at % features) as u32).collect();
-    Samples::from_sparse(SparseMatrix::from_csr(features, &offsets, &indices, values).unwrap())
-        .unwrap()
-}
 
 fn numbers(samples: Samples, y: Vec<f64>) -> TrainingData {
     TrainingData::new(samples, Target::numbers(y).unwrap()).unwrap()
@@ -27,17 +20,9 @@ fn exact() -> LinearSettings {
     LinearSettings::new().with_tolerance(1e-8)
 }
 
-#[track_caller]
-fn assert_close(found: &[f64], expected: &[f64], slack: f64) {
-    assert_eq!(found.len(), expected.len());
-    let is_close =
-        found.iter().zip(expected).all(|(a, b)| (a - b).abs() <= slack * b.abs().max(1.0));
-    assert!(is_close, "{found:?} is not {expected:?}");
-}
-
 #[test]
 fn solutions_equal_those_of_scikit_learn() {
-    let fixture: Value = include_str!("fixtures/scikit-learn.json").parse().unwrap();
+    let fixture: Value = include_str!("../fixtures/scikit-learn.json").parse().unwrap();
     let floats = |value: &Value| from_value::<Vec<f64>>(value.clone()).unwrap();
     for case in fixture["cases"].as_array().unwrap() {
         println!("{} {} {}", case["table"], case["classes"], case["settings"]);

@@ -3,11 +3,11 @@
 use fearless_simd::{f64x4, prelude::*};
 
 /// Every slice here has a multiple of this many values.
-pub(super) const LANES: usize = 4;
+pub(crate) const LANES: usize = 4;
 
 /// The dot product of each of `lefts` with each of `rights`.
 #[inline(always)]
-pub(super) fn dots<S: Simd, const LEFTS: usize, const RIGHTS: usize>(
+pub(crate) fn dots<S: Simd, const LEFTS: usize, const RIGHTS: usize>(
     simd: S,
     lefts: [&[f64]; LEFTS],
     rights: [&[f64]; RIGHTS],
@@ -33,7 +33,7 @@ pub(super) fn dots<S: Simd, const LEFTS: usize, const RIGHTS: usize>(
 
 /// Adds each of `columns` times its factor to `sums`.
 #[inline(always)]
-pub(super) fn add_scaled<S: Simd, const COLUMNS: usize>(
+pub(crate) fn add_scaled<S: Simd, const COLUMNS: usize>(
     simd: S,
     sums: &mut [f64],
     columns: [&[f64]; COLUMNS],
@@ -61,13 +61,14 @@ fn as_vectors<const N: usize>(slices: [&[f64]; N], vectors: usize) -> [&[[f64; L
 
 /// The four columns from `first` on of a block whose columns are `len` long.
 #[inline(always)]
-pub(super) fn four_columns(block: &[f64], len: usize, first: usize) -> [&[f64]; 4] {
+pub(crate) fn four_columns(block: &[f64], len: usize, first: usize) -> [&[f64]; 4] {
     let columns = &block[first * len..][..4 * len];
     [&columns[..len], &columns[len..2 * len], &columns[2 * len..3 * len], &columns[3 * len..]]
 }
 
 /// The dot product of two vectors of any length.
-pub(super) fn dot(left: &[f64], right: &[f64]) -> f64 {
+#[inline]
+pub(crate) fn dot(left: &[f64], right: &[f64]) -> f64 {
     // Independent sums let the compiler vectorise.
     let (lefts, left_rest) = left.as_chunks::<8>();
     let (rights, right_rest) = right[..left.len()].as_chunks::<8>();
@@ -80,7 +81,7 @@ pub(super) fn dot(left: &[f64], right: &[f64]) -> f64 {
 
 /// The sum of each of `values` times the one of `factors` at its index times `stride`.
 #[inline]
-pub(super) fn sparse_dot(
+pub(crate) fn sparse_dot(
     (indices, values): (&[u32], &[f64]),
     factors: &[f64],
     stride: usize,
@@ -98,7 +99,8 @@ pub(super) fn sparse_dot(
 }
 
 /// Adds `factor` times `values` to `sums`.
-pub(super) fn add_multiple(sums: &mut [f64], values: &[f64], factor: f64) {
+#[inline(always)]
+pub(crate) fn add_multiple(sums: &mut [f64], values: &[f64], factor: f64) {
     sums.iter_mut().zip(values).for_each(|(sum, value)| *sum += factor * value);
 }
 

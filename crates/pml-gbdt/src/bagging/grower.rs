@@ -1,0 +1,217 @@
+//! Growing one tree of a random forest, level by level.
+
+use super::settings::RandomForestSettings;
+use super::splitter::{Candidate, Row, Splitter};
+use crate::binning::{BinMapper, BinnedDataset};
+use crate::model::{Tree, unbin};
+use crate::routing::BinnedSplit;
+use crate::settings::{MAX_DEPTH, MAX_LEAVES};
+use pml_model::TrainingData;
+use pml_model::internal::Weights;
+use pml_tensor::Rng;
+use std::borrow::Cow;
+use std::collections::VecDeque;
+use std::ops::Range;
+
+/// What all trees of a forest read.
+pub(super) struct Growth<'a> {
+    mappers: &'a [BinMapper],
+    columns: Vec<Cow<'a, [u8]>>,
+    settings: &'a RandomForestSettings,
+    /// The features that a node chooses among.
+    tried_features: usize,
+    rows: Vec<Row>,
+    /// What was taken off the targets, so that their squares keep their digits.
+    centre: f64,
+    outputs: usize,
+}
+
+impl<'a> Growth<'a> {
+    /// The `settings` must be resolved.
+    pub(super) fn new(
+        dataset: &'a BinnedDataset,
+        data: &TrainingData,
+        settings: &'a RandomForestSettings,
+    ) -> Self {
+        let targets = data.target().values();
+        let weights = Weights(data.weights());
+        let heaviest = (0..data.rows()).map(|row| weights.of(row)).fold(0.0, f64::max);
+        let centre = match data.target().class_count() {
+            Some(_) => 0.0,
+            None => *targets.to_vec().select_nth_unstable_by(targets.len() / 2, f64::total_cmp).1,
+        };
+        let row = |(id, target): (usize, &f64)| Row {
+            id: id as u32,
+            weight: (weights.of(id) / heaviest) as f32,
+            target: target - centre,
+        };
+        let share = settings.node_column_sample().unwrap_or(1.0);
+        Self {
+            mappers: &dataset.mappers,
+            columns: (0..dataset.mappers.len()).map(|at| dataset.columns.column(at)).collect(),
+            settings,
+            tried_features: ((share * dataset.features() as f64).round() as usize).max(1),
+            rows: targets.iter().enumerate().map(row).collect(),
+            centre,
+            outputs: data.target().output_kind().raw_scores(),
+        }
+    }
+
+    /// The rows that a tree learns from, and the others.
+    fn draw(&self, rng: &mut Rng) -> (Vec<Row>, Vec<u32>) {
+        let mut rows: Vec<Row> = self.rows.iter().copied().filter(|row| row.weight > 0.0).collect();
+        if !self.settings.bootstrap_or_default() {
+            return (rows, Vec::new());
+        }
+        let mut draws = vec![0_u16; rows.len()];
+        (0..rows.len()).for_each(|_| draws[rng.below(rows.len())] += 1);
+        rows.iter_mut().zip(draws).for_each(|(row, draws)| row.weight *= f32::from(draws));
+        let mut spare = Vec::new();
+        let drawn = partition(&mut rows, &mut spare, |row| row.weight == 0.0);
+        let unseen = rows.drain(drawn..).map(|row| row.id).collect();
+        (rows, unseen)
+    }
+}
+
+pub(super) struct BaggedTree {
+    pub(super) tree: Tree,
+    /// Each row that it did not draw, with its leaf.
+    pub(super) unseen: Vec<(u32, u32)>,
+}
+
+struct Node {
+    leaf: usize,
+    depth: usize,
+    rows: Range<usize>,
+    unseen: Range<usize>,
+}
+
+pub(super) fn grow(growth: &Growth<'_>, mut rng: Rng) -> BaggedTree {
+    let settings = growth.settings;
+    let outputs = growth.outputs;
+    let min_leaf_rows = settings.min_leaf_rows().unwrap_or(1);
+    let max_depth = settings.max_depth().unwrap_or(MAX_DEPTH);
+    let classes = if outputs > 1 { outputs } else { 0 };
+    let mut splitter =
+        Splitter::new(classes, min_leaf_rows, settings.random_thresholds_or_default());
+    let mut features: Vec<usize> = (0..growth.columns.len()).collect();
+    let (mut rows, mut unseen) = growth.draw(&mut rng);
+    let mut spare_rows = Vec::new();
+    let mut spare_ids = Vec::new();
+
+    let mut tree = Tree::new(0, Vec::new(), vec![0.0; outputs], vec![0.0]);
+    let mut unseen_leaves = Vec::with_capacity(unseen.len());
+    let mut queue =
+        VecDeque::from([Node { leaf: 0, depth: 0, rows: 0..rows.len(), unseen: 0..unseen.len() }]);
+    while let Some(node) = queue.pop_front() {
+        let rows = &mut rows[node.rows.clone()];
+        let unseen = &mut unseen[node.unseen.clone()];
+        splitter.enter(rows);
+        let may_split = node.depth < max_depth
+            && tree.leaves() < MAX_LEAVES
+            && rows.len() >= 2 * min_leaf_rows
+            && rows.iter().any(|row| row.target != rows[0].target);
+        let best =
+            may_split.then(|| best_split(growth, &mut splitter, rows, &mut features, &mut rng));
+        let Some((column, Candidate { score, right })) = best.flatten() else {
+            set_leaf(&mut tree, node.leaf, &splitter, growth.centre);
+            unseen_leaves.extend(unseen.iter().map(|&row| (row, node.leaf as u32)));
+            continue;
+        };
+
+        let bins = &growth.columns[column][..];
+        let row_cut = node.rows.start
+            + partition(rows, &mut spare_rows, |row| right.contains(bins[row.id as usize]));
+        let unseen_cut = node.unseen.start
+            + partition(unseen, &mut spare_ids, |id| right.contains(bins[id as usize]));
+        let split = BinnedSplit { leaf: node.leaf as u32, column: column as u32, right };
+        let gain = (score - splitter.unsplit_score()).max(0.0);
+        tree.splits.push(unbin(&split, &growth.mappers[column], gain));
+        tree.values.resize(tree.leaves() * outputs, 0.0);
+        tree.covers.push(0.0);
+        let depth = node.depth + 1;
+        queue.extend([
+            Node {
+                leaf: node.leaf,
+                depth,
+                rows: node.rows.start..row_cut,
+                unseen: node.unseen.start..unseen_cut,
+            },
+            Node {
+                leaf: tree.splits.len(),
+                depth,
+                rows: row_cut..node.rows.end,
+                unseen: unseen_cut..node.unseen.end,
+            },
+        ]);
+    }
+    tree.splits.shrink_to_fit();
+    BaggedTree { tree, unseen: unseen_leaves }
+}
+
+/// The best split among some features at random, with its column. One that offers none does not count.
+fn best_split(
+    growth: &Growth<'_>,
+    splitter: &mut Splitter,
+    rows: &[Row],
+    features: &mut [usize],
+    rng: &mut Rng,
+) -> Option<(usize, Candidate)> {
+    let mut best: Option<(usize, Candidate)> = None;
+    let mut tried = 0;
+    for at in 0..features.len() {
+        features.swap(at, at + rng.below(features.len() - at));
+        let column = features[at];
+        let Some(found) =
+            splitter.search(rows, &growth.columns[column], &growth.mappers[column], rng)
+        else {
+            continue;
+        };
+        if best.is_none_or(|(_, best)| found.score > best.score) {
+            best = Some((column, found));
+        }
+        tried += 1;
+        if tried == growth.tried_features {
+            break;
+        }
+    }
+    best
+}
+
+/// Gives `leaf` the mean, or the class shares, of the node that `splitter` is at.
+fn set_leaf(tree: &mut Tree, leaf: usize, splitter: &Splitter, centre: f64) {
+    let node = splitter.node;
+    tree.covers[leaf] = node.rows.into();
+    match &splitter.node_classes[..] {
+        [] => tree.values[leaf] = centre + node.sum / node.weight,
+        classes => {
+            let shares = &mut tree.values[leaf * classes.len()..];
+            shares
+                .iter_mut()
+                .zip(classes)
+                .for_each(|(share, weight)| *share = weight / node.weight);
+        }
+    }
+}
+
+/// Moves the items that go right to the end, keeping the order of both sides, and counts the others.
+fn partition<T: Copy + Default>(
+    items: &mut [T],
+    spare: &mut Vec<T>,
+    goes_right: impl Fn(T) -> bool,
+) -> usize {
+    if spare.len() < items.len() {
+        spare.resize(items.len(), T::default());
+    }
+    let mut right = 0;
+    for at in 0..items.len() {
+        // Written to both sides, since a branch here would be a coin toss.
+        let item = items[at];
+        items[at - right] = item;
+        spare[right] = item;
+        right += usize::from(goes_right(item));
+    }
+    let left = items.len() - right;
+    items[left..].copy_from_slice(&spare[..right]);
+    left
+}
