@@ -67,7 +67,7 @@ fn faults_of_queries_and_grades_are_named() {
 fn an_imported_ranker_is_scored_within_the_queries_that_are_named() {
     let desk = Desk::new();
     desk.write("ranker.txt", include_str!("../../../pml-gbdt/tests/fixtures/rankers/lightgbm.txt"));
-    assert_eq!(desk.json("import ranker.txt --out m")["task"], "ranking");
+    assert_has(&desk.run("import ranker.txt --out m").0, "ranking (imported");
     desk.write(
         "t.csv",
         "Column_0,Column_1,Column_2,Column_3,Column_4,q,y\n1,1,1,1,1,a,1\n99,99,99,1,1,a,0\n",

@@ -13,7 +13,7 @@ use pml_tensor::internal::parallel;
 
 /// A pair counts only if one of its rows is among this many at the top.
 const TRUNCATION: usize = 3 * NDCG_CUTOFF;
-/// A pair's weight is divided by the gap between its scores plus this.
+/// A pair's weight is divided by the gap between its scores plus this, unless all scores are equal.
 const MIN_GAP: f32 = 0.01;
 const TASK_QUERIES: usize = 64;
 const LANES: usize = 16;
@@ -92,8 +92,10 @@ impl LambdaRank {
                 block.gains[at % LANES] = self.gains[key as u32 as usize];
                 block.scores[at % LANES] = -f32::from_bits((key >> 32) as u32);
             }
+            let are_all_equal = order[order.len() - 1] >> 32 == 0;
+            let min_gap = if are_all_equal { 1.0 } else { MIN_GAP };
             let total =
-                dispatch!(level, simd => add_pairs(simd, &mut blocks, &self.discounts, rows.len()));
+                dispatch!(level, simd => add_pairs(simd, &mut blocks, &self.discounts, rows.len(), min_gap));
             // So that a query with many pairs does not drown the others.
             let factor =
                 if total > 0.0 { ln(1.0 + total) / std::f64::consts::LN_2 / total } else { 0.0 };
@@ -114,6 +116,7 @@ fn add_pairs<S: Simd>(
     blocks: &mut [Block],
     discounts: &[[f32; LANES]],
     rows: usize,
+    min_gap: f32,
 ) -> f64 {
     for block in blocks.iter_mut() {
         for (exp_score, &score) in block.exp_scores.iter_mut().zip(&block.scores) {
@@ -135,7 +138,7 @@ fn add_pairs<S: Simd>(
             let is_below = f32x16::load_array_ref(simd, &block.positions).simd_gt(top as f32);
             let extra_gain = gain - f32x16::load_array_ref(simd, &block.gains);
             let change = extra_gain * (discount - f32x16::load_array_ref(simd, discounts));
-            let gap = (score - f32x16::load_array_ref(simd, &block.scores)).abs() + MIN_GAP;
+            let gap = (score - f32x16::load_array_ref(simd, &block.scores)).abs() + min_gap;
             let other = f32x16::load_array_ref(simd, &block.exp_scores);
             // One division serves the pair's weight and both its probabilities.
             let sum = exp_score + other;

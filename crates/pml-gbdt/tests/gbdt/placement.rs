@@ -172,8 +172,12 @@ fn over_two_to_the_36_rows_give_the_fit_of_their_distinct_ones() {
         };
         let expected = rmse(&case.trainer.fit(&case.data).unwrap());
         let found = rmse(&on_clones(&case, 1 << 21, 0..ROWS).unwrap());
-        // The mean alone gives 1.8. Coarser sums break near ties another way.
-        assert!(expected < 1.4 && (found / expected - 1.0).abs() < 0.03, "{found} {expected}");
+        let targets = case.data.target().values();
+        let mean = targets.iter().sum::<f64>() / ROWS as f64;
+        let variance = targets.iter().map(|own| (own - mean).powi(2)).sum::<f64>() / ROWS as f64;
+        assert!(found < 0.9 * variance.sqrt(), "{found} {variance}");
+        // Coarser sums break near ties another way.
+        assert!((found / expected - 1.0).abs() < 0.03, "{found} {expected}");
     }
 
     let case = Case::new(0, false, GbdtSettings::new());

@@ -43,7 +43,7 @@ fn a_refused_setting_names_what_would_be_taken() {
     let refusal = |json| pml::PipelineTrainer::new("y").with_json(json).unwrap_err().to_string();
     assert_eq!(
         refusal(r#"{"model": "svm"}"#),
-        r#"model cannot be "svm": the choices are gbdt, mlp, linear"#
+        r#"model cannot be "svm": the choices are gbdt, mlp, linear, forest, knn, bayes"#
     );
     let direction = refusal(r#"{"monotone": {"a": "increasing", "b": "up"}}"#);
     assert!(direction.ends_with("the choices are increasing, decreasing"), "{direction}");
