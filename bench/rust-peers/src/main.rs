@@ -4,7 +4,9 @@
 use linfa::prelude::*;
 use ndarray::Array2;
 use smartcore::algorithm::neighbour::KNNAlgorithmName;
-use smartcore::ensemble::random_forest_classifier::{RandomForestClassifier, RandomForestClassifierParameters};
+use smartcore::ensemble::random_forest_classifier::{
+    RandomForestClassifier, RandomForestClassifierParameters,
+};
 use smartcore::linalg::basic::matrix::DenseMatrix;
 use smartcore::neighbors::knn_regressor::{KNNRegressor, KNNRegressorParameters};
 use std::path::Path;
@@ -25,8 +27,12 @@ fn fit(case: &str, x: Array2<f64>, y: Vec<f64>) -> Result<(&'static str, Scorer)
     Ok(match case {
         "k-means" => {
             // One start, as scikit-learn makes.
-            let model = linfa_clustering::KMeans::params(16).n_runs(1).fit(&DatasetBase::from(x))?;
-            ("linfa", Box::new(move |new| Ok(model.predict(new).iter().map(|&at| at as f64).collect())))
+            let model =
+                linfa_clustering::KMeans::params(16).n_runs(1).fit(&DatasetBase::from(x))?;
+            (
+                "linfa",
+                Box::new(move |new| Ok(model.predict(new).iter().map(|&at| at as f64).collect())),
+            )
         }
         "pca" => {
             let model = linfa_reduction::Pca::params(10).fit(&DatasetBase::from(x))?;
@@ -34,12 +40,21 @@ fn fit(case: &str, x: Array2<f64>, y: Vec<f64>) -> Result<(&'static str, Scorer)
         }
         "forest" => {
             let classes: Vec<i32> = y.iter().map(|&class| class as i32).collect();
-            let settings = RandomForestClassifierParameters::default().with_n_trees(100).with_min_samples_leaf(6);
+            let settings = RandomForestClassifierParameters::default()
+                .with_n_trees(100)
+                .with_min_samples_leaf(6);
             let model = RandomForestClassifier::fit(&dense(&x)?, &classes, settings)?;
-            ("smartcore", Box::new(move |new| Ok(model.predict(&dense(new)?)?.into_iter().map(f64::from).collect())))
+            (
+                "smartcore",
+                Box::new(move |new| {
+                    Ok(model.predict(&dense(new)?)?.into_iter().map(f64::from).collect())
+                }),
+            )
         }
         _ => {
-            let settings = KNNRegressorParameters::default().with_k(5).with_algorithm(KNNAlgorithmName::CoverTree);
+            let settings = KNNRegressorParameters::default()
+                .with_k(5)
+                .with_algorithm(KNNAlgorithmName::CoverTree);
             let model = KNNRegressor::fit(&dense(&x)?, &y, settings)?;
             ("smartcore", Box::new(move |new| Ok(model.predict(&dense(new)?)?)))
         }
@@ -64,7 +79,12 @@ fn main() -> Result<()> {
     let fit_seconds = start.elapsed().as_secs_f64();
     let found = scorer(&new)?;
     let predict_seconds = start.elapsed().as_secs_f64() - fit_seconds;
-    std::fs::write(folder.join("found"), Vec::from_iter(found.iter().flat_map(|own| own.to_ne_bytes())))?;
-    println!(r#"{{"library": "{library}", "fit_seconds": {fit_seconds}, "predict_seconds": {predict_seconds}}}"#);
+    std::fs::write(
+        folder.join("found"),
+        Vec::from_iter(found.iter().flat_map(|own| own.to_ne_bytes())),
+    )?;
+    println!(
+        r#"{{"library": "{library}", "fit_seconds": {fit_seconds}, "predict_seconds": {predict_seconds}}}"#
+    );
     Ok(())
 }

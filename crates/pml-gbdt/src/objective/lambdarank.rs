@@ -94,8 +94,7 @@ impl LambdaRank {
             }
             let are_all_equal = order[order.len() - 1] >> 32 == 0;
             let min_gap = if are_all_equal { 1.0 } else { MIN_GAP };
-            let total =
-                dispatch!(level, simd => add_pairs(simd, &mut blocks, &self.discounts, rows.len(), min_gap));
+            let total = dispatch!(level, simd => add_pairs(simd, &mut blocks, &self.discounts, rows.len(), min_gap));
             // So that a query with many pairs does not drown the others.
             let factor =
                 if total > 0.0 { ln(1.0 + total) / std::f64::consts::LN_2 / total } else { 0.0 };
