@@ -213,6 +213,9 @@ impl Column {
             array.and_then(|array| array.as_primitive_opt::<Float64Type>())
         {
             Cow::Borrowed(floats.values())
+        } else if let Some(floats) = array.and_then(|array| array.as_primitive_opt::<Float32Type>())
+        {
+            floats.values().iter().map(|&value| f64::from(value)).collect()
         } else if let Some(ints) = array.and_then(|array| array.as_primitive_opt::<Int64Type>()) {
             ints.values().iter().map(|&value| value as f64).collect()
         } else {

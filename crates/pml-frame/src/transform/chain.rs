@@ -53,6 +53,10 @@ fn training_outputs(
             for run in numbers.chunks(CHUNK_ROWS) {
                 row.resize(run.len() * width, 0.0);
                 fitted.transform_numbers(run, &mut row, &mut [Outcome::Known; CHUNK_ROWS]);
+                if let [output] = &mut outputs[..] {
+                    output.extend_from_slice(&row);
+                    continue;
+                }
                 for (at, output) in outputs.iter_mut().enumerate() {
                     output.extend(row[at..].iter().step_by(width));
                 }

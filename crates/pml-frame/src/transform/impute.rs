@@ -104,6 +104,17 @@ impl FittedTransformer for Fill {
         }
         Outcome::Known
     }
+
+    fn transform_numbers(&self, numbers: &[f64], out: &mut [f64], _: &mut [Outcome]) {
+        let filled = |number: f64| if number.is_nan() { self.value } else { number };
+        if self.indicator {
+            for (out, &number) in out.as_chunks_mut().0.iter_mut().zip(numbers) {
+                *out = [filled(number), number.is_nan().into()];
+            }
+        } else {
+            out.iter_mut().zip(numbers).for_each(|(out, &number)| *out = filled(number));
+        }
+    }
 }
 
 impl Stateful for Fill {

@@ -122,11 +122,14 @@ impl FittedTransformer for Scale {
     }
 
     fn transform_numbers(&self, numbers: &[f64], out: &mut [f64], outcomes: &mut [Outcome]) {
-        out.iter_mut()
-            .zip(numbers)
-            .for_each(|(out, number)| *out = (number - self.centre) / self.spread);
-        for ((out, number), outcome) in out.iter_mut().zip(numbers).zip(outcomes) {
-            if number.is_infinite() {
+        let mut has_infinity = false;
+        for (out, number) in out.iter_mut().zip(numbers) {
+            *out = (number - self.centre) / self.spread;
+            has_infinity |= number.is_infinite();
+        }
+        if has_infinity {
+            let cells = out.iter_mut().zip(numbers).zip(outcomes);
+            for ((out, number), outcome) in cells.filter(|((_, number), _)| number.is_infinite()) {
                 *out = (number.clamp(self.min, self.max) - self.centre) / self.spread;
                 *outcome = Outcome::Clipped.max(*outcome);
             }

@@ -1,5 +1,6 @@
-//! Growing one tree of a random forest, level by level.
+//! Growing one tree of a random forest.
 
+use super::random::{RandomSplitter, bin_centres};
 use super::settings::RandomForestSettings;
 use super::splitter::{Candidate, Row, Splitter};
 use crate::binning::{BinMapper, BinnedDataset};
@@ -13,10 +14,17 @@ use std::borrow::Cow;
 use std::collections::VecDeque;
 use std::ops::Range;
 
+/// Up to this many features, a row's bins share a few cache lines.
+const MAX_ROW_MAJOR_FEATURES: usize = 128;
+
 /// What all trees of a forest read.
 pub(super) struct Growth<'a> {
     mappers: &'a [BinMapper],
     columns: Vec<Cow<'a, [u8]>>,
+    /// For extra trees on few features, the same bins row by row. Otherwise it is empty.
+    row_major: Vec<u8>,
+    /// For extra trees, those of each feature.
+    bin_centres: Vec<Vec<f64>>,
     settings: &'a RandomForestSettings,
     /// The features that a node chooses among.
     tried_features: usize,
@@ -46,15 +54,39 @@ impl<'a> Growth<'a> {
             target: target - centre,
         };
         let share = settings.node_column_sample().unwrap_or(1.0);
+        let columns: Vec<_> =
+            (0..dataset.mappers.len()).map(|at| dataset.columns.column(at)).collect();
+        let mut row_major = Vec::new();
+        let mut centres = Vec::new();
+        if settings.random_thresholds_or_default() {
+            centres.extend(dataset.mappers.iter().map(bin_centres));
+            if columns.len() <= MAX_ROW_MAJOR_FEATURES {
+                for row in 0..data.rows() {
+                    row_major.extend(columns.iter().map(|bins| bins[row]));
+                }
+            }
+        }
         Self {
             mappers: &dataset.mappers,
-            columns: (0..dataset.mappers.len()).map(|at| dataset.columns.column(at)).collect(),
+            columns,
+            row_major,
+            bin_centres: centres,
             settings,
             tried_features: ((share * dataset.features() as f64).round() as usize).max(1),
             rows: targets.iter().enumerate().map(row).collect(),
             centre,
             outputs: data.target().output_kind().raw_scores(),
         }
+    }
+
+    /// Gives a row's bin in `column`, from the copy that is quicker for a node of so many `rows`.
+    fn bin_reader(&self, column: usize, rows: usize) -> impl Fn(u32) -> u8 {
+        let is_scattered = rows * 16 < self.rows.len() && !self.row_major.is_empty();
+        let (bins, stride) = match is_scattered {
+            true => (&self.row_major[column..], self.columns.len()),
+            false => (&self.columns[column][..], 1),
+        };
+        move |row| bins[row as usize * stride]
     }
 
     /// The rows that a tree learns from, and the others.
@@ -96,6 +128,9 @@ pub(super) fn grow(growth: &Growth<'_>, mut rng: Rng) -> BaggedTree {
         Splitter::new(classes, min_leaf_rows, settings.random_thresholds_or_default());
     let mut features: Vec<usize> = (0..growth.columns.len()).collect();
     let (mut rows, mut unseen) = growth.draw(&mut rng);
+    let mut random = settings.random_thresholds_or_default().then(RandomSplitter::default);
+    // Going deep keeps a node's rows in the cache, but would leave a tree lopsided if it ran out of leaves.
+    let is_depth_first = !growth.row_major.is_empty() && rows.len() / min_leaf_rows <= MAX_LEAVES;
     let mut spare_rows = Vec::new();
     let mut spare_ids = Vec::new();
 
@@ -103,7 +138,7 @@ pub(super) fn grow(growth: &Growth<'_>, mut rng: Rng) -> BaggedTree {
     let mut unseen_leaves = Vec::with_capacity(unseen.len());
     let mut queue =
         VecDeque::from([Node { leaf: 0, depth: 0, rows: 0..rows.len(), unseen: 0..unseen.len() }]);
-    while let Some(node) = queue.pop_front() {
+    while let Some(node) = if is_depth_first { queue.pop_back() } else { queue.pop_front() } {
         let rows = &mut rows[node.rows.clone()];
         let unseen = &mut unseen[node.unseen.clone()];
         splitter.enter(rows);
@@ -111,19 +146,20 @@ pub(super) fn grow(growth: &Growth<'_>, mut rng: Rng) -> BaggedTree {
             && tree.leaves() < MAX_LEAVES
             && rows.len() >= 2 * min_leaf_rows
             && rows.iter().any(|row| row.target != rows[0].target);
-        let best =
-            may_split.then(|| best_split(growth, &mut splitter, rows, &mut features, &mut rng));
+        let best = may_split.then(|| {
+            best_split(growth, &mut splitter, random.as_mut(), rows, &mut features, &mut rng)
+        });
         let Some((column, Candidate { score, right })) = best.flatten() else {
             set_leaf(&mut tree, node.leaf, &splitter, growth.centre);
             unseen_leaves.extend(unseen.iter().map(|&row| (row, node.leaf as u32)));
             continue;
         };
 
-        let bins = &growth.columns[column][..];
+        let bin_of = growth.bin_reader(column, rows.len());
         let row_cut = node.rows.start
-            + partition(rows, &mut spare_rows, |row| right.contains(bins[row.id as usize]));
-        let unseen_cut = node.unseen.start
-            + partition(unseen, &mut spare_ids, |id| right.contains(bins[id as usize]));
+            + partition(rows, &mut spare_rows, |row| right.contains(bin_of(row.id)));
+        let unseen_cut =
+            node.unseen.start + partition(unseen, &mut spare_ids, |id| right.contains(bin_of(id)));
         let split = BinnedSplit { leaf: node.leaf as u32, column: column as u32, right };
         let gain = (score - splitter.unsplit_score()).max(0.0);
         tree.splits.push(unbin(&split, &growth.mappers[column], gain));
@@ -149,29 +185,43 @@ pub(super) fn grow(growth: &Growth<'_>, mut rng: Rng) -> BaggedTree {
     BaggedTree { tree, unseen: unseen_leaves }
 }
 
-/// The best split among some features at random, with its column. One that offers none does not count.
+/// The best split among some features at random, with its column. One that is constant does not count.
 fn best_split(
     growth: &Growth<'_>,
     splitter: &mut Splitter,
+    mut random: Option<&mut RandomSplitter>,
     rows: &[Row],
     features: &mut [usize],
     rng: &mut Rng,
 ) -> Option<(usize, Candidate)> {
     let mut best: Option<(usize, Candidate)> = None;
     let mut tried = 0;
+    random.iter_mut().for_each(|random| random.enter(rows));
+    // Few thresholds leave enough rows on both sides of a small node, so it may stay a leaf.
+    let may_give_up = rows.len() < 4 * splitter.min_leaf_rows as usize;
     for at in 0..features.len() {
         features.swap(at, at + rng.below(features.len() - at));
         let column = features[at];
-        let Some(found) =
-            splitter.search(rows, &growth.columns[column], &growth.mappers[column], rng)
-        else {
-            continue;
+        let mapper = &growth.mappers[column];
+        let found = if let Some(random) = random.as_mut().filter(|_| !mapper.is_categorical()) {
+            let bin_of = growth.bin_reader(column, rows.len());
+            let missing = mapper.missing_bin() as u8;
+            let centres = &growth.bin_centres[column];
+            let Some(drawn) = random.draw(rows, bin_of, missing, centres, rng) else { continue };
+            random.score(splitter, rows, drawn, missing)
+        } else {
+            let Some(found) = splitter.search(rows, &growth.columns[column], mapper, rng) else {
+                continue;
+            };
+            Some(found)
         };
-        if best.is_none_or(|(_, best)| found.score > best.score) {
+        if let Some(found) = found
+            && best.is_none_or(|(_, best)| found.score > best.score)
+        {
             best = Some((column, found));
         }
         tried += 1;
-        if tried == growth.tried_features {
+        if tried >= growth.tried_features && (best.is_some() || may_give_up) {
             break;
         }
     }

@@ -1,6 +1,7 @@
 //! Random forests and extra trees: deep trees that each grow by themselves, and are averaged.
 
 mod grower;
+mod random;
 mod settings;
 mod splitter;
 

@@ -5,6 +5,7 @@
 use crate::binning::BinMapper;
 use crate::routing::BinPredicate;
 use pml_tensor::Rng;
+use std::ops::Range;
 
 /// With more rows, it is quicker to look for the occupied bins afterwards.
 const FEW_ROWS: usize = 256;
@@ -14,7 +15,7 @@ const FEW_ROWS: usize = 256;
 pub(super) struct Row {
     pub(super) id: u32,
     pub(super) weight: f32,
-    /// Its class, or its number less the mean.
+    /// Its class, or its number less the median.
     pub(super) target: f64,
 }
 
@@ -55,7 +56,7 @@ struct Cut {
 pub(super) struct Splitter {
     /// 0 unless there are three or more. Two classes are the numbers 0 and 1.
     classes: usize,
-    min_leaf_rows: u32,
+    pub(super) min_leaf_rows: u32,
     random_thresholds: bool,
     pub(super) node: Totals,
     /// Each class's weight in the node.
@@ -121,7 +122,7 @@ impl Splitter {
         let found = match mapper.is_categorical() {
             _ if self.order.len() < 2 => None,
             true => self.search_categories(mapper.missing_bin() as u8, rng),
-            false => self.search_numbers(mapper.missing_bin() as u8, rng),
+            false => self.search_numbers(mapper.missing_bin() as u8),
         };
         for &bin in &self.order {
             self.histogram[usize::from(bin)] = Totals::default();
@@ -160,16 +161,16 @@ impl Splitter {
         }
     }
 
-    fn search_numbers(&mut self, missing: u8, rng: &mut Rng) -> Option<Candidate> {
+    fn search_numbers(&mut self, missing: u8) -> Option<Candidate> {
         let has_missing = self.order.last() == Some(&missing);
-        let mut best = self.best_cut(1, rng).map(|cut| {
+        let mut best = self.best_cut(1..self.order.len()).map(|cut| {
             // Without any here, missing values follow the most rows.
             self.threshold(cut, missing, !has_missing && cut.is_left_heavier)
         });
         if has_missing && self.order.len() > 2 {
             self.order.rotate_right(1);
             let is_better = |cut: &Cut| best.is_none_or(|best| cut.score > best.score);
-            let other = self.best_cut(2, rng).filter(is_better);
+            let other = self.best_cut(2..self.order.len()).filter(is_better);
             best = other.map(|cut| self.threshold(cut, missing, true)).or(best);
         }
         best
@@ -187,8 +188,11 @@ impl Splitter {
     /// Levels in the order of their means need only be cut once (Fisher, 1958). With many classes, the
     /// order is that of one of them.
     fn search_categories(&mut self, missing: u8, rng: &mut Rng) -> Option<Candidate> {
+        let mut tried = 1..self.order.len();
         if self.random_thresholds {
             rng.shuffle(&mut self.order);
+            tried.start += rng.below(tried.len());
+            tried.end = tried.start + 1;
         } else {
             let class = (self.classes > 0).then(|| self.present[rng.below(self.present.len())]);
             let mean = |bin: u8| {
@@ -199,7 +203,7 @@ impl Splitter {
             };
             self.order.sort_by(|&a, &b| mean(a).total_cmp(&mean(b)));
         }
-        let cut = self.best_cut(1, rng)?;
+        let cut = self.best_cut(tried)?;
         // Unknown levels go right, so that side has the missing values, or else the most rows.
         let (first, second) = self.order.split_at(cut.left_bins);
         let swaps = first.contains(&missing) || (cut.is_left_heavier && !second.contains(&missing));
@@ -207,13 +211,8 @@ impl Splitter {
         Some(Candidate { score: cut.score, right: BinPredicate::all_but(left.iter().copied()) })
     }
 
-    /// The best cut that has at least `min_left_bins` before it, or for extra trees one at random.
-    fn best_cut(&mut self, min_left_bins: usize, rng: &mut Rng) -> Option<Cut> {
-        let mut tried = min_left_bins..self.order.len();
-        if self.random_thresholds {
-            tried.start += rng.below(tried.len());
-            tried.end = tried.start + 1;
-        }
+    /// The best cut among those that have a `tried` number of bins before them.
+    fn best_cut(&mut self, tried: Range<usize>) -> Option<Cut> {
         self.present.iter().for_each(|&class| self.left_classes[class] = 0.0);
         let node = self.node;
         let mut left = Totals::default();
