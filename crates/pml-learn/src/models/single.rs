@@ -1,7 +1,7 @@
 //! What is known of an estimator that is no blend, by its kind.
 
 // Each build has only some of the kinds.
-#![cfg_attr(not(any(feature = "gbdt", feature = "linear")), allow(unused_variables))]
+#![cfg_attr(not(any(feature = "gbdt", feature = "classic")), allow(unused_variables))]
 
 #[cfg(feature = "gbdt")]
 use super::forest::forest_of;
