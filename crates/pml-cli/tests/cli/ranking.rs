@@ -75,3 +75,22 @@ fn an_imported_ranker_is_scored_within_the_queries_that_are_named() {
     desk.fails("eval m t.csv --target y", 2, "name their column with query");
     assert_eq!(desk.figure("eval m t.csv --target y --query q", "mrr"), 0.5);
 }
+
+#[test]
+fn rows_that_share_a_query_are_no_evidence_of_drift() {
+    let desk = Desk::new();
+    for (name, first, shift) in
+        [("train.csv", 0, 0.0), ("same.csv", 500, 0.0), ("moved.csv", 900, 0.8)]
+    {
+        desk.table(name, "q,length,x,y", 3000, |row| {
+            let (query, x) = (first + row / 50, noise(row, 1));
+            format!("q{query},{},{x},{}", noise(query, 2) + shift, (x * 3.0) as usize)
+        });
+    }
+    desk.run("train train.csv --target y --query q --rounds 3 --out m");
+    let same = desk.json("drift m same.csv");
+    let is_large = |column: &serde_json::Value| column["psi"].as_f64().unwrap() > 0.1;
+    assert!(same["columns"].as_array().unwrap().iter().any(is_large), "{same}");
+    assert_eq!(same["drifted"], false, "{same}");
+    assert_eq!(desk.json("drift m moved.csv")["verdict"], "Drift in length.");
+}

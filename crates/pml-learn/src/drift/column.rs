@@ -48,9 +48,16 @@ pub(super) struct BinCounts {
     pub(super) rows: [f64; 2],
 }
 
+/// How much of a shift chance may explain.
+#[derive(Clone, Copy)]
+pub(super) struct Chance {
+    pub(super) false_alarm_rate: f64,
+    /// This many rows may be alike, and so count as one.
+    pub(super) design_effect: f64,
+}
+
 impl ColumnDrift {
-    /// It raises a false alarm with a chance of at most `false_alarm_rate`.
-    pub(super) fn new(name: &str, mut bins: Vec<BinCounts>, false_alarm_rate: f64) -> Self {
+    pub(super) fn new(name: &str, mut bins: Vec<BinCounts>, chance: Chance) -> Self {
         bins.retain(|bin| bin.rows != [0.0; 2]);
         let totals = [0, 1].map(|side| bins.iter().map(|bin| bin.rows[side]).sum::<f64>());
         let psi_term = |bin: &BinCounts| {
@@ -62,7 +69,8 @@ impl ColumnDrift {
         let terms: Vec<f64> = bins.iter().map(psi_term).collect();
         let psi = terms.iter().sum();
         let is_drifted = psi >= MIN_PSI
-            && g_statistic(&bins, totals) > chi_squared_bound(bins.len() - 1, false_alarm_rate);
+            && g_statistic(&bins, totals) / chance.design_effect
+                > chi_squared_bound(bins.len() - 1, chance.false_alarm_rate);
         let shares = |BinCounts { name, rows }| DriftBin {
             name,
             training: rows[0] / totals[0],
@@ -118,7 +126,11 @@ mod tests {
     fn drift(training: [f64; 2], now: [f64; 2]) -> ColumnDrift {
         let bins = [0, 1]
             .map(|at| BinCounts { name: ["a", "b"][at].into(), rows: [training[at], now[at]] });
-        ColumnDrift::new("x", bins.into(), FALSE_ALARM_RATE)
+        ColumnDrift::new(
+            "x",
+            bins.into(),
+            Chance { false_alarm_rate: FALSE_ALARM_RATE, design_effect: 1.0 },
+        )
     }
 
     #[test]

@@ -1,6 +1,6 @@
 //! Counting new rows in the bins of a profile, a batch at a time.
 
-use super::column::{BinCounts, ColumnDrift, FALSE_ALARM_RATE};
+use super::column::{BinCounts, Chance, ColumnDrift, FALSE_ALARM_RATE};
 use crate::Pipeline;
 use crate::profile::{Bins, Histogram, Profile, cells_of_field, unseen_in, used_fields};
 use crate::text::short_number;
@@ -102,21 +102,24 @@ impl<'a> Tally<'a> {
                 "the table has no rows to compare with training",
             ));
         }
-        let rate = FALSE_ALARM_RATE / (self.columns.len() + 1) as f64;
+        let chance = Chance {
+            false_alarm_rate: FALSE_ALARM_RATE / (self.columns.len() + 1) as f64,
+            design_effect: self.profile.query_rows.max(1.0),
+        };
         let fields = self.pipeline.schema().iter().zip(&self.importance);
         let used = fields.filter(|(field, _)| field.feature_count() > 0);
         let drift = |((field, &importance), counts): ((&Field, _), &Counts)| ColumnDrift {
             importance,
-            ..ColumnDrift::new(field.name(), counts.of_field(field), rate)
+            ..ColumnDrift::new(field.name(), counts.of_field(field), chance)
         };
         let mut columns: Vec<ColumnDrift> = used.zip(&self.columns).map(drift).collect();
         columns.sort_by(|a, b| {
             b.is_drifted.cmp(&a.is_drifted).then(b.importance.total_cmp(&a.importance))
         });
-        Ok((columns, self.predictions.as_ref().map(|counts| self.of_predictions(counts, rate))))
+        Ok((columns, self.predictions.as_ref().map(|counts| self.of_predictions(counts, chance))))
     }
 
-    fn of_predictions(&self, counts: &Counts, rate: f64) -> ColumnDrift {
+    fn of_predictions(&self, counts: &Counts, chance: Chance) -> ColumnDrift {
         let names = match self.pipeline.classes() {
             Some(classes) => {
                 let mut names: Vec<String> = classes.names().map(quoted).collect();
@@ -127,7 +130,7 @@ impl<'a> Tally<'a> {
             }
             None => counts.names(false),
         };
-        let mut drift = ColumnDrift::new("prediction", counts.named(names), rate);
+        let mut drift = ColumnDrift::new("prediction", counts.named(names), chance);
         if let [mean, deviation] = self.profile.moments[..] {
             let shift = (self.prediction_sum / self.rows as f64 - mean).abs();
             let profiled: f64 = counts.training.iter().sum();

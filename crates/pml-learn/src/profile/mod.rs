@@ -27,6 +27,9 @@ pub(crate) struct Profile {
     /// Each feature's median or commonest level, for models that are explained against it.
     #[stateful(values)]
     pub(crate) typical_row: Vec<f64>,
+    /// For a ranker, the mean size of a row's query; otherwise 0.
+    #[stateful(default)]
+    pub(crate) query_rows: f64,
 }
 
 /// The columns that a model reads.

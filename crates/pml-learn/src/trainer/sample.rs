@@ -8,7 +8,7 @@ use crate::uncertainty::ScaleFeatures;
 use pml_frame::internal::uses_target;
 use pml_frame::{Dataset, Preprocessor};
 use pml_model::Result;
-use pml_model::internal::Weights;
+use pml_model::internal::{Weights, queries_of};
 use pml_tensor::Rng;
 use std::any::Any;
 
@@ -28,6 +28,7 @@ pub(super) struct RowSample {
     /// Their places in the table, ascending.
     rows: Vec<usize>,
     data: Dataset,
+    query_rows: f64,
 }
 
 impl RowSample {
@@ -52,7 +53,11 @@ impl RowSample {
             rows.extend(candidates.nth(chosen - passed));
             passed = chosen + 1;
         }
-        Ok(Self { data: table.data.take(&rows)?, rows })
+        let query_rows = queries_of(&table.target).map_or(0.0, |queries| {
+            let squares: f64 = queries.iter().map(|own| own.len() as f64 * own.len() as f64).sum();
+            squares / table.data.rows() as f64
+        });
+        Ok(Self { data: table.data.take(&rows)?, rows, query_rows })
     }
 
     pub(super) fn scale_features(self, preprocessor: &Preprocessor) -> Result<ScaleFeatures> {
@@ -73,6 +78,7 @@ impl RowSample {
         let transformed = lenient.transform(&self.data)?;
         let samples = transformed.samples();
         let mut profile = Profile::of_columns(&lenient, &self.data, transformed.tolerated())?;
+        profile.query_rows = self.query_rows;
         let width = pipeline.labels.width();
         if let Some(predicted) = held_out {
             profile.add_predictions(predicted, width);
