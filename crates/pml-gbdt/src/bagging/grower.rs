@@ -1,9 +1,9 @@
 //! Growing one tree of a random forest.
 
-use super::random::{RandomSplitter, bin_centres};
+use super::random::{LANES, RandomFeatures, RandomSplitter};
 use super::settings::RandomForestSettings;
 use super::splitter::{Candidate, Row, Splitter};
-use crate::binning::{BinMapper, BinnedDataset};
+use crate::binning::BinMapper;
 use crate::model::{Tree, unbin};
 use crate::routing::BinnedSplit;
 use crate::settings::{MAX_DEPTH, MAX_LEAVES};
@@ -14,17 +14,12 @@ use std::borrow::Cow;
 use std::collections::VecDeque;
 use std::ops::Range;
 
-/// Up to this many features, a row's bins share a few cache lines.
-const MAX_ROW_MAJOR_FEATURES: usize = 128;
-
 /// What all trees of a forest read.
 pub(super) struct Growth<'a> {
     mappers: &'a [BinMapper],
-    columns: Vec<Cow<'a, [u8]>>,
-    /// For extra trees on few features, the same bins row by row. Otherwise it is empty.
-    row_major: Vec<u8>,
-    /// For extra trees, those of each feature.
-    bin_centres: Vec<Vec<f64>>,
+    columns: &'a [Cow<'a, [u8]>],
+    /// Only extra trees have them.
+    random: Option<RandomFeatures<'a>>,
     settings: &'a RandomForestSettings,
     /// The features that a node chooses among.
     tried_features: usize,
@@ -37,7 +32,8 @@ pub(super) struct Growth<'a> {
 impl<'a> Growth<'a> {
     /// The `settings` must be resolved.
     pub(super) fn new(
-        dataset: &'a BinnedDataset,
+        columns: &'a [Cow<'a, [u8]>],
+        mappers: &'a [BinMapper],
         data: &TrainingData,
         settings: &'a RandomForestSettings,
     ) -> Self {
@@ -54,38 +50,28 @@ impl<'a> Growth<'a> {
             target: target - centre,
         };
         let share = settings.node_column_sample().unwrap_or(1.0);
-        let columns: Vec<_> =
-            (0..dataset.mappers.len()).map(|at| dataset.columns.column(at)).collect();
-        let mut row_major = Vec::new();
-        let mut centres = Vec::new();
-        if settings.random_thresholds_or_default() {
-            centres.extend(dataset.mappers.iter().map(bin_centres));
-            if columns.len() <= MAX_ROW_MAJOR_FEATURES {
-                for row in 0..data.rows() {
-                    row_major.extend(columns.iter().map(|bins| bins[row]));
-                }
-            }
-        }
+        let is_random = settings.random_thresholds_or_default();
         Self {
-            mappers: &dataset.mappers,
+            mappers,
             columns,
-            row_major,
-            bin_centres: centres,
+            random: is_random.then(|| RandomFeatures::new(columns, mappers)),
             settings,
-            tried_features: ((share * dataset.features() as f64).round() as usize).max(1),
+            tried_features: ((share * columns.len() as f64).round() as usize).max(1),
             rows: targets.iter().enumerate().map(row).collect(),
             centre,
             outputs: data.target().output_kind().raw_scores(),
         }
     }
 
+    fn row_major(&self, column: usize) -> Option<(&[u8], usize)> {
+        self.random.as_ref()?.row_major(column)
+    }
+
     /// Gives a row's bin in `column`, from the copy that is quicker for a node of so many `rows`.
     fn bin_reader(&self, column: usize, rows: usize) -> impl Fn(u32) -> u8 {
-        let is_scattered = rows * 16 < self.rows.len() && !self.row_major.is_empty();
-        let (bins, stride) = match is_scattered {
-            true => (&self.row_major[column..], self.columns.len()),
-            false => (&self.columns[column][..], 1),
-        };
+        let is_scattered = rows * 16 < self.rows.len();
+        let row_major = self.row_major(column).filter(|_| is_scattered);
+        let (bins, stride) = row_major.unwrap_or((&self.columns[column], 1));
         move |row| bins[row as usize * stride]
     }
 
@@ -128,9 +114,9 @@ pub(super) fn grow(growth: &Growth<'_>, mut rng: Rng) -> BaggedTree {
         Splitter::new(classes, min_leaf_rows, settings.random_thresholds_or_default());
     let mut features: Vec<usize> = (0..growth.columns.len()).collect();
     let (mut rows, mut unseen) = growth.draw(&mut rng);
-    let mut random = settings.random_thresholds_or_default().then(RandomSplitter::default);
+    let mut random = RandomSplitter::default();
     // Going deep keeps a node's rows in the cache, but would leave a tree lopsided if it ran out of leaves.
-    let is_depth_first = !growth.row_major.is_empty() && rows.len() / min_leaf_rows <= MAX_LEAVES;
+    let is_depth_first = growth.row_major(0).is_some() && rows.len() / min_leaf_rows <= MAX_LEAVES;
     let mut spare_rows = Vec::new();
     let mut spare_ids = Vec::new();
 
@@ -146,9 +132,8 @@ pub(super) fn grow(growth: &Growth<'_>, mut rng: Rng) -> BaggedTree {
             && tree.leaves() < MAX_LEAVES
             && rows.len() >= 2 * min_leaf_rows
             && rows.iter().any(|row| row.target != rows[0].target);
-        let best = may_split.then(|| {
-            best_split(growth, &mut splitter, random.as_mut(), rows, &mut features, &mut rng)
-        });
+        let best = may_split
+            .then(|| best_split(growth, &mut splitter, &mut random, rows, &mut features, &mut rng));
         let Some((column, Candidate { score, right })) = best.flatten() else {
             set_leaf(&mut tree, node.leaf, &splitter, growth.centre);
             unseen_leaves.extend(unseen.iter().map(|&row| (row, node.leaf as u32)));
@@ -189,40 +174,45 @@ pub(super) fn grow(growth: &Growth<'_>, mut rng: Rng) -> BaggedTree {
 fn best_split(
     growth: &Growth<'_>,
     splitter: &mut Splitter,
-    mut random: Option<&mut RandomSplitter>,
+    random: &mut RandomSplitter,
     rows: &[Row],
     features: &mut [usize],
     rng: &mut Rng,
 ) -> Option<(usize, Candidate)> {
     let mut best: Option<(usize, Candidate)> = None;
     let mut tried = 0;
-    random.iter_mut().for_each(|random| random.enter(rows));
     // Few thresholds leave enough rows on both sides of a small node, so it may stay a leaf.
     let may_give_up = rows.len() < 4 * splitter.min_leaf_rows as usize;
-    for at in 0..features.len() {
-        features.swap(at, at + rng.below(features.len() - at));
-        let column = features[at];
-        let mapper = &growth.mappers[column];
-        let found = if let Some(random) = random.as_mut().filter(|_| !mapper.is_categorical()) {
-            let bin_of = growth.bin_reader(column, rows.len());
-            let missing = mapper.missing_bin() as u8;
-            let centres = &growth.bin_centres[column];
-            let Some(drawn) = random.draw(rows, bin_of, missing, centres, rng) else { continue };
-            random.score(splitter, rows, drawn, missing)
-        } else {
-            let Some(found) = splitter.search(rows, &growth.columns[column], mapper, rng) else {
-                continue;
-            };
-            Some(found)
+    let mut next = 0;
+    while next < features.len()
+        && !(tried >= growth.tried_features && (best.is_some() || may_give_up))
+    {
+        let wanted = growth.tried_features.saturating_sub(tried).clamp(1, LANES);
+        let mut offer = |column: usize, found: Option<Candidate>| {
+            tried += 1;
+            if let Some(found) = found
+                && best.is_none_or(|(_, best)| found.score > best.score)
+            {
+                best = Some((column, found));
+            }
         };
-        if let Some(found) = found
-            && best.is_none_or(|(_, best)| found.score > best.score)
-        {
-            best = Some((column, found));
+        let mut numbers = [0; LANES];
+        let mut lanes = 0;
+        for _ in 0..wanted.min(features.len() - next) {
+            features.swap(next, next + rng.below(features.len() - next));
+            let column = features[next];
+            next += 1;
+            let mapper = &growth.mappers[column];
+            if growth.random.is_some() && !mapper.is_categorical() {
+                numbers[lanes] = column;
+                lanes += 1;
+            } else if let Some(found) = splitter.search(rows, &growth.columns[column], mapper, rng)
+            {
+                offer(column, Some(found));
+            }
         }
-        tried += 1;
-        if tried >= growth.tried_features && (best.is_some() || may_give_up) {
-            break;
+        if let Some(features) = growth.random.as_ref().filter(|_| lanes > 0) {
+            random.search(features, splitter, rows, &numbers[..lanes], rng, offer);
         }
     }
     best

@@ -84,7 +84,8 @@ pub fn fit_random_forest(
     let settings = given.resolved(data);
     check_data(data, &settings)?;
     let dataset = BinnedDataset::by_column(data.samples().clone(), BINS)?;
-    let growth = Growth::new(&dataset, data, &settings);
+    let columns: Vec<_> = (0..dataset.mappers.len()).map(|at| dataset.columns.column(at)).collect();
+    let growth = Growth::new(&columns, &dataset.mappers, data, &settings);
     let count = settings.trees_or_default();
     let mut out_of_bag = OutOfBag::new(data);
     let mut trees = Vec::with_capacity(count);

@@ -1,16 +1,61 @@
 //! The splits of extra trees on numbers: one threshold at random, which needs no histogram.
+//!
+//! Several features are tried in one pass over a node's rows, each in a SIMD lane.
 
 use super::splitter::{Candidate, Row, Splitter, Totals};
 use crate::binning::BinMapper;
 use crate::routing::BinPredicate;
-use fearless_simd::{dispatch, prelude::*, u8x16};
+use fearless_simd::{dispatch, f64x8, mask64x8, prelude::*, u8x32, u8x64, u64x4, u64x8};
 use pml_tensor::Rng;
-use pml_tensor::internal::simd::{level, vectorize};
+use pml_tensor::internal::simd::level;
+use std::array::from_fn;
+use std::borrow::Cow;
 
-const LANES: usize = 16;
+/// The most features that are tried at once.
+pub(super) const LANES: usize = 8;
+const BLOCK_FEATURES: usize = 32;
+/// With more features, few of those that a node tries share a block.
+const MAX_ROW_MAJOR_FEATURES: usize = 4 * BLOCK_FEATURES;
+
+/// What the nodes of all trees draw from.
+pub(super) struct RandomFeatures<'a> {
+    columns: &'a [Cow<'a, [u8]>],
+    /// If the features are few, their bins again, with a row's side by side.
+    blocks: Vec<Vec<[u8; BLOCK_FEATURES]>>,
+    missing_bins: Vec<u8>,
+    centres: Vec<Vec<f64>>,
+}
+
+impl<'a> RandomFeatures<'a> {
+    pub(super) fn new(columns: &'a [Cow<'a, [u8]>], mappers: &[BinMapper]) -> Self {
+        Self {
+            columns,
+            blocks: row_major_blocks(columns),
+            missing_bins: mappers.iter().map(|mapper| mapper.missing_bin() as u8).collect(),
+            centres: mappers.iter().map(bin_centres).collect(),
+        }
+    }
+
+    /// The bins of `column` with the step from row to row, if a row's bins lie together.
+    pub(super) fn row_major(&self, column: usize) -> Option<(&[u8], usize)> {
+        let block = self.blocks.get(column / BLOCK_FEATURES)?;
+        Some((&block.as_flattened()[column % BLOCK_FEATURES..], BLOCK_FEATURES))
+    }
+}
+
+fn row_major_blocks(columns: &[Cow<'_, [u8]>]) -> Vec<Vec<[u8; BLOCK_FEATURES]>> {
+    if columns.len() > MAX_ROW_MAJOR_FEATURES {
+        return Vec::new();
+    }
+    let block = |columns: &[Cow<'_, [u8]>]| {
+        let row = |row: usize| from_fn(|at| columns.get(at).map_or(0, |bins| bins[row]));
+        (0..columns[0].len()).map(row).collect()
+    };
+    columns.chunks(BLOCK_FEATURES).map(block).collect()
+}
 
 /// Roughly where each bin of a feature lies, so that thresholds are uniform in value and not in rank.
-pub(super) fn bin_centres(mapper: &BinMapper) -> Vec<f64> {
+fn bin_centres(mapper: &BinMapper) -> Vec<f64> {
     // Quartered, so that no difference overflows.
     let edges: Vec<f64> =
         mapper.thresholds.iter().map(|edge| edge.clamp(f64::MIN, f64::MAX) / 4.0).collect();
@@ -22,53 +67,24 @@ pub(super) fn bin_centres(mapper: &BinMapper) -> Vec<f64> {
     centres
 }
 
-/// A node's rows as vectors. The last vector is filled with rows of no weight.
-#[derive(Default)]
-pub(super) struct RandomSplitter {
-    weights: Vec<[f64; LANES]>,
-    /// Weight times target.
-    sums: Vec<[f64; LANES]>,
-    /// Of the feature that was gathered last.
-    bins: Vec<[u8; LANES]>,
-    right_classes: Vec<f64>,
+/// The bins that a node has of one feature.
+#[derive(Clone, Copy)]
+struct BinRange {
+    lowest: u8,
+    /// Of those that are not missing.
+    highest: u8,
+    has_missing: bool,
 }
 
-impl RandomSplitter {
-    /// Turns to the node of these `rows`.
-    pub(super) fn enter(&mut self, rows: &[Row]) {
-        let vectors = rows.len().div_ceil(LANES);
-        self.bins.resize(vectors, [0; LANES]);
-        for values in [&mut self.weights, &mut self.sums] {
-            values.resize(vectors, [0.0; LANES]);
-            values[vectors - 1] = [0.0; LANES];
-        }
-        let slots = self.weights.as_flattened_mut().iter_mut().zip(self.sums.as_flattened_mut());
-        for ((weight, sum), row) in slots.zip(rows) {
-            *weight = f64::from(row.weight);
-            *sum = *weight * row.target;
-        }
-    }
-
-    /// Draws a split of the node's `rows` by one feature, unless they all have the same bin.
-    pub(super) fn draw(
-        &mut self,
-        rows: &[Row],
-        bin_of: impl Fn(u32) -> u8,
-        missing: u8,
-        centres: &[f64],
-        rng: &mut Rng,
-    ) -> Option<(u8, u8)> {
-        self.bins[rows.len().div_ceil(LANES) - 1] = [bin_of(rows[0].id); LANES];
-        let bins = self.bins.as_flattened_mut();
-        bins.iter_mut().zip(rows).for_each(|(bin, row)| *bin = bin_of(row.id));
-        let (lowest, mut highest) = bin_range(&self.bins);
-        if lowest == highest {
+impl BinRange {
+    /// The first and the last bin to send right, unless all rows have the same.
+    fn draw(self, missing: u8, centres: &[f64], rng: &mut Rng) -> Option<(u8, u8)> {
+        let Self { lowest, highest, has_missing } = self;
+        if lowest == missing || (lowest == highest && !has_missing) {
             return None;
         }
         let mut last = missing;
-        if highest == missing {
-            let present = self.bins.as_flattened().iter().filter(|&&bin| bin != missing);
-            highest = present.fold(lowest, |highest, &bin| highest.max(bin));
+        if has_missing {
             // Being missing may be what matters, so one split in three is by that alone.
             match rng.below(3) {
                 choice if choice == 0 || lowest == highest => return Some((missing, missing)),
@@ -80,122 +96,225 @@ impl RandomSplitter {
         let first = centres.partition_point(|&centre| centre <= threshold);
         Some((first.clamp(usize::from(lowest) + 1, highest.into()) as u8, last))
     }
+}
 
-    /// Scores the split that sends the bins from `first` to `last` right, if it is allowed.
-    pub(super) fn score(
+#[derive(Default)]
+pub(super) struct RandomSplitter {
+    /// For each row of the node, a byte for each lane. Copies of the first fill the last vector.
+    bins: Vec<[u64; 8]>,
+    /// Each class's weight on the right, in each lane.
+    right_classes: Vec<[f64; LANES]>,
+}
+
+impl RandomSplitter {
+    /// Draws a split of the node's `rows` by each of up to [`LANES`] `columns`. Each that is not
+    /// constant goes to `offer`, with its split if that is allowed.
+    pub(super) fn search(
         &mut self,
+        features: &RandomFeatures<'_>,
         splitter: &Splitter,
         rows: &[Row],
-        (first, last): (u8, u8),
-        missing: u8,
-    ) -> Option<Candidate> {
-        let bins = self.bins.as_flattened();
-        let goes_right = |bin: u8| (first..=last).contains(&bin);
-        let mut right = right_totals(self, first, last);
-        right.rows -= u32::from(goes_right(bins[0])) * (bins.len() - rows.len()) as u32;
+        columns: &[usize],
+        rng: &mut Rng,
+        mut offer: impl FnMut(usize, Option<Candidate>),
+    ) {
+        let missing = from_fn(|lane| columns.get(lane).map_or(0, |&at| features.missing_bins[at]));
+        let ranges = dispatch!(level(), simd => {
+            self.gather(simd, features, rows, columns);
+            self.ranges(simd, missing)
+        });
+        let drawn: [_; LANES] = from_fn(|lane| {
+            ranges[lane].draw(missing[lane], &features.centres[*columns.get(lane)?], rng)
+        });
+        self.right_classes.clear();
+        self.right_classes.resize(splitter.node_classes.len(), [0.0; LANES]);
+        let sent_right = drawn.map(Option::unwrap_or_default);
+        let rights = dispatch!(level(), simd => self.add_up(simd, rows, sent_right));
+
+        for (lane, &column) in columns.iter().enumerate() {
+            let Some((first, last)) = drawn[lane] else { continue };
+            let right = rights[lane];
+            // Without any here, missing values follow the most rows.
+            let is_left_heavier = splitter.node.weight > 2.0 * right.weight;
+            let last = last - u8::from(is_left_heavier && !ranges[lane].has_missing);
+            let candidate = |score| Candidate { score, right: BinPredicate::range(first, last) };
+            offer(column, self.score(splitter, lane, right).map(candidate));
+        }
+    }
+
+    #[inline(always)]
+    fn gather<S: Simd>(
+        &mut self,
+        simd: S,
+        features: &RandomFeatures<'_>,
+        rows: &[Row],
+        columns: &[usize],
+    ) {
+        self.bins.clear();
+        self.bins.resize(rows.len().div_ceil(8), [0; 8]);
+        let bins = self.bins.as_flattened_mut();
+        if features.blocks.is_empty() {
+            for (lane, &column) in columns.iter().enumerate() {
+                let column = &features.columns[column][..];
+                for (bins, row) in bins.iter_mut().zip(rows) {
+                    *bins |= u64::from(column[row.id as usize]) << (8 * lane);
+                }
+            }
+        }
+        for (at, block) in features.blocks.iter().enumerate() {
+            // An index out of range gives zero, which leaves the other blocks' lanes as they are.
+            let index = |&column: &usize| column.wrapping_sub(at * BLOCK_FEATURES).min(255) as u8;
+            let indices = lanes(simd, from_fn(|lane| columns.get(lane).map_or(255, index)));
+            let indices = indices.split().0;
+            for (bins, row) in bins.iter_mut().zip(rows) {
+                let all = u8x32::load_array_ref(simd, &block[row.id as usize]);
+                *bins |= all.swizzle_dyn_precise(indices).bitcast::<u64x4<S>>()[0];
+            }
+        }
+        let first = bins[0];
+        bins[rows.len()..].fill(first);
+    }
+
+    #[inline(always)]
+    fn ranges<S: Simd>(&self, simd: S, missing: [u8; LANES]) -> [BinRange; LANES] {
+        let zero = u8x64::splat(simd, 0);
+        let missing_bins = lanes(simd, missing);
+        let mut lowest = u8x64::splat(simd, u8::MAX);
+        let mut highest = zero;
+        let mut highest_present = zero;
+        for bins in &self.bins {
+            let bins: u8x64<S> = u64x8::load_array_ref(simd, bins).bitcast();
+            lowest = lowest.min(bins);
+            highest = highest.max(bins);
+            highest_present = highest_present.max(bins.simd_eq(missing_bins).select(zero, bins));
+        }
+        let lowest = lane_maxima(!lowest).map(|flipped| !flipped);
+        let highest = lane_maxima(highest);
+        let highest_present = lane_maxima(highest_present);
+        from_fn(|lane| BinRange {
+            lowest: lowest[lane],
+            highest: highest_present[lane],
+            has_missing: highest[lane] == missing[lane],
+        })
+    }
+
+    /// In each lane, the totals of the rows from its first to its last bin.
+    #[inline(always)]
+    fn add_up<S: Simd>(
+        &mut self,
+        simd: S,
+        rows: &[Row],
+        sent_right: [(u8, u8); LANES],
+    ) -> [Totals; LANES] {
+        let first = lanes(simd, sent_right.map(|(first, _)| first));
+        let last = lanes(simd, sent_right.map(|(_, last)| last));
+        let zero = f64x8::splat(simd, 0.0);
+        let mut weights = zero;
+        let mut sums = zero;
+        let mut counts = [0; LANES];
+        for (bins, rows) in self.bins.iter().zip(rows.chunks(8)) {
+            let bins: u8x64<S> = u64x8::load_array_ref(simd, bins).bitcast();
+            // A byte for each row, and in it a bit for each lane.
+            let sides = (bins.simd_ge(first) & bins.simd_le(last)).to_bitmask();
+            let sides = sides & (u64::MAX >> (64 - 8 * rows.len()));
+            for (lane, count) in counts.iter_mut().enumerate() {
+                *count += (sides & (0x0101_0101_0101_0101 << lane)).count_ones();
+            }
+            for (row, sides) in rows.iter().zip(sides.to_le_bytes()) {
+                let goes_right = mask64x8::from_bitmask(simd, sides.into());
+                let weight = goes_right.select(f64x8::splat(simd, row.weight.into()), zero);
+                if self.right_classes.is_empty() {
+                    sums += weight * row.target;
+                } else {
+                    let class = &mut self.right_classes[row.target as usize];
+                    *class = (f64x8::load_array_ref(simd, class) + weight).to_array();
+                }
+                weights += weight;
+            }
+        }
+        from_fn(|lane| Totals { weight: weights[lane], sum: sums[lane], rows: counts[lane] })
+    }
+
+    /// That of the split in `lane`, if it is allowed.
+    fn score(&self, splitter: &Splitter, lane: usize, right: Totals) -> Option<f64> {
         let node = splitter.node;
         let left_weight = node.weight - right.weight;
         if right.rows.min(node.rows - right.rows) < splitter.min_leaf_rows || left_weight <= 0.0 {
             return None;
         }
-        let mut squares = [(node.sum - right.sum) * (node.sum - right.sum), right.sum * right.sum];
-        if !splitter.node_classes.is_empty() {
-            self.right_classes.clear();
-            self.right_classes.resize(splitter.node_classes.len(), 0.0);
-            for (row, &bin) in rows.iter().zip(bins) {
-                self.right_classes[row.target as usize] +=
-                    f64::from(row.weight) * f64::from(goes_right(bin));
-            }
-            squares = [0.0; 2];
-            for (all, right) in splitter.node_classes.iter().zip(&self.right_classes) {
-                squares = [squares[0] + (all - right) * (all - right), squares[1] + right * right];
-            }
+        let (mut left_squares, mut right_squares) = match self.right_classes.is_empty() {
+            true => ((node.sum - right.sum) * (node.sum - right.sum), right.sum * right.sum),
+            false => (0.0, 0.0),
+        };
+        for (all, right) in splitter.node_classes.iter().zip(&self.right_classes) {
+            left_squares += (all - right[lane]) * (all - right[lane]);
+            right_squares += right[lane] * right[lane];
         }
-        // Without any here, missing values follow the most rows.
-        let missing_goes_left =
-            last < missing || (left_weight > right.weight && bin_range(&self.bins).1 < missing);
-        Some(Candidate {
-            score: squares[0] / left_weight + squares[1] / right.weight,
-            right: BinPredicate::range(first, missing - u8::from(missing_goes_left)),
-        })
+        Some(left_squares / left_weight + right_squares / right.weight)
     }
 }
 
-/// The lowest and the highest of `bins`.
-fn bin_range(bins: &[[u8; LANES]]) -> (u8, u8) {
-    dispatch!(level(), simd => {
-        let mut lowest = u8x16::splat(simd, u8::MAX);
-        let mut highest = u8x16::splat(simd, 0);
-        for bins in bins {
-            let bins = u8x16::load_array_ref(simd, bins);
-            lowest = lowest.min(bins);
-            highest = highest.max(bins);
-        }
-        let lowest = lowest.to_array().into_iter().fold(u8::MAX, u8::min);
-        (lowest, highest.to_array().into_iter().fold(0, u8::max))
-    })
-}
-
-/// Of the rows whose bin is from `first` to `last`, with the padding.
-fn right_totals(node: &RandomSplitter, first: u8, last: u8) -> Totals {
-    vectorize(
-        #[inline(always)]
-        |_| {
-            let mut weights = [0.0; LANES];
-            let mut sums = [0.0; LANES];
-            let mut rows = [0_u32; LANES];
-            for ((bins, own_weights), own_sums) in
-                node.bins.iter().zip(&node.weights).zip(&node.sums)
-            {
-                for lane in 0..LANES {
-                    let goes_right = bins[lane].wrapping_sub(first) <= last - first;
-                    let mask = u64::from(goes_right).wrapping_neg();
-                    weights[lane] += f64::from_bits(own_weights[lane].to_bits() & mask);
-                    sums[lane] += f64::from_bits(own_sums[lane].to_bits() & mask);
-                    rows[lane] += u32::from(goes_right);
-                }
-            }
-            Totals { weight: total(weights), sum: total(sums), rows: rows.iter().sum() }
-        },
-    )
-}
-
-/// By halves, in the same order on every processor.
+/// A byte for each lane, repeated for eight rows.
 #[inline(always)]
-fn total(lanes: [f64; LANES]) -> f64 {
-    let eight: [f64; 8] = std::array::from_fn(|lane| lanes[lane] + lanes[lane + 8]);
-    let four: [f64; 4] = std::array::from_fn(|lane| eight[lane] + eight[lane + 4]);
-    (four[0] + four[2]) + (four[1] + four[3])
+fn lanes<S: Simd>(simd: S, bytes: [u8; LANES]) -> u8x64<S> {
+    u64x8::splat(simd, u64::from_le_bytes(bytes)).bitcast()
+}
+
+/// Each lane's greatest byte among eight rows.
+#[inline(always)]
+fn lane_maxima<S: Simd>(bytes: u8x64<S>) -> [u8; LANES] {
+    let (low, high) = bytes.split();
+    let (low, high) = low.max(high).split();
+    let two_rows = low.max(high).to_array();
+    from_fn(|lane| two_rows[lane].max(two_rows[lane + LANES]))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    const MISSING: u8 = 9;
+
     #[test]
-    fn a_drawn_split_scores_as_its_two_sides_do() {
+    fn drawn_splits_score_as_their_two_sides_do() {
         let mut rng = Rng::new(3);
-        let centres: Vec<f64> = (0..9).map(f64::from).collect();
         let mut random = RandomSplitter::default();
-        for (count, classes) in (5..80).zip([0, 3].into_iter().cycle()) {
-            // Bin 9 is for missing values.
-            let bins: Vec<u8> = (0..count).map(|_| rng.below(8 + count % 3) as u8).collect();
+        for count in 5..80 {
+            let classes = [0, 3][count % 2];
+            let width = [LANES, 70, 200][count % 3];
+            // The first column is constant, and every other one has gaps.
+            let bin = |at: usize, rng: &mut Rng| match rng.below(6) {
+                _ if at == 0 => 4,
+                0 if at % 2 == 1 => MISSING,
+                _ => rng.below(9) as u8,
+            };
+            let bins: Vec<Cow<'_, [u8]>> =
+                (0..width).map(|at| (0..count).map(|_| bin(at, &mut rng)).collect()).collect();
+            let features = RandomFeatures {
+                columns: &bins,
+                blocks: row_major_blocks(&bins),
+                missing_bins: vec![MISSING; width],
+                centres: vec![(0..MISSING).map(f64::from).collect(); width],
+            };
             let row = |id| Row { id, weight: 0.5 + id as f32, target: rng.below(3) as f64 };
             let rows: Vec<Row> = (0..count as u32).map(row).collect();
-            let score_of = |rows: &[Row]| {
+            let entered = |rows: &[Row]| {
                 let mut splitter = Splitter::new(classes, 1, true);
                 splitter.enter(rows);
-                splitter.unsplit_score()
+                splitter
             };
-            let mut splitter = Splitter::new(classes, 1, true);
-            splitter.enter(&rows);
-            random.enter(&rows);
-            let drawn = random.draw(&rows, |id| bins[id as usize], 9, &centres, &mut rng).unwrap();
-            let found = random.score(&splitter, &rows, drawn, 9).unwrap();
-            let (right, left): (Vec<Row>, Vec<Row>) =
-                rows.iter().partition(|row| found.right.contains(bins[row.id as usize]));
-            let plain = score_of(&left) + score_of(&right);
-            assert!((found.score - plain).abs() < 1e-9, "{} is not {plain}", found.score);
+
+            let columns: Vec<usize> = (0..LANES).map(|lane| lane * (width - 1) / 7).collect();
+            let mut offered = Vec::new();
+            random.search(&features, &entered(&rows), &rows, &columns, &mut rng, |at, found| {
+                let found = found.unwrap();
+                let (right, left): (Vec<Row>, Vec<Row>) =
+                    rows.iter().partition(|row| found.right.contains(bins[at][row.id as usize]));
+                let plain = entered(&left).unsplit_score() + entered(&right).unsplit_score();
+                assert!((found.score - plain).abs() < 1e-9, "{} is not {plain}", found.score);
+                offered.push(at);
+            });
+            assert_eq!(offered, columns[1..]);
         }
     }
 }
