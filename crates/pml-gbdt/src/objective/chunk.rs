@@ -31,12 +31,20 @@ impl GradientChunk<'_> {
 
     #[inline(always)]
     fn fill_rows(&mut self, derivatives: impl Fn(f64, f64) -> Derivatives) {
+        let inputs = self.targets.iter().zip(self.scores[0]);
+        self.store(inputs.map(
+            #[inline(always)]
+            |(&target, &score)| derivatives(target, score),
+        ));
+    }
+
+    /// Fills the only output with these `rows`.
+    #[inline(always)]
+    pub(super) fn store(&mut self, rows: impl Iterator<Item = Derivatives>) {
         let gradient_factor = 1.0 / self.scale.gradient;
         let hessian_factor = 1.0 / self.scale.hessian;
-        let inputs = self.targets.iter().zip(self.scores[0]);
         let outputs = self.gradients[0].iter_mut().zip(self.hessians[0].iter_mut());
-        for ((&target, &score), (gradient, hessian)) in inputs.zip(outputs) {
-            let row = derivatives(target, score);
+        for (row, (gradient, hessian)) in rows.zip(outputs) {
             *gradient = (row.gradient * gradient_factor) as f32;
             *hessian = (row.hessian * hessian_factor) as f32;
         }

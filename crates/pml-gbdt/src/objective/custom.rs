@@ -21,6 +21,19 @@ pub trait Objective: Send + Sync {
     /// The second derivative, or a stand-in for it. It must not be negative.
     fn hessian(&self, target: f64, score: f64) -> f64;
 
+    /// Replaces each of `targets` by its [`loss`](Self::loss). Override it if many rows at once are quicker.
+    fn losses(&self, targets: &mut [f64], scores: &[f64]) {
+        for (target, &score) in targets.iter_mut().zip(scores) {
+            *target = self.loss(*target, score);
+        }
+    }
+
+    /// Likewise, each row's [`gradient`](Self::gradient) and [`hessian`](Self::hessian).
+    fn derivatives(&self, targets: &[f64], scores: &[f64]) -> Vec<(f64, f64)> {
+        let both = |(&target, &score)| (self.gradient(target, score), self.hessian(target, score));
+        targets.iter().zip(scores).map(both).collect()
+    }
+
     /// The raw score that every row starts from.
     fn start(&self, _targets: &[f64]) -> f64 {
         0.0
@@ -59,23 +72,16 @@ impl Loss for Custom {
     }
 
     fn losses(&self, chunk: &mut LossChunk) {
-        let objective = &*self.objective;
-        chunk.fill(
-            #[inline(always)]
-            move |target, score| objective.loss(target, score),
-        );
+        self.objective.losses(&mut chunk.values, &chunk.scores[0]);
     }
 
     fn gradients(&self, chunk: &mut GradientChunk<'_>) {
-        let objective = &*self.objective;
-        chunk.fill(
-            #[inline(always)]
-            move |target, score| {
-                let hessian = objective.hessian(target, score);
-                let gradient = objective.gradient(target, score);
-                Derivatives { gradient, hessian: if hessian < 0.0 { f64::NAN } else { hessian } }
-            },
-        );
+        let rows = self.objective.derivatives(chunk.targets, chunk.scores[0]);
+        let checked = |(gradient, hessian): (f64, f64)| Derivatives {
+            gradient,
+            hessian: if hessian < 0.0 { f64::NAN } else { hessian },
+        };
+        chunk.store(rows.into_iter().map(checked));
     }
 
     fn bounds_gradients(&self) -> bool {
