@@ -52,7 +52,7 @@ pub use frame::{ColumnSummary, DataFrame, SortKey};
 pub use io::ReadOptions;
 pub use notes::{Note, ReadReport};
 pub use parse::date::DateOrder;
-pub use pml_model::{Samples, Target};
+pub use pml_model::{Samples, SparseMatrix, Target};
 pub use pml_tensor::{Error, ErrorKind, Result, Tensor};
 pub use preprocess::{
     Feature, Field, FitOptions, Fitted, ImportedColumn, Precision, Preprocessor, Recipe, Role,
@@ -80,10 +80,11 @@ pub mod internal {
         telling_words, transform_unrounded, with_deferred_rounding, with_roles_of,
         with_text_transformer, without_columns, without_target,
     };
-    pub use crate::preprocess::{had_gaps, has_target_means, uses_target};
+    pub use crate::preprocess::{had_gaps, has_sparse_columns, has_target_means, uses_target};
     pub use crate::read::{RowIndex, regular_files};
-    pub use crate::scan::{Survey, TableSource};
+    pub use crate::scan::{Parts, Survey, TableSource};
     pub use crate::transform::by_name::{AnyTransformer, transformers_from_json};
     pub use crate::transform::encoded_classes;
     pub use crate::transform::text_score::{L2, LinearFit, TextScore};
+    pub use crate::write::save_frames;
 }

@@ -21,3 +21,6 @@ pub const MIN_INFLATED_BYTES: u64 = 256 << 20;
 /// Past [`MIN_INFLATED_BYTES`], a gzip file that is read whole may inflate to this many times its
 /// size. The option `max_inflated_bytes` replaces both.
 pub const MAX_INFLATION: u64 = 200;
+
+/// The most cells of sparse columns that a model which needs them dense is given.
+pub const MAX_DENSIFIED_CELLS: usize = 1 << 28;

@@ -73,6 +73,17 @@ impl ColumnType {
         matches!(self, Self::Date | Self::Timestamp)
     }
 
+    /// The type that holds the values of both, other than as their text.
+    pub(crate) fn common(self, other: Self) -> Option<Self> {
+        if self == other {
+            Some(self)
+        } else if self.is_number() && other.is_number() {
+            Some(Self::Float)
+        } else {
+            (self.is_time() && other.is_time()).then_some(Self::Timestamp)
+        }
+    }
+
     pub(crate) fn check_usable(self) -> Result<()> {
         match self {
             Self::Unsupported => Err(Error::setting("the type", self, "a type that holds values")),

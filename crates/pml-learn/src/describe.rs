@@ -6,7 +6,7 @@ use crate::inspect::findings::Findings;
 use crate::models::are_approximate;
 use crate::text::{objective, score, some_of};
 use crate::{CrossValidation, Evaluation, Metric, Pipeline, Task};
-use pml_frame::{ColumnSummary, Role};
+use pml_frame::{ColumnSummary, Dataset, Note, Role};
 use serde_json::{Map, Value, json};
 
 impl Pipeline {
@@ -73,7 +73,18 @@ const QUANTILE_LEVELS: [f64; 5] = [0.05, 0.25, 0.5, 0.75, 0.95];
 /// How many levels [`column_json`] lists.
 const COMMONEST_LEVELS: usize = 5;
 
-/// What `pml inspect --json` says of a column of a table.
+/// What `pml inspect --json` says of a table.
+pub fn table_json(data: &Dataset) -> Value {
+    let texts = |notes: &[Note]| Vec::from_iter(notes.iter().map(ToString::to_string));
+    json!({
+        "rows": data.rows(),
+        "columns": Vec::from_iter(data.frame().summaries().iter().map(column_json)),
+        "guesses": texts(data.report().guesses()),
+        "warnings": texts(data.report().warnings()),
+    })
+}
+
+/// The same of one column.
 pub fn column_json(column: &ColumnSummary<'_>) -> Value {
     let mut object = json!({
         "name": column.name(),

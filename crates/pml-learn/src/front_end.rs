@@ -1,8 +1,9 @@
 //! What the command and the bindings do alike with their arguments.
 
-use crate::{Costs, Pipeline};
+use crate::{Costs, EvalOptions, Pipeline};
 use pml_frame::Dataset;
 use pml_model::internal::Tie;
+use pml_model::internal::json::Given;
 use pml_model::{Error, ErrorKind, Result};
 
 /// `options` for the rows that several `models` are compared on. A column that they read as unlike
@@ -47,6 +48,68 @@ pub fn with_json_levels(
         options = options.with_levels(column, texts);
     }
     options
+}
+
+/// [`EvalOptions`] as the bindings get them in JSON.
+#[derive(serde::Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Evaluating {
+    cost: Option<String>,
+    by: Option<String>,
+    target: Option<String>,
+    weight: Option<String>,
+    #[serde(default)]
+    drop_missing_target: bool,
+}
+
+impl Evaluating {
+    /// The options.
+    ///
+    /// # Errors
+    /// If the costs are malformed.
+    pub fn options(self) -> Result<EvalOptions> {
+        let costs: Option<Costs> = self.cost.as_deref().map(str::parse).transpose()?;
+        Ok(EvalOptions::new()
+            .with_drop_missing_target(self.drop_missing_target)
+            .given(costs, EvalOptions::with_costs)
+            .given(self.by, EvalOptions::with_by)
+            .given(self.target, EvalOptions::with_target)
+            .given(self.weight, EvalOptions::with_weight))
+    }
+}
+
+/// The rows of `data` that count under `options`, with their target and their weights.
+///
+/// # Errors
+/// If a column is absent, or a weight is bad.
+pub fn labeled(data: Dataset, pipeline: &Pipeline, options: &EvalOptions) -> Result<Dataset> {
+    options.label(data, pipeline)
+}
+
+/// The used columns with their permutation importance, the most important first.
+///
+/// # Errors
+/// As [`Pipeline::permutation_importance`].
+pub fn rises_in_loss<'a>(pipeline: &'a Pipeline, data: &Dataset) -> Result<Vec<(&'a str, f64)>> {
+    let all = pipeline.schema().iter().zip(pipeline.permutation_importance(data, 0)?);
+    let used = all.filter(|(field, _)| field.feature_count() > 0);
+    let mut rises: Vec<_> = used.map(|(field, rise)| (field.name(), rise)).collect();
+    rises.sort_by(|a, b| b.1.total_cmp(&a.1));
+    Ok(rises)
+}
+
+/// An imported classifier with these `labels` in place of 0, 1 and so on.
+///
+/// # Errors
+/// Unless there is one for each class, and they differ.
+pub fn with_class_labels(mut pipeline: Pipeline, labels: &pml_frame::Column) -> Result<Pipeline> {
+    if pipeline.classes().map(pml_frame::Classes::count) != Some(labels.len()) {
+        let message = format!("the model has no {} classes to give labels to", labels.len());
+        return Err(Error::new(ErrorKind::Setting, message));
+    }
+    std::sync::Arc::make_mut(&mut pipeline.labels).classes =
+        Some(pml_frame::Classes::from_labels(labels)?);
+    Ok(pipeline)
 }
 
 /// Whether `data` has the column `target`, with a value in some row.

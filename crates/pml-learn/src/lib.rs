@@ -156,7 +156,10 @@ pub mod internal {
     pub use crate::front_end::compared_read_options;
     #[cfg(feature = "gbdt")]
     pub use crate::front_end::with_json_levels;
-    pub use crate::front_end::{costs_along, has_target, report_target, sample_to_explain};
+    pub use crate::front_end::{
+        Evaluating, costs_along, has_target, labeled, report_target, rises_in_loss,
+        sample_to_explain, with_class_labels,
+    };
     pub use crate::pipeline::{labeled_read_options, with_optional_truth};
 
     #[cfg(feature = "store")]

@@ -5,12 +5,10 @@ use super::labeled_input::LabeledInput;
 use crate::console::{print, warn};
 use crate::table::Table;
 use pml::internal::describe::confusion_figures;
-use pml::internal::labeled_read_options;
 use pml::internal::text::{figure, number, objective, some_of};
+use pml::internal::{labeled_read_options, rises_in_loss};
 use pml::model::internal::json::Given;
-use pml::{
-    Costs, Dataset, EvalOptions, EvalReport, Figure, Pipeline, ReadOptions, Result, Segment,
-};
+use pml::{Costs, EvalOptions, EvalReport, Figure, Pipeline, ReadOptions, Result, Segment};
 use serde_json::Value;
 use std::path::PathBuf;
 
@@ -84,15 +82,6 @@ impl Eval {
         }
         print(tables.iter().map(Table::to_string).collect::<Vec<_>>().join("\n\n"))
     }
-}
-
-/// The used columns, the most important first.
-fn rises_in_loss<'a>(pipeline: &'a Pipeline, data: &Dataset) -> Result<Vec<(&'a str, f64)>> {
-    let all = pipeline.schema().iter().zip(pipeline.permutation_importance(data, 0)?);
-    let used = all.filter(|(field, _)| field.feature_count() > 0);
-    let mut rises: Vec<_> = used.map(|(field, rise)| (field.name(), rise)).collect();
-    rises.sort_by(|a, b| b.1.total_cmp(&a.1));
-    Ok(rises)
 }
 
 fn scores(report: &EvalReport, names_target: bool) -> Table {

@@ -6,7 +6,7 @@ use crate::reading::{Reading, read};
 use crate::table::Table;
 use pml::frame::Field;
 use pml::gbdt::Importance;
-use pml::internal::describe::{Coefficients, column_json, model_json};
+use pml::internal::describe::{Coefficients, model_json, table_json};
 use pml::internal::text::number;
 use pml::model::internal::UnknownKind;
 use pml::model::{Registry, Stateful};
@@ -49,48 +49,32 @@ impl Inspect {
         let data = read(&self.path, &options)?;
         let seconds = began.elapsed().as_secs_f64();
 
+        let mut object = table_json(&data);
+        object["read_seconds"] = seconds.into();
         let mut table = Table::default();
-        let mut columns = Vec::new();
         table.row(["column", "type", "nulls", "min", "max", "quartiles or commonest levels"]);
-        for column in data.frame().summaries() {
-            let object = column_json(&column);
-            let [min, max] =
-                [column.min(), column.max()].map(|value| shortened(&value.to_string()));
-            let nulls = column.null_count().to_string();
-            table.row([
-                column.name(),
-                column.column_type().name(),
-                &nulls,
-                &min,
-                &max,
-                &spread(&object),
-            ]);
-            columns.push(object);
+        for column in object["columns"].as_array().into_iter().flatten() {
+            let name = column["name"].as_str().unwrap_or_default().to_owned();
+            let facts = ["type", "nulls", "min", "max"].map(|key| shown(&column[key]));
+            table.row([name].into_iter().chain(facts).chain([spread(column)]));
         }
-        let report = data.report();
         let mut heading = Table::default();
-        heading.row([format!("{} rows, {} columns", data.rows(), columns.len())]);
-        report.guesses().iter().for_each(|guess| heading.row([guess]));
-        let texts =
-            |notes: &[pml::frame::Note]| notes.iter().map(ToString::to_string).collect::<Vec<_>>();
-        let object = json!({
-            "rows": data.rows(),
-            "read_seconds": seconds,
-            "columns": columns,
-            "guesses": texts(report.guesses()),
-            "warnings": texts(report.warnings()),
-        });
+        heading.row([format!("{} rows, {} columns", data.rows(), data.frame().columns().len())]);
+        data.report().guesses().iter().for_each(|guess| heading.row([guess]));
         Ok((object, format!("{heading}\n\n{table}")))
     }
 }
 
-fn shortened(text: &str) -> String {
-    text.chars().take(32).collect()
+fn shown(value: &Value) -> String {
+    match value {
+        Value::Null => String::new(),
+        Value::String(text) => text.chars().take(32).collect(),
+        other => other.to_string(),
+    }
 }
 
 /// The quartiles or the commonest levels in the `object` of a column.
 fn spread(object: &Value) -> String {
-    let shown = |value: &Value| value.as_str().map_or_else(|| value.to_string(), shortened);
     let quartiles =
         ["0.25", "0.5", "0.75"].iter().filter_map(|level| object["quantiles"].get(level));
     let levels = object["commonest"].as_array().into_iter().flatten().take(3);

@@ -7,9 +7,8 @@ use crate::dataset::{PmlDataset, dataset_of};
 use crate::json::{list, settings};
 use crate::status::{Failure, Outcome, PmlStatus, return_handle};
 use pml::internal::describe::scores_json;
-use pml::internal::report_target;
-use pml::model::internal::json::Given;
-use pml::{Comparison, Costs, Dataset, EvalOptions, Pipeline};
+use pml::internal::{Evaluating, report_target};
+use pml::{Comparison, Dataset, EvalOptions, Pipeline};
 use pml_report::Report;
 use serde::Deserialize;
 use serde_json::json;
@@ -94,27 +93,8 @@ pub extern "C" fn pml_pipeline_reasons(
     })
 }
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Evaluating {
-    cost: Option<String>,
-    by: Option<String>,
-    target: Option<String>,
-    weight: Option<String>,
-    #[serde(default)]
-    drop_missing_target: bool,
-}
-
 fn eval_options(options: &Text) -> Outcome<EvalOptions> {
-    let Evaluating { cost, by, target, weight, drop_missing_target } =
-        settings(options, "options")?;
-    let costs: Option<Costs> = cost.as_deref().map(str::parse).transpose()?;
-    Ok(EvalOptions::new()
-        .with_drop_missing_target(drop_missing_target)
-        .given(costs, EvalOptions::with_costs)
-        .given(by, EvalOptions::with_by)
-        .given(target, EvalOptions::with_target)
-        .given(weight, EvalOptions::with_weight))
+    Ok(settings::<Evaluating>(options, "options")?.options()?)
 }
 
 /// pml_pipeline_evaluate_with on a file, a folder or a pattern, which is read a batch at a time. `reading`

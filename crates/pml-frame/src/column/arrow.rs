@@ -240,7 +240,7 @@ impl Column {
                 let nulls = build::validity(values.len(), |row| !values[row].is_nan());
                 Arc::new(Float64Array::new(values.into(), nulls))
             }
-            Cells::Tensor(_) => build::array(self.column_type, self.values()),
+            Cells::Tensor(_) | Cells::Sparse(_) => build::array(self.column_type, self.values()),
         }
     }
 

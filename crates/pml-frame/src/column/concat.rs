@@ -12,9 +12,7 @@ impl Column {
         match (self.column_type, other.column_type) {
             (mine, theirs) if mine == theirs || other.is_all_missing() => Some(mine),
             (_, theirs) if self.is_all_missing() => Some(theirs),
-            (mine, theirs) if mine.is_number() && theirs.is_number() => Some(ColumnType::Float),
-            (mine, theirs) if mine.is_time() && theirs.is_time() => Some(ColumnType::Timestamp),
-            _ => None,
+            (mine, theirs) => mine.common(theirs),
         }
     }
 

@@ -44,7 +44,7 @@ impl Column {
         };
         let keyed = match &self.cells {
             Cells::Arrow(array) => array.as_dictionary_opt::<Int32Type>(),
-            Cells::Tensor(_) => None,
+            Cells::Tensor(_) | Cells::Sparse(_) => None,
         };
         // A short slice of a column with many levels is quicker to hash.
         let codes = match keyed.filter(|keyed| keyed.values().len() <= 16 * keyed.len()) {

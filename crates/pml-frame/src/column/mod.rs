@@ -6,6 +6,7 @@ mod categories;
 mod concat;
 mod distinct;
 mod formatting;
+mod sparse;
 
 pub(crate) use build::{dictionary, validity};
 pub use categories::Categories;
@@ -23,9 +24,11 @@ use arrow_buffer::ArrowNativeType;
 use bytemuck::Pod;
 use pml_tensor::internal::bytes::strided;
 use pml_tensor::{DType, Element, Tensor};
+use sparse::{SparseCells, TakenRows};
 use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
+use std::sync::Arc;
 
 /// A name and a list of cells of one [`ColumnType`]. Cloning and slicing copy no cells.
 #[derive(Clone)]
@@ -42,6 +45,7 @@ enum Cells {
     /// `f32` or `f64` with NaN for a missing value, whether the column holds floats, integers or
     /// booleans.
     Tensor(Tensor),
+    Sparse(Arc<SparseCells>),
 }
 
 /// Gives the cell of a row. Making one settles the type once for the whole column.
@@ -93,6 +97,7 @@ impl Column {
         match &self.cells {
             Cells::Arrow(array) => array.len(),
             Cells::Tensor(values) => values.len(),
+            Cells::Sparse(cells) => cells.len,
         }
     }
 
@@ -136,6 +141,7 @@ impl Column {
             }
             Cells::Arrow(array) => return arrow::reader(array.as_ref()),
             Cells::Tensor(values) => values,
+            Cells::Sparse(cells) => return Box::new(|row| cells.view().get(row).into()),
         };
         let stride = values.strides()[0];
         let column_type = self.column_type;
@@ -208,6 +214,7 @@ impl Column {
                 _ => None,
             },
             Cells::Arrow(array) => Some(array),
+            Cells::Sparse(cells) => return cells.view().to_vec(cells.len).into(),
         };
         let mut values: Cow<'_, [f64]> = if let Some(floats) =
             array.and_then(|array| array.as_primitive_opt::<Float64Type>())
@@ -237,6 +244,7 @@ impl Column {
     pub(crate) fn shared_tensor(&self, dtype: DType) -> Option<Tensor> {
         let tensor = match &self.cells {
             Cells::Tensor(values) => values.clone(),
+            Cells::Sparse(_) => return None,
             Cells::Arrow(array) if array.null_count() > 0 => return None,
             Cells::Arrow(array) => match array.as_primitive_opt::<Float32Type>() {
                 Some(floats) => Tensor::from_owner(floats.values().clone(), &[array.len()]).ok()?,
@@ -259,6 +267,7 @@ impl Column {
             Cells::Tensor(values) => {
                 Cells::Tensor(values.slice(0, start..end).expect("the range was cut to fit"))
             }
+            Cells::Sparse(cells) => Cells::Sparse(cells.slice(start..end)),
         };
         self.with_cells(cells, self.formatting.slice(start..end))
     }
@@ -271,7 +280,7 @@ impl Column {
         self.take_indices(&indices(rows, self.len())?)
     }
 
-    pub(crate) fn take_indices(&self, rows: &UInt64Array) -> Result<Self> {
+    pub(crate) fn take_indices(&self, taken: &TakenRows) -> Result<Self> {
         // In an arena, because the allocator may keep what a fold's copy of the table frees.
         fn pick<T: Element + Pod + ArrowNativeType>(
             values: &Tensor,
@@ -285,7 +294,9 @@ impl Column {
             }
             Tensor::from_owner(arena.freeze(), &[rows.len()])
         }
+        let rows = &taken.indices;
         let cells = match &self.cells {
+            Cells::Sparse(cells) => Cells::Sparse(cells.take(taken)),
             Cells::Arrow(array) => {
                 Cells::Arrow(arrow_select::take::take(array, rows, None).map_err(arrow_error)?)
             }
@@ -299,10 +310,10 @@ impl Column {
 }
 
 /// `rows` for Arrow's `take`, checked against the table's length.
-pub(crate) fn indices(rows: &[usize], len: usize) -> Result<UInt64Array> {
+pub(crate) fn indices(rows: &[usize], len: usize) -> Result<TakenRows> {
     match rows.iter().find(|&&row| row >= len) {
         Some(row) => Err(Error::new(ErrorKind::Shape, format!("no index {row} among {len} rows"))),
-        None => Ok(UInt64Array::from_iter_values(rows.iter().map(|&row| row as u64))),
+        None => Ok(UInt64Array::from_iter_values(rows.iter().map(|&row| row as u64)).into()),
     }
 }
 

@@ -137,7 +137,7 @@ impl Classes {
             return Err(Error::new(ErrorKind::Shape, message));
         }
         let rows = UInt64Array::from_iter_values(classes.iter().map(|&class| class.into()));
-        Ok(self.labels.take_indices(&rows)?.with_name(name))
+        Ok(self.labels.take_indices(&rows.into())?.with_name(name))
     }
 }
 

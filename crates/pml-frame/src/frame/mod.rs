@@ -11,6 +11,8 @@ pub use reshape::SortKey;
 use crate::column::indices;
 use crate::limits::MAX_COLUMNS;
 use crate::{Column, Error, ErrorKind, Result, names};
+use pml_model::internal::column_view;
+use pml_model::{Samples, SparseMatrix};
 use pml_tensor::internal::parallel;
 use std::ops::Range;
 
@@ -51,6 +53,19 @@ impl DataFrame {
     /// If the columns differ in length or share a name.
     pub fn new(columns: Vec<Column>) -> Result<Self> {
         Self::with_rows(columns.first().map_or(0, Column::len), columns)
+    }
+
+    /// The columns of `matrix`, named `column_1` and so on. Trees and linear models keep them sparse.
+    ///
+    /// # Errors
+    /// If it has no column, or too many.
+    pub fn from_sparse(matrix: SparseMatrix) -> Result<Self> {
+        check_width(matrix.columns())?;
+        let samples = Samples::from_sparse(matrix)?;
+        let rows = samples.rows();
+        let column =
+            |at| Column::sparse(format!("column_{}", at + 1), column_view(&samples, at), rows);
+        Self::with_rows(rows, (0..samples.features()).map(column).collect())
     }
 
     pub(crate) fn with_rows(rows: usize, columns: Vec<Column>) -> Result<Self> {
@@ -175,9 +190,9 @@ impl DataFrame {
     /// # Errors
     /// If a row is out of range.
     pub fn take(&self, rows: &[usize]) -> Result<Self> {
-        let rows = indices(rows, self.rows)?;
+        let taken = indices(rows, self.rows)?;
         let large = rows.len() * self.columns.len() > 1 << 16;
-        let columns = parallel::map(large, &self.columns, |column| column.take_indices(&rows));
+        let columns = parallel::map(large, &self.columns, |column| column.take_indices(&taken));
         Ok(Self { rows: rows.len(), columns: columns.into_iter().collect::<Result<_>>()? })
     }
 }

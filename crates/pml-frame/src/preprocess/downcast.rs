@@ -22,6 +22,7 @@ pub fn narrowed(options: &FitOptions, data: Dataset, spared: &[String]) -> Resul
             && !named.contains(&at)
             && !names_an_id(column.name())
             && column.shared_tensor(DType::F32).is_none()
+            && column.sparse_cells().is_none()
     };
     let chosen: Vec<bool> = data.frame().columns().iter().enumerate().map(is_plain).collect();
     data.with_cells(|frame| narrow(frame, &chosen))

@@ -27,7 +27,8 @@ pub struct EqualRows {
 }
 
 impl EqualRows {
-    /// Compares the `features` that fitting would not ignore. `None` if all rows differ.
+    /// Compares the `features` that fitting would not ignore. `None` if all rows differ, or
+    /// if they are sparse, since every cell would be visited.
     ///
     /// # Errors
     /// If a feature is not in the table.
@@ -38,6 +39,9 @@ impl EqualRows {
         options: &FitOptions,
     ) -> Result<Option<Self>> {
         let frame = data.frame().select(features)?;
+        if super::has_sparse_columns(&frame) {
+            return Ok(None);
+        }
         let mut columns: Vec<&Column> = frame.columns().iter().collect();
         // Numbers are quicker to compare, and one or two columns of them often part all rows.
         columns.sort_by_key(|column| column.column_type() == ColumnType::Text);

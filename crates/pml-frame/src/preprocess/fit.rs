@@ -7,7 +7,7 @@ use super::recipe::{choose_role, is_row_index, transformers};
 use super::schema::Step;
 use super::text_types::{holds_dates, holds_numbers};
 use super::tolerated::Mismatch;
-use super::{Field, FitOptions, Precision, Preprocessor, Role};
+use super::{Field, FitOptions, Precision, Preprocessor, Role, sparse};
 use crate::dataset::copies;
 use crate::parse::NullRule;
 use crate::parse::number::EXACT_INTEGERS;
@@ -107,6 +107,11 @@ fn fit(
     let frame = feature_columns(data, &features, target)?;
     let roles = by_position("role", &options.roles, &frame.names())?;
     let custom = by_position("transformer", &options.transformers, &frame.names())?;
+    if let Some(preprocessor) = sparse::passthrough(&frame, options)? {
+        let samples = preprocessor.transform(data)?.samples;
+        return Ok(Fitted { preprocessor, samples, notes: Vec::new(), warnings: Vec::new() });
+    }
+    sparse::check_dense_size(frame.columns())?;
     let weights = data.weights();
     let groups = data.groups().or(copies(data));
     let context =

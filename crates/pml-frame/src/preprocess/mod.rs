@@ -15,6 +15,7 @@ mod profile;
 mod recipe;
 mod row;
 mod schema;
+mod sparse;
 mod state;
 mod streamed;
 mod survey;
@@ -35,6 +36,7 @@ pub use options::{
 };
 pub use row::{RowScratch, check_no_missing_keys};
 pub use schema::{Feature, Field, Precision, Role};
+pub use sparse::has_sparse_columns;
 pub use streamed::{EncodedRows, LevelCounter, StreamedPreprocessor};
 pub(crate) use survey::ColumnRange;
 pub use tolerated::Tolerated;
@@ -172,6 +174,10 @@ impl Preprocessor {
         let positions =
             frame.positions(&self.used().map(Field::name).collect::<Vec<_>>()).map_err(locate)?;
         let given: Vec<&Column> = positions.into_iter().map(|at| &frame.columns()[at]).collect();
+        if let Some(samples) = sparse::samples(self, &given)? {
+            return Ok(Transformed { samples, tolerated: Vec::new() });
+        }
+        sparse::check_dense_size(given.iter().copied())?;
         let zones = Zones { model: self.time_zone.as_ref(), table: data.time_zone.as_ref() };
         let is_large = frame.is_large() && !data.is_tensor_mode();
         let sources = parallel::map(is_large, self.used().zip(&given), |(field, column)| {

@@ -3,9 +3,9 @@
 use super::{Batches, paths};
 use crate::dataset::split::{empty_part, last_units, quotas, random_units};
 use crate::vocabulary::Vocabulary;
+use crate::write::draft::{Draft, check_not_input, resolved};
 use crate::{Dataset, Error, ErrorKind, ReadOptions, ReadReport, Result, SplitBy, TableWriter};
 use pml_tensor::Rng;
-use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
@@ -123,21 +123,11 @@ impl FileSplit {
         test: impl AsRef<Path>,
         spreadsheet: bool,
     ) -> Result<SplitSummary> {
-        let names = [train.as_ref(), test.as_ref()];
-        let draft = |name: &Path| {
-            let place = resolved(name);
-            let folder = place.parent().unwrap_or(&place);
-            let made = tempfile::Builder::new().make_in(folder, |path| File::create_new(path));
-            made.map_err(|cause| Error::io("write", name, cause))
-        };
-        let drafts = [draft(names[0])?, draft(names[1])?];
-        let writer = |at: usize| TableWriter::new(names[at], drafts[at].as_file(), spreadsheet);
-        let summary = self.write(writer(0)?, writer(1)?)?;
-        for (draft, name) in drafts.into_iter().zip(names) {
-            draft
-                .persist(resolved(name))
-                .map_err(|failed| Error::io("write", name, failed.error))?;
-        }
+        let train = Draft::create(train.as_ref())?;
+        let test = Draft::create(test.as_ref())?;
+        let summary = self.write(train.writer(spreadsheet)?, test.writer(spreadsheet)?)?;
+        train.publish()?;
+        test.publish()?;
         Ok(summary)
     }
 
@@ -182,20 +172,8 @@ impl FileSplit {
         if places[0] == places[1] {
             return Err(Error::new(ErrorKind::Setting, "train and test must be different files"));
         }
-        let Some(input) = self.inputs.iter().find(|input| places.contains(&resolved(input))) else {
-            return Ok(());
-        };
-        let message = "the output would replace an input; choose another name";
-        Err(Error::new(ErrorKind::Setting, message).in_file(input))
+        names.into_iter().try_for_each(|name| check_not_input(name, &self.inputs))
     }
-}
-
-/// The place of a file that may not exist yet.
-fn resolved(path: &Path) -> PathBuf {
-    let in_folder = || {
-        Some(std::path::absolute(path).ok()?.parent()?.canonicalize().ok()?.join(path.file_name()?))
-    };
-    path.canonicalize().ok().or_else(in_folder).unwrap_or(path.into())
 }
 
 impl Rule {

@@ -1,11 +1,12 @@
 //! A table in memory or in files, of which each rank visits its own rows in batches.
 
 use super::exchange::stack_across;
+use super::parts::{Parts, stacked};
 use super::survey::Survey;
 use crate::dataset::{labelled_rows, missing_target_error, with_row_numbers};
 use crate::read::RowIndex;
 use crate::{Column, ColumnType, DataFrame, Dataset, Error, ErrorKind, ReadOptions, Result};
-use pml_model::internal::Shard;
+use pml_model::internal::{Ranks, Shard};
 
 /// A table in memory is visited about this many cells at a time.
 const BATCH_CELLS: usize = 1 << 21;
@@ -19,6 +20,8 @@ pub struct TableSource {
 enum Rows {
     Memory(Box<Dataset>),
     Files(Box<Files>),
+    /// This rank's rows alone.
+    Parts(Vec<DataFrame>),
 }
 
 struct Files {
@@ -38,6 +41,15 @@ impl TableSource {
     pub fn of_files(index: RowIndex, options: &ReadOptions, shard: Shard) -> Self {
         let options = ReadOptions { infers_each_batch: true, ..options.clone() };
         Self { rows: Rows::Files(Box::new(Files { index, options, types: Vec::new() })), shard }
+    }
+
+    /// A table that the ranks hold between them.
+    ///
+    /// # Errors
+    /// If a rank fails.
+    pub fn of_parts(mut parts: Parts, ranks: &Ranks, memory_limit: Option<u64>) -> Result<Self> {
+        let shard = parts.align(ranks, memory_limit)?;
+        Ok(Self { rows: Rows::Parts(parts.frames), shard })
     }
 
     /// This rank's rows.
@@ -73,9 +85,22 @@ impl TableSource {
         let mut warnings = Vec::new();
         match &self.rows {
             Rows::Memory(data) => {
-                let step = BATCH_CELLS.div_ceil(data.frame().columns().len().max(1));
+                let step = batch_rows(data.frame());
                 let slice = |first: usize| data.slice(first..rows.end.min(first + step));
                 ranks.for_each(rows.clone().step_by(step).map(slice), visit)?;
+            }
+            Rows::Parts(frames) => {
+                let batches = frames.iter().flat_map(|frame| {
+                    let step = batch_rows(frame);
+                    (0..frame.rows())
+                        .step_by(step)
+                        .map(move |first| frame.slice(first..first + step))
+                });
+                let mut places = rows.clone();
+                ranks.for_each(batches, |frame| {
+                    let places = Vec::from_iter(places.by_ref().take(frame.rows()));
+                    visit(placed(frame, &places)?)
+                })?;
             }
             Rows::Files(files) => {
                 let mut batches = files.index.batches(rows.clone(), &files.options);
@@ -136,6 +161,7 @@ impl TableSource {
             missing_target_error(target, rows - survey.labelled, rows).at_row(row as u64 + 1);
         Err(match &self.rows {
             Rows::Memory(data) => data.locate(error),
+            Rows::Parts(_) => error,
             Rows::Files(files) => files.table(DataFrame::default(), &[])?.locate(error),
         })
     }
@@ -155,24 +181,34 @@ impl TableSource {
             let mut rows = labelled_rows(&batch, target)?;
             rows.retain(|row| is_chosen(first_row + row));
             places.extend(rows.iter().map(|row| first_row + row));
-            if matches!(self.rows, Rows::Files(_)) {
+            if !matches!(self.rows, Rows::Memory(_)) {
                 frames.push(compact(batch.frame().take(&rows)?)?);
             }
             Ok(())
         })?;
         let ranks = &self.shard.ranks;
         let places = ranks.gather(places)?.concat();
+        let gathered = move || {
+            let own = stacked(&frames)?;
+            drop(frames);
+            stack_across(own, ranks)
+        };
         let data = match &self.rows {
             Rows::Memory(data) => data.take(&places)?,
-            Rows::Files(files) => {
-                let own =
-                    (!frames.is_empty()).then(|| DataFrame::stack_with(&frames, |error, _| error));
-                drop(frames);
-                files.table(stack_across(own.transpose()?, ranks)?, &places)?
-            }
+            Rows::Files(files) => files.table(gathered()?, &places)?,
+            Rows::Parts(_) => placed(gathered()?, &places)?,
         };
         Ok((data, places))
     }
+}
+
+fn batch_rows(frame: &DataFrame) -> usize {
+    BATCH_CELLS.div_ceil(frame.columns().len().max(1))
+}
+
+/// Rows whose errors name these `places` in the whole table.
+fn placed(frame: DataFrame, places: &[usize]) -> Result<Dataset> {
+    Dataset::of_rows(frame, places, Vec::new(), &ReadOptions::new())
 }
 
 impl Files {

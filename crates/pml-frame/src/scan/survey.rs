@@ -106,9 +106,7 @@ impl ColumnFacts {
         self.column_type = match (self.column_type, later.column_type) {
             (mine, theirs) if mine == theirs || later.first_value.is_none() => mine,
             (_, theirs) if self.first_value.is_none() => theirs,
-            (mine, theirs) if mine.is_number() && theirs.is_number() => ColumnType::Float,
-            (mine, theirs) if mine.is_time() && theirs.is_time() => ColumnType::Timestamp,
-            _ => ColumnType::Text,
+            (mine, theirs) => mine.common(theirs).unwrap_or(ColumnType::Text),
         };
         self.date_order = self.date_order.or(later.date_order);
         self.was_parsed |= later.was_parsed;

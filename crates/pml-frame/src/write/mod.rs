@@ -1,11 +1,13 @@
 //! Writing frames, one after another, to any `Write`.
 
 mod csv;
+pub(crate) mod draft;
 #[cfg(feature = "parquet")]
 mod parquet;
 mod table;
 
 pub use csv::CsvWriter;
+pub use draft::save_frames;
 #[cfg(feature = "parquet")]
 pub use parquet::ParquetWriter;
 pub use table::TableWriter;

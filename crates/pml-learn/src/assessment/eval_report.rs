@@ -71,7 +71,7 @@ impl EvalOptions {
     }
 
     /// The rows of `data` that count, with their target and their weights.
-    pub(super) fn label(&self, mut data: Dataset, pipeline: &Pipeline) -> Result<Dataset> {
+    pub(crate) fn label(&self, mut data: Dataset, pipeline: &Pipeline) -> Result<Dataset> {
         if let Some(target) = &self.target {
             data = data.with_label(target)?;
         }

@@ -5,7 +5,7 @@ use crate::models::{ForeignEstimator, memorizes, needs_typical_row};
 use crate::profile::{Profile, typical_value};
 use crate::task::LabeledData;
 use crate::uncertainty::ScaleFeatures;
-use pml_frame::internal::uses_target;
+use pml_frame::internal::{has_sparse_columns, uses_target};
 use pml_frame::{Dataset, Preprocessor};
 use pml_model::Result;
 use pml_model::internal::{Weights, queries_of};
@@ -63,11 +63,14 @@ impl RowSample {
     pub(super) fn scale_features(self, preprocessor: &Preprocessor) -> Result<ScaleFeatures> {
         let lenient = preprocessor.clone().with_strict(false);
         let features = preprocessor.features();
+        // The scale reads its features dense, so for sparse rows it goes by the prediction alone.
+        let is_sparse = has_sparse_columns(self.data.frame());
+        let is_usable = |&at: &usize| !is_sparse && !uses_target(&features[at]);
         Ok(ScaleFeatures {
             rows: self.rows,
             groups: self.data.groups().map(Vec::from),
             samples: lenient.transform(&self.data)?.samples().clone(),
-            usable: (0..features.len()).filter(|&at| !uses_target(&features[at])).collect(),
+            usable: (0..features.len()).filter(is_usable).collect(),
         })
     }
 

@@ -5,8 +5,10 @@ use crate::Pipeline;
 use crate::families::Streams;
 use crate::large::{LargeTable, check_room, is_large};
 use crate::settings::Preset;
-use pml_frame::internal::{RowIndex, Survey, TableSource, regular_files};
-use pml_frame::{Dataset, ReadOptions};
+use pml_frame::internal::{
+    Parts, RowIndex, Survey, TableSource, has_sparse_columns, regular_files,
+};
+use pml_frame::{DataFrame, Dataset, ReadOptions};
 use pml_model::internal::{Ranks, Shard};
 use pml_model::{Error, ErrorKind, Result};
 use pml_tensor::internal::memory::available_memory;
@@ -122,6 +124,25 @@ impl PipelineTrainer {
         large.source.shard().ranks.finish(fitted)
     }
 
+    /// Trains on a table in memory that is cut into `parts`. Each rank of a
+    /// [collective](Self::with_collective) gives its own, which follow those of the ranks before it.
+    /// Boosting gives the pipeline that [`fit`](Self::fit) gives on the whole, however it was cut.
+    ///
+    /// # Errors
+    /// As `fit`; also if two parts have different columns.
+    pub fn fit_parts(&self, parts: &[DataFrame]) -> Result<Pipeline> {
+        self.on_all_ranks(|ranks| {
+            let limit = self.settings.memory_limit_bytes()?;
+            let hold = |data| self.rounded_to_f32(data);
+            let parts = Parts::new(parts, ranks)?;
+            check_room(limit, parts.total_rows(), parts.width())?;
+            if !self.streams_from_memory(parts.total_rows(), parts.width(), ranks) {
+                return self.fit_rows(hold(parts.gather(ranks)?.into())?, None);
+            }
+            self.fit_source(TableSource::of_parts(parts, ranks, limit)?, hold)
+        })
+    }
+
     /// `hold` may change how the table keeps its cells, but not the features that they give.
     pub(super) fn fit_in_memory(
         &self,
@@ -133,11 +154,25 @@ impl PipelineTrainer {
         let (rows, columns) = (data.rows(), data.frame().columns().len());
         ranks.check_alike("tables", || format!("{rows} {:?}", data.frame().names()))?;
         check_room(limit, rows, columns)?;
-        let is_wanted = self.streams() == Streams::Always || limit.is_some() || ranks.size() > 1;
-        if !is_large(rows, columns) || !is_wanted || self.obstacle_to_streaming().is_some() {
+        if !self.streams_from_memory(rows, columns, ranks) || has_sparse_columns(data.frame()) {
             return self.fit_rows(hold(data)?, None);
         }
-        let mut source = TableSource::in_memory(&{ data }, Shard::new(ranks.clone(), rows, limit));
+        let source = TableSource::in_memory(&{ data }, Shard::new(ranks.clone(), rows, limit));
+        self.fit_source(source, hold)
+    }
+
+    fn streams_from_memory(&self, rows: usize, columns: usize, ranks: &Ranks) -> bool {
+        let is_wanted = self.streams() == Streams::Always
+            || self.settings.memory_limit().is_some()
+            || ranks.size() > 1;
+        is_large(rows, columns) && is_wanted && self.obstacle_to_streaming().is_none()
+    }
+
+    fn fit_source(
+        &self,
+        mut source: TableSource,
+        hold: impl Fn(Dataset) -> Result<Dataset>,
+    ) -> Result<Pipeline> {
         let (survey, _) = source.survey(&self.targets[0])?;
         let (large, sample) = self.sample(source, &survey, hold)?;
         self.fit_rows(sample, Some(&large))
