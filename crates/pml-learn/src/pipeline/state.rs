@@ -3,6 +3,7 @@
 use super::targets::Targets;
 use super::{Margins, Pipeline};
 use crate::labels::Labels;
+use crate::profile::Profile;
 use crate::uncertainty::Calibration;
 use crate::{Estimator, families, models, summary};
 use pml_model::internal::{UnknownKind, load_foreign, save_foreign, set_version};
@@ -43,6 +44,9 @@ impl Stateful for Pipeline {
         save_optional(state, "quantiles", &self.quantile_estimators)?;
         save_optional(state, "residuals", &self.residuals)?;
         save_optional(state, "profile", &self.profile)?;
+        if let Some(profile) = self.profile.as_ref().filter(|own| own.query_rows > 0.0) {
+            state.setting("query_rows", &profile.query_rows)?;
+        }
         state.setting("target", &self.labels.target)?;
         if let Some(classes) = &self.labels.classes {
             state.child("labels", classes)?;
@@ -84,11 +88,15 @@ impl Stateful for Pipeline {
         {
             return Err(state.invalid("its calibration is for another number of classes"));
         }
+        let mut profile: Option<Profile> = load_optional(state, "profile")?;
+        if let Some(profile) = profile.as_mut().filter(|_| state.contains("query_rows")) {
+            profile.query_rows = state.setting("query_rows")?;
+        }
         Ok(Self {
             foreign_transformers,
             calibration: calibration.map(Arc::new),
             residuals: load_optional(state, "residuals")?.map(Arc::new),
-            profile: load_optional(state, "profile")?.map(Arc::new),
+            profile: profile.map(Arc::new),
             ..pipeline.with_quantile_estimators(load_optional(state, "quantiles")?)?
         })
     }

@@ -27,8 +27,8 @@ pub(crate) struct Profile {
     /// Each feature's median or commonest level, for models that are explained against it.
     #[stateful(values)]
     pub(crate) typical_row: Vec<f64>,
-    /// For a ranker, the mean size of a row's query; otherwise 0.
-    #[stateful(default)]
+    /// For a ranker, the mean size of a row's query; otherwise 0. The pipeline saves it, if it has one.
+    #[stateful(skip)]
     pub(crate) query_rows: f64,
 }
 
