@@ -8,6 +8,7 @@ const SUITES: &str = "\
 cargo xtask bench pipeline [ROWS]       read, transform, fit, save, load and predict; needs only Rust
 cargo xtask bench open                  opening a 1 GB safetensors file against reading it; only Rust
 cargo xtask bench php                   rows from PHP; loading and sharing models under php-fpm
+cargo xtask bench python [CASE]...      the Python package against the command, its peers' packages and xgboost.dask
 cargo xtask bench tensor [--json]       tensor operations against NumPy and PyTorch
 cargo xtask bench speed [TABLE]...      boosting against LightGBM, XGBoost, CatBoost, oneDAL, YDF and others
 cargo xtask bench accuracy [TABLE]...   no settings, against CatBoost with none
@@ -54,6 +55,13 @@ pub(crate) fn bench(words: &[&str]) -> Result {
             let mut command = Command::new(python::with_peers()?);
             command.arg("bench/tasks.py").arg(target().join("release/pml")).args(rest);
             run(command.env("RUST_PEERS", peers.join("release/rust-peers")))
+        }
+        ["python", ref rest @ ..] => {
+            let python = python::with_rivals()?;
+            crate::wheel::install(&python)?;
+            run(&mut cargo("build -q --release -p pml-cli"))?;
+            let pml = target().join("release/pml");
+            run(Command::new(python).arg("bench/from_python.py").arg(pml).args(rest))
         }
         ["mlp", ..] => {
             run(against_peers("compare")?.args(words).env("TORCH_PYTHON", python::with_torch()?))

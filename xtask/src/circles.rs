@@ -4,19 +4,16 @@
 //! whole, and tests may import anything.
 
 use crate::imports::{Crate, ModulePath};
-use crate::shell::{Result, root};
+use crate::shell::{Result, crates};
 use std::collections::BTreeMap;
 
 /// For each module, the siblings that it imports, each with one import that shows it.
 type Graph = BTreeMap<ModulePath, BTreeMap<ModulePath, String>>;
 
 pub(crate) fn check() -> Result {
-    let folders =
-        std::fs::read_dir(root().join("crates")).map_err(|cause| format!("crates: {cause}"))?;
     let mut found = Vec::new();
-    for folder in folders.flatten() {
-        let name = folder.file_name().to_string_lossy().into_owned();
-        let circles = circles(&Crate::read(&folder.path().join("src"))?);
+    for (name, folder) in crates()? {
+        let circles = circles(&Crate::read(&folder.join("src"))?);
         found.extend(
             circles.iter().map(|circle| {
                 format!("{name} has a circle of modules:\n  {}", circle.join("\n  "))

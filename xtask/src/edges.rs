@@ -1,6 +1,6 @@
 //! The rules on which crate may know which.
 
-use crate::shell::{Result, cargo, output, root};
+use crate::shell::{Result, cargo, crates, output};
 
 const SHARED: &[&str] = &["pml-tensor", "pml-model"];
 
@@ -22,6 +22,7 @@ const ALLOWED: &[(&str, &[&str])] = &[
     ("pml-report", &["pml-learn"]),
     ("pml-cli", &["pml-learn", "pml-mpi", "pml-report"]),
     ("pml-ffi", &["pml-learn", "pml-report"]),
+    ("pml-python", &["pml-learn", "pml-report"]),
 ];
 
 /// What a crate with its default features must not compile, however indirectly.
@@ -33,9 +34,7 @@ const FORBIDDEN: &[(&str, &[&str])] = &[
 ];
 
 pub(crate) fn check() -> Result {
-    let folders =
-        std::fs::read_dir(root().join("crates")).map_err(|cause| format!("crates: {cause}"))?;
-    for name in folders.flatten().map(|folder| folder.file_name().to_string_lossy().into_owned()) {
+    for (name, _) in crates()? {
         let allowed =
             rule(ALLOWED, &name).ok_or(format!("{name} has no rule in xtask/src/edges.rs"))?;
         let direct = dependencies(&name, "--all-features --depth 1")?;

@@ -11,13 +11,14 @@ mod php;
 mod python;
 mod semver;
 mod shell;
+mod wheel;
 
 use shell::{Result, cargo, output, run};
 use std::process::{Command, ExitCode};
 
 const USAGE: &str = "\
 cargo xtask test [--interop]   unit, property and doc tests, crate edges and module circles; needs only Rust
-                               --interop adds the checks against other libraries, from C and PHP, and under mpirun
+                               --interop adds the checks against other libraries, from C, PHP and Python, and under mpirun
 cargo xtask lint               rustfmt, clippy, ruff, mypy, PHP_CodeSniffer and Mago
 cargo xtask features           checks each crate alone, and with no feature and each one
 cargo xtask semver BASE        fails if the Rust API or the C header breaks that of the git revision BASE
@@ -58,6 +59,7 @@ fn interop() -> Result {
     let mut tests = cargo("test --workspace --test interop");
     run(tests.env("PML_PYTHON", python::with_peers()?).env("TORCH_PYTHON", python::with_torch()?))?;
     dist::try_test_build()?;
+    wheel::try_test_build()?;
     // With a test of pml-ffi among them, Cargo reuses the dependencies that it built for the others.
     run(&mut cargo(&format!("test {WITH_MPI} --test mpi --test header")))
 }
@@ -68,7 +70,7 @@ fn lint() -> Result {
     run(&mut cargo("clippy --workspace --test interop -- -D warnings"))?;
     run(&mut cargo(&format!("clippy {WITH_MPI} --bins --test mpi -- -D warnings")))?;
     let python = python::with_linters()?;
-    let files = output(Command::new("git").args(["ls-files", "*.py"]))?;
+    let files = output(Command::new("git").args(["ls-files", "*.py", "*.pyi"]))?;
     let tool = |words: &str| {
         let mut command = Command::new(&python);
         command.arg("-m").args(words.split(' '));

@@ -14,6 +14,7 @@ pub(crate) fn with_rivals() -> Result<PathBuf> {
     named("PML_PYTHON").map_or_else(|| venv("rivals", "bench/requirements-rivals.txt"), Ok)
 }
 
+/// With maturin too.
 pub(crate) fn with_linters() -> Result<PathBuf> {
     venv("linters", "xtask/lint-requirements.txt")
 }

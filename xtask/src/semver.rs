@@ -67,7 +67,7 @@ fn document(workspace: &Path, folder: &Path, name: &str) -> Result<PathBuf> {
     };
     // Cargo cannot tell the crates of the two sides apart.
     run(&mut in_workspace("clean -q --workspace"))?;
-    let words = "doc -q --locked --no-deps --lib --all-features --workspace --exclude pml-ffi --exclude pml-cli --exclude xtask";
+    let words = "doc -q --locked --no-deps --lib --all-features --workspace --exclude pml-ffi --exclude pml-cli --exclude pml-python --exclude xtask";
     run(in_workspace(words).env("RUSTC_BOOTSTRAP", "1").env("RUSTDOCFLAGS", RUSTDOC_FLAGS))?;
     let kept = folder.join(name);
     let _ = std::fs::remove_dir_all(&kept);

@@ -19,6 +19,14 @@ pub(crate) fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask lies in the workspace")
 }
 
+/// The name and the folder of each of the product's crates.
+pub(crate) fn crates() -> Result<Vec<(String, PathBuf)>> {
+    let folders =
+        std::fs::read_dir(root().join("crates")).map_err(|cause| format!("crates: {cause}"))?;
+    let named = folders.flatten().map(|own| (own.file_name().to_string_lossy().into(), own.path()));
+    Ok(named.chain([("pml-python".into(), root().join("python"))]).collect())
+}
+
 pub(crate) fn target() -> PathBuf {
     root().join(std::env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into()))
 }
