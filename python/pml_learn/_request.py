@@ -37,7 +37,7 @@ def prepare(
     valid = settings.pop("valid", None)
     start: Model | None = settings.pop("start", None)
     threads = settings.pop("threads", None)
-    objective = _objective(settings)
+    objective = _objective(settings, has_valid=valid is not None)
 
     source = source_of(data, reading)
     targets = _targets(source, target)
@@ -57,11 +57,16 @@ def prepare(
     return source, request
 
 
-def _objective(settings: dict[str, Any]) -> tuple[Adapter, bool] | None:
+def _objective(settings: dict[str, Any], has_valid: bool) -> tuple[Adapter, bool] | None:
     if isinstance(settings.get("objective", ""), str):
         return None
     own = settings.pop("objective")
     objective = own if isinstance(own, Objective) else Objective(own)
+    if objective.loss is None and (has_valid or settings.get("preset") != "plain"):
+        raise SettingError(
+            "stopping early needs the loss itself; give Objective(derivatives, loss), "
+            'or preset="plain" without valid'
+        )
     return Adapter(objective), objective.link == "exp"
 
 

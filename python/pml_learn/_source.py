@@ -40,7 +40,8 @@ def files_of(data: Any, reading: Reading) -> Files | None:
 
 def rows_of(data: Any) -> list[dict[Any, Any]] | None:
     """The rows, if `data` is a dictionary of single values or a list of them."""
-    if isinstance(data, dict):
+    # One of SciPy's formats is a dictionary.
+    if isinstance(data, dict) and not _columns.is_sparse(data):
         return None if all(map(_is_column, data.values())) else [data]
     if isinstance(data, list) and data and all(isinstance(row, dict) for row in data):
         return data
@@ -70,7 +71,7 @@ def columns_of(data: Any, names: Callable[[int], list[str]] = default_names) -> 
     if (rows := rows_of(data)) is not None:
         keys = dict.fromkeys(key for row in rows for key in row)
         data = {key: [row.get(key) for row in rows] for key in keys}
-    if isinstance(data, Mapping):
+    if isinstance(data, Mapping) and not _columns.is_sparse(data):
         return [_columns.of_values(str(name), values) for name, values in data.items()]
     matrix = _matrix(data)
     if matrix.dtype.names and matrix.ndim == 1:

@@ -34,7 +34,7 @@ def test_scoring(saved, path, command, tmp_path):
     command("predict", saved, path, *flags, "--keep", "age", "--out", tmp_path / "theirs.csv")
     model.predict_files(path, tmp_path / "ours.csv", keep="age")
     assert (tmp_path / "ours.csv").read_text() == (tmp_path / "theirs.csv").read_text()
-    wanted = pd.read_csv(tmp_path / "theirs.csv", float_precision="round_trip").drop(columns="age")
+    wanted = pd.read_csv(tmp_path / "theirs.csv").drop(columns="age")
     pd.testing.assert_frame_equal(model.predict_table(frame), wanted.iloc[::-1], check_exact=True)
     assert model.predict_table(pl.from_pandas(frame))["set"].to_list() == list(wanted.set[::-1])
     assert list(pickle.loads(pickle.dumps(model)).predict(path)) == list(wanted.prediction)

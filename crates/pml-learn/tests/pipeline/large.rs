@@ -98,6 +98,24 @@ fn held_streamed_and_shared_tables_give_the_same_bytes() {
 }
 
 #[test]
+fn parts_of_any_length_give_the_same_bytes() {
+    let frame = Dataset::from_bytes(table(), &ReadOptions::new()).unwrap().into_frame();
+    let trainer = trainer("class", r#"{"drop": ["amount"], "preset": "plain", "rounds": 2}"#);
+    // Of the four ranks, one has no rows, and one has too few to reach the start of a chunk.
+    for ends in [[0, 20_000, 20_000, 20_500, ROWS], [0, 40, 40, 90, 300]] {
+        let held = trainer.fit(&frame.head(ends[4]).into()).unwrap();
+        let shared = ThreadRank::run(4, |rank| {
+            let own = frame.slice(ends[rank.rank()]..ends[rank.rank() + 1]);
+            let as_integers = own.head(7).cast("late", pml::frame::ColumnType::Integer)?;
+            trainer.clone().with_collective(rank).fit_parts(&[as_integers, own.slice(7..ROWS)])
+        });
+        assert!(shared.into_iter().all(|own| bytes(&own.unwrap()) == bytes(&held)), "{ends:?}");
+    }
+    let unlike = [frame.head(9), frame.head(9).drop(&["day"]).unwrap()];
+    assert!(trainer.fit_parts(&unlike).unwrap_err().message().contains("different columns"));
+}
+
+#[test]
 fn a_folder_of_unlike_files_is_shared_too() {
     let scratch = tempfile::tempdir().unwrap();
     let data = Dataset::from_bytes(table(), &ReadOptions::new()).unwrap();
