@@ -8,14 +8,21 @@ from typing import Any, TypeVar
 import numpy as np
 from distributed import Status
 from distributed.comm import connect
+from distributed.protocol import to_serialize
 
 from ._errors import Error
 
 T = TypeVar("T")
+MAX_COPIED_BYTES = 1 << 16
 
 
 class RankLost(Error):
     """Another rank has failed, or the training was given up."""
+
+
+def _uncopied(buffer: Any) -> Any:
+    """A large buffer goes as a frame of its own. Dask's workers pay dearly for each fresh copy."""
+    return to_serialize(memoryview(buffer)) if len(buffer) > MAX_COPIED_BYTES else buffer
 
 
 class Mesh:
@@ -52,24 +59,24 @@ class Mesh:
             self.pending.cancel()
         for link in self.links.values():
             if link.done() and not link.cancelled():
-                self.loop.create_task(link.result().close())
+                asyncio.ensure_future(link.result().close())
 
     def check(self) -> None:
         if self.closed.is_set():
             raise RankLost("the training was given up")
 
-    def all_reduce(self, own: bytes, is_sum: bool) -> bytes:
+    def all_reduce(self, own: bytes, is_sum: bool) -> Any:
         operation = np.add if is_sum else np.maximum
 
-        def combine(first: bytes, second: bytes) -> bytes:
-            return operation(
-                np.frombuffer(first, np.int64), np.frombuffer(second, np.int64)
-            ).tobytes()
+        def combine(mine: Any, theirs: Any) -> Any:
+            received = np.frombuffer(theirs, np.int64)
+            out = received if received.flags.writeable else None
+            return operation(np.frombuffer(mine, np.int64), received, out=out).data.cast("B")
 
-        return self._wait(self._combine_all(own, combine))
+        return self._wait(self._combine_all(own, combine, _uncopied))
 
     def all_gather(self, own: bytes) -> list[bytes]:
-        pairs = self._wait(self._combine_all(((self.rank, own),), lambda a, b: (*a, *b)))
+        pairs = self._wait(self._combine_all(((self.rank, own),), lambda a, b: (*a, *b), tuple))
         return [bytes(part) for _, part in sorted(map(tuple, pairs))]
 
     def _wait(self, exchange: Coroutine[Any, Any, T]) -> T:
@@ -81,22 +88,22 @@ class Mesh:
         except (OSError, concurrent.futures.CancelledError) as cause:
             raise RankLost(f"{self.worker.address} lost touch with another worker") from cause
 
-    async def _combine_all(self, own: Any, combine: Callable[[Any, Any], Any]) -> Any:
+    async def _combine_all(self, own: Any, combine: Callable[[Any, Any], Any], message: Callable[[Any], Any]) -> Any:
         """Recursive doubling. Ranks past a power of two take part through a lower one."""
         power = 1 << (self.size.bit_length() - 1)
         if self.rank >= power:
             link = await self._link(self.rank - power)
-            await link.write(own)
+            await link.write(message(own))
             return await link.read()
         extra = await self._link(self.rank + power) if self.rank + power < self.size else None
         if extra is not None:
             own = combine(own, await extra.read())
         for step in range(power.bit_length() - 1):
             link = await self._link(self.rank ^ (1 << step))
-            await link.write(own)
+            await link.write(message(own))
             own = combine(own, await link.read())
         if extra is not None:
-            await extra.write(own)
+            await extra.write(message(own))
         return own
 
     def _slot(self, rank: int) -> asyncio.Future[Any]:

@@ -17,6 +17,7 @@ use pyo3::IntoPyObjectExt;
 use pyo3::buffer::PyBuffer;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedStr;
 use pyo3::types::{PyByteArray, PyCapsule, PyList, PyString};
 use serde::{Serialize, Serializer};
 use std::collections::HashMap;
@@ -93,6 +94,9 @@ impl PyColumn {
 
     #[staticmethod]
     fn of_objects(name: &str, objects: &Bound<'_, PyList>) -> PyResult<Self> {
+        if let Some(texts) = texts(name, objects) {
+            return Ok(Self(texts));
+        }
         let cells = objects.iter().map(|object| Cell::of(&object)?.supported());
         let cells = cells.collect::<PyResult<Vec<_>>>()?;
         let frame = detached(objects.py(), None, || {
@@ -188,6 +192,20 @@ impl PyColumn {
             _ => ("object", objects(py, column)?),
         })
     }
+}
+
+/// The quick way for the usual column of objects: strings, with `None` or NaN for the gaps.
+fn texts(name: &str, objects: &Bound<'_, PyList>) -> Option<Column> {
+    let mut is_text = true;
+    let cells = objects.iter().map_while(|object| match object.cast_exact::<PyString>() {
+        Ok(_) => object.extract::<PyBackedStr>().inspect_err(|_| is_text = false).ok().map(Some),
+        Err(_) => {
+            is_text = matches!(Cell::of(&object), Ok(Cell::Missing));
+            is_text.then_some(None)
+        }
+    });
+    let column = Column::texts(name, cells);
+    (is_text && column.null_count() < column.len()).then_some(column)
 }
 
 fn renamed(frame: &DataFrame, names: Vec<String>) -> Vec<PyColumn> {

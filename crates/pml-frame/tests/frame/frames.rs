@@ -89,3 +89,26 @@ fn arrow_buffers_are_shared_in_both_directions_and_through_the_c_stream() {
     let huge = arrow60::from_array("id", Arc::new(UInt64Array::from(vec![u64::MAX]))).unwrap();
     assert_eq!(huge.get(0), Some(Value::Text("18446744073709551615")));
 }
+
+#[test]
+fn sparse_columns_act_as_their_dense_twins() {
+    use pml_frame::{FitOptions, Preprocessor, SparseMatrix, Target};
+    let values = [7.0, f64::NAN, 2.0, -1.0];
+    let matrix = SparseMatrix::from_csr(2, &[0, 1, 1, 3, 4], &[1, 0, 1, 0], &values).unwrap();
+    let sparse = DataFrame::from_sparse(matrix).unwrap();
+    let dense = DataFrame::new(vec![
+        Column::floats("column_1", [0.0, 0.0, f64::NAN, -1.0]),
+        Column::floats("column_2", [7.0, 0.0, 2.0, 0.0]),
+    ])
+    .unwrap();
+    assert_eq!(sparse, dense);
+    assert_eq!(sparse.slice(1..3), dense.slice(1..3));
+    assert_eq!(sparse.take(&[3, 0, 3, 1]).unwrap(), dense.take(&[3, 0, 3, 1]).unwrap());
+
+    let target = Target::numbers(vec![1.0, 2.0, 3.0, 4.0]).unwrap();
+    let fitted =
+        Preprocessor::fit(&sparse.into(), &dense.names(), &target, &FitOptions::new()).unwrap();
+    assert_eq!(pml_model::internal::stored_cells(fitted.samples()), 4);
+    let again = fitted.preprocessor().transform(&dense.into()).unwrap();
+    assert_eq!(again.samples().columns()[1], fitted.samples().columns()[1]);
+}

@@ -244,12 +244,19 @@ fn partition<T: Copy + Default>(
         spare.resize(items.len(), T::default());
     }
     let mut right = 0;
-    for at in 0..items.len() {
-        // Written to both sides, since a branch here would be a coin toss.
-        let item = items[at];
-        items[at - right] = item;
-        spare[right] = item;
-        right += usize::from(goes_right(item));
+    for first in (0..items.len()).step_by(64) {
+        // The sides come first, so that no store waits for a bin to be loaded.
+        let block = first..items.len().min(first + 64);
+        let sides = items[block.clone()].iter().rev();
+        let mut sides = sides.fold(0, |sides, &item| 2 * sides + u64::from(goes_right(item)));
+        for at in block {
+            // Written to both sides, since a branch here would be a coin toss.
+            let item = items[at];
+            items[at - right] = item;
+            spare[right] = item;
+            right += (sides & 1) as usize;
+            sides >>= 1;
+        }
     }
     let left = items.len() - right;
     items[left..].copy_from_slice(&spare[..right]);

@@ -93,8 +93,8 @@ impl BinRange {
         }
         let (low, high) = (centres[usize::from(lowest)], centres[usize::from(highest)]);
         let threshold = low + rng.uniform() * (high - low);
-        let first = centres.partition_point(|&centre| centre <= threshold);
-        Some((first.clamp(usize::from(lowest) + 1, highest.into()) as u8, last))
+        let between = &centres[usize::from(lowest) + 1..usize::from(highest)];
+        Some((lowest + 1 + between.partition_point(|&centre| centre <= threshold) as u8, last))
     }
 }
 
@@ -102,7 +102,7 @@ impl BinRange {
 pub(super) struct RandomSplitter {
     /// For each row of the node, a byte for each lane. Copies of the first fill the last vector.
     bins: Vec<[u64; 8]>,
-    /// Each class's weight on the right, in each lane.
+    /// Each class's weight on the right, in each lane. Of two classes, the sum of the targets tells it.
     right_classes: Vec<[f64; LANES]>,
 }
 
@@ -127,7 +127,9 @@ impl RandomSplitter {
             ranges[lane].draw(missing[lane], &features.centres[*columns.get(lane)?], rng)
         });
         self.right_classes.clear();
-        self.right_classes.resize(splitter.node_classes.len(), [0.0; LANES]);
+        if splitter.node_classes.len() > 2 {
+            self.right_classes.resize(splitter.node_classes.len(), [0.0; LANES]);
+        }
         let sent_right = drawn.map(Option::unwrap_or_default);
         let rights = dispatch!(level(), simd => self.add_up(simd, rows, sent_right));
 
@@ -242,10 +244,13 @@ impl RandomSplitter {
         if right.rows.min(node.rows - right.rows) < splitter.min_leaf_rows || left_weight <= 0.0 {
             return None;
         }
-        let (mut left_squares, mut right_squares) = match self.right_classes.is_empty() {
-            true => ((node.sum - right.sum) * (node.sum - right.sum), right.sum * right.sum),
-            false => (0.0, 0.0),
+        let squares = |weight: f64, sum: f64| match splitter.node_classes.len() {
+            0 => sum * sum,
+            2 => sum * sum + (weight - sum) * (weight - sum),
+            _ => 0.0,
         };
+        let mut left_squares = squares(left_weight, node.sum - right.sum);
+        let mut right_squares = squares(right.weight, right.sum);
         for (all, right) in splitter.node_classes.iter().zip(&self.right_classes) {
             left_squares += (all - right[lane]) * (all - right[lane]);
             right_squares += right[lane] * right[lane];
@@ -280,7 +285,7 @@ mod tests {
         let mut rng = Rng::new(3);
         let mut random = RandomSplitter::default();
         for count in 5..80 {
-            let classes = [0, 3][count % 2];
+            let classes = [0, 2, 3, 3][count % 4];
             let width = [LANES, 70, 200][count % 3];
             // The first column is constant, and every other one has gaps.
             let bin = |at: usize, rng: &mut Rng| match rng.below(6) {
@@ -296,7 +301,8 @@ mod tests {
                 missing_bins: vec![MISSING; width],
                 centres: vec![(0..MISSING).map(f64::from).collect(); width],
             };
-            let row = |id| Row { id, weight: 0.5 + id as f32, target: rng.below(3) as f64 };
+            let row =
+                |id| Row { id, weight: 0.5 + id as f32, target: rng.below(classes.max(2)) as f64 };
             let rows: Vec<Row> = (0..count as u32).map(row).collect();
             let entered = |rows: &[Row]| {
                 let mut splitter = Splitter::new(classes, 1, true);
@@ -314,7 +320,8 @@ mod tests {
                 assert!((found.score - plain).abs() < 1e-9, "{} is not {plain}", found.score);
                 offered.push(at);
             });
-            assert_eq!(offered, columns[1..]);
+            let varies = |at: &usize| bins[*at].iter().any(|&bin| bin != bins[*at][0]);
+            assert_eq!(offered, Vec::from_iter(columns.into_iter().filter(varies)));
         }
     }
 }

@@ -12,6 +12,7 @@ const FEW_ROWS: usize = 256;
 
 /// A row that a tree has drawn.
 #[derive(Clone, Copy, Default)]
+#[repr(align(16))]
 pub(super) struct Row {
     pub(super) id: u32,
     pub(super) weight: f32,
@@ -29,6 +30,19 @@ pub(super) struct Totals {
 }
 
 impl Totals {
+    /// In two interleaved sums, so that an addition need not wait for the last.
+    fn of(rows: &[Row]) -> Self {
+        let (pairs, rest) = rows.as_chunks();
+        let mut even = Self::default();
+        let mut odd = Self::default();
+        for [first, second] in pairs {
+            even.add(first);
+            odd.add(second);
+        }
+        rest.iter().for_each(|row| even.add(row));
+        Self { weight: even.weight + odd.weight, sum: even.sum + odd.sum, rows: rows.len() as u32 }
+    }
+
     #[inline]
     fn add(&mut self, row: &Row) {
         self.weight += f64::from(row.weight);
@@ -89,13 +103,19 @@ impl Splitter {
 
     /// Turns to the node of these `rows`.
     pub(super) fn enter(&mut self, rows: &[Row]) {
-        let mut node = Totals::default();
-        rows.iter().for_each(|row| node.add(row));
+        let node = Totals::of(rows);
         self.node = node;
         if self.classes > 0 {
             self.node_classes.fill(0.0);
-            rows.iter()
-                .for_each(|row| self.node_classes[row.target as usize] += f64::from(row.weight));
+            if let [first, second] = &mut self.node_classes[..] {
+                // The targets are 0 and 1.
+                *first = node.weight - node.sum;
+                *second = node.sum;
+            } else {
+                for row in rows {
+                    self.node_classes[row.target as usize] += f64::from(row.weight);
+                }
+            }
             self.present.clear();
             self.present.extend((0..self.classes).filter(|&class| self.node_classes[class] > 0.0));
         }

@@ -30,7 +30,12 @@ impl HistogramBuilder<'_> {
         placement: &Placement,
         nodes: impl Iterator<Item = &'a RowList<'a>>,
     ) -> Result<Vec<Vec<Histogram>>> {
-        let zeros = |group: &FeatureGroup| vec![[0; 16]; 3 * group.cells() / 16];
+        let zeros = |group: &FeatureGroup| {
+            let mut sums = self.wide_sums.take().unwrap_or_default();
+            sums.clear();
+            sums.resize(3 * group.cells() / 16, [0; 16]);
+            sums
+        };
         let start = |rows: &'a RowList<'a>| Pending {
             ids: rows.ids,
             grad_hess: rows.grad_hess,
@@ -53,7 +58,9 @@ impl HistogramBuilder<'_> {
             });
         }
         if placement.ranks.size() > 1 {
-            add_across_ranks(placement, &mut nodes)?;
+            let mut words = self.packed_sums.take().unwrap_or_default();
+            add_across_ranks(placement, &mut nodes, &mut words)?;
+            self.packed_sums.give(words);
         }
         Ok(parallel::map(true, nodes, |node| {
             let groups = self.groups().iter().zip(node.sums);
@@ -79,14 +86,19 @@ impl HistogramBuilder<'_> {
 
     fn narrowed(&self, placement: &Placement, group: &FeatureGroup, sums: WideSums) -> Histogram {
         let mut histogram = self.spare();
-        for (narrow, wide) in histogram.sums_mut(group).zip(sums) {
+        for (narrow, wide) in histogram.sums_mut(group).zip(&sums) {
             *narrow = wide.map(|sum| placement.in_row_units(sum));
         }
+        self.wide_sums.give(sums);
         Histogram::Dense(histogram)
     }
 }
 
-fn add_across_ranks(placement: &Placement, nodes: &mut [Pending<'_>]) -> Result<()> {
+fn add_across_ranks(
+    placement: &Placement,
+    nodes: &mut [Pending<'_>],
+    words: &mut Vec<[i64; 8]>,
+) -> Result<()> {
     let mut sums: Vec<&mut [i64; 16]> =
         nodes.iter_mut().flat_map(|node| node.sums.iter_mut().flatten()).collect();
     if placement.row_unit() > 1 {
@@ -96,11 +108,14 @@ fn add_across_ranks(placement: &Placement, nodes: &mut [Pending<'_>]) -> Result<
         return Ok(());
     }
     // Two sums travel in each word. They come apart again because each total fits an `i32`.
-    let pack = |sums: &[i64; 16]| std::array::from_fn(|at| sums[at] + (sums[at + 8] << 32));
-    let mut words: Vec<[i64; 8]> = sums.iter().map(|sums| pack(sums)).collect();
+    let pack = |sums: &[i64; 16]| -> [i64; 8] {
+        std::array::from_fn(|at| sums[at] + (sums[at + 8] << 32))
+    };
+    words.clear();
+    words.extend(sums.iter().map(|sums| pack(sums)));
     placement.ranks.reduce(words.as_flattened_mut(), Reduction::Sum)?;
     for (sums, words) in sums.iter_mut().zip(words) {
-        for (at, word) in words.into_iter().enumerate() {
+        for (at, &word) in words.iter().enumerate() {
             sums[at] = i64::from(word as i32);
             sums[at + 8] = (word - sums[at]) >> 32;
         }

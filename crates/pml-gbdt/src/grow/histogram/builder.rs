@@ -28,6 +28,9 @@ pub(crate) struct HistogramBuilder<'a> {
     sparse_histograms: Pool<SparseHistogram>,
     sparse_buffers: Pool<SparseScanBuffer>,
     buffers: Pool<Box<ScanBuffer>>,
+    /// For batches of nodes, whose buffers an allocator may map anew each time.
+    pub(super) wide_sums: Pool<Vec<[i64; 16]>>,
+    pub(super) packed_sums: Pool<Vec<[i64; 8]>>,
 }
 
 impl<'a> HistogramBuilder<'a> {
@@ -41,6 +44,8 @@ impl<'a> HistogramBuilder<'a> {
             threads,
             histograms: Pool::new(),
             buffers: Pool::new(),
+            wide_sums: Pool::new(),
+            packed_sums: Pool::new(),
             sparse_histograms: Pool::new(),
             sparse_buffers: Pool::new(),
         }
