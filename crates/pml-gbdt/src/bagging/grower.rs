@@ -114,7 +114,7 @@ pub(super) fn grow(growth: &Growth<'_>, mut rng: Rng) -> BaggedTree {
         Splitter::new(classes, min_leaf_rows, settings.random_thresholds_or_default());
     let mut features: Vec<usize> = (0..growth.columns.len()).collect();
     let (mut rows, mut unseen) = growth.draw(&mut rng);
-    let mut random = RandomSplitter::default();
+    let mut random = RandomSplitter::new(classes, &rows);
     // Going deep keeps a node's rows in the cache, but would leave a tree lopsided if it ran out of leaves.
     let is_depth_first = growth.row_major(0).is_some() && rows.len() / min_leaf_rows <= MAX_LEAVES;
     let mut spare_rows = Vec::new();
@@ -141,8 +141,11 @@ pub(super) fn grow(growth: &Growth<'_>, mut rng: Rng) -> BaggedTree {
         };
 
         let bin_of = growth.bin_reader(column, rows.len());
-        let row_cut = node.rows.start
-            + partition(rows, &mut spare_rows, |row| right.contains(bin_of(row.id)));
+        let left_rows = match random.sides(column) {
+            Some(sides) => partition_by_bits(rows, &mut spare_rows, |first, _| sides(first)),
+            None => partition(rows, &mut spare_rows, |row| right.contains(bin_of(row.id))),
+        };
+        let row_cut = node.rows.start + left_rows;
         let unseen_cut =
             node.unseen.start + partition(unseen, &mut spare_ids, |id| right.contains(bin_of(id)));
         let split = BinnedSplit { leaf: node.leaf as u32, column: column as u32, right };
@@ -240,25 +243,44 @@ fn partition<T: Copy + Default>(
     spare: &mut Vec<T>,
     goes_right: impl Fn(T) -> bool,
 ) -> usize {
+    partition_by_bits(items, spare, |_, block| {
+        block.iter().rev().fold(0, |sides, &item| 2 * sides + u64::from(goes_right(item)))
+    })
+}
+
+/// The same, given a bit for each item of a block of 64 and its place. No store then waits for a bin.
+fn partition_by_bits<T: Copy + Default>(
+    items: &mut [T],
+    spare: &mut Vec<T>,
+    sides_of: impl Fn(usize, &[T]) -> u64,
+) -> usize {
     if spare.len() < items.len() {
         spare.resize(items.len(), T::default());
     }
     let mut right = 0;
     for first in (0..items.len()).step_by(64) {
-        // The sides come first, so that no store waits for a bin to be loaded.
         let block = first..items.len().min(first + 64);
-        let sides = items[block.clone()].iter().rev();
-        let mut sides = sides.fold(0, |sides, &item| 2 * sides + u64::from(goes_right(item)));
-        for at in block {
-            // Written to both sides, since a branch here would be a coin toss.
-            let item = items[at];
-            items[at - right] = item;
-            spare[right] = item;
-            right += (sides & 1) as usize;
-            sides >>= 1;
+        let sides = sides_of(first, &items[block.clone()]);
+        let others = !sides & (u64::MAX >> (64 - block.len()));
+        let lefts = first - right..;
+        for (slot, at) in spare[right..].iter_mut().zip(set_bits(sides)) {
+            *slot = items[first + at];
         }
+        for (place, at) in lefts.zip(set_bits(others)) {
+            items[place] = items[first + at];
+        }
+        right += sides.count_ones() as usize;
     }
     let left = items.len() - right;
     items[left..].copy_from_slice(&spare[..right]);
     left
+}
+
+/// The places of the ones, ascending.
+fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let place = (bits != 0).then(|| bits.trailing_zeros() as usize);
+        bits &= bits.wrapping_sub(1);
+        place
+    })
 }

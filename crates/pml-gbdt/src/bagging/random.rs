@@ -13,9 +13,13 @@ use std::borrow::Cow;
 
 /// The most features that are tried at once.
 pub(super) const LANES: usize = 8;
+const LOWEST_BITS: u64 = 0x0101_0101_0101_0101;
 const BLOCK_FEATURES: usize = 32;
 /// With more features, few of those that a node tries share a block.
 const MAX_ROW_MAJOR_FEATURES: usize = 4 * BLOCK_FEATURES;
+
+/// Ascending, and infinite past the last bin.
+type Centres = [f64; 256];
 
 /// What the nodes of all trees draw from.
 pub(super) struct RandomFeatures<'a> {
@@ -23,7 +27,7 @@ pub(super) struct RandomFeatures<'a> {
     /// If the features are few, their bins again, with a row's side by side.
     blocks: Vec<Vec<[u8; BLOCK_FEATURES]>>,
     missing_bins: Vec<u8>,
-    centres: Vec<Vec<f64>>,
+    centres: Vec<Centres>,
 }
 
 impl<'a> RandomFeatures<'a> {
@@ -32,7 +36,7 @@ impl<'a> RandomFeatures<'a> {
             columns,
             blocks: row_major_blocks(columns),
             missing_bins: mappers.iter().map(|mapper| mapper.missing_bin() as u8).collect(),
-            centres: mappers.iter().map(bin_centres).collect(),
+            centres: mappers.iter().map(|mapper| padded(&bin_centres(mapper))).collect(),
         }
     }
 
@@ -67,6 +71,10 @@ fn bin_centres(mapper: &BinMapper) -> Vec<f64> {
     centres
 }
 
+fn padded(centres: &[f64]) -> Centres {
+    from_fn(|bin| centres.get(bin).copied().unwrap_or(f64::INFINITY))
+}
+
 /// The bins that a node has of one feature.
 #[derive(Clone, Copy)]
 struct BinRange {
@@ -78,7 +86,8 @@ struct BinRange {
 
 impl BinRange {
     /// The first and the last bin to send right, unless all rows have the same.
-    fn draw(self, missing: u8, centres: &[f64], rng: &mut Rng) -> Option<(u8, u8)> {
+    #[inline(always)]
+    fn draw(self, missing: u8, centres: &Centres, rng: &mut Rng) -> Option<(u8, u8)> {
         let Self { lowest, highest, has_missing } = self;
         if lowest == missing || (lowest == highest && !has_missing) {
             return None;
@@ -93,8 +102,9 @@ impl BinRange {
         }
         let (low, high) = (centres[usize::from(lowest)], centres[usize::from(highest)]);
         let threshold = low + rng.uniform() * (high - low);
-        let between = &centres[usize::from(lowest) + 1..usize::from(highest)];
-        Some((lowest + 1 + between.partition_point(|&centre| centre <= threshold) as u8, last))
+        // A search of fixed length has no branch to miss, so those of the lanes overlap.
+        let below = centres.partition_point(|&centre| centre <= threshold);
+        Some((below.clamp(usize::from(lowest) + 1, highest.into()) as u8, last))
     }
 }
 
@@ -102,11 +112,37 @@ impl BinRange {
 pub(super) struct RandomSplitter {
     /// For each row of the node, a byte for each lane. Copies of the first fill the last vector.
     bins: Vec<[u64; 8]>,
-    /// Each class's weight on the right, in each lane. Of two classes, the sum of the targets tells it.
+    /// Each class's weight on the right, in each lane.
     right_classes: Vec<[f64; LANES]>,
+    /// The columns of the last search.
+    columns: Vec<usize>,
+    /// Who went right in it: a byte for each row, and in that a bit for each lane.
+    sides: Vec<u64>,
+    /// Whether all weights are 1 and all targets 0 or 1, as for two classes. Counting is then enough.
+    only_counts: bool,
 }
 
 impl RandomSplitter {
+    pub(super) fn new(classes: usize, rows: &[Row]) -> Self {
+        let is_counted = |row: &Row| row.weight == 1.0 && [0.0, 1.0].contains(&row.target);
+        let only_counts = classes == 0 && rows.iter().all(is_counted);
+        Self { only_counts, ..Self::default() }
+    }
+
+    /// If the last search had `column`, what gives a bit for each of 64 rows from a place on: whether it
+    /// goes right.
+    pub(super) fn sides(&self, column: usize) -> Option<impl Fn(usize) -> u64> {
+        let lane = self.columns.iter().position(|&own| own == column)?;
+        // The product gathers the lowest bit of each byte.
+        let eight = move |sides: &u64| {
+            ((sides >> lane) & LOWEST_BITS).wrapping_mul(0x0102_0408_1020_4080) >> 56
+        };
+        Some(move |first: usize| {
+            let words = self.sides[first / 8..].iter().take(8);
+            words.rev().fold(0, |bits, sides| (bits << 8) | eight(sides))
+        })
+    }
+
     /// Draws a split of the node's `rows` by each of up to [`LANES`] `columns`. Each that is not
     /// constant goes to `offer`, with its split if that is allowed.
     pub(super) fn search(
@@ -126,10 +162,10 @@ impl RandomSplitter {
         let drawn: [_; LANES] = from_fn(|lane| {
             ranges[lane].draw(missing[lane], &features.centres[*columns.get(lane)?], rng)
         });
+        self.columns.clear();
+        self.columns.extend(columns);
         self.right_classes.clear();
-        if splitter.node_classes.len() > 2 {
-            self.right_classes.resize(splitter.node_classes.len(), [0.0; LANES]);
-        }
+        self.right_classes.resize(splitter.node_classes.len(), [0.0; LANES]);
         let sent_right = drawn.map(Option::unwrap_or_default);
         let rights = dispatch!(level(), simd => self.add_up(simd, rows, sent_right));
 
@@ -214,13 +250,19 @@ impl RandomSplitter {
         let mut weights = zero;
         let mut sums = zero;
         let mut counts = [0; LANES];
-        for (bins, rows) in self.bins.iter().zip(rows.chunks(8)) {
+        let mut one_counts = [0; LANES];
+        self.sides.resize(self.bins.len(), 0);
+        for ((bins, kept), rows) in self.bins.iter().zip(&mut self.sides).zip(rows.chunks(8)) {
             let bins: u8x64<S> = u64x8::load_array_ref(simd, bins).bitcast();
-            // A byte for each row, and in it a bit for each lane.
             let sides = (bins.simd_ge(first) & bins.simd_le(last)).to_bitmask();
             let sides = sides & (u64::MAX >> (64 - 8 * rows.len()));
-            for (lane, count) in counts.iter_mut().enumerate() {
-                *count += (sides & (0x0101_0101_0101_0101 << lane)).count_ones();
+            *kept = sides;
+            count_lanes(sides, &mut counts);
+            if self.only_counts {
+                let flag = |flags: u64, row: &Row| (flags << 8) | u64::from(row.target > 0.0);
+                let ones = rows.iter().rev().fold(0, flag) * 0xff;
+                count_lanes(sides & ones, &mut one_counts);
+                continue;
             }
             for (row, sides) in rows.iter().zip(sides.to_le_bytes()) {
                 let goes_right = mask64x8::from_bitmask(simd, sides.into());
@@ -234,6 +276,10 @@ impl RandomSplitter {
                 weights += weight;
             }
         }
+        if self.only_counts {
+            weights = f64x8::load_array(simd, counts.map(f64::from));
+            sums = f64x8::load_array(simd, one_counts.map(f64::from));
+        }
         from_fn(|lane| Totals { weight: weights[lane], sum: sums[lane], rows: counts[lane] })
     }
 
@@ -244,18 +290,22 @@ impl RandomSplitter {
         if right.rows.min(node.rows - right.rows) < splitter.min_leaf_rows || left_weight <= 0.0 {
             return None;
         }
-        let squares = |weight: f64, sum: f64| match splitter.node_classes.len() {
-            0 => sum * sum,
-            2 => sum * sum + (weight - sum) * (weight - sum),
-            _ => 0.0,
+        let (mut left_squares, mut right_squares) = match self.right_classes.is_empty() {
+            true => ((node.sum - right.sum) * (node.sum - right.sum), right.sum * right.sum),
+            false => (0.0, 0.0),
         };
-        let mut left_squares = squares(left_weight, node.sum - right.sum);
-        let mut right_squares = squares(right.weight, right.sum);
         for (all, right) in splitter.node_classes.iter().zip(&self.right_classes) {
             left_squares += (all - right[lane]) * (all - right[lane]);
             right_squares += right[lane] * right[lane];
         }
         Some(left_squares / left_weight + right_squares / right.weight)
+    }
+}
+
+#[inline(always)]
+fn count_lanes(sides: u64, counts: &mut [u32; LANES]) {
+    for (lane, count) in counts.iter_mut().enumerate() {
+        *count += (sides & (LOWEST_BITS << lane)).count_ones();
     }
 }
 
@@ -283,9 +333,8 @@ mod tests {
     #[test]
     fn drawn_splits_score_as_their_two_sides_do() {
         let mut rng = Rng::new(3);
-        let mut random = RandomSplitter::default();
         for count in 5..80 {
-            let classes = [0, 2, 3, 3][count % 4];
+            let classes = [0, 0, 0, 3][count % 4];
             let width = [LANES, 70, 200][count % 3];
             // The first column is constant, and every other one has gaps.
             let bin = |at: usize, rng: &mut Rng| match rng.below(6) {
@@ -299,10 +348,13 @@ mod tests {
                 columns: &bins,
                 blocks: row_major_blocks(&bins),
                 missing_bins: vec![MISSING; width],
-                centres: vec![(0..MISSING).map(f64::from).collect(); width],
+                centres: vec![padded(&Vec::from_iter((0..MISSING).map(f64::from))); width],
             };
-            let row =
-                |id| Row { id, weight: 0.5 + id as f32, target: rng.below(classes.max(2)) as f64 };
+            let row = |id| Row {
+                id,
+                weight: if count % 2 == 0 { 1.0 } else { 0.5 + id as f32 },
+                target: rng.below(classes.max(2)) as f64,
+            };
             let rows: Vec<Row> = (0..count as u32).map(row).collect();
             let entered = |rows: &[Row]| {
                 let mut splitter = Splitter::new(classes, 1, true);
@@ -312,14 +364,21 @@ mod tests {
 
             let columns: Vec<usize> = (0..LANES).map(|lane| lane * (width - 1) / 7).collect();
             let mut offered = Vec::new();
+            let mut random = RandomSplitter::new(classes, &rows);
             random.search(&features, &entered(&rows), &rows, &columns, &mut rng, |at, found| {
                 let found = found.unwrap();
                 let (right, left): (Vec<Row>, Vec<Row>) =
                     rows.iter().partition(|row| found.right.contains(bins[at][row.id as usize]));
                 let plain = entered(&left).unsplit_score() + entered(&right).unsplit_score();
                 assert!((found.score - plain).abs() < 1e-9, "{} is not {plain}", found.score);
-                offered.push(at);
+                offered.push((at, found.right));
             });
+            for &(at, right) in &offered {
+                let sides = random.sides(at).unwrap();
+                let goes_right = |row: usize| (sides(row / 64 * 64) >> (row % 64)) & 1 == 1;
+                assert!((0..count).all(|row| goes_right(row) == right.contains(bins[at][row])));
+            }
+            let offered = Vec::from_iter(offered.into_iter().map(|(at, _)| at));
             let varies = |at: &usize| bins[*at].iter().any(|&bin| bin != bins[*at][0]);
             assert_eq!(offered, Vec::from_iter(columns.into_iter().filter(varies)));
         }

@@ -107,14 +107,8 @@ impl Splitter {
         self.node = node;
         if self.classes > 0 {
             self.node_classes.fill(0.0);
-            if let [first, second] = &mut self.node_classes[..] {
-                // The targets are 0 and 1.
-                *first = node.weight - node.sum;
-                *second = node.sum;
-            } else {
-                for row in rows {
-                    self.node_classes[row.target as usize] += f64::from(row.weight);
-                }
+            for row in rows {
+                self.node_classes[row.target as usize] += f64::from(row.weight);
             }
             self.present.clear();
             self.present.extend((0..self.classes).filter(|&class| self.node_classes[class] > 0.0));
