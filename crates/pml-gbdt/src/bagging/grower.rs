@@ -2,7 +2,7 @@
 
 use super::random::{LANES, RandomFeatures, RandomSplitter};
 use super::settings::RandomForestSettings;
-use super::splitter::{Candidate, Row, Splitter};
+use super::splitter::{Candidate, Row, Splitter, Totals};
 use crate::binning::BinMapper;
 use crate::model::{Tree, unbin};
 use crate::routing::BinnedSplit;
@@ -102,6 +102,8 @@ struct Node {
     depth: usize,
     rows: Range<usize>,
     unseen: Range<usize>,
+    /// If the search of its parent has told them.
+    totals: Option<Totals>,
 }
 
 pub(super) fn grow(growth: &Growth<'_>, mut rng: Rng) -> BaggedTree {
@@ -122,12 +124,20 @@ pub(super) fn grow(growth: &Growth<'_>, mut rng: Rng) -> BaggedTree {
 
     let mut tree = Tree::new(0, Vec::new(), vec![0.0; outputs], vec![0.0]);
     let mut unseen_leaves = Vec::with_capacity(unseen.len());
-    let mut queue =
-        VecDeque::from([Node { leaf: 0, depth: 0, rows: 0..rows.len(), unseen: 0..unseen.len() }]);
+    let mut queue = VecDeque::from([Node {
+        leaf: 0,
+        depth: 0,
+        rows: 0..rows.len(),
+        unseen: 0..unseen.len(),
+        totals: None,
+    }]);
     while let Some(node) = if is_depth_first { queue.pop_back() } else { queue.pop_front() } {
         let rows = &mut rows[node.rows.clone()];
         let unseen = &mut unseen[node.unseen.clone()];
-        splitter.enter(rows);
+        match node.totals {
+            Some(totals) => splitter.node = totals,
+            None => splitter.enter(rows),
+        }
         let may_split = node.depth < max_depth
             && tree.leaves() < MAX_LEAVES
             && rows.len() >= 2 * min_leaf_rows
@@ -154,18 +164,21 @@ pub(super) fn grow(growth: &Growth<'_>, mut rng: Rng) -> BaggedTree {
         tree.values.resize(tree.leaves() * outputs, 0.0);
         tree.covers.push(0.0);
         let depth = node.depth + 1;
+        let totals = random.child_totals(column, splitter.node);
         queue.extend([
             Node {
                 leaf: node.leaf,
                 depth,
                 rows: node.rows.start..row_cut,
                 unseen: node.unseen.start..unseen_cut,
+                totals: totals.map(|[left, _]| left),
             },
             Node {
                 leaf: tree.splits.len(),
                 depth,
                 rows: row_cut..node.rows.end,
                 unseen: unseen_cut..node.unseen.end,
+                totals: totals.map(|[_, right]| right),
             },
         ]);
     }

@@ -118,6 +118,8 @@ pub(super) struct RandomSplitter {
     columns: Vec<usize>,
     /// Who went right in it: a byte for each row, and in that a bit for each lane.
     sides: Vec<u64>,
+    /// The totals of those rows, in each lane.
+    rights: [Totals; LANES],
     /// Whether all weights are 1 and all targets 0 or 1, as for two classes. Counting is then enough.
     only_counts: bool,
 }
@@ -141,6 +143,18 @@ impl RandomSplitter {
             let words = self.sides[first / 8..].iter().take(8);
             words.rev().fold(0, |bits, sides| (bits << 8) | eight(sides))
         })
+    }
+
+    /// Likewise the totals of both sides of the `node`, if they are counts and so subtract exactly.
+    pub(super) fn child_totals(&self, column: usize, node: Totals) -> Option<[Totals; 2]> {
+        let lane =
+            self.columns.iter().position(|&own| own == column).filter(|_| self.only_counts)?;
+        let right = self.rights[lane];
+        let Totals { weight, sum, rows } = right;
+        Some([
+            Totals { weight: node.weight - weight, sum: node.sum - sum, rows: node.rows - rows },
+            right,
+        ])
     }
 
     /// Draws a split of the node's `rows` by each of up to [`LANES`] `columns`. Each that is not
@@ -167,11 +181,11 @@ impl RandomSplitter {
         self.right_classes.clear();
         self.right_classes.resize(splitter.node_classes.len(), [0.0; LANES]);
         let sent_right = drawn.map(Option::unwrap_or_default);
-        let rights = dispatch!(level(), simd => self.add_up(simd, rows, sent_right));
+        self.rights = dispatch!(level(), simd => self.add_up(simd, rows, sent_right));
 
         for (lane, &column) in columns.iter().enumerate() {
             let Some((first, last)) = drawn[lane] else { continue };
-            let right = rights[lane];
+            let right = self.rights[lane];
             // Without any here, missing values follow the most rows.
             let is_left_heavier = splitter.node.weight > 2.0 * right.weight;
             let last = last - u8::from(is_left_heavier && !ranges[lane].has_missing);
