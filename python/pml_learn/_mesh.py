@@ -88,7 +88,9 @@ class Mesh:
         except (OSError, concurrent.futures.CancelledError) as cause:
             raise RankLost(f"{self.worker.address} lost touch with another worker") from cause
 
-    async def _combine_all(self, own: Any, combine: Callable[[Any, Any], Any], message: Callable[[Any], Any]) -> Any:
+    async def _combine_all(
+        self, own: Any, combine: Callable[[Any, Any], Any], message: Callable[[Any], Any]
+    ) -> Any:
         """Recursive doubling. Ranks past a power of two take part through a lower one."""
         power = 1 << (self.size.bit_length() - 1)
         if self.rank >= power:

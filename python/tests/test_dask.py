@@ -50,6 +50,7 @@ def test_a_small_table_and_its_predictions(client, penguins):
     model = pml.dask.train(client, parts, target="species", **SETTINGS)
     assert model.fingerprint == pml.train(penguins, "species", **SETTINGS).fingerprint
     assert list(pml.dask.predict(model, parts).compute()) == list(model.predict(penguins))
+    assert "Failed" not in str(client.get_worker_logs())
 
 
 def test_a_bad_row_is_named_in_the_whole_table(client, large):

@@ -1,7 +1,7 @@
 //! Rows as points in space, laid out so that sixteen distances are measured at once.
 
 use fearless_simd::{dispatch, f32x16, prelude::*};
-use pml_model::internal::column_view;
+use pml_model::internal::{ColumnView, column_view};
 use pml_model::{Error, ErrorKind, Result, Samples};
 use pml_tensor::internal::memory::check_memory;
 use pml_tensor::internal::parallel;
@@ -112,10 +112,18 @@ pub(crate) fn checked_means(samples: &Samples) -> Result<Vec<f64>> {
             let column = column_view(samples, feature);
             let mut sums = [0.0; 4];
             let mut are_fit = true;
-            column.for_each_stored(0..rows, |row, value| {
-                sums[row % 4] += value;
+            let mut add = |lane: usize, value: f64| {
+                sums[lane] += value;
                 are_fit &= value.abs() <= MAX_VALUE;
-            });
+            };
+            let mut first = 0;
+            if let ColumnView::F32 { values, stride: 1 } = column {
+                for four in values[..rows].as_chunks::<4>().0 {
+                    (0..4).for_each(|lane| add(lane, four[lane].into()));
+                }
+                first = rows - rows % 4;
+            }
+            column.for_each_stored(first..rows, |row, value| add(row % 4, value));
             if !are_fit {
                 for row in 0..rows {
                     check_value(feature, column.get(row))

@@ -222,8 +222,24 @@ impl ColumnView<'_> {
     /// The values of all its rows, of which there are `len`.
     pub fn to_vec(self, len: usize) -> Vec<f64> {
         let mut all = vec![0.0; len];
-        self.for_each_stored(0..len, |row, value| all[row] = value);
+        self.copy_to(0, &mut all);
         all
+    }
+
+    /// Fills `out` with the values of the rows from `first` on.
+    #[inline(always)]
+    pub fn copy_to(self, first: usize, out: &mut [f64]) {
+        match self {
+            Self::F32 { values, stride: 1 } => {
+                out.iter_mut().zip(&values[first..]).for_each(|(out, &value)| *out = value.into());
+            }
+            _ => {
+                out.fill(0.0);
+                self.for_each_stored(first..first + out.len(), |row, value| {
+                    out[row - first] = value
+                });
+            }
+        }
     }
 
     /// Visits the rows of `range` and their values, in order, except those that a sparse feature leaves out.

@@ -24,8 +24,10 @@ pub(super) fn matrix(samples: &Samples, means: &[f64]) -> Vec<Vec<f64>> {
             for first in (start..rows.min(start + part_rows)).step_by(BLOCK_ROWS) {
                 let own = first..rows.min(first + BLOCK_ROWS);
                 for (feature, (column, mean)) in block.chunks_mut(BLOCK_ROWS).zip(means).enumerate() {
-                    column[own.len()..].fill(0.0);
-                    column_view(samples, feature).for_each_stored(own.clone(), |row, value| column[row - first] = value - mean);
+                    let (values, padding) = column.split_at_mut(own.len());
+                    column_view(samples, feature).copy_to(first, values);
+                    values.iter_mut().for_each(|value| *value -= mean);
+                    padding.fill(0.0);
                 }
                 for line in (0..padded).step_by(4) {
                     for other in (0..line + 4).step_by(2) {

@@ -6,6 +6,7 @@ use super::{FitInput, FittedTransformer, Outcome, Output, Reads, Transformer};
 use crate::moments::Moments;
 use crate::{Result, Value};
 use pml_model::{StateReader, StateWriter, Stateful};
+use pml_tensor::internal::simd::vectorize;
 
 /// Where a smoothly clipped value levels off.
 const SMOOTH_LIMIT: f64 = 3.0;
@@ -122,11 +123,18 @@ impl FittedTransformer for Scale {
     }
 
     fn transform_numbers(&self, numbers: &[f64], out: &mut [f64], outcomes: &mut [Outcome]) {
-        let mut has_infinity = false;
-        for (out, number) in out.iter_mut().zip(numbers) {
-            *out = (number - self.centre) / self.spread;
-            has_infinity |= number.is_infinite();
-        }
+        let Self { centre, spread, .. } = *self;
+        let has_infinity = vectorize(
+            #[inline(always)]
+            |_| {
+                let mut has_infinity = false;
+                for (out, number) in out.iter_mut().zip(numbers) {
+                    *out = (number - centre) / spread;
+                    has_infinity |= number.is_infinite();
+                }
+                has_infinity
+            },
+        );
         if has_infinity {
             let cells = out.iter_mut().zip(numbers).zip(outcomes);
             for ((out, number), outcome) in cells.filter(|((_, number), _)| number.is_infinite()) {

@@ -6,8 +6,8 @@ use pml_model::internal::column_view;
 use pml_model::{Error, ErrorKind, Result, Samples};
 use pml_tensor::internal::parallel;
 
-/// Fails with `message` on the first value that `is_bad`. A model itself would name only the number of
-/// the feature.
+/// Fails with `message` on the first value that `is_bad`, which zero must not be. A model itself would name
+/// only the number of the feature.
 pub(super) fn check_values(
     data: &FitData<'_>,
     is_bad: impl Fn(f64) -> bool + Sync,
@@ -32,8 +32,13 @@ fn first_bad<'a>(
 ) -> Option<(&'a Feature, usize)> {
     let is_large = samples.rows() * features.len() > 1 << 18;
     let rows = parallel::map(is_large, 0..features.len(), |feature| {
-        let column = column_view(samples, feature);
-        (0..samples.rows()).find(|&row| is_bad(column.get(row)))
+        let mut first = None;
+        column_view(samples, feature).for_each_stored(0..samples.rows(), |row, value| {
+            if first.is_none() && is_bad(value) {
+                first = Some(row);
+            }
+        });
+        first
     });
     features.iter().zip(rows).find_map(|(feature, row)| Some((feature, row?)))
 }

@@ -4,9 +4,10 @@ mod histogram;
 
 pub(crate) use histogram::{Bins, Histogram, cells_of_field};
 
-use pml_frame::{Dataset, Field, Preprocessor, Tolerated};
+use pml_frame::{DataFrame, Dataset, Field, Preprocessor, Tolerated};
 use pml_model::internal::column_view;
 use pml_model::{Result, Samples, Stateful};
+use pml_tensor::internal::parallel;
 
 /// The histogram of each used column, and then that of the predictions. They are kept end to end,
 /// so that a wide table's profile loads as three tensors.
@@ -49,10 +50,19 @@ impl Profile {
         sample: &Dataset,
         tolerated: &[Tolerated],
     ) -> Result<Self> {
+        let is_large = sample.rows() * preprocessor.schema().len() > 1 << 16;
+        // All are looked up at once, since a search for each would be slow in a wide table.
+        let used =
+            sample.frame().select(&Vec::from_iter(used_fields(preprocessor).map(Field::name)))?;
+        let columns = used_fields(preprocessor).zip(used.columns());
+        let histograms = parallel::map(is_large, columns, |(field, column)| -> Result<_> {
+            let own = sample.with_frame(DataFrame::new(vec![column.clone()])?);
+            let cells = cells_of_field(preprocessor, field, &own)?;
+            Ok(Histogram::of_column(field, cells, unseen_in(tolerated, field)))
+        });
         let mut profile = Self::default();
-        for field in used_fields(preprocessor) {
-            let cells = cells_of_field(preprocessor, field, sample)?;
-            profile.push(Histogram::of_column(field, cells, unseen_in(tolerated, field)));
+        for histogram in histograms {
+            profile.push(histogram?);
         }
         Ok(profile)
     }
