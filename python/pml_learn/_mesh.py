@@ -32,7 +32,7 @@ class Mesh:
         self.worker = worker
         self.job = job
         self.addresses = addresses
-        self.rank = addresses.index(worker.address)
+        self.rank = addresses.index(worker.contact_address or worker.address)
         self.size = len(addresses)
         self.loop = asyncio.get_running_loop()
         self.links: dict[int, asyncio.Future[Any]] = {}

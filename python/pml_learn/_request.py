@@ -83,7 +83,7 @@ def _column(source: Source, setting: str, value: Any) -> str:
     taken = {column.name.lower() for column in source}
     own_name = getattr(value, "name", None)
     name = own_name if isinstance(own_name, str) and own_name else setting
-    if name.lower() in taken and setting == "target" and name == own_name:
+    if setting == "target" and any(column.name == own_name for column in source):
         raise SettingError(f"the table holds the target {name!r} too; give that name as target")
     while name.lower() in taken:
         name += "_"

@@ -66,6 +66,8 @@ class Estimator(BaseEstimator):
             self._names = [str(name) for name in _frame_names(X)]
         else:
             self._names = default_names(self.n_features_in_)
+        if getattr(y, "name", None) in self._names:
+            y = y.rename(None)
         settings: dict[str, Any] = {"progress": False} | self.get_params()
         if sample_weight is not None:
             settings["weight"] = np.asarray(sample_weight, np.float64)
