@@ -17,6 +17,8 @@ ENDLESS = {"preset": "plain", "rounds": 100_000, "learning_rate": 1e-4, "min_lea
 
 
 def test_other_threads_run_and_ctrl_c_stops(numbers):
+    # A process that a shell starts in the background ignores the signal.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     has_begun = threading.Event()
     rounds = []
 
