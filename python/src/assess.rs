@@ -51,8 +51,9 @@ pub(crate) fn evaluate(
     truth: Truth,
     importance: bool,
 ) -> PyResult<String> {
-    let pipeline = &model.pipeline;
-    watched(py, model.threads, None, |job| {
+    let pipeline = model.pipeline.clone();
+    watched(py, model.threads, None, move |job| {
+        let pipeline = &pipeline;
         if let (Source::Files(files), false) = (&source, importance) {
             let report =
                 pipeline.evaluate_files(&files.paths, &files.options()?, &truth.options()?)?;
@@ -78,9 +79,9 @@ pub(crate) fn compare(
     source: Source,
     truth: Truth,
 ) -> PyResult<String> {
-    let models =
-        Vec::from_iter(models.iter().map(|(name, own)| (name.as_str(), &own.get().pipeline)));
-    watched(py, None, None, |job| {
+    watched(py, None, None, move |job| {
+        let models =
+            Vec::from_iter(models.iter().map(|(name, own)| (name.as_str(), &own.get().pipeline)));
         let (target, weight) = (truth.target.as_deref(), truth.weight.as_deref());
         let mut data =
             source.load(|given| compared_read_options(&models, given, target, weight))?;
@@ -95,10 +96,11 @@ pub(crate) fn compare(
 
 #[pyfunction]
 pub(crate) fn drift(py: Python<'_>, model: &Model, source: Source) -> PyResult<String> {
-    watched(py, model.threads, None, |job| {
+    let pipeline = model.pipeline.clone();
+    watched(py, model.threads, None, move |job| {
         let drift = match &source {
-            Source::Files(files) => model.pipeline.drift_of_files(&files.paths, &files.options()?),
-            Source::Columns(_) => model.pipeline.drift(&source.load_as_given()?),
+            Source::Files(files) => pipeline.drift_of_files(&files.paths, &files.options()?),
+            Source::Columns(_) => pipeline.drift(&source.load_as_given()?),
         }?;
         job.warn(drift.warnings());
         Ok(drift.to_json())
@@ -112,8 +114,9 @@ pub(crate) fn report(
     source: Source,
     truth: Truth,
 ) -> PyResult<String> {
-    let pipeline = &model.pipeline;
-    watched(py, model.threads, None, |job| {
+    let pipeline = model.pipeline.clone();
+    watched(py, model.threads, None, move |job| {
+        let pipeline = &pipeline;
         let data = source
             .load(|given| Ok(with_optional_truth(pipeline, truth.read_options(pipeline, given))))?;
         let data = truth.label(job, data, pipeline)?;
@@ -131,7 +134,7 @@ pub(crate) fn report(
 
 #[pyfunction]
 pub(crate) fn inspect(py: Python<'_>, source: Source) -> PyResult<String> {
-    watched(py, None, None, |job| {
+    watched(py, None, None, move |job| {
         let data = source.load_as_given()?;
         job.warn(data.report().warnings());
         Ok(table_json(&data).to_string())
@@ -157,7 +160,7 @@ pub(crate) fn split(py: Python<'_>, files: Files, split: Split) -> PyResult<(usi
     let by = split.stratify.map(SplitBy::Stratified);
     let by = by.or(split.by_time.map(SplitBy::Time)).or(split.by_group.map(SplitBy::Group));
     let by = by.unwrap_or(SplitBy::Random);
-    watched(py, None, None, |job| {
+    watched(py, None, None, move |job| {
         let plan =
             FileSplit::plan(&files.paths, &files.options()?, &by, split.test_share, split.seed)?;
         job.check()?;

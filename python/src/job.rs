@@ -5,12 +5,14 @@ use pml::{Control, Monitor, Result, threads};
 use pyo3::prelude::*;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc::{Sender, channel};
+use std::sync::mpsc::{RecvTimeoutError, Sender, channel};
 use std::thread;
 use std::time::Duration;
 
 /// How often the calling thread looks for signals and passes events on.
 const POLL: Duration = Duration::from_millis(50);
+/// Cancelled work that is in a longer step than this is left to end it in the background.
+const PATIENCE: Duration = Duration::from_millis(500);
 const STACK_BYTES: usize = 8 << 20;
 
 /// Sets the number of threads for the process.
@@ -76,7 +78,7 @@ impl Job {
     }
 
     fn send(&self, event: Event) {
-        // The receiver outlives the work.
+        // Nobody listens to work that was cancelled.
         let _ = self.events.send(event);
     }
 }
@@ -102,37 +104,42 @@ fn with_threads<T: Send>(
 
 /// Runs `work` on another thread. This one handles signals meanwhile, and gives the events to
 /// `observer`, so that they show in the right notebook cell. The first exception cancels the work.
-pub(crate) fn watched<T: Send>(
+pub(crate) fn watched<T: Send + 'static>(
     py: Python<'_>,
     threads: Option<usize>,
     observer: Option<&Py<PyAny>>,
-    work: impl FnOnce(&Job) -> Result<T> + Send,
+    work: impl FnOnce(&Job) -> Result<T> + Send + 'static,
 ) -> PyResult<T> {
     let (events, received) = channel();
-    let job = Job { events, is_cancelled: Arc::default() };
-    let is_done = AtomicBool::new(false);
-    let caller = thread::current();
-    thread::scope(|scope| {
-        let worker = thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, || {
-            let result = with_threads(threads, || work(&job));
-            is_done.store(true, Ordering::Release);
-            caller.unpark();
-            result
-        })?;
-        let mut outcome = Ok(());
-        let mut is_last = false;
-        while outcome.is_ok() && !is_last {
-            py.detach(|| thread::park_timeout(POLL));
-            is_last = is_done.load(Ordering::Acquire) || worker.is_finished();
-            outcome = py.check_signals().and_then(|()| {
-                received.try_iter().try_for_each(|event| deliver(py, observer, event))
-            });
+    let is_cancelled = Arc::new(AtomicBool::new(false));
+    let job = Job { events, is_cancelled: is_cancelled.clone() };
+    let (finish, mut finished) = channel();
+    let worker = thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
+        // Dropping it wakes the caller, also after a panic.
+        let _finish: Sender<()> = finish;
+        with_threads(threads, || work(&job))
+    })?;
+    let mut ends_within = |time| {
+        let finished = &mut finished;
+        py.detach(move || finished.recv_timeout(time) == Err(RecvTimeoutError::Disconnected))
+    };
+    loop {
+        let has_ended = ends_within(POLL);
+        let delivered = py
+            .check_signals()
+            .and_then(|()| received.try_iter().try_for_each(|event| deliver(py, observer, event)));
+        if let Err(raised) = delivered {
+            is_cancelled.store(true, Ordering::Relaxed);
+            ends_within(PATIENCE);
+            return Err(raised);
         }
-        job.is_cancelled.store(true, Ordering::Relaxed);
-        let result = py.detach(|| worker.join());
-        let result = result.unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-        outcome.and_then(|()| result.map_err(exception))
-    })
+        if has_ended {
+            let result = py.detach(|| worker.join());
+            return result
+                .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+                .map_err(exception);
+        }
+    }
 }
 
 fn deliver(py: Python<'_>, observer: Option<&Py<PyAny>>, event: Event) -> PyResult<()> {

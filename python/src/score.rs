@@ -101,12 +101,13 @@ pub(crate) fn score_files(
     explains: bool,
     top: Option<usize>,
 ) -> PyResult<()> {
-    watched(py, model.threads, None, |job| {
+    let pipeline = model.pipeline.clone();
+    watched(py, model.threads, None, move |job| {
         let options = files.options()?.with_keep(&output.keep);
         let mut batches = match (explains, top) {
-            (false, _) => model.pipeline.predict_batches(&files.paths, &options),
-            (true, None) => model.pipeline.explain_batches(&files.paths, &options),
-            (true, Some(top)) => model.pipeline.reason_batches(&files.paths, &options, top),
+            (false, _) => pipeline.predict_batches(&files.paths, &options),
+            (true, None) => pipeline.explain_batches(&files.paths, &options),
+            (true, Some(top)) => pipeline.reason_batches(&files.paths, &options, top),
         }?;
         let inputs = files.paths.iter().filter_map(|path| regular_files(&[path])).flatten();
         let inputs = Vec::from_iter(inputs.map(|(path, _)| path));

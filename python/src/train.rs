@@ -31,12 +31,13 @@ pub(crate) struct Request {
 }
 
 impl Request {
-    fn run<T: Send>(
-        &self,
+    fn run<T: Send + 'static>(
+        self,
         py: Python<'_>,
-        work: impl FnOnce(&Job) -> Result<T> + Send,
+        work: impl FnOnce(&Self, &Job) -> Result<T> + Send + 'static,
     ) -> PyResult<T> {
-        watched(py, self.threads, Some(&self.observer), work)
+        let observer = self.observer.clone_ref(py);
+        watched(py, self.threads, Some(&observer), move |job| work(&self, job))
     }
 
     fn trainer(&self, job: &Job) -> Result<PipelineTrainer> {
@@ -86,7 +87,7 @@ fn finished(job: &Job, pipeline: Pipeline) -> Model {
 
 #[pyfunction]
 pub(crate) fn train(py: Python<'_>, source: Source, request: Request) -> PyResult<Model> {
-    request.run(py, |job| {
+    request.run(py, move |request, job| {
         let Source::Files(files) = &source else {
             let (trainer, data) = request.load(job, &source)?;
             return Ok(finished(job, trainer.fit_owned(data)?));
@@ -111,7 +112,7 @@ pub(crate) fn train_parts(
     let rank = collective.getattr("rank")?.extract()?;
     let size = collective.getattr("size")?.extract()?;
     let object = collective.clone().unbind();
-    request.run(collective.py(), |job| {
+    request.run(collective.py(), move |request, job| {
         let frames = parts.iter().map(|part| part.load_as_given().map(Dataset::into_frame));
         let frames = frames.collect::<Result<Vec<_>>>()?;
         let like = Dataset::from(frames.first().cloned().unwrap_or_default());
@@ -131,7 +132,7 @@ pub(crate) fn cross_validate(
     request: Request,
     folds: usize,
 ) -> PyResult<(String, Vec<PyColumn>)> {
-    request.run(py, |job| {
+    request.run(py, move |request, job| {
         let (trainer, data) = request.load(job, &source)?;
         let folds = trainer.cross_validate(&data, folds)?;
         job.warn(folds.warnings());
@@ -149,7 +150,7 @@ pub(crate) fn tune(
     space: Option<String>,
     log: Option<PathBuf>,
 ) -> PyResult<(Model, String)> {
-    request.run(py, |job| {
+    request.run(py, move |request, job| {
         let data = source.load_as_given()?;
         job.warn(data.report().warnings());
         let tuner = Tuner::new(request.targets.concat())

@@ -17,6 +17,7 @@ use pml_model::{Error, ErrorKind, Monitor, OutputKind, Progress, Result, Trainin
 use pml_tensor::internal::memory::check_memory;
 use pml_tensor::internal::parallel;
 use pml_tensor::{Rng, threads};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 /// Each thread grows this many trees before their out-of-bag rows are added up and freed.
 const TREES_PER_THREAD: usize = 10;
@@ -89,13 +90,19 @@ pub fn fit_random_forest(
     let count = settings.trees_or_default();
     let mut out_of_bag = OutOfBag::new(data);
     let mut trees = Vec::with_capacity(count);
+    let is_cancelled = AtomicBool::new(false);
     while trees.len() < count {
         let next = trees.len()..count.min(trees.len() + TREES_PER_THREAD * threads::count());
         let grown = parallel::map(true, next, |at| {
+            if is_cancelled.load(Ordering::Relaxed) {
+                return None;
+            }
             let tree = grow(&growth, Rng::new(settings.seed_or_default()).fork(at as u64));
-            monitor.report(&Progress::new("growing trees", at + 1, count)).map(|()| tree)
+            let reported = monitor.report(&Progress::new("growing trees", at + 1, count));
+            is_cancelled.fetch_or(reported.is_err(), Ordering::Relaxed);
+            Some(reported.map(|()| tree))
         });
-        for grown in grown {
+        for grown in grown.into_iter().flatten() {
             let BaggedTree { mut tree, unseen } = grown?;
             out_of_bag.add(&tree.values, &unseen);
             tree.values.iter_mut().for_each(|value| *value /= count as f64);
