@@ -5,6 +5,7 @@ use crate::predict::{self, MappedTrees, Output, Predictor};
 use pml_model::internal::check_row;
 use pml_model::{Error, ErrorKind, Result, Samples, StateReader};
 use pml_tensor::Tensor;
+use pml_tensor::internal::parallel;
 
 /// The trees of a fitted model, for either task. Immutable, and safe to share between threads.
 ///
@@ -214,11 +215,13 @@ pub fn blend(parts: &[(f64, &Forest)]) -> Result<Forest> {
         for (sum, base) in base.iter_mut().zip(part.ensemble.base()) {
             *sum += weight * base;
         }
-        for mut tree in part.ensemble().trees().iter().cloned() {
+        let own = part.ensemble().trees();
+        trees.extend(parallel::map(part.leaves() > 1 << 16, own, |tree| {
+            let mut tree = tree.clone();
             tree.values.iter_mut().for_each(|value| *value *= weight);
             tree.splits.iter_mut().for_each(|split| split.gain *= weight.abs());
-            trees.push(tree);
-        }
+            tree
+        }));
     }
     let mut trend = parts
         .iter()

@@ -77,7 +77,8 @@ impl<'a> Growth<'a> {
 
     /// The rows that a tree learns from, and the others.
     fn draw(&self, rng: &mut Rng) -> (Vec<Row>, Vec<u32>) {
-        let mut rows: Vec<Row> = self.rows.iter().copied().filter(|row| row.weight > 0.0).collect();
+        let mut rows = self.rows.clone();
+        rows.retain(|row| row.weight > 0.0);
         if !self.settings.bootstrap_or_default() {
             return (rows, Vec::new());
         }

@@ -202,10 +202,10 @@ impl RandomSplitter {
         rows: &[Row],
         columns: &[usize],
     ) {
-        self.bins.clear();
         self.bins.resize(rows.len().div_ceil(8), [0; 8]);
         let bins = self.bins.as_flattened_mut();
         if features.blocks.is_empty() {
+            bins.fill(0);
             for (lane, &column) in columns.iter().enumerate() {
                 let column = &features.columns[column][..];
                 for (bins, row) in bins.iter_mut().zip(rows) {
@@ -220,7 +220,8 @@ impl RandomSplitter {
             let indices = indices.split().0;
             for (bins, row) in bins.iter_mut().zip(rows) {
                 let all = u8x32::load_array_ref(simd, &block[row.id as usize]);
-                *bins |= all.swizzle_dyn_precise(indices).bitcast::<u64x4<S>>()[0];
+                let earlier = if at == 0 { 0 } else { *bins };
+                *bins = earlier | all.swizzle_dyn_precise(indices).bitcast::<u64x4<S>>()[0];
             }
         }
         let first = bins[0];
