@@ -4,14 +4,12 @@ use crate::column::PyColumn;
 use crate::error::{exception, warn};
 use crate::job::detached;
 use pml::internal::describe::model_facts;
-use pml::internal::{with_class_labels, with_json_levels};
+use pml::internal::{Importing, with_class_labels};
 use pml::model::internal::json::{Given, parse_settings};
-use pml::{ImportOptions, OutputKind, Pipeline};
+use pml::{OutputKind, Pipeline};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use serde::Deserialize;
-use serde_json::Value;
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 #[pyclass(frozen, module = "pml_learn._native")]
@@ -25,17 +23,6 @@ impl From<Pipeline> for Model {
     fn from(pipeline: Pipeline) -> Self {
         Self { pipeline, threads: None }
     }
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Importing {
-    names: Option<Vec<String>>,
-    #[serde(default)]
-    levels: BTreeMap<String, Vec<Value>>,
-    #[serde(default)]
-    all_rounds: bool,
-    missing: Option<f64>,
 }
 
 #[derive(Deserialize)]
@@ -75,12 +62,7 @@ impl Model {
         classes: Option<Py<PyColumn>>,
     ) -> PyResult<Self> {
         let pipeline = detached(py, None, || {
-            let given: Importing = parse_settings(options, "the options")?;
-            let options = ImportOptions::new()
-                .with_all_rounds(given.all_rounds)
-                .given(given.names, ImportOptions::with_names)
-                .given(given.missing, ImportOptions::with_missing);
-            let options = with_json_levels(options, given.levels);
+            let options = parse_settings::<Importing>(options, "the options")?.options();
             let pipeline = match &model {
                 Foreign::File(file) => Pipeline::import(file, &options)?,
                 Foreign::Bytes(bytes) => Pipeline::from_imported(&options.parse(bytes)?)?,

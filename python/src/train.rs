@@ -7,12 +7,11 @@ use crate::model::Model;
 use crate::objective::PyObjective;
 use crate::source::Source;
 use pml::gbdt::Link;
-use pml::internal::describe::cross_validation_json;
+use pml::internal::describe::{cross_validation_json, trial_json};
 use pml::internal::labeled_read_options;
 use pml::model::internal::json::Given;
 use pml::{Dataset, Pipeline, PipelineTrainer, ReadOptions, Result, Tuner};
 use pyo3::prelude::*;
-use serde_json::{Value, json};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -160,12 +159,7 @@ pub(crate) fn tune(
             .given(trials, Tuner::with_trials)
             .given(space, Tuner::with_space)
             .given(log, Tuner::with_log);
-        let tuned = tuner.tune(&data, |_, trial| {
-            let settings: Value = trial.settings_json().parse().unwrap_or_default();
-            let object =
-                json!({ "settings": settings, "loss": trial.loss(), "pruned": trial.is_pruned() });
-            job.trial(object.to_string());
-        })?;
+        let tuned = tuner.tune(&data, |_, trial| job.trial(trial_json(trial).to_string()))?;
         Ok((finished(job, tuned.pipeline().clone()), tuned.settings_json()))
     })
 }

@@ -5,7 +5,7 @@ pub use crate::inspect::coefficients::Coefficients;
 use crate::inspect::findings::Findings;
 use crate::models::are_approximate;
 use crate::text::{objective, score, some_of};
-use crate::{CrossValidation, Evaluation, Metric, Pipeline, Task};
+use crate::{CrossValidation, Evaluation, Metric, Pipeline, Task, TuningTrial};
 use pml_frame::{ColumnSummary, Dataset, Note, Role};
 use serde_json::{Map, Value, json};
 
@@ -131,6 +131,12 @@ pub fn cross_validation_json(folds: &CrossValidation, pipeline: Option<&Pipeline
         object[metric.name()] = json!({ "mean": mean, "std": deviation });
     }
     object
+}
+
+/// One of the `trials` of `pml tune --json`.
+pub fn trial_json(trial: &TuningTrial) -> Value {
+    let settings: Value = trial.settings_json().parse().unwrap_or_default();
+    json!({ "settings": settings, "loss": trial.loss(), "pruned": trial.is_pruned() })
 }
 
 /// What [`Pipeline::describe`] gives.

@@ -50,6 +50,31 @@ pub fn with_json_levels(
     options
 }
 
+/// [`ImportOptions`](crate::ImportOptions) as the bindings get them in JSON.
+#[cfg(feature = "gbdt")]
+#[derive(serde::Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Importing {
+    names: Option<Vec<String>>,
+    #[serde(default)]
+    levels: std::collections::BTreeMap<String, Vec<serde_json::Value>>,
+    all_rounds: Option<bool>,
+    missing: Option<f64>,
+}
+
+#[cfg(feature = "gbdt")]
+impl Importing {
+    /// The options.
+    pub fn options(self) -> crate::ImportOptions {
+        use crate::ImportOptions;
+        let options = ImportOptions::new()
+            .given(self.names, ImportOptions::with_names)
+            .given(self.all_rounds, ImportOptions::with_all_rounds)
+            .given(self.missing, ImportOptions::with_missing);
+        with_json_levels(options, self.levels)
+    }
+}
+
 /// [`EvalOptions`] as the bindings get them in JSON.
 #[derive(serde::Deserialize)]
 #[serde(deny_unknown_fields)]

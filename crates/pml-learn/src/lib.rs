@@ -154,12 +154,12 @@ pub use {families::MlpSettings, models::Mlp};
 pub mod internal {
     #[cfg(feature = "store")]
     pub use crate::front_end::compared_read_options;
-    #[cfg(feature = "gbdt")]
-    pub use crate::front_end::with_json_levels;
     pub use crate::front_end::{
         Evaluating, costs_along, has_target, labeled, report_target, rises_in_loss,
         sample_to_explain, with_class_labels,
     };
+    #[cfg(feature = "gbdt")]
+    pub use crate::front_end::{Importing, with_json_levels};
     pub use crate::pipeline::{labeled_read_options, with_optional_truth};
 
     #[cfg(feature = "store")]

@@ -4,10 +4,9 @@ use super::train_summary::model_text;
 use crate::console::{Console, print, warn};
 use crate::reading::{Reading, read};
 use crate::settings::Flags;
-use pml::internal::describe::model_json;
+use pml::internal::describe::{model_json, trial_json};
 use pml::internal::text::score;
 use pml::{Error, PipelineTrainer, Result, Tuner};
-use serde_json::{Value, json};
 use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 
@@ -57,17 +56,16 @@ impl Tune {
 
         let trials = RefCell::new(Vec::new());
         let tuned = tuner.tune(&data, |index, trial| {
-            let settings: Value = trial.settings_json().parse().unwrap_or_default();
+            let object = trial_json(trial);
             if !self.json {
+                let settings = &object["settings"];
                 let loss = format!("{} {}", trial.metric(), score(trial.metric(), trial.loss()));
                 let outcome = if trial.is_pruned() { "pruned" } else { "" };
                 // A closed pipe is no reason to lose the search.
                 let _ = console
                     .summarise(format!("trial {:<3} {loss:16} {outcome:6} {settings}", index + 1));
             }
-            trials.borrow_mut().push(
-                json!({ "settings": settings, "loss": trial.loss(), "pruned": trial.is_pruned() }),
-            );
+            trials.borrow_mut().push(object);
         })?;
         let pipeline = tuned.pipeline();
         warn(pipeline.summary().warnings());

@@ -5,12 +5,8 @@ use crate::PmlBuffer;
 use crate::arguments::{Text, array};
 use crate::json::settings;
 use crate::status::{PmlStatus, call, return_handle};
-use pml::internal::{LoadOptions, with_json_levels};
-use pml::model::internal::json::Given;
-use pml::{ImportOptions, Pipeline};
-use serde::Deserialize;
-use serde_json::Value;
-use std::collections::BTreeMap;
+use pml::Pipeline;
+use pml::internal::{Importing, LoadOptions};
 use std::ffi::c_void;
 
 /// Saves atomically to `folder`, which must be missing, empty or a PML model.
@@ -86,16 +82,6 @@ pub unsafe extern "C" fn pml_pipeline_from_bytes(
     })
 }
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Import {
-    names: Option<Vec<String>>,
-    #[serde(default)]
-    levels: BTreeMap<String, Vec<Value>>,
-    all_rounds: Option<bool>,
-    missing: Option<f64>,
-}
-
 /// Reads a LightGBM or XGBoost model. Options, as in docs/import.md: `names`, `levels` by column,
 /// `all_rounds` and `missing`.
 #[unsafe(no_mangle)]
@@ -105,12 +91,7 @@ pub extern "C" fn pml_pipeline_import(
     out: Option<&mut *mut PmlPipeline>,
 ) -> PmlStatus {
     return_handle(out, || {
-        let Import { names, levels, all_rounds, missing } = settings(&options, "options")?;
-        let options = ImportOptions::new()
-            .given(names, ImportOptions::with_names)
-            .given(all_rounds, ImportOptions::with_all_rounds)
-            .given(missing, ImportOptions::with_missing);
-        let options = with_json_levels(options, levels);
+        let options = settings::<Importing>(&options, "options")?.options();
         Ok(PmlPipeline(Pipeline::import(path.path("path")?, &options)?))
     })
 }
