@@ -1,8 +1,8 @@
 //! No bytes make the CSV reader panic, and the chunk size changes nothing.
 #![no_main]
 
-use pml_frame::internal::with_chunk_bytes;
-use pml_frame::{CsvWriter, Dataset, ReadOptions};
+use pml::frame::internal::with_chunk_bytes;
+use pml::frame::{CsvWriter, Dataset, ReadOptions};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let [switches, chunk, file @ ..] = input else { return };

@@ -44,7 +44,7 @@ final class Dataset implements \Countable
     }
 
     /**
-     * Reads CSV or Parquet from a file, a folder or a pattern.
+     * Reads a table from a file, a folder or a pattern.
      *
      * @param array<string, mixed> $options
      */

@@ -145,9 +145,9 @@ final class Pipeline implements Storable
     }
 
     /**
-     * Reads a LightGBM or XGBoost model.
+     * Reads a LightGBM, XGBoost or CatBoost model.
      *
-     * @param array<string, mixed> $options `names`, `levels`, `all_rounds` and `missing`.
+     * @param array<string, mixed> $options `names`, `levels`, `targets`, `all_rounds` and `missing`.
      */
     public static function import(string $path, array $options = []): self
     {
@@ -164,6 +164,16 @@ final class Pipeline implements Storable
     public function toBytes(): string
     {
         return Native::text('pml_pipeline_to_bytes', $this->fitted()->whole());
+    }
+
+    /** The contents of a file in the format `onnx` or `lightgbm`. Notes on its use go to Warnings. */
+    public function export(string $format): string
+    {
+        [$file, $notes] = Native::twoTexts('pml_pipeline_export', $this->fitted()->whole(), $format);
+        /** @var list<string> $messages */
+        $messages = Json::decode($notes);
+        Warnings::pass($messages);
+        return $file;
     }
 
     /** The same pipeline, but a key that a row lacks is a missing value, and no error. It is not saved. */

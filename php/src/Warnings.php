@@ -55,6 +55,15 @@ final class Warnings
     {
         /** @var list<string> $messages */
         $messages = Native::json('pml_batches_warnings', $batches);
+        self::pass($messages);
+    }
+
+    /**
+     * @internal
+     * @param list<string> $messages
+     */
+    public static function pass(array $messages): void
+    {
         foreach ($messages as $message) {
             if (self::$handler === null) {
                 error_log("PML warning: $message");

@@ -94,6 +94,19 @@ final class PipelineTest extends Support\TestCase
         self::assertStringContainsString('"Atlantis"', $scored->warnings[0]);
     }
 
+    public function testAnExportImportsAgain(): void
+    {
+        $heard = [];
+        Warnings::setHandler(static function (string $message) use (&$heard): void {
+            $heard[] = $message;
+        });
+        $pipeline = self::species();
+        file_put_contents($this->path('model.txt'), $pipeline->export('lightgbm'));
+        self::assertStringContainsString('Adelie, Chinstrap, Gentoo', implode(' ', $heard));
+        self::assertSame([2], Pipeline::import($this->path('model.txt'))->predict([self::GENTOO]));
+        self::assertFails('setting', 'onnx or lightgbm', static fn () => $pipeline->export('pmml'));
+    }
+
     public function testWithoutAHandlerItIsLoggedOnce(): void
     {
         Warnings::setHandler(null);

@@ -1,4 +1,4 @@
-"""Models from LightGBM and XGBoost."""
+"""Models from LightGBM, XGBoost and CatBoost."""
 
 import math
 import os
@@ -16,10 +16,11 @@ def import_model(
     *,
     names: Sequence[str] | None = None,
     levels: Mapping[str, Sequence[Any]] | None = None,
+    targets: Sequence[str] | None = None,
     all_rounds: bool | None = None,
     missing: float | None = None,
 ) -> Model:
-    """Takes a fitted booster or scikit-learn estimator of LightGBM or XGBoost, or its file.
+    """Takes a fitted booster or scikit-learn estimator of LightGBM or XGBoost, or a model's file.
 
     It scores as the object does, with its category levels and its class labels. The options are
     those of `pml import`.
@@ -41,11 +42,14 @@ def import_model(
     elif isinstance(model, str | os.PathLike):
         saved = os.path.expanduser(model)
     else:
-        raise TypeError(f"expected a model of LightGBM or XGBoost, not {type(model).__name__}")
+        raise TypeError(
+            f"expected a model of LightGBM or XGBoost, or a path, not {type(model).__name__}"
+        )
 
     options = {
         "names": None if names is None else [str(name) for name in names],
         "levels": levels,
+        "targets": None if targets is None else list(targets),
         "all_rounds": all_rounds,
         "missing": None if missing is None or math.isnan(missing) else missing,
     }

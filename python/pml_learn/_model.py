@@ -96,6 +96,10 @@ class Model:
         """The whole model in one buffer, for `from_bytes`."""
         return self._native.to_bytes()
 
+    def export(self, path: Path, format: str = "onnx") -> None:
+        """Writes the file of `pml export`, as "onnx" or "lightgbm". Its notes are warnings."""
+        pathlib.Path(path).expanduser().write_bytes(self._native.export(format))
+
     def with_options(
         self,
         *,
@@ -161,7 +165,7 @@ class Model:
         spreadsheet: bool = False,
         reading: Reading = None,
     ) -> None:
-        """Writes the predictions for files of any size to a CSV or Parquet file."""
+        """Writes the predictions for files of any size to a file, in the format of its name."""
         self._score_files(paths, reading, _output(out, keep, spreadsheet), False, None)
 
     def explain_files(

@@ -12,7 +12,7 @@ from ._source import Path, Reading, files_of, source_of
 
 
 def inspect(data: Any, *, reading: Reading = None) -> dict[str, Any]:
-    """Each column's type, gaps, quantiles and commonest levels, as `pml inspect --json` has them."""
+    """What `pml inspect --json` says of a table's columns, or of a safetensors file's tensors."""
     return json.loads(_native.inspect(source_of(data, reading)))
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import dask
 import numpy as np
-from distributed import Client, Future, get_worker, secede, wait
+from distributed import Client, Future, futures_of, get_worker, secede, wait
 
 from . import _native
 from ._errors import DataError, Error, SettingError, warn
@@ -30,7 +30,7 @@ def train(client: Client, data: Any, target: str, **settings: Any) -> Model:
         raise SettingError("with Dask, target must be the name of one column")
     if dask.is_dask_collection(settings.get("valid")):
         settings["valid"] = client.compute(settings["valid"]).result()
-    partitions = client.compute(data.to_delayed())
+    partitions = _compute(client, data)
     runs = _runs(client, partitions)
     addresses = list(runs)
     job = f"pml-{uuid.uuid4().hex}"
@@ -63,6 +63,19 @@ def predict(model: Model, data: Any) -> Any:
 
 def _predict_table(partition: Any, model: Model) -> Any:
     return model.predict_table(partition)
+
+
+def _compute(client: Client, data: Any) -> list[Future]:
+    """Has each worker make one run of the partitions, unless they were persisted somewhere."""
+    lazy = data.to_delayed()
+    if futures_of(data):
+        return list(client.compute(lazy))
+    workers = sorted(client.nthreads())
+    partitions = []
+    for rank, worker in enumerate(workers):
+        run = lazy[len(lazy) * rank // len(workers) : len(lazy) * (rank + 1) // len(workers)]
+        partitions += client.compute(run, workers=[worker], allow_other_workers=True)
+    return partitions
 
 
 def _runs(client: Client, partitions: list[Future]) -> dict[str, list[Future]]:

@@ -4,12 +4,13 @@ use crate::job::{Job, watched};
 use crate::model::Model;
 use crate::source::{Files, Source};
 use pml::frame::{FileSplit, SplitBy};
-use pml::internal::describe::table_json;
+use pml::internal::describe::{table_json, tensors_json};
 use pml::internal::{
     Evaluating, compared_read_options, labeled, labeled_read_options, report_target, rises_in_loss,
     with_optional_truth,
 };
 use pml::model::internal::json::{Given, parse_settings};
+use pml::store::TensorFile;
 use pml::{Comparison, Dataset, EvalOptions, Pipeline, ReadOptions, Result};
 use pml_report::Report;
 use pyo3::prelude::*;
@@ -135,6 +136,12 @@ pub(crate) fn report(
 #[pyfunction]
 pub(crate) fn inspect(py: Python<'_>, source: Source) -> PyResult<String> {
     watched(py, None, None, move |job| {
+        if let Source::Files(files) = &source
+            && let [path] = &files.paths[..]
+            && path.extension().is_some_and(|ending| ending == "safetensors")
+        {
+            return Ok(tensors_json(&TensorFile::open(path)?).to_string());
+        }
         let data = source.load_as_given()?;
         job.warn(data.report().warnings());
         Ok(table_json(&data).to_string())

@@ -81,6 +81,12 @@ impl Model {
         detached(py, None, || self.pipeline.to_bytes())
     }
 
+    fn export(&self, py: Python<'_>, format: &str) -> PyResult<Vec<u8>> {
+        let exported = detached(py, None, || pml_export::export(&self.pipeline, format.parse()?))?;
+        warn(py, &exported.notes)?;
+        Ok(exported.bytes)
+    }
+
     fn fingerprint(&self, py: Python<'_>) -> PyResult<String> {
         detached(py, None, || Ok(self.pipeline.fingerprint()?.to_string()))
     }

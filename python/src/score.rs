@@ -80,6 +80,7 @@ pub(crate) fn explain(
         Some(top) => model.pipeline.reasons(data, top),
         None => model.pipeline.explain(data),
     })?;
+    crate::error::warn(py, pml::internal::explanation_caveat(&model.pipeline).as_slice())?;
     Ok(columns_of(&frame))
 }
 

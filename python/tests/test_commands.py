@@ -71,6 +71,21 @@ def test_assessing(saved, path, command):
         assert "good" in pml.compare({"poor": poor, "good": model}, rows)["verdict"]
     assert model.describe().items() <= json.loads(command("inspect", saved, "--json")).items()
     assert pml.inspect(path) == untimed(command("inspect", path, "--json"))
+    tensors = saved / "transformers.safetensors"
+    assert pml.inspect(tensors) == json.loads(command("inspect", tensors, "--json"))
+
+
+def test_exporting(saved, command, tmp_path):
+    command("export", saved, "--format", "onnx", "--out", tmp_path / "theirs")
+    with pytest.warns(pml.Warning, match="as strings"):
+        pml.load(saved).export(tmp_path / "ours")
+    assert (tmp_path / "ours").read_bytes() == (tmp_path / "theirs").read_bytes()
+
+
+def test_approximate_explanations_say_so(penguins):
+    model = pml.train(penguins, "species", model="mlp", preset="plain", epochs=1)
+    with pytest.warns(pml.Warning, match="approximate"):
+        model.explain(penguins[:2])
 
 
 def test_splitting(path, command, tmp_path):

@@ -45,6 +45,19 @@ def test_the_model_is_that_of_one_machine(ends, client, large):
     assert pml.dask.train(client, cut(large, *ends), "y", **SETTINGS).fingerprint == wanted
 
 
+def test_partitions_stay_on_the_worker_that_read_them(client, large, tmp_path):
+    def received(dask_worker):
+        return sum(entry["total"] for entry in dask_worker.transfer_incoming_log)
+
+    dd.from_pandas(large, npartitions=9).to_parquet(tmp_path)
+    wanted = pml.train(large, "y", **SETTINGS).fingerprint
+    before = sum(client.run(received).values())
+    assert pml.dask.train(client, dd.read_parquet(tmp_path), "y", **SETTINGS).fingerprint == wanted
+    assert sum(client.run(received).values()) - before < 100_000
+    persisted = dd.read_parquet(tmp_path).persist()
+    assert pml.dask.train(client, persisted, "y", **SETTINGS).fingerprint == wanted
+
+
 def test_a_small_table_and_its_predictions(client, penguins):
     parts = dd.from_pandas(penguins, npartitions=5)
     model = pml.dask.train(client, parts, target="species", **SETTINGS)

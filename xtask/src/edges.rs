@@ -20,9 +20,10 @@ const ALLOWED: &[(&str, &[&str])] = &[
         &["pml-tensor", "pml-model", "pml-classic", "pml-frame", "pml-gbdt", "pml-nn", "pml-store"],
     ),
     ("pml-report", &["pml-learn"]),
-    ("pml-cli", &["pml-learn", "pml-mpi", "pml-report"]),
-    ("pml-ffi", &["pml-learn", "pml-report"]),
-    ("pml-python", &["pml-learn", "pml-report"]),
+    ("pml-export", &["pml-learn"]),
+    ("pml-cli", &["pml-learn", "pml-export", "pml-mpi", "pml-report"]),
+    ("pml-ffi", &["pml-learn", "pml-export", "pml-report"]),
+    ("pml-python", &["pml-learn", "pml-export", "pml-report"]),
 ];
 
 /// What a crate with its default features must not compile, however indirectly.

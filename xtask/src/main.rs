@@ -2,6 +2,7 @@
 
 mod bench;
 mod circles;
+mod cross;
 mod dist;
 mod edges;
 mod features;
@@ -19,8 +20,9 @@ use std::process::{Command, ExitCode};
 const USAGE: &str = "\
 cargo xtask test [--interop]   unit, property and doc tests, crate edges and module circles; needs only Rust
                                --interop adds the checks against other libraries, from C, PHP and Python, and under mpirun
-cargo xtask lint               rustfmt, clippy, ruff, mypy, PHP_CodeSniffer and Mago
+cargo xtask lint               rustfmt, clippy, ruff, mypy, ESLint, tsc, PHP_CodeSniffer and Mago
 cargo xtask features           checks each crate alone, and with no feature and each one
+cargo xtask cross [MACHINE...] checks windows, wasm and arm, or only those named
 cargo xtask semver BASE        fails if the Rust API or the C header breaks that of the git revision BASE
 cargo xtask dist               an archive of the command, the library and the PHP package; needs php-fpm and Composer to try it
 cargo xtask header             generates crates/pml-ffi/include/pml.h
@@ -36,6 +38,7 @@ fn main() -> ExitCode {
         ["test", "--interop"] => test().and_then(|()| interop()),
         ["lint"] => lint(),
         ["features"] => features::check_each_set(),
+        ["cross", machines @ ..] => cross::check(machines),
         ["semver", base] => semver::check(base),
         ["dist"] => dist::dist(),
         ["header"] => header::write(),
@@ -79,6 +82,8 @@ fn lint() -> Result {
     run(tool("ruff check").args(files.lines()))?;
     run(tool("ruff format --check").args(files.lines()))?;
     run(tool("mypy").args(files.lines().filter(|file| !file.contains("/tests/"))))?;
+    run(Command::new("npm").args("install --silent --no-package-lock --prefix wasm".split(' ')))?;
+    run(Command::new("npm").args("run --silent lint --prefix wasm".split(' ')))?;
     php::check_style()?;
     php::check_types()
 }

@@ -21,7 +21,8 @@ use std::sync::{Mutex, PoisonError};
 
 /// Trains boosted trees, networks and linear models on tables, and scores new rows with them.
 ///
-/// DATA is one or more CSV or Parquet files, folders or patterns, or - for standard input.
+/// DATA is one or more files, folders or patterns, or - for standard input: CSV, Parquet, Excel,
+/// OpenDocument, JSON, Arrow or LibSVM, compressed or not.
 #[derive(Parser)]
 #[command(name = "pml", version)]
 struct Cli {
@@ -57,8 +58,10 @@ enum Command {
     Report(commands::Report),
     /// Describe a table, a model folder or a safetensors file
     Inspect(commands::Inspect),
-    /// Turn a LightGBM or XGBoost model into a model folder
+    /// Turn a LightGBM, XGBoost or CatBoost model into a model folder
     Import(commands::Import),
+    /// Write a model for ONNX Runtime or LightGBM
+    Export(commands::Export),
     /// Print a script that makes a shell complete commands and flags
     Completions {
         /// The shell to write it for
@@ -108,6 +111,7 @@ fn run(cli: Cli) -> pml::Result<()> {
         Command::Report(command) => command.run(&console),
         Command::Inspect(command) => command.run(),
         Command::Import(command) => command.run(&console),
+        Command::Export(command) => command.run(&console),
         Command::Completions { shell } => {
             // Into a buffer, because the generator panics on a closed pipe.
             let mut script = Vec::new();

@@ -39,18 +39,14 @@ impl Output {
     }
 }
 
-pub(crate) fn is_parquet(path: &Path) -> bool {
-    path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("parquet"))
-}
-
 /// Writes what `make` gives, as [`Output`] writes a table. A bad `path` fails before `make` runs.
-pub(crate) fn write_text(
+pub(crate) fn write_file<T: AsRef<[u8]>>(
     path: &Path,
     inputs: &[PathBuf],
-    make: impl FnOnce() -> Result<String>,
+    make: impl FnOnce() -> Result<T>,
 ) -> Result<()> {
     let (mut sink, draft) = create(Some(path).filter(|path| *path != Path::new("-")), inputs)?;
-    let written = sink.write_all(make()?.as_bytes()).and_then(|()| sink.flush());
+    let written = sink.write_all(make()?.as_ref()).and_then(|()| sink.flush());
     written.map_err(|cause| Error::io("write", path, cause))?;
     publish(draft, path)
 }

@@ -198,7 +198,7 @@ PmlStatus pml_dataset_to_rows(const PmlDataset *dataset, PmlBuffer **out);
 // Fills `out` with an Arrow stream of one batch, which keeps the cells alive until you release it.
 PmlStatus pml_dataset_to_arrow(const PmlDataset *dataset, struct ArrowArrayStream *out);
 
-// Reads CSV or Parquet from a file, a folder or a pattern. A CSV file of nothing but numbers goes
+// Reads a table from a file, a folder or a pattern. A CSV file of nothing but numbers goes
 // straight into tensors, and any other into Arrow arrays. `options` are those of docs/data.md.
 PmlStatus pml_dataset_read(const char *path, const char *options, PmlDataset **out);
 
@@ -599,9 +599,16 @@ PmlStatus pml_pipeline_to_bytes(const PmlPipeline *pipeline, PmlBuffer **out);
 // Loads what pml_pipeline_to_bytes gave.
 PmlStatus pml_pipeline_from_bytes(const void *bytes, size_t size, PmlPipeline **out);
 
-// Reads a LightGBM or XGBoost model. Options, as in docs/import.md: `names`, `levels` by column,
-// `all_rounds` and `missing`.
+// Reads a LightGBM, XGBoost or CatBoost model. Options, as in docs/import.md: `names`, `levels` by
+// column, `targets`, `all_rounds` and `missing`.
 PmlStatus pml_pipeline_import(const char *path, const char *options, PmlPipeline **out);
+
+// The pipeline in the `format` "onnx" or "lightgbm", and as a JSON list the `notes` on how to use
+// that file. `notes` may be NULL.
+PmlStatus pml_pipeline_export(const PmlPipeline *pipeline,
+                              const char *format,
+                              PmlBuffer **file,
+                              PmlBuffer **notes);
 
 // Learns to predict the column `target` from the others. It stops early on `validation`, which may
 // be NULL. `settings` are those of `pml train`. `target` is NULL for a task that has none, and for several

@@ -1,6 +1,6 @@
 //! Tables for machine learning: files in, fitted preprocessing, numbers out.
 //!
-//! A [`Dataset`] is read from CSV or Parquet files. A [`Preprocessor`] gives each of its columns a
+//! A [`Dataset`] is read from CSV, Parquet or other files. A [`Preprocessor`] gives each of its columns a
 //! [`Role`], fits the [`transform`]ers for it, and from then on turns tables, [`Batches`] or single
 //! rows into the same features.
 //!
@@ -86,5 +86,5 @@ pub mod internal {
     pub use crate::transform::by_name::{AnyTransformer, transformers_from_json};
     pub use crate::transform::encoded_classes;
     pub use crate::transform::text_score::{L2, LinearFit, TextScore};
-    pub use crate::write::save_frames;
+    pub use crate::write::{save_frames, written_ending};
 }

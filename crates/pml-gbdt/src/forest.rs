@@ -1,6 +1,6 @@
 //! The fitted forest: an ensemble, its history, and the predictor that scores it.
 
-use crate::model::{Ensemble, History, Link, SavedTrees, Trend, state};
+use crate::model::{Ensemble, History, Link, SavedTrees, Tree, Trend, state};
 use crate::predict::{self, MappedTrees, Output, Predictor};
 use pml_model::internal::check_row;
 use pml_model::{Error, ErrorKind, Result, Samples, StateReader};
@@ -197,6 +197,22 @@ impl std::fmt::Debug for Forest {
         fields.field("features", &self.features()).field("classes", &self.classes());
         fields.field("trees", &self.trees()).finish_non_exhaustive()
     }
+}
+
+/// All that a forest's raw scores are the sum of.
+pub struct ForestParts<'a> {
+    /// One for each output.
+    pub base: &'a [f64],
+    /// In the order in which they are added.
+    pub trees: &'a [Tree],
+    /// Added last.
+    pub trend: Option<Trend>,
+}
+
+/// For writing `forest` in another format.
+pub fn parts_of(forest: &Forest) -> ForestParts<'_> {
+    let ensemble = forest.ensemble();
+    ForestParts { base: ensemble.base(), trees: ensemble.trees(), trend: ensemble.trend() }
 }
 
 /// One forest whose raw score is the weighted sum of those of `parts`. It keeps the first

@@ -56,11 +56,12 @@ pub use train::{GbdtTrainer, Monotone, TreeLearner};
 #[doc(hidden)]
 pub mod internal {
     pub use crate::bagging::fit_random_forest;
-    pub use crate::binning::BinnedDataset;
-    pub use crate::forest::{blend, with_history, with_trend};
+    pub use crate::binning::{BinnedDataset, NEAR_ZERO};
+    pub use crate::forest::{ForestParts, blend, parts_of, with_history, with_trend};
+    pub use crate::import::further::Further;
     pub use crate::import::levels::{classes_are_text, levels_are_text};
-    pub use crate::import::notes::import_notes;
-    pub use crate::model::Trend;
+    pub use crate::import::notes::{further_outputs, import_notes};
+    pub use crate::model::{Rule, Split, Tree, Trend};
     pub use crate::nodes::{LeftValues, NodeSplit, TreeNode, single_tree};
     pub use crate::objective::{check_squared_targets, inlier_range};
     pub use crate::settings::regression_loss;

@@ -14,6 +14,10 @@ const RESULT_CELLS: usize = 1 << 21;
 const APPROXIMATE: &str =
     "the contributions of this kind of model are approximate; they still add up to its score";
 
+pub(crate) fn caveat_of(pipeline: &Pipeline) -> Option<&'static str> {
+    are_approximate(pipeline.estimator()).then_some(APPROXIMATE)
+}
+
 /// What is given for each row.
 #[derive(Clone, Copy, Debug)]
 enum Results {
@@ -40,7 +44,7 @@ pub struct ScoredBatches {
 }
 
 impl Pipeline {
-    /// [Predicts](Self::predict) the rows of CSV or Parquet files, folders or patterns.
+    /// [Predicts](Self::predict) the rows of files, folders or patterns.
     ///
     /// # Errors
     /// If a path or an option is bad. Faults in the rows come from the iterator.
@@ -71,7 +75,7 @@ impl Pipeline {
         Ok(ScoredBatches::over(self, batches, Results::Predictions))
     }
 
-    /// [Explains](Self::explain) the rows of CSV or Parquet files, folders or patterns.
+    /// [Explains](Self::explain) the rows of files, folders or patterns.
     ///
     /// # Errors
     /// If a path or an option is bad. Faults in the rows come from the iterator.
@@ -83,7 +87,7 @@ impl Pipeline {
         ScoredBatches::open(self, paths, options, Results::Contributions)
     }
 
-    /// The `top` [reasons](Self::reasons) for the rows of CSV or Parquet files, folders or patterns.
+    /// The `top` [reasons](Self::reasons) for the rows of files, folders or patterns.
     ///
     /// # Errors
     /// If a path or an option is bad. Faults in the rows come from the iterator.
@@ -129,7 +133,7 @@ impl ScoredBatches {
             pending: None,
             max_rows: (RESULT_CELLS / (pipeline.output_kind().width() * cells_per_output)).max(1),
             tolerated: Vec::new(),
-            caveat: (is_explained && are_approximate(pipeline.estimator())).then_some(APPROXIMATE),
+            caveat: caveat_of(pipeline).filter(|_| is_explained),
         }
     }
 

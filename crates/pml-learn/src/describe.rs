@@ -302,3 +302,12 @@ fn task_facts(pipeline: &Pipeline) -> Vec<(&'static str, String)> {
     }
     facts
 }
+
+/// What `pml inspect --json` says of a safetensors file.
+#[cfg(feature = "store")]
+pub fn tensors_json(file: &pml_store::TensorFile) -> Value {
+    let tensors = file.tensors().map(|info| {
+        json!({ "name": info.name(), "dtype": info.dtype_name(), "shape": info.shape(), "bytes": info.byte_len() })
+    });
+    json!({ "tensors": Value::from_iter(tensors), "metadata": file.metadata() })
+}

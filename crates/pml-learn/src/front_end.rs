@@ -58,6 +58,7 @@ pub struct Importing {
     names: Option<Vec<String>>,
     #[serde(default)]
     levels: std::collections::BTreeMap<String, Vec<serde_json::Value>>,
+    targets: Option<Vec<String>>,
     all_rounds: Option<bool>,
     missing: Option<f64>,
 }
@@ -69,6 +70,7 @@ impl Importing {
         use crate::ImportOptions;
         let options = ImportOptions::new()
             .given(self.names, ImportOptions::with_names)
+            .given(self.targets, ImportOptions::with_targets)
             .given(self.all_rounds, ImportOptions::with_all_rounds)
             .given(self.missing, ImportOptions::with_missing);
         with_json_levels(options, self.levels)
@@ -172,4 +174,14 @@ pub fn costs_along(costs: Costs, ranking: &[Tie]) -> Vec<f64> {
 /// If memory is short.
 pub fn sample_to_explain(pipeline: &Pipeline, data: &Dataset, most: usize) -> Result<Dataset> {
     data.take(&pipeline.rows_to_explain(data.rows(), most))
+}
+
+/// The place among these ascending `levels` of the quantile that is the prediction.
+pub fn central_quantile(levels: &[f64]) -> usize {
+    crate::uncertainty::Quantiles::central(levels)
+}
+
+/// What to tell a user who is shown the contributions of `pipeline`.
+pub fn explanation_caveat(pipeline: &Pipeline) -> Option<&'static str> {
+    crate::batches::caveat_of(pipeline)
 }

@@ -155,8 +155,8 @@ pub mod internal {
     #[cfg(feature = "store")]
     pub use crate::front_end::compared_read_options;
     pub use crate::front_end::{
-        Evaluating, costs_along, has_target, labeled, report_target, rises_in_loss,
-        sample_to_explain, with_class_labels,
+        Evaluating, central_quantile, costs_along, explanation_caveat, has_target, labeled,
+        report_target, rises_in_loss, sample_to_explain, with_class_labels,
     };
     #[cfg(feature = "gbdt")]
     pub use crate::front_end::{Importing, with_json_levels};

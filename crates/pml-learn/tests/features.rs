@@ -68,6 +68,9 @@ fn training_and_reading_work_or_name_the_feature_that_they_lack() -> pml::Result
     needs("nn", cfg!(feature = "nn"), fit(r#"{"preset": "plain", "model": "mlp"}"#));
     let parquet = ["../pml-frame/tests/fixtures/pandas.parquet"];
     needs("parquet", cfg!(feature = "parquet"), pml::Dataset::read(&parquet, &Default::default()));
+    let read = |file: &str| pml::Dataset::from_bytes(file, &Default::default());
+    needs("json", cfg!(feature = "json"), read(r#"[{"a": 1}]"#));
+    needs("libsvm", cfg!(feature = "libsvm"), read("1 1:2"));
     if cfg!(feature = "parquet") {
         let zstd = ["../pml-frame/tests/fixtures/polars.parquet"];
         needs("zstd", cfg!(feature = "zstd"), pml::Dataset::read(&zstd, &Default::default()));

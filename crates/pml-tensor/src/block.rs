@@ -20,7 +20,11 @@ pub(crate) struct Block {
 }
 
 enum Origin {
-    Heap { allocation: NonNull<u8>, layout: Layout },
+    Heap {
+        allocation: NonNull<u8>,
+        layout: Layout,
+    },
+    #[cfg_attr(not(unix), allow(dead_code, reason = "only dropping it matters there"))]
     Pages(MmapMut),
 }
 
@@ -38,7 +42,7 @@ pub(crate) enum Contents {
 impl Block {
     pub(crate) fn new(len: usize, contents: Contents) -> Result<Self> {
         // The system's pages are zeros already, and cost nothing until they are touched.
-        if contents == Contents::Zeros && len > HUGE_PAGE / 2 {
+        if contents == Contents::Zeros && len > HUGE_PAGE / 2 && cfg!(any(unix, windows)) {
             return Self::of_pages(len);
         }
         // Aligning by hand keeps to malloc's fast path.

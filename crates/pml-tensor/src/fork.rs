@@ -3,6 +3,11 @@
 use once_cell::race::OnceBox;
 use std::sync::{Mutex, PoisonError};
 
+/// WebAssembly has no processes, and asking for one would panic.
+pub(crate) fn process_id() -> u32 {
+    if cfg!(target_family = "wasm") { 0 } else { std::process::id() }
+}
+
 /// A mutex for a `static`. A forked child gets a lock of its own, since the thread that held the
 /// parent's did not come along. It keeps the value if nobody held it, and else starts from the
 /// default.
@@ -27,7 +32,7 @@ impl<T: Default> ForkSafeMutex<T> {
 
     /// Runs `work` on the value, while no other thread does.
     pub fn with<R>(&self, work: impl FnOnce(&mut T) -> R) -> R {
-        let process = std::process::id();
+        let process = process_id();
         let create =
             || Box::new(Generation { process, value: Mutex::new(None), child: OnceBox::new() });
         let mut parent = None;

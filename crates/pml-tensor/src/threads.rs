@@ -4,7 +4,7 @@
 //! jobs stay on the calling thread. Work that is started inside a rayon pool stays in that pool.
 //! No result depends on the number of threads.
 
-use crate::fork::ForkSafeMutex;
+use crate::fork::{ForkSafeMutex, process_id};
 use crate::memory::available_address_space;
 use crate::{Error, ErrorKind, Result};
 use rayon::{ThreadPool, ThreadPoolBuilder};
@@ -145,7 +145,7 @@ pub(crate) fn serially<R>(work: impl FnOnce() -> R) -> R {
 
 /// `None` if there is no room for a pool, or the system refuses its threads.
 pub(crate) fn shared_pool() -> Option<Arc<ThreadPool>> {
-    let process = std::process::id();
+    let process = process_id();
     let count = count();
     POOL.with(|slot| {
         // Its threads stayed behind in the parent, perhaps holding locks that a drop would take.

@@ -80,8 +80,23 @@ final class Native
 
     public static function text(string $function, Handle|CData|string|int|null ...$arguments): string
     {
-        [$buffer, $contents, $size] = [self::new('PmlBuffer*'), self::new('char*'), self::new('size_t')];
+        $buffer = self::new('PmlBuffer*');
         self::call($function, ...$arguments, ...[FFI::addr($buffer)]);
+        return self::take($buffer);
+    }
+
+    /** @return array{string, string} */
+    public static function twoTexts(string $function, Handle|string ...$arguments): array
+    {
+        $buffers = [self::new('PmlBuffer*'), self::new('PmlBuffer*')];
+        self::call($function, ...$arguments, ...self::addresses($buffers));
+        return [self::take($buffers[0]), self::take($buffers[1])];
+    }
+
+    /** The contents of a buffer, which is then freed. */
+    private static function take(CData $buffer): string
+    {
+        [$contents, $size] = [self::new('char*'), self::new('size_t')];
         try {
             self::call('pml_buffer_contents', $buffer, FFI::addr($contents), FFI::addr($size));
             return FFI::string($contents, (int) self::field($size, 'cdata'));

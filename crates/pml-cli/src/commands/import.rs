@@ -12,7 +12,7 @@ use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub(crate) struct Import {
-    /// A LightGBM text model, or an XGBoost JSON or UBJSON model
+    /// A LightGBM text model, an XGBoost JSON or UBJSON model, or a CatBoost JSON model
     file: PathBuf,
     /// The model folder to write
     #[arg(long, value_name = "DIR")]
@@ -23,6 +23,9 @@ pub(crate) struct Import {
     /// A JSON object with each categorical column's levels, in the order of their codes
     #[arg(long, value_name = "FILE")]
     levels: Option<PathBuf>,
+    /// The names of an XGBoost model's several targets [default: target_0 and so on]
+    #[arg(long, value_name = "COL,...", value_delimiter = ',')]
+    targets: Vec<String>,
     /// Keep the rounds after an XGBoost model's best one
     #[arg(long)]
     all_rounds: bool,
@@ -34,7 +37,8 @@ pub(crate) struct Import {
 
 impl Import {
     pub(crate) fn run(&self, console: &Console) -> Result<()> {
-        let mut options = ImportOptions::new().with_all_rounds(self.all_rounds);
+        let mut options =
+            ImportOptions::new().with_targets(&self.targets).with_all_rounds(self.all_rounds);
         if let Some(names) = &self.names {
             options = options.with_names(names);
         }

@@ -6,7 +6,7 @@ use crate::reading::{Reading, read};
 use crate::table::Table;
 use pml::frame::Field;
 use pml::gbdt::Importance;
-use pml::internal::describe::{Coefficients, model_json, table_json};
+use pml::internal::describe::{Coefficients, model_json, table_json, tensors_json};
 use pml::internal::text::number;
 use pml::model::internal::UnknownKind;
 use pml::model::{Registry, Stateful};
@@ -157,16 +157,15 @@ fn list_parts(name: &str, part: Part<'_>, table: &mut Table) {
 fn tensors(path: &Path) -> Result<(Value, String)> {
     let file = TensorFile::open(path)?;
     let mut table = Table::default();
-    let mut listed = Vec::new();
     table.row(["tensor", "dtype", "shape", "bytes"]);
     for info in file.tensors() {
-        let name = info.name();
-        let dtype = info.dtype_name();
-        let shape = info.shape();
-        let bytes = info.byte_len();
-        listed.push(json!({ "name": name, "dtype": dtype, "shape": shape, "bytes": bytes }));
-        table.row([name.into(), dtype, format!("{shape:?}"), bytes.to_string()]);
+        table.row([
+            info.name().into(),
+            info.dtype_name(),
+            format!("{:?}", info.shape()),
+            info.byte_len().to_string(),
+        ]);
     }
     file.metadata().iter().for_each(|(key, value)| table.row([format!("metadata {key}: {value}")]));
-    Ok((json!({ "tensors": listed, "metadata": file.metadata() }), table.to_string()))
+    Ok((tensors_json(&file), table.to_string()))
 }

@@ -4,7 +4,7 @@ use super::decision::Decision;
 use super::labeled_input::LabeledInput;
 use crate::console::{Console, warn};
 use crate::model_folder::ModelFolder;
-use crate::output::write_text;
+use crate::output::write_file;
 use crate::reading::read;
 use pml::internal::text::some_of;
 use pml::internal::{labeled_read_options, report_target, with_optional_truth};
@@ -40,7 +40,7 @@ impl Report {
         let folder = ModelFolder::load(&self.model)?;
         let pipeline = self.decision.apply(self.input.apply(folder.pipeline.clone())?)?;
         let costs: Option<Costs> = self.cost.as_deref().map(str::parse).transpose()?;
-        write_text(&self.out, &folder.inputs(&self.data), || {
+        write_file(&self.out, &folder.inputs(&self.data), || {
             let input = &self.input;
             let target = input.target(&pipeline)?;
             let mut options = labeled_read_options(

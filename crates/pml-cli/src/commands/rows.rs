@@ -4,9 +4,10 @@ use super::decision::Decision;
 use crate::cluster::Cluster;
 use crate::console::warn;
 use crate::model_folder::ModelFolder;
-use crate::output::{Output, is_parquet};
+use crate::output::Output;
 use crate::reading::Reading;
 use crate::settings::usage;
+use pml::frame::internal::written_ending;
 use pml::{Error, Pipeline, ReadOptions, Result, ScoredBatches};
 use std::path::PathBuf;
 
@@ -17,7 +18,7 @@ struct Stream {
     /// The rows to score
     #[arg(required = true)]
     data: Vec<PathBuf>,
-    /// The file to write: CSV, .tsv or .parquet [default: standard output]
+    /// The file to write: CSV, .tsv, .parquet, .arrow, .jsonl or .json [default: standard output]
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
     /// Of a model's several targets, the only one to score
@@ -72,7 +73,7 @@ impl Stream {
         let (pipeline, options, inputs) = cluster.agree(self.load())?;
         let mut batches = pipeline.predict_share(&self.data, &options, collective)?;
         let ranks = cluster.ranks();
-        let ending = if is_parquet(folder) { "parquet" } else { "csv" };
+        let ending = written_ending(folder);
         let part = |rank: usize| folder.join(format!("part-{rank:05}.{ending}"));
         let mut write = || {
             if part(ranks.size()).exists() {

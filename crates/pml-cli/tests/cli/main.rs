@@ -5,6 +5,7 @@ mod baseline;
 mod best;
 mod boosting;
 mod decisions;
+mod export;
 mod families;
 mod files;
 mod import;

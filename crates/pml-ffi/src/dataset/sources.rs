@@ -13,7 +13,7 @@ use serde::Deserialize;
 use std::collections::BTreeMap;
 use std::ffi::c_void;
 
-/// Reads CSV or Parquet from a file, a folder or a pattern. A CSV file of nothing but numbers goes
+/// Reads a table from a file, a folder or a pattern. A CSV file of nothing but numbers goes
 /// straight into tensors, and any other into Arrow arrays. `options` are those of docs/data.md.
 #[unsafe(no_mangle)]
 pub extern "C" fn pml_dataset_read(

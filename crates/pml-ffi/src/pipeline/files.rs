@@ -1,4 +1,4 @@
-//! Saving, loading, caching and importing pipelines.
+//! Saving, loading, caching, importing and exporting pipelines.
 
 use super::{PmlPipeline, pipeline_of};
 use crate::PmlBuffer;
@@ -82,8 +82,8 @@ pub unsafe extern "C" fn pml_pipeline_from_bytes(
     })
 }
 
-/// Reads a LightGBM or XGBoost model. Options, as in docs/import.md: `names`, `levels` by column,
-/// `all_rounds` and `missing`.
+/// Reads a LightGBM, XGBoost or CatBoost model. Options, as in docs/import.md: `names`, `levels` by
+/// column, `targets`, `all_rounds` and `missing`.
 #[unsafe(no_mangle)]
 pub extern "C" fn pml_pipeline_import(
     path: Text,
@@ -93,5 +93,23 @@ pub extern "C" fn pml_pipeline_import(
     return_handle(out, || {
         let options = settings::<Importing>(&options, "options")?.options();
         Ok(PmlPipeline(Pipeline::import(path.path("path")?, &options)?))
+    })
+}
+
+/// The pipeline in the `format` "onnx" or "lightgbm", and as a JSON list the `notes` on how to use
+/// that file. `notes` may be NULL.
+#[unsafe(no_mangle)]
+pub extern "C" fn pml_pipeline_export(
+    pipeline: Option<&PmlPipeline>,
+    format: Text,
+    file: Option<&mut *mut PmlBuffer>,
+    notes: Option<&mut *mut PmlBuffer>,
+) -> PmlStatus {
+    return_handle(file, || {
+        let exported = pml_export::export(pipeline_of(pipeline)?, format.get("format")?.parse()?)?;
+        if let Some(notes) = notes {
+            *notes = Box::into_raw(Box::new(PmlBuffer::json(&exported.notes)?));
+        }
+        Ok(PmlBuffer::new(exported.bytes))
     })
 }

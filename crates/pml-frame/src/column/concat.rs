@@ -25,6 +25,9 @@ impl Column {
                 "the table has too many rows to hold in memory",
             ));
         }
+        if of == ColumnType::Float && pieces.iter().any(|piece| piece.sparse_cells().is_some()) {
+            return Ok(Self::concat_sparse(pieces));
+        }
         let array = if of == ColumnType::Text {
             let mut levels = Vocabulary::default();
             let mut all = Vec::new();

@@ -71,6 +71,29 @@ impl Column {
         Self { name, column_type: ColumnType::Float, cells, formatting: Formatting::default() }
     }
 
+    /// `pieces` of numbers end to end, of which only those that are not zero are held.
+    pub(super) fn concat_sparse(pieces: &[&Self]) -> Self {
+        let mut stored = Vec::new();
+        let mut len = 0;
+        for piece in pieces {
+            let mut keep = |row: usize, value| stored.push(((len + row) as u32, value));
+            match piece.sparse_cells() {
+                Some(cells) => cells.view().for_each_stored(0..cells.len, keep),
+                None => {
+                    let values = piece.plain_numbers();
+                    let filled = values.iter().enumerate().filter(|(_, value)| **value != 0.0);
+                    filled.for_each(|(row, &value)| keep(row, value));
+                }
+            }
+            len += piece.len();
+        }
+        let cells = Cells::Sparse(SparseCells::new(len, stored));
+        Self {
+            column_type: ColumnType::Float,
+            ..pieces[0].with_cells(cells, Formatting::default())
+        }
+    }
+
     pub(crate) fn sparse_cells(&self) -> Option<&SparseCells> {
         match &self.cells {
             Cells::Sparse(cells) => Some(cells),

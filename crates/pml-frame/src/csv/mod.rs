@@ -26,7 +26,7 @@ pub(crate) use slices::SlicedFile;
 
 use crate::io::file::SharedFile;
 use crate::io::input::{Input, read_error, read_up_to};
-use crate::io::{Numbers, Part, Position};
+use crate::io::{Heading, Numbers, Part, PartStream, Position};
 use crate::limits::MAX_ROW_BYTES;
 use crate::{ReadOptions, ReadReport, Result};
 use bytes::Bytes;
@@ -113,13 +113,14 @@ impl CsvStream {
         stream.decoder.iter_mut().for_each(|decoder| decoder.lines_before = start.lines);
         Ok(stream)
     }
+}
 
-    /// Known once the header has been read.
-    pub(crate) fn heading(&self) -> Option<crate::io::Heading> {
+impl PartStream for CsvStream {
+    fn heading(&self) -> Option<Heading> {
         self.parser.heading()
     }
 
-    pub(crate) fn next_part(
+    fn next_part(
         &mut self,
         options: &ReadOptions,
         report: &mut ReadReport,

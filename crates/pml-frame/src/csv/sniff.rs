@@ -200,7 +200,7 @@ pub(super) fn layout(
     if options.encoding.is_none() && is_binary(whole) {
         return Err(Error::new(
             ErrorKind::Parse,
-            "this is binary data, not a CSV or Parquet table",
+            "this is binary data, not a table in any format that PML reads",
         ));
     }
     let nulls = options.null_rule();

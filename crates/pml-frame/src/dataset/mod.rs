@@ -13,7 +13,6 @@ pub use target::{labelled_rows, missing_target_error};
 pub use tensors::Tensors;
 
 use crate::column::Categories;
-use crate::io::Part;
 use crate::parse::NullRule;
 use crate::time_zone::{self, Zone};
 use crate::{Column, DataFrame, Error, ErrorKind, ReadOptions, ReadReport, Result};
@@ -63,13 +62,17 @@ impl Origin {
 impl From<DataFrame> for Dataset {
     fn from(frame: DataFrame) -> Self {
         let kept = frame.select(&[] as &[&str]).expect("no name can be missing from none");
-        Self::from_part(Part { frame, kept }, &ReadOptions::new(), Vec::new())
+        Self::from_frames(frame, kept, &ReadOptions::new(), Vec::new())
     }
 }
 
 impl Dataset {
-    pub(crate) fn from_part(part: Part, options: &ReadOptions, origins: Vec<Origin>) -> Self {
-        let Part { frame, kept } = part;
+    pub(crate) fn from_frames(
+        frame: DataFrame,
+        kept: DataFrame,
+        options: &ReadOptions,
+        origins: Vec<Origin>,
+    ) -> Self {
         let nulls = options.null_rule();
         let report = Arc::default();
         Self {
@@ -96,7 +99,7 @@ impl Dataset {
         options: &ReadOptions,
     ) -> Result<Self> {
         let kept = frame.select(&[] as &[&str])?;
-        let data = Self::from_part(Part { frame, kept }, options, origins);
+        let data = Self::from_frames(frame, kept, options, origins);
         Ok(Self { source_rows: Some(rows.into()), ..data })
     }
 

@@ -1,15 +1,14 @@
-//! Opening a file, a pipe or bytes, and telling by its first bytes what it holds.
+//! Opening a file, a pipe or bytes, and unpacking it.
 
 use super::ReadOptions;
 use super::file::SharedFile;
+use super::format::{Format, HEAD_BYTES};
 use crate::limits::{MAX_INFLATION, MIN_INFLATED_BYTES};
 use crate::{Error, ErrorKind, Result};
 use bytes::{Buf, Bytes};
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
-
-const MAGIC_BYTES: usize = 8;
 
 pub(crate) enum Input {
     /// A regular file, which can be read out of order.
@@ -22,11 +21,10 @@ pub(crate) enum Input {
     },
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Format {
-    Text,
-    Parquet,
-}
+#[cfg(any(feature = "feather", feature = "zip"))]
+pub(crate) trait Seekable: Read + io::Seek + Send {}
+#[cfg(any(feature = "feather", feature = "zip"))]
+impl<T: Read + io::Seek + Send> Seekable for T {}
 
 pub(crate) fn read_error(cause: io::Error) -> Error {
     Error::new(ErrorKind::Io, format!("cannot read: {cause}")).caused_by(cause)
@@ -49,40 +47,37 @@ impl Input {
         })
     }
 
-    /// The input with any gzip taken off, and its format.
-    pub(crate) fn identify(self, options: &ReadOptions) -> Result<(Self, Format)> {
-        let (mut input, mut magic) = self.peek()?;
-        if magic.starts_with(&[0x1f, 0x8b]) {
-            // The size of a pipe is unknown, so it is given the room of a 64 MiB file.
-            let by_size = input.len().unwrap_or(64 << 20).saturating_mul(MAX_INFLATION);
-            let limit = options.max_inflated_bytes.unwrap_or(by_size.max(MIN_INFLATED_BYTES));
-            let reader = Box::new(flate2::read::MultiGzDecoder::new(input.into_reader()));
-            (input, magic) = Self::Stream { reader, limit }.peek()?;
-        }
-        let export = "open it and choose Save As, CSV UTF-8";
-        let refusal = match magic.as_slice() {
-            [b'P', b'A', b'R', b'1', 0 | 0x15 | 0x16 | 0x19, ..] => {
-                return Ok((input, Format::Parquet));
-            }
-            [b'P', b'K', 3, 4, ..] => {
-                format!("this is an Excel workbook or a zip archive; {export}, or unpack it")
-            }
-            [0xd0, 0xcf, 0x11, 0xe0, ..] => format!("this is an Excel workbook; {export}"),
-            [0x28, 0xb5, 0x2f, 0xfd, ..]
-            | [0xfd, b'7', b'z', b'X', b'Z', ..]
-            | [b'B', b'Z', b'h', _, b'1', b'A', b'Y', ..]
-            | [0x1f, 0x8b, ..] => {
-                "only one layer of gzip is unpacked; unpack this file first".into()
-            }
-            [b'A', b'R', b'R', b'O', b'W', b'1', 0, 0] => {
-                "this is an Arrow IPC (Feather) file; write it as Parquet".into()
-            }
-            [b'{', b'"', ..] | [b'[', b'{', ..] | [b'[' | b'{', b'\n' | b'\r', ..] => {
-                "this is JSON; write it as CSV or Parquet".into()
-            }
-            _ => return Ok((input, Format::Text)),
+    /// The input with any compression taken off, and its format.
+    pub(crate) fn unpack(self, options: &ReadOptions) -> Result<(Self, Format)> {
+        let limit = self.inflation_limit(options);
+        let (input, format) = self.identify(options)?;
+        let reader: Box<dyn Read + Send> = match format {
+            Format::Gzip => Box::new(flate2::read::MultiGzDecoder::new(input.into_reader())),
+            #[cfg(feature = "zstd")]
+            Format::Zstd => Box::new(zstd::Decoder::new(input.into_reader()).map_err(read_error)?),
+            #[cfg(feature = "zip")]
+            Format::Zip => match super::zip::open(input.into_seekable()?, limit)? {
+                super::zip::Contents::Workbook(reader) => {
+                    return Ok((Self::Stream { reader, limit: u64::MAX }, Format::Excel));
+                }
+                super::zip::Contents::File(reader) => reader,
+            },
+            _ => return Ok((input, format)),
         };
-        Err(Error::new(ErrorKind::Parse, refusal))
+        match (Self::Stream { reader, limit }).identify(options)? {
+            (_, Format::Gzip | Format::Zstd | Format::Zip) => {
+                let message = "only one layer of compression is unpacked; unpack this file first";
+                Err(Error::new(ErrorKind::Parse, message))
+            }
+            found => Ok(found),
+        }
+    }
+
+    /// The most bytes that the input may inflate to.
+    pub(crate) fn inflation_limit(&self, options: &ReadOptions) -> u64 {
+        // The size of a pipe is unknown, so it is given the room of a 64 MiB file.
+        let by_size = self.len().unwrap_or(64 << 20).saturating_mul(MAX_INFLATION);
+        options.max_inflated_bytes.unwrap_or(by_size.max(MIN_INFLATED_BYTES))
     }
 
     fn len(&self) -> Option<u64> {
@@ -101,22 +96,29 @@ impl Input {
         }
     }
 
-    fn peek(self) -> Result<(Self, Vec<u8>)> {
-        match self {
-            Self::File(file) => {
-                let magic = read_up_to(&mut file.at(0), MAGIC_BYTES as u64)?;
-                Ok((Self::File(file), magic))
-            }
+    /// The input as it was, and what its first bytes say it is.
+    pub(crate) fn identify(self, options: &ReadOptions) -> Result<(Self, Format)> {
+        let (head, input) = match self {
+            Self::File(file) => (read_up_to(&mut file.at(0), HEAD_BYTES as u64)?, Self::File(file)),
             Self::Memory(bytes) => {
-                let magic = bytes[..bytes.len().min(MAGIC_BYTES)].to_vec();
-                Ok((Self::Memory(bytes), magic))
+                (bytes[..bytes.len().min(HEAD_BYTES)].to_vec(), Self::Memory(bytes))
             }
             Self::Stream { mut reader, limit } => {
-                let magic = read_up_to(&mut reader, MAGIC_BYTES as u64)?;
-                let reader = Box::new(Read::chain(io::Cursor::new(magic.clone()), reader));
-                Ok((Self::Stream { reader, limit }, magic))
+                let head = read_up_to(&mut reader, HEAD_BYTES as u64)?;
+                let reader = Box::new(Read::chain(io::Cursor::new(head.clone()), reader));
+                (head, Self::Stream { reader, limit })
             }
-        }
+        };
+        Ok((input, Format::of(&head, options)?))
+    }
+
+    /// A pipe is read whole.
+    #[cfg(any(feature = "feather", feature = "zip"))]
+    pub(crate) fn into_seekable(self) -> Result<Box<dyn Seekable>> {
+        Ok(match self {
+            Self::File(file) => Box::new(file),
+            other => Box::new(io::Cursor::new(other.into_bytes()?)),
+        })
     }
 
     pub(crate) fn into_reader(self) -> Box<dyn Read + Send> {

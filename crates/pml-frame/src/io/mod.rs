@@ -1,17 +1,19 @@
 //! What the readers of all formats share: their options, their input and their result.
 
 pub(crate) mod file;
+mod format;
 pub(crate) mod input;
 pub(crate) mod options;
 mod part;
 mod request;
+#[cfg(any(feature = "json", feature = "zip"))]
+mod spool;
+#[cfg(feature = "zip")]
+mod zip;
 
+pub(crate) use format::Format;
 pub use options::ReadOptions;
-pub(crate) use part::{Heading, Numbers, Part, Position};
+pub(crate) use part::{Heading, Numbers, Part, PartStream, Position};
 pub(crate) use request::{Request, TypeRequest};
-
-#[cfg(not(feature = "parquet"))]
-pub(crate) fn no_parquet() -> crate::Error {
-    let message = "this is a Parquet file, and this build lacks the feature `parquet`";
-    crate::Error::new(crate::ErrorKind::Setting, message)
-}
+#[cfg(any(feature = "json", feature = "zip"))]
+pub(crate) use spool::Spool;

@@ -55,6 +55,8 @@ pml_model::settings! {
         text_nulls: bool { default: false, },
         /// A column's type: integer, float, boolean, text, date or timestamp; a cell that does not fit is an error
         types: BTreeMap<String, ColumnType>,
+        /// The sheet of a workbook to read
+        sheet: String { otherwise: "the first that is visible and has cells", },
         /// How many bytes a compressed file may inflate to in memory
         max_inflated_bytes: u64,
     }
@@ -129,6 +131,12 @@ impl ReadOptions {
     #[must_use]
     pub fn with_batch_bytes(self, bytes: usize) -> Self {
         Self { batch_bytes: Some(bytes), ..self }
+    }
+
+    /// For what a [`CsvWriter`](crate::CsvWriter) has written.
+    pub(crate) fn for_own_csv() -> Self {
+        let dialect = Self::new().with_delimiter(',').with_decimal('.').with_encoding("utf-8");
+        dialect.with_header(true).with_skip_lines(0).with_skip_footer(0)
     }
 
     pub(crate) fn null_rule(&self) -> NullRule {

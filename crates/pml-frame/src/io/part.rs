@@ -1,18 +1,33 @@
 //! What a reader gives.
 
-use crate::{Column, DataFrame, Result};
+use super::ReadOptions;
+use crate::{Column, DataFrame, ReadReport, Result};
 
 /// Rows from one file.
 pub(crate) struct Part {
     pub(crate) frame: DataFrame,
     pub(crate) kept: DataFrame,
+    /// Whether the file has left out the columns that hold only zeros, as LibSVM does.
+    #[cfg_attr(not(feature = "libsvm"), allow(dead_code))]
+    pub(crate) omits_zeros: bool,
 }
 
 impl Part {
     /// The last `kept` of `columns` are the kept ones.
     pub(crate) fn new(rows: usize, mut columns: Vec<Column>, kept: usize) -> Result<Self> {
         let kept = DataFrame::with_rows(rows, columns.split_off(columns.len() - kept))?;
-        Ok(Self { frame: DataFrame::with_rows(rows, columns)?, kept })
+        Ok(Self { frame: DataFrame::with_rows(rows, columns)?, kept, omits_zeros: false })
+    }
+}
+
+/// Gives a file's rows a batch at a time, and at least one batch.
+pub(crate) trait PartStream: Send {
+    fn next_part(&mut self, options: &ReadOptions, report: &mut ReadReport)
+    -> Result<Option<Part>>;
+
+    /// That of a CSV file, once its header has been read.
+    fn heading(&self) -> Option<Heading> {
+        None
     }
 }
 

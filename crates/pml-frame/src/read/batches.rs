@@ -1,24 +1,21 @@
 //! Reading files a batch at a time.
 
-#[cfg(not(feature = "parquet"))]
-use super::no_parquet;
-#[cfg(feature = "parquet")]
-use super::parquet;
-use super::{label, paths};
-use crate::csv::CsvStream;
+use super::partitions::{self, TableFile};
+use super::{formats, label};
 use crate::io::file::SharedFile;
-use crate::io::input::{Format, Input};
-use crate::io::{Heading, Position};
+use crate::io::input::Input;
+use crate::io::{Heading, PartStream, Position};
 use crate::{DataFrame, Dataset, Error, ReadOptions, ReadReport, Result};
 use std::collections::VecDeque;
 use std::fmt;
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-enum Stream {
-    Csv(Box<CsvStream>),
-    #[cfg(feature = "parquet")]
-    Parquet(Box<parquet::ParquetStream>),
+struct OpenFile {
+    stream: Box<dyn PartStream>,
+    options: ReadOptions,
+    /// The regular file behind the stream.
+    file: Option<SharedFile>,
 }
 
 /// The rows of one or more files, a [`Dataset`] at a time, in memory that does not grow with them.
@@ -28,10 +25,8 @@ enum Stream {
 /// by each file's first batch.
 pub struct Batches {
     options: ReadOptions,
-    files: VecDeque<PathBuf>,
-    stream: Option<Stream>,
-    /// The regular file behind the stream.
-    file: Option<SharedFile>,
+    files: VecDeque<TableFile>,
+    open: Option<OpenFile>,
     rows_before: usize,
     /// The first batch without its rows, to which later files must conform.
     layout: Option<DataFrame>,
@@ -51,13 +46,13 @@ impl Batches {
     pub fn open(paths: &[impl AsRef<Path>], options: &ReadOptions) -> Result<Self> {
         options.check()?;
         let mut report = ReadReport::default();
-        let files = paths::expand(paths, &mut report)?;
+        let files = partitions::list(paths, options, &mut report)?;
         Ok(Self { report, ..Self::over(&files, Position::default(), 0..usize::MAX, options) })
     }
 
     /// Only these `rows`, counted from `start` in the first of the `files`.
     pub(super) fn over(
-        files: &[PathBuf],
+        files: &[TableFile],
         start: Position,
         rows: Range<usize>,
         options: &ReadOptions,
@@ -65,8 +60,7 @@ impl Batches {
         Self {
             options: options.clone(),
             files: files.iter().cloned().collect(),
-            stream: None,
-            file: None,
+            open: None,
             rows_before: 0,
             layout: None,
             report: ReadReport::default(),
@@ -81,53 +75,36 @@ impl Batches {
         &self.report
     }
 
-    /// That of the file which gave the last batch, unless it is Parquet.
+    /// That of the file which gave the last batch, if it is CSV.
     pub(super) fn heading(&self) -> Option<Heading> {
-        match self.stream.as_ref()? {
-            Stream::Csv(stream) => stream.heading(),
-            #[cfg(feature = "parquet")]
-            Stream::Parquet(_) => None,
-        }
+        self.open.as_ref()?.stream.heading()
     }
 
-    /// The next batch of the file at `path`.
-    fn advance(&mut self, path: &Path) -> Result<Option<Dataset>> {
-        let stream = match &mut self.stream {
-            Some(stream) => stream,
+    /// The next batch of `table`.
+    fn advance(&mut self, table: &TableFile) -> Result<Option<Dataset>> {
+        let path = &table.path;
+        let open = match &mut self.open {
+            Some(open) => open,
             None => {
                 self.report.begin_file(label(path));
                 let start = std::mem::take(&mut self.start);
                 self.rows_before = start.rows;
                 let input = Input::open(path)?;
-                self.file = input.file();
-                self.stream.insert(match input.identify(&self.options)? {
-                    (Input::File(file), Format::Text) if start.offset > 0 => {
-                        Stream::Csv(Box::new(CsvStream::starting_at(&file, start, &self.options)?))
-                    }
-                    (input, Format::Text) => {
-                        Stream::Csv(Box::new(CsvStream::new(input.into_reader())))
-                    }
-                    #[cfg(feature = "parquet")]
-                    (input, Format::Parquet) => Stream::Parquet(Box::new(
-                        parquet::ParquetStream::new(input, start, &self.options)?,
-                    )),
-                    #[cfg(not(feature = "parquet"))]
-                    (_, Format::Parquet) => return Err(no_parquet()),
-                })
+                let file = input.file();
+                let options = table.own_options(&self.options);
+                let stream = formats::stream(input, start, &options, &mut self.report)?;
+                self.open.insert(OpenFile { stream, options, file })
             }
         };
-        let part = match stream {
-            Stream::Csv(stream) => stream.next_part(&self.options, &mut self.report),
-            #[cfg(feature = "parquet")]
-            Stream::Parquet(stream) => stream.next_part(&self.options),
-        };
-        self.file.as_ref().map_or(Ok(()), SharedFile::check_unchanged)?;
+        let part = open.stream.next_part(&open.options, &mut self.report);
+        open.file.as_ref().map_or(Ok(()), SharedFile::check_unchanged)?;
         self.report.drop_repeats();
         let shift = |error: Error| match error.row() {
             Some(row) => error.at_row(row + self.rows_before as u64),
             None => error,
         };
-        let Some(mut part) = part.map_err(shift)? else { return Ok(None) };
+        let Some(part) = part.map_err(shift)? else { return Ok(None) };
+        let mut part = table.complete(part, &self.options)?;
         let layout = self.layout.get_or_insert_with(|| part.frame.head(0));
         let matched = layout.match_columns(&part.frame)?.into_iter().zip(layout.names());
         let matched = matched.map(|(at, name)| part.frame.columns()[at].clone().with_name(name));
@@ -135,7 +112,7 @@ impl Batches {
         let origin =
             crate::dataset::Origin::new((label(path), self.rows_before, part.frame.rows()));
         self.rows_before += part.frame.rows();
-        Ok(Some(Dataset::from_part(part, &self.options, vec![origin])))
+        Ok(Some(Dataset::from_frames(part.frame, part.kept, &self.options, vec![origin])))
     }
 }
 
@@ -144,8 +121,8 @@ impl Iterator for Batches {
 
     fn next(&mut self) -> Option<Self::Item> {
         loop {
-            let path = self.files.front()?.clone();
-            match self.advance(&path) {
+            let table = self.files.front()?.clone();
+            match self.advance(&table) {
                 Ok(Some(batch)) if self.to_skip >= batch.rows().max(1) => {
                     self.to_skip -= batch.rows()
                 }
@@ -164,12 +141,12 @@ impl Iterator for Batches {
                     }));
                 }
                 Ok(None) => {
-                    self.stream = None;
+                    self.open = None;
                     self.files.pop_front();
                 }
                 Err(error) => {
                     self.files.clear();
-                    return Some(Err(error.in_file(label(&path))));
+                    return Some(Err(error.in_file(label(&table.path))));
                 }
             }
         }
@@ -178,6 +155,8 @@ impl Iterator for Batches {
 
 impl fmt::Debug for Batches {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Batches").field("files", &self.files).finish_non_exhaustive()
+        f.debug_struct("Batches")
+            .field("files", &Vec::from_iter(self.files.iter().map(|file| &file.path)))
+            .finish_non_exhaustive()
     }
 }

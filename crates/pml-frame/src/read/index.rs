@@ -1,11 +1,12 @@
 //! Where the rows of some files lie, so that each rank can read its own share of them.
 
 use super::batches::Batches;
+use super::partitions::{self, TableFile};
 use super::paths;
 use crate::csv::SlicedFile;
 use crate::dataset::Origin;
-use crate::io::Position;
-use crate::io::input::{Format, Input};
+use crate::io::input::Input;
+use crate::io::{Format, Position};
 use crate::{Error, ErrorKind, ReadOptions, ReadReport, Result};
 use pml_model::internal::Ranks;
 use serde::{Deserialize, Serialize};
@@ -18,7 +19,7 @@ const SLICE_BATCHES: usize = 2;
 /// The places from which some files can be read, in order.
 #[derive(Debug)]
 pub struct RowIndex {
-    files: Vec<PathBuf>,
+    files: Vec<TableFile>,
     /// Each file has one at its start.
     entries: Vec<Entry>,
     /// What listing the files warned of.
@@ -68,8 +69,9 @@ impl RowIndex {
     pub fn new(paths: &[impl AsRef<Path>], options: &ReadOptions, ranks: &Ranks) -> Result<Self> {
         options.check()?;
         let mut report = ReadReport::default();
-        let files = paths::expand(paths, &mut report)?;
-        let sizes: Vec<u64> = files.iter().map(|path| size_of_file(path)).collect::<Result<_>>()?;
+        let files = partitions::list(paths, options, &mut report)?;
+        let sizes: Vec<u64> =
+            files.iter().map(|file| size_of_file(&file.path)).collect::<Result<_>>()?;
         ranks.check_alike("files or options for reading", || format!("{sizes:?} {options:?}"))?;
 
         let slice_bytes = SLICE_BATCHES * options.batch_bytes();
@@ -81,7 +83,8 @@ impl RowIndex {
         let slices: Vec<_> = sizes.iter().enumerate().flat_map(slices_of).collect();
         let mut counted = Vec::new();
         ranks.for_each(share_of(&slices, ranks), |(file, bytes)| {
-            counted.push(count(&files[*file], bytes.clone(), options));
+            let file = &files[*file];
+            counted.push(count(&file.path, bytes.clone(), &file.own_options(options)));
             Ok(())
         })?;
         let counted = ranks.gather(counted)?.into_iter().flatten();
@@ -136,7 +139,7 @@ impl RowIndex {
     pub(crate) fn origins(&self) -> Vec<Origin> {
         let origin = |entries: &[Entry]| {
             let rows = entries.iter().filter_map(|entry| entry.rows).sum();
-            Origin::new((&self.files[entries[0].file], 0, rows))
+            Origin::new((&self.files[entries[0].file].path, 0, rows))
         };
         self.entries.chunk_by(|a, b| a.file == b.file).map(origin).collect()
     }
@@ -150,7 +153,7 @@ fn share_of<'a, T>(items: &'a [T], ranks: &Ranks) -> &'a [T] {
 /// The runs of rows in these `bytes` of a file, or `None` if they must be read to be counted.
 fn count(path: &Path, bytes: Range<usize>, options: &ReadOptions) -> Option<Vec<Counted>> {
     match Input::open(path).ok()?.identify(options).ok()? {
-        (Input::File(file), Format::Text) => {
+        (Input::File(file), Format::Csv) => {
             let slice = SlicedFile::open(file, options)?.count(bytes, options)?;
             Some(vec![Counted { offset: slice.offset, rows: slice.rows, lines: slice.lines }])
         }

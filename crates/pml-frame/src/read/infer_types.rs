@@ -30,8 +30,7 @@ fn typed_as_in_csv(column: &Column, order: Option<DateOrder>) -> Result<Column> 
     let numbers = Column::integers("row", 0..column.len() as i64);
     let mut csv = CsvWriter::new(Vec::new());
     csv.write(&DataFrame::new(vec![numbers, column.clone().with_name("cell")])?)?;
-    let dialect = ReadOptions::new().with_delimiter(',').with_decimal('.').with_encoding("utf-8");
-    let options = dialect.with_header(true).with_skip_lines(0).with_skip_footer(0);
+    let options = ReadOptions::for_own_csv();
     let read =
         Dataset::from_bytes(csv.finish()?, &options.given(order, ReadOptions::with_date_order))
             .map_err(|error| Error::new(error.kind(), error.message()).in_column(column.name()))?;

@@ -1,11 +1,10 @@
 //! Reading Parquet: only the columns asked for, and row groups in parallel.
 
-use crate::frame::check_width;
-use crate::io::input::{Input, inflates_too_far};
-use crate::io::{Part, Position, ReadOptions, Request, TypeRequest};
-use crate::limits::MIN_INFLATED_BYTES;
-use crate::parse::convert::Converter;
-use crate::{Column, ColumnType, Error, ErrorKind, Result};
+use super::decoding::{self, check_inflation};
+use super::typed::Selection;
+use crate::io::input::Input;
+use crate::io::{Part, PartStream, Position, ReadOptions};
+use crate::{Column, ColumnType, Error, ErrorKind, ReadReport, Result};
 use arrow_array::{RecordBatch, RecordBatchReader};
 use arrow_schema::{DataType, FieldRef, Schema, TimeUnit};
 use parquet::arrow::ProjectionMask;
@@ -16,11 +15,7 @@ use parquet::arrow::arrow_reader::{
 use parquet::basic::{Compression, Type};
 use parquet::file::reader::ChunkReader;
 use pml_tensor::internal::parallel;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
-
-/// Run-length coding lets an honest file inflate far more than gzip does.
-const MAX_INFLATION: u64 = 10_000;
 
 /// Bounds what a damaged row count can make the decoder reserve.
 const MAX_BATCH_ROWS: usize = 1 << 20;
@@ -29,21 +24,18 @@ const MAX_BATCH_ROWS: usize = 1 << 20;
 const BLOCK_CELLS: usize = 1 << 21;
 
 fn damaged(why: impl std::fmt::Display) -> Error {
-    Error::new(ErrorKind::Parse, format!("the Parquet file is damaged or cut short: {why}"))
+    decoding::damaged("Parquet", why)
 }
 
-/// The decoder panics on some damaged files, which to a caller are errors like any other.
 fn guarded<T>(decode: impl FnOnce() -> Result<T>) -> Result<T> {
-    catch_unwind(AssertUnwindSafe(decode)).unwrap_or_else(|_| Err(damaged("it cannot be decoded")))
+    decoding::guarded("Parquet", decode)
 }
 
 /// What to read from one file.
 struct Plan {
     metadata: ArrowReaderMetadata,
-    requests: Vec<Request>,
-    /// The requested columns in the file's order, each once.
-    sources: Vec<usize>,
-    /// The bytes that those columns take, in the file's own encoding or as numbers in memory.
+    selection: Selection,
+    /// The bytes that the selected columns take, in the file's own encoding or as numbers in memory.
     inflated_bytes: u64,
 }
 
@@ -52,7 +44,8 @@ impl Plan {
         let plain = ArrowReaderOptions::new().with_skip_arrow_metadata(true);
         let found = ArrowReaderMetadata::load(file, plain.clone()).map_err(damaged)?;
         let fields = found.schema().fields();
-        check_width(fields.len())?;
+        let names: Vec<String> = fields.iter().map(|field| field.name().clone()).collect();
+        let selection = Selection::new(&names, options)?;
         let leaves = found.parquet_schema();
         let root = |leaf| leaves.get_column_root_idx(leaf);
         let mut wanted: Vec<FieldRef> = fields.iter().cloned().collect();
@@ -84,14 +77,7 @@ impl Plan {
         let metadata =
             ArrowReaderMetadata::try_new(found.metadata().clone(), hinted).map_err(damaged)?;
 
-        let names: Vec<String> = fields.iter().map(|field| field.name().clone()).collect();
-        if let Some(name) = crate::names::repeated(names.iter().map(String::as_str)) {
-            return Err(Error::new(ErrorKind::Data, "two columns have this name").in_column(name));
-        }
-        let requests = options.requests(&names)?;
-        let mut sources: Vec<usize> = requests.iter().map(|request| request.source).collect();
-        sources.sort_unstable();
-        sources.dedup();
+        let sources = &selection.sources;
         let mut inflated_bytes = 0_u64;
         for group in metadata.metadata().row_groups() {
             let chunks = group.columns().iter().enumerate();
@@ -105,7 +91,7 @@ impl Plan {
                 inflated_bytes = inflated_bytes.saturating_add(bytes.try_into().map_err(damaged)?);
             }
         }
-        Ok(Self { metadata, requests, sources, inflated_bytes })
+        Ok(Self { metadata, selection, inflated_bytes })
     }
 
     fn open(
@@ -137,29 +123,6 @@ impl Plan {
         }
         Ok(false)
     }
-
-    /// The requested columns, from a frame of the `sources`.
-    fn part(&self, rows: usize, columns: &[Column], options: &ReadOptions) -> Result<Part> {
-        let nulls = options.null_rule();
-        let answer = |request: &Request| {
-            let at = self.sources.partition_point(|&source| source < request.source);
-            let column = columns[at].clone().with_name(&request.name);
-            match request.want {
-                TypeRequest::Exactly(to) => {
-                    let mut column =
-                        column.convert(Converter { to, order: request.order, nulls: &nulls })?;
-                    column.formatting.is_type_stated = true;
-                    Ok(column)
-                }
-                _ => Ok(column),
-            }
-        };
-        Part::new(
-            rows,
-            self.requests.iter().map(answer).collect::<Result<_>>()?,
-            options.keep.len(),
-        )
-    }
 }
 
 fn check_codec(codec: Compression) -> Result<()> {
@@ -190,18 +153,14 @@ pub(super) fn read(input: Input, options: &ReadOptions) -> Result<Part> {
 
 fn read_whole(file: impl ChunkReader + Clone + 'static, options: &ReadOptions) -> Result<Part> {
     let plan = guarded(|| Plan::new(&file, options))?;
-    let by_size = file.len().saturating_mul(MAX_INFLATION).max(MIN_INFLATED_BYTES);
-    let limit = options.max_inflated_bytes.unwrap_or(by_size);
-    if plan.inflated_bytes > limit {
-        return Err(inflates_too_far(limit));
-    }
+    check_inflation(plan.inflated_bytes, file.len(), options)?;
     let groups = plan.metadata.metadata().row_groups();
     let rows =
         groups.iter().try_fold(0_usize, |sum, g| sum.checked_add(g.num_rows().try_into().ok()?));
     let rows = rows.ok_or_else(|| damaged("its row count is impossible"))?;
     // Many files have one row group, so the columns are shared out too.
-    let width = plan.sources.len().div_ceil(8).min(BLOCK_CELLS / rows.max(1));
-    let blocks: Vec<&[usize]> = plan.sources.chunks(width.max(1)).collect();
+    let width = plan.selection.sources.len().div_ceil(8).min(BLOCK_CELLS / rows.max(1));
+    let blocks: Vec<&[usize]> = plan.selection.sources.chunks(width.max(1)).collect();
     let large = plan.inflated_bytes > 1 << 19;
     let blocks = parallel::map(large, blocks, |block| {
         let pieces = parallel::map(large, 0..groups.len().max(1), |group| {
@@ -222,7 +181,7 @@ fn read_whole(file: impl ChunkReader + Clone + 'static, options: &ReadOptions) -
         }
         columns.extend_from_slice(block.columns());
     }
-    plan.part(rows, &columns, options)
+    plan.selection.part(rows, &columns, options)
 }
 
 /// The rows of each row group, unless the file is damaged.
@@ -259,11 +218,14 @@ impl ParquetStream {
             let plan = Plan::new(&file, options)?;
             let groups =
                 (start.offset as usize..plan.metadata.metadata().num_row_groups()).collect();
-            let batch_rows = options.batch_bytes() / (8 * plan.sources.len().max(1));
-            let oversized =
-                plan.sources.iter().map(|&source| plan.is_oversized(file.clone(), source));
+            let batch_rows = options.batch_bytes() / (8 * plan.selection.sources.len().max(1));
+            let oversized = plan
+                .selection
+                .sources
+                .iter()
+                .map(|&source| plan.is_oversized(file.clone(), source));
             let oversized = oversized.collect::<Result<_>>()?;
-            let reader = plan.open(file, groups, &plan.sources, batch_rows)?;
+            let reader = plan.open(file, groups, &plan.selection.sources, batch_rows)?;
             Ok(Self {
                 plan,
                 reader,
@@ -272,8 +234,10 @@ impl ParquetStream {
             })
         })
     }
+}
 
-    pub(super) fn next_part(&mut self, options: &ReadOptions) -> Result<Option<Part>> {
+impl PartStream for ParquetStream {
+    fn next_part(&mut self, options: &ReadOptions, _: &mut ReadReport) -> Result<Option<Part>> {
         let claimed = self.plan.metadata.metadata().file_metadata().num_rows();
         let batch =
             match (guarded(|| self.reader.next().transpose().map_err(damaged))?, self.rows_read) {
@@ -291,6 +255,9 @@ impl ParquetStream {
             true => column.cast(ColumnType::Text),
             false => Ok(column.clone()),
         });
-        self.plan.part(frame.rows(), &columns.collect::<Result<Vec<_>>>()?, options).map(Some)
+        self.plan
+            .selection
+            .part(frame.rows(), &columns.collect::<Result<Vec<_>>>()?, options)
+            .map(Some)
     }
 }

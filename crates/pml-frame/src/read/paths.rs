@@ -4,7 +4,15 @@ use crate::{Error, ErrorKind, Note, ReadReport, Result};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-const TABLE_ENDINGS: [&str; 6] = [".csv", ".tsv", ".tab", ".psv", ".parquet", ".pq"];
+/// The endings of the files that a folder stands for. It stands for those of a later group only if
+/// it has none of an earlier one, so a note or a copy beside the tables is not taken for one.
+const TABLE_ENDINGS: [&[&str]; 4] = [
+    &[".csv", ".tsv", ".tab", ".psv", ".parquet", ".pq"],
+    &[".jsonl", ".ndjson", ".arrow", ".arrows", ".feather", ".ipc", ".svm", ".libsvm"],
+    &[".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"],
+    &[".json"],
+];
+const PACKED_ENDINGS: [&str; 3] = [".gz", ".zst", ".zip"];
 
 /// What marks a folder as a table that keeps its deleted files, and the name of its format.
 const VERSIONED_TABLES: [(&str, &str); 2] = [("_delta_log", "Delta"), (".hoodie", "Hudi")];
@@ -21,15 +29,14 @@ pub(super) fn expand(paths: &[impl AsRef<Path>], report: &mut ReadReport) -> Res
         let before = files.len();
         match pattern {
             Some(pattern) => {
-                matches(pattern)?.iter().try_for_each(|found| add(found, &mut files))?;
+                matches(pattern)?.iter().try_for_each(|found| add(found, &mut files, report))?;
             }
-            None => add(path, &mut files)?,
+            None => add(path, &mut files, report)?,
         }
         if pattern.is_some() || path.is_dir() {
             history_warning(&files[before..]).into_iter().for_each(|note| report.warn(note));
         }
     }
-    partition_warning(&files).into_iter().for_each(|note| report.warn(note));
     Ok(files)
 }
 
@@ -52,27 +59,26 @@ fn has_iceberg_metadata(data: &Path) -> bool {
     entries.flatten().any(|entry| entry.file_name().to_string_lossy().ends_with(".metadata.json"))
 }
 
-/// A warning if the files lie in different folders named like `year=2024`. Spark keeps a column
-/// there, and leaves it out of the files.
-fn partition_warning(files: &[PathBuf]) -> Option<Note> {
-    let first = files.first()?.parent()?;
-    let mut folders =
-        files.iter().filter_map(|file| file.parent()).flat_map(|other| other.iter().zip(first));
-    let key = folders.find_map(|(a, b)| Some(a.to_str()?.split_once('=')?.0).filter(|_| a != b))?;
-    Some(Note::new(format!("the values of {key:?} in the folder names are not read as a column")))
-}
-
-fn add(path: &Path, files: &mut Vec<PathBuf>) -> Result<()> {
+fn add(path: &Path, files: &mut Vec<PathBuf>, report: &mut ReadReport) -> Result<()> {
     if path == "-" || !path.is_dir() {
         files.push(path.into());
         return Ok(());
     }
-    let before = files.len();
-    walk(path, files, &mut BTreeSet::new())?;
-    files[before..].sort();
-    if files.len() == before {
-        let message = format!("the folder has no file that ends in {}", TABLE_ENDINGS.join(", "));
+    let mut found = Vec::new();
+    walk(path, &mut found, &mut BTreeSet::new())?;
+    found.sort();
+    let Some(&(first, _)) = found.first() else {
+        let endings = TABLE_ENDINGS.concat().join(", ");
+        let message = format!("the folder has no file that ends in {endings}");
         return Err(Error::new(ErrorKind::Io, message).in_file(path));
+    };
+    let (tables, others) = found.split_at(found.partition_point(|&(group, _)| group == first));
+    files.extend(tables.iter().map(|(_, file)| file.clone()));
+    if let Some((_, other)) = others.first() {
+        report.warn(Note::new(format!(
+            "{} files of another format, such as {other:?}, were not read; name them to read them too",
+            others.len()
+        )));
     }
     Ok(())
 }
@@ -87,7 +93,7 @@ fn matches(pattern: &str) -> Result<Vec<PathBuf>> {
     // Spark's `_SUCCESS` and the like are no tables, unless the pattern asks for such names.
     let is_marker = |path: &Path| {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
-        name.starts_with('_') && !is_table_name(&name)
+        name.starts_with('_') && group_of(&name).is_none()
     };
     found.retain(|path| !is_marker(path) || is_marker(pattern.as_ref()));
     found.sort();
@@ -98,14 +104,20 @@ fn matches(pattern: &str) -> Result<Vec<PathBuf>> {
     }
 }
 
-fn is_table_name(name: &str) -> bool {
+/// The place in [`TABLE_ENDINGS`] of a table's name.
+fn group_of(name: &str) -> Option<usize> {
     let name = name.to_lowercase();
-    TABLE_ENDINGS.iter().any(|ending| name.trim_end_matches(".gz").ends_with(ending))
+    let name = PACKED_ENDINGS.iter().find_map(|ending| name.strip_suffix(ending)).unwrap_or(&name);
+    TABLE_ENDINGS.iter().position(|group| group.iter().any(|ending| name.ends_with(ending)))
 }
 
-/// Adds the tables below `folder`, leaving out hidden files and markers such as `_SUCCESS`. Links are
+/// Adds the tables below `folder` with their groups, leaving out hidden files and markers such as `_SUCCESS`. Links are
 /// followed, but no folder is `visited` twice.
-fn walk(folder: &Path, files: &mut Vec<PathBuf>, visited: &mut BTreeSet<PathBuf>) -> Result<()> {
+fn walk(
+    folder: &Path,
+    files: &mut Vec<(usize, PathBuf)>,
+    visited: &mut BTreeSet<PathBuf>,
+) -> Result<()> {
     let failed = |cause| Error::io("list", folder, cause);
     if !visited.insert(folder.canonicalize().map_err(failed)?) {
         return Ok(());
@@ -117,13 +129,14 @@ fn walk(folder: &Path, files: &mut Vec<PathBuf>, visited: &mut BTreeSet<PathBuf>
     paths.sort_by_cached_key(|path| (path.is_symlink(), path.clone()));
     for path in paths {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
-        if name.starts_with(['.', '_']) {
+        // Excel locks an open workbook with a file that starts with `~$`.
+        if name.starts_with(['.', '_']) || name.starts_with("~$") {
             continue;
         }
         if path.is_dir() {
             walk(&path, files, visited)?;
-        } else if is_table_name(&name) {
-            files.push(path);
+        } else if let Some(group) = group_of(&name) {
+            files.push((group, path));
         }
     }
     Ok(())

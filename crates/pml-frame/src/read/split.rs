@@ -10,7 +10,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 /// Divides the rows of some files, and keeps their order. Rows of CSV are copied as they are written,
-/// and Parquet keeps its types.
+/// and other formats keep their types.
 ///
 /// The files are read twice. Memory grows only with the distinct values of the column that decides, or
 /// by time with 24 bytes a row.
@@ -134,7 +134,7 @@ impl FileSplit {
     /// Reads the files again, and gives each row to one of the writers.
     ///
     /// # Errors
-    /// If the writers have the same name or that of an input, if CSV would become Parquet, or if
+    /// If the writers have the same name or that of an input, if CSV would become another format, or if
     /// reading or writing fails.
     pub fn write<W: Write + Send>(
         mut self,

@@ -2,6 +2,10 @@
 
 mod csv;
 pub(crate) mod draft;
+#[cfg(feature = "feather")]
+mod feather;
+#[cfg(feature = "json")]
+mod json;
 #[cfg(feature = "parquet")]
 mod parquet;
 mod table;
@@ -10,7 +14,7 @@ pub use csv::CsvWriter;
 pub use draft::save_frames;
 #[cfg(feature = "parquet")]
 pub use parquet::ParquetWriter;
-pub use table::TableWriter;
+pub use table::{TableWriter, written_ending};
 
 use crate::{DataFrame, Error, ErrorKind, Result};
 
@@ -25,4 +29,22 @@ fn check_same_names(first: &DataFrame, next: &DataFrame) -> Result<()> {
     }
     let message = format!("the columns {:?} cannot follow {:?}", next.names(), first.names());
     Err(Error::new(ErrorKind::Shape, message))
+}
+
+/// The rows of `frame` in the plain Arrow types of the `first` one, with NaN as null.
+#[cfg(any(feature = "feather", feature = "parquet"))]
+fn plain_batch(frame: &DataFrame, first: &DataFrame) -> Result<arrow_array::RecordBatch> {
+    use crate::{Column, ColumnType};
+    check_same_names(first, frame)?;
+    let array = |(column, like): (&Column, &Column)| {
+        column.check_usable()?;
+        let of = like.column_type();
+        let column = column.cast(of)?;
+        Ok(match of == ColumnType::Float && column.null_count() > 0 {
+            true => Column::of("", of, column.values()).to_array(),
+            false => column.to_plain_array(),
+        })
+    };
+    let arrays = frame.columns().iter().zip(first.columns()).map(array);
+    crate::arrow60::batch_of(frame, arrays.collect::<Result<_>>()?)
 }

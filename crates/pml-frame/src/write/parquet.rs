@@ -1,9 +1,7 @@
 //! Parquet that other tools read.
 
-use super::{check_same_names, write_error};
-use crate::arrow60::batch_of;
-use crate::{Column, ColumnType, DataFrame, Error, ErrorKind, Result};
-use arrow_array::ArrayRef;
+use super::{check_same_names, plain_batch, write_error};
+use crate::{DataFrame, Error, ErrorKind, Result};
 use parquet::arrow::ArrowWriter;
 use parquet::arrow::arrow_writer::ArrowWriterOptions;
 use parquet::basic::Compression;
@@ -39,16 +37,6 @@ fn failed(cause: ParquetError) -> Error {
     }
 }
 
-/// The column's cells as the type `of`, with NaN as null.
-fn array(column: &Column, of: ColumnType) -> Result<ArrayRef> {
-    column.check_usable()?;
-    let column = column.cast(of)?;
-    Ok(match of == ColumnType::Float && column.null_count() > 0 {
-        true => Column::of("", of, column.values()).to_array(),
-        false => column.to_plain_array(),
-    })
-}
-
 impl<W: Write + Send> ParquetWriter<W> {
     /// A writer that takes its columns and their types from the first frame.
     pub fn new(out: W) -> Self {
@@ -60,14 +48,9 @@ impl<W: Write + Send> ParquetWriter<W> {
     /// # Errors
     /// If the columns differ, or the output fails.
     pub fn write(&mut self, frame: &DataFrame) -> Result<()> {
-        let batch = |rows: &DataFrame, first: &DataFrame| {
-            let arrays =
-                rows.columns().iter().zip(first.columns()).map(|(c, f)| array(c, f.column_type()));
-            batch_of(rows, arrays.collect::<Result<_>>()?)
-        };
         if self.open.is_none() {
             let first = frame.head(0);
-            let schema = batch(&first, &first)?.schema();
+            let schema = plain_batch(&first, &first)?.schema();
             let properties =
                 WriterProperties::builder().set_compression(Compression::SNAPPY).build();
             let options = ArrowWriterOptions::new()
@@ -84,7 +67,7 @@ impl<W: Write + Send> ParquetWriter<W> {
         check_same_names(first, frame)?;
         for start in (0..frame.rows()).step_by(SLICE_ROWS) {
             writer
-                .write(&batch(&frame.slice(start..start + SLICE_ROWS), first)?)
+                .write(&plain_batch(&frame.slice(start..start + SLICE_ROWS), first)?)
                 .map_err(failed)?;
             if writer.memory_size() > ROW_GROUP_BYTES {
                 writer.flush().map_err(failed)?;

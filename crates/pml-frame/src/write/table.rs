@@ -3,53 +3,89 @@
 use super::CsvWriter;
 #[cfg(feature = "parquet")]
 use super::ParquetWriter;
-use crate::io::Heading;
+#[cfg(feature = "feather")]
+use super::feather::FeatherWriter;
+#[cfg(feature = "json")]
+use super::json::JsonWriter;
+use crate::io::{Format, Heading};
 use crate::{Column, DataFrame, Error, ErrorKind, Result};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-/// Writes Parquet for a name that ends in `.parquet`, cells between tabs for `.tsv`, and otherwise CSV.
+/// Writes the format that a name ends in: `.parquet`; `.arrow`, `.feather` or `.ipc`; `.jsonl` or
+/// `.ndjson`; `.json` for an array; `.tsv`; and otherwise CSV.
 #[derive(Debug)]
 pub struct TableWriter<W: Write + Send> {
-    format: Format<W>,
+    writer: Writer<W>,
     name: PathBuf,
     spreadsheet: bool,
 }
 
 #[derive(Debug)]
-enum Format<W: Write + Send> {
+enum Writer<W: Write + Send> {
     Csv(CsvWriter<W>),
     #[cfg(feature = "parquet")]
     Parquet(Box<ParquetWriter<W>>),
+    #[cfg(feature = "feather")]
+    Feather(Box<FeatherWriter<W>>),
+    #[cfg(feature = "json")]
+    Json(JsonWriter<W>),
 }
 
-fn ends_in(name: &Path, ending: &str) -> bool {
-    name.extension().is_some_and(|own| own.eq_ignore_ascii_case(ending))
+const ENDINGS: [(&str, Format); 9] = [
+    ("csv", Format::Csv),
+    ("tsv", Format::Csv),
+    ("parquet", Format::Parquet),
+    ("arrow", Format::Feather),
+    ("feather", Format::Feather),
+    ("ipc", Format::Feather),
+    ("json", Format::Json),
+    ("jsonl", Format::Json),
+    ("ndjson", Format::Json),
+];
+
+fn format_of(name: &Path) -> (&'static str, Format) {
+    let is_own = |(ending, _): &(&str, _)| {
+        name.extension().is_some_and(|own| own.eq_ignore_ascii_case(ending))
+    };
+    ENDINGS.into_iter().find(is_own).unwrap_or(ENDINGS[0])
+}
+
+/// The ending of the format that [`TableWriter`] writes for `name`.
+pub fn written_ending(name: &Path) -> &'static str {
+    format_of(name).0
 }
 
 impl<W: Write + Send> TableWriter<W> {
     /// For the file `name`, whose bytes go to `out`. See [`CsvWriter::with_spreadsheet`].
     ///
     /// # Errors
-    /// If Parquet is asked for with `spreadsheet`, or in a build without it.
+    /// If another format than CSV is asked for with `spreadsheet`, or in a build without it.
     pub fn new(name: impl Into<PathBuf>, out: W, spreadsheet: bool) -> Result<Self> {
         let name = name.into();
-        let format = match ends_in(&name, "parquet") {
-            false => {
-                let delimiter = if ends_in(&name, "tsv") { '\t' } else { ',' };
-                Format::Csv(
+        let (ending, format) = format_of(&name);
+        let writer = match format {
+            Format::Csv => {
+                let delimiter = if ending == "tsv" { '\t' } else { ',' };
+                Writer::Csv(
                     CsvWriter::new(out).with_delimiter(delimiter).with_spreadsheet(spreadsheet),
                 )
             }
-            true if spreadsheet => {
-                return Err(Error::new(ErrorKind::Setting, "spreadsheet is for CSV, not Parquet"));
+            _ if spreadsheet => {
+                return Err(Error::new(
+                    ErrorKind::Setting,
+                    format!("spreadsheet is for CSV, not .{ending}"),
+                ));
             }
             #[cfg(feature = "parquet")]
-            true => Format::Parquet(Box::new(ParquetWriter::new(out))),
-            #[cfg(not(feature = "parquet"))]
-            true => return Err(crate::io::no_parquet().in_file(name)),
+            Format::Parquet => Writer::Parquet(Box::new(ParquetWriter::new(out))),
+            #[cfg(feature = "feather")]
+            Format::Feather => Writer::Feather(Box::new(FeatherWriter::new(out))),
+            #[cfg(feature = "json")]
+            Format::Json => Writer::Json(JsonWriter::new(out, ending == "json")),
+            other => return Err(other.missing_feature().in_file(name)),
         };
-        Ok(Self { format, name, spreadsheet })
+        Ok(Self { writer, name, spreadsheet })
     }
 
     /// The name that it was given.
@@ -62,10 +98,14 @@ impl<W: Write + Send> TableWriter<W> {
     /// # Errors
     /// If its columns are not those of the first frame, or the output fails.
     pub fn write(&mut self, frame: &DataFrame) -> Result<()> {
-        let written = match &mut self.format {
-            Format::Csv(writer) => writer.write(frame),
+        let written = match &mut self.writer {
+            Writer::Csv(writer) => writer.write(frame),
             #[cfg(feature = "parquet")]
-            Format::Parquet(writer) => writer.write(frame),
+            Writer::Parquet(writer) => writer.write(frame),
+            #[cfg(feature = "feather")]
+            Writer::Feather(writer) => writer.write(frame),
+            #[cfg(feature = "json")]
+            Writer::Json(writer) => writer.write(frame),
         };
         written.map_err(|error| error.in_file(&self.name))
     }
@@ -78,9 +118,9 @@ impl<W: Write + Send> TableWriter<W> {
         lines: Option<&Column>,
         heading: &Heading,
     ) -> Result<()> {
-        let written = match &mut self.format {
-            Format::Csv(writer) => {
-                if !ends_in(&self.name, "tsv") {
+        let written = match &mut self.writer {
+            Writer::Csv(writer) => {
+                if written_ending(&self.name) != "tsv" {
                     writer.set_delimiter(heading.delimiter);
                 }
                 match lines {
@@ -88,10 +128,10 @@ impl<W: Write + Send> TableWriter<W> {
                     None => writer.write(frame),
                 }
             }
-            #[cfg(feature = "parquet")]
-            Format::Parquet(_) => Err(Error::new(
+            #[cfg(any(feature = "feather", feature = "json", feature = "parquet"))]
+            _ => Err(Error::new(
                 ErrorKind::Setting,
-                "a split keeps the cells of CSV as they are written, so it writes CSV, not Parquet",
+                "a split keeps the cells of CSV as they are written, so it writes CSV and no other format",
             )),
         };
         written.map_err(|error| error.in_file(&self.name))
@@ -102,10 +142,14 @@ impl<W: Write + Send> TableWriter<W> {
     /// # Errors
     /// If the output fails.
     pub fn finish(self) -> Result<Option<String>> {
-        let (formulas, finished) = match self.format {
-            Format::Csv(writer) => (writer.formula_cells(), writer.finish()),
+        let (formulas, finished) = match self.writer {
+            Writer::Csv(writer) => (writer.formula_cells(), writer.finish().map(drop)),
             #[cfg(feature = "parquet")]
-            Format::Parquet(writer) => (0, writer.finish()),
+            Writer::Parquet(writer) => (0, writer.finish().map(drop)),
+            #[cfg(feature = "feather")]
+            Writer::Feather(writer) => (0, writer.finish()),
+            #[cfg(feature = "json")]
+            Writer::Json(writer) => (0, writer.finish()),
         };
         finished.map_err(|error| error.in_file(&self.name))?;
         Ok((formulas > 0 && !self.spreadsheet).then(|| {

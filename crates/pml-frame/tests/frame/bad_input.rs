@@ -26,9 +26,10 @@ fn broken_rows_are_errors_with_their_line() {
 fn other_kinds_of_file_are_named() {
     assert_mentions(refusal(""), &["empty"]);
     assert_mentions(refusal(" \n\n,,\n"), &["empty"]);
-    assert_mentions(refusal(b"PK\x03\x04\x14\0\0\0"), &["Excel", "CSV UTF-8"]);
+    assert_mentions(refusal(b"PK\x03\x04\x14\0\0\0"), &["Excel", "zip"]);
     assert_mentions(refusal(b"\xd0\xcf\x11\xe0\xa1\xb1"), &["Excel"]);
-    assert_mentions(refusal("[{\"a\": 1}]"), &["JSON"]);
+    assert_mentions(refusal("[{\"a\": 1"), &["JSON"]);
+    assert_mentions(refusal(b"BZh91AY&SY"), &["unpack"]);
     assert_mentions(refusal((0..=255).collect::<Vec<u8>>()), &["binary"]);
 }
 

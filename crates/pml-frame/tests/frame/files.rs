@@ -28,13 +28,31 @@ fn a_folder_or_pattern_is_read_in_order_with_columns_matched_by_name() {
 }
 
 #[test]
-fn a_column_that_lives_in_folder_names_causes_a_warning() {
+fn folders_with_a_key_and_a_value_are_columns() {
     let root = folder(&[]);
-    for part in ["year=2023", "year=2024"] {
-        std::fs::create_dir(root.path().join(part)).unwrap();
-        std::fs::write(root.path().join(part).join("0.csv"), "x\n1\n").unwrap();
+    for part in ["year=2023/town=a%2Fb", "year=2024/town=__HIVE_DEFAULT_PARTITION__"] {
+        std::fs::create_dir_all(root.path().join(part)).unwrap();
+        std::fs::write(root.path().join(part).join("0.csv"), "x\n1\n2\n").unwrap();
     }
-    assert_mentions(crate::warnings(&Dataset::from_csv(root.path()).unwrap()), &["\"year\""]);
+    let all = Dataset::from_csv(root.path()).unwrap();
+    assert_eq!(show(&all, "year"), "integer: 2023|2023|2024|2024");
+    assert_eq!(show(&all, "town"), "text: a/b|a/b||");
+    let batches = Batches::open(&[root.path()], &ReadOptions::new()).unwrap();
+    let years = batches.map(|batch| show(&batch.unwrap(), "year"));
+    assert_eq!(Vec::from_iter(years), ["integer: 2023|2023", "integer: 2024|2024"]);
+
+    let file = [root.path().join("year=2023/town=a%2Fb/0.csv")];
+    let read = |options| Dataset::read(&file, &options).unwrap().into_frame();
+    assert_eq!(read(ReadOptions::new()).names(), ["x"]);
+    assert_eq!(read(ReadOptions::new().with_columns(["year", "x"])).names(), ["year", "x"]);
+}
+
+#[test]
+fn a_folder_of_tables_passes_over_other_formats_with_a_warning() {
+    let folder = folder(&[("a.csv", "x\n1\n"), ("notes.json", "{}"), ("a.xlsx", "")]);
+    let data = Dataset::from_csv(folder.path()).unwrap();
+    assert_eq!(data.rows(), 1);
+    assert_mentions(crate::warnings(&data), &["2 files", "a.xlsx"]);
 }
 
 #[test]

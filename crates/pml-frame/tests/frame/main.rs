@@ -6,7 +6,11 @@ mod dialects;
 mod files;
 mod frames;
 mod inference;
+#[cfg(feature = "json")]
+mod json;
 mod layouts;
+#[cfg(feature = "libsvm")]
+mod libsvm;
 mod mismatches;
 #[cfg(feature = "parquet")]
 mod parquet;

@@ -18,5 +18,6 @@ pub(crate) use columns::Columns;
 pub use dataset::BinnedDataset;
 pub(crate) use group::{FeatureGroup, GroupRows};
 pub(crate) use mapper::BinMapper;
-pub(crate) use search::{Binner, Edges, NEAR_ZERO};
+pub use search::NEAR_ZERO;
+pub(crate) use search::{Binner, Edges};
 pub(crate) use sparse::SparseRows;

@@ -1,4 +1,4 @@
-//! XGBoost's two encodings of one document: JSON with bare `NaN` and `Infinity`, and UBJSON.
+//! A model's document, in the two encodings that XGBoost has: JSON with bare `NaN` and `Infinity`, and UBJSON.
 //!
 //! A number that is not finite becomes a string, such as `"Infinity"`.
 
@@ -20,6 +20,33 @@ pub(super) fn parse(bytes: &[u8]) -> Result<Value> {
         return Err(too_many_values());
     }
     serde_json::from_slice(&quote_bare_words(bytes)).map_err(damaged)
+}
+
+/// XGBoost writes some numbers as strings, and some flags as booleans.
+pub(super) fn as_number(value: &Value) -> Option<f64> {
+    value.as_f64().or_else(|| value.as_str()?.parse().ok()).or(value.as_bool().map(f64::from))
+}
+
+pub(super) fn as_index(number: f64) -> Result<usize> {
+    let is_index = (0.0..=f64::from(i32::MAX)).contains(&number) && number.fract() == 0.0;
+    is_index.then_some(number as usize).ok_or_else(|| damaged(format!("{number} is not an index")))
+}
+
+pub(super) fn number(parent: &Value, key: &str) -> Result<f64> {
+    as_number(&parent[key]).ok_or_else(|| damaged(format!("{key} is missing")))
+}
+
+pub(super) fn count(parent: &Value, key: &str) -> Result<usize> {
+    as_index(number(parent, key)?)
+}
+
+/// The array under `key`; empty if there is none.
+pub(super) fn array<'a>(parent: &'a Value, key: &str) -> &'a [Value] {
+    parent[key].as_array().map_or(&[], Vec::as_slice)
+}
+
+pub(super) fn item(parent: &Value, key: &str, at: usize) -> Result<f64> {
+    as_number(&parent[key][at]).ok_or_else(|| damaged(format!("{key} has no number at {at}")))
 }
 
 fn too_many_values() -> pml_model::Error {

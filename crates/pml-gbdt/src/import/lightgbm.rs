@@ -71,8 +71,12 @@ pub(super) fn parse(text: &str, options: &ImportOptions) -> Result<Imported> {
         Column::new(&names[at], &infos[at], fractional.contains(&at), given)
     };
     let (levels, warnings) = assign(tail, (0..features).map(column).collect())?;
-    let source = Source::LightGbm;
-    Ok(Imported { forest, source, names, levels, classes: None, missing_value, warnings })
+    Ok(Imported {
+        levels,
+        missing_value,
+        warnings,
+        ..Imported::new(forest, Source::LightGbm, names)
+    })
 }
 
 /// The header, then a block for each tree.
@@ -106,10 +110,11 @@ fn objective(line: &str, outputs: usize) -> Result<(Task, f64)> {
     let mut words = line.split_ascii_whitespace();
     let name = words.next().unwrap_or_default();
     let task = match (name, outputs) {
-        ("binary", 1) => {
+        ("binary", 1) | ("multiclassova", 2..) => {
+            let link = if outputs == 1 { Link::Logistic } else { Link::OneVsRest };
             let steepness = words.find_map(|word| word.strip_prefix("sigmoid:")?.parse().ok());
             let steepness = steepness.ok_or_else(|| damaged("the objective has no sigmoid"))?;
-            return Ok((Task::classifier(Link::Logistic), steepness));
+            return Ok((Task::classifier(link), steepness));
         }
         ("multiclass", 2..) => Task::classifier(Link::Softmax),
         ("regression" | "regression_l1" | "huber" | "fair" | "quantile" | "mape", 1) => {

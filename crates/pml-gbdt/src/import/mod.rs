@@ -1,9 +1,11 @@
-//! Reading LightGBM's text models and XGBoost's JSON and UBJSON models.
+//! Reading LightGBM's text models, XGBoost's JSON and UBJSON models, and CatBoost's JSON models.
 //!
 //! An imported [`Forest`] predicts and explains like any other. What it cannot hold exactly is
 //! refused by name.
 
+mod catboost;
 mod document;
+pub(crate) mod further;
 pub(crate) mod levels;
 mod lightgbm;
 mod lightgbm_levels;
@@ -15,6 +17,7 @@ mod sparse;
 mod xgboost;
 
 use crate::forest::Forest;
+use further::Further;
 use levels::Levels;
 use pml_model::internal::did_you_mean;
 use pml_model::{Error, ErrorKind, Result};
@@ -29,6 +32,7 @@ const MAX_BYTES: usize = 1 << 30;
 pub struct ImportOptions {
     names: Option<Vec<String>>,
     levels: BTreeMap<String, Vec<String>>,
+    targets: Vec<String>,
     all_rounds: bool,
     missing: Option<f64>,
 }
@@ -55,6 +59,13 @@ impl ImportOptions {
         levels: impl IntoIterator<Item = impl Into<String>>,
     ) -> Self {
         self.levels.insert(feature.into(), levels.into_iter().map(Into::into).collect());
+        self
+    }
+
+    /// Names the targets of an XGBoost model that has several, which are otherwise `target_0` and so on.
+    #[must_use]
+    pub fn with_targets(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.targets = names.into_iter().map(Into::into).collect();
         self
     }
 
@@ -101,14 +112,24 @@ impl ImportOptions {
             let text = std::str::from_utf8(bytes).map_err(|_| damaged("it is not UTF-8"))?;
             lightgbm::parse(text, self)?
         } else if bytes.starts_with(b"{") {
-            xgboost::parse(&document::parse(bytes)?, self)?
+            match document::parse(bytes)? {
+                document if document.get("features_info").is_some() => {
+                    catboost::parse(&document, self)?
+                }
+                document => xgboost::parse(&document, self)?,
+            }
         } else {
-            let message = "this is not a LightGBM text model or an XGBoost JSON or UBJSON model; \
-                           write one with the booster's save_model (a pickle cannot be read)";
+            let message = "this is not a LightGBM text model, an XGBoost JSON or UBJSON model or a \
+                           CatBoost JSON model; write one with save_model, for CatBoost with \
+                           format=\"json\" (a pickle cannot be read)";
             return Err(Error::new(ErrorKind::Parse, message));
         };
         self.apply_levels(&mut imported)?;
-        let warnings = notes::bare_code_warnings(&imported);
+        if !self.targets.is_empty() && !matches!(imported.further, Further::Targets { .. }) {
+            let message = "targets names those of a model that has several, and this one has one";
+            return Err(Error::new(ErrorKind::Setting, message));
+        }
+        let warnings = notes::warnings(&imported);
         imported.warnings.extend(warnings);
         Ok(imported)
     }
@@ -129,6 +150,17 @@ impl ImportOptions {
     /// The value besides NaN that is missing: the user's, else the file's.
     fn missing_value(&self, in_file: Option<f64>) -> Option<f32> {
         self.missing.or(in_file).map(|value| value as f32).filter(|value| !value.is_nan())
+    }
+
+    fn target_names(&self, count: usize) -> Result<Vec<String>> {
+        if self.targets.is_empty() {
+            return Ok((0..count).map(|at| format!("target_{at}")).collect());
+        }
+        if self.targets.len() != count || BTreeSet::from_iter(&self.targets).len() != count {
+            let message = format!("the model needs {count} distinct names of targets");
+            return Err(Error::new(ErrorKind::Setting, message));
+        }
+        Ok(self.targets.clone())
     }
 
     /// The names to use: the user's, else the file's, else `f0`, `f1` and so on.
@@ -156,12 +188,14 @@ impl ImportOptions {
 enum Source {
     LightGbm,
     XgBoost,
+    CatBoost,
 }
 
 /// Another library's model.
 #[derive(Clone, Debug)]
 pub struct Imported {
     forest: Forest,
+    further: Further,
     source: Source,
     names: Vec<String>,
     levels: Vec<Option<Levels>>,
@@ -171,17 +205,38 @@ pub struct Imported {
 }
 
 impl Imported {
-    /// The trees. Their thresholds allow for how the source library rounds its input, so give them
-    /// unrounded `f64` values.
+    /// With nothing but its trees and the names of its features.
+    fn new(forest: Forest, source: Source, names: Vec<String>) -> Self {
+        let levels = vec![None; names.len()];
+        Self {
+            forest,
+            further: Further::Nothing,
+            source,
+            names,
+            levels,
+            classes: None,
+            missing_value: None,
+            warnings: Vec::new(),
+        }
+    }
+
+    /// The trees of each target or quantile, in the file's order. Most models have one.
+    pub fn forests(&self) -> impl Iterator<Item = &Forest> {
+        std::iter::once(&self.forest).chain(self.further.forests())
+    }
+
+    /// The first of the [`forests`](Self::forests). Their thresholds allow for how the source library
+    /// rounds its input, so give them unrounded `f64` values.
     pub fn forest(&self) -> &Forest {
         &self.forest
     }
 
-    /// `"LightGBM"` or `"XGBoost"`.
+    /// `"LightGBM"`, `"XGBoost"` or `"CatBoost"`.
     pub fn source(&self) -> &str {
         match self.source {
             Source::LightGbm => "LightGBM",
             Source::XgBoost => "XGBoost",
+            Source::CatBoost => "CatBoost",
         }
     }
 
@@ -196,7 +251,7 @@ impl Imported {
     }
 
     /// A classifier's labels in the order of its outputs, if the file has others than 0, 1 and so
-    /// on. Only the scikit-learn classes of XGBoost 1.x save them.
+    /// on. CatBoost and the scikit-learn classes of XGBoost 1.x save them.
     pub fn classes(&self) -> Option<&[String]> {
         Some(&self.classes.as_ref()?.names)
     }

@@ -1,6 +1,8 @@
 //! What an import tells the user about the model.
 
-use super::{Imported, Source};
+use super::{Further, Imported, Source};
+use crate::model::Link;
+use std::collections::BTreeSet;
 
 /// What the import settled that the file does not state, for a user to check.
 pub fn import_notes(imported: &Imported) -> Vec<String> {
@@ -8,7 +10,10 @@ pub fn import_notes(imported: &Imported) -> Vec<String> {
     if let Some(value) = imported.missing_value {
         notes.push(format!("the value {value} counts as missing"));
     }
-    // XGBoost's files name the feature of each list of levels.
+    if imported.source == Source::CatBoost {
+        notes.push("the file has no gains, so each split counts the same in the importance".into());
+    }
+    // The other files name the feature of each list of levels.
     if imported.source == Source::LightGbm {
         for (name, levels) in imported.names.iter().zip(&imported.levels) {
             if let Some(levels) = levels {
@@ -19,7 +24,21 @@ pub fn import_notes(imported: &Imported) -> Vec<String> {
     notes
 }
 
-pub(super) fn bare_code_warnings(imported: &Imported) -> Vec<String> {
+/// Whether its several forests are targets or quantiles, and which.
+pub fn further_outputs(imported: &Imported) -> &Further {
+    &imported.further
+}
+
+pub(super) fn warnings(imported: &Imported) -> Vec<String> {
+    let mut warnings = bare_code_warnings(imported);
+    if imported.forest.link() == Link::OneVsRest {
+        let source = imported.source();
+        warnings.push(format!("each class has a model of its own, so as in {source} the probabilities do not add up to 1"));
+    }
+    warnings
+}
+
+fn bare_code_warnings(imported: &Imported) -> Vec<String> {
     let warning = |feature: usize| {
         format!(
             "the file has no levels for the categorical feature {:?}, so it takes the integer \
@@ -27,6 +46,8 @@ pub(super) fn bare_code_warnings(imported: &Imported) -> Vec<String> {
             imported.names[feature]
         )
     };
-    let categorical = imported.forest.ensemble().categorical_features().into_iter();
+    let categorical =
+        imported.forests().flat_map(|forest| forest.ensemble().categorical_features());
+    let categorical = BTreeSet::from_iter(categorical).into_iter();
     categorical.filter(|&feature| imported.levels[feature].is_none()).map(warning).collect()
 }

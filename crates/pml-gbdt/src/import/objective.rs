@@ -1,5 +1,6 @@
 //! Noting an imported regressor's objective, so that it is named, scored and trained on by it.
 
+use super::document::as_number;
 use crate::forest::Forest;
 use crate::model::{Ensemble, History, Link, Method};
 use crate::settings::GbdtSettings;
@@ -46,23 +47,43 @@ pub(super) fn of_lightgbm(objective: &str, tail: &str) -> Option<GbdtSettings> {
     })
 }
 
-/// From the learner's `objective`.
-pub(super) fn of_xgboost(objective: &Value) -> Option<GbdtSettings> {
-    let parameter = |group: &str, name: &str| -> Option<f64> {
-        let text = objective[group][name].as_str()?.trim_matches(['[', ']', '(', ')', ',']);
-        // The shortest decimal of an `f32` is what the user wrote: 0.9, not 0.899999976.
-        text.parse::<f32>().ok()?.to_string().parse().ok()
-    };
+/// The numbers in one of XGBoost's parameters, which is a list or a single one.
+fn numbers_in(parameter: &Value) -> Vec<f64> {
+    let words = parameter.as_str().unwrap_or_default().split(['[', ']', '(', ')', ',']);
+    // The shortest decimal of an `f32` is what the user wrote: 0.9, not 0.899999976.
+    words.filter_map(|word| word.trim().parse::<f32>().ok()?.to_string().parse().ok()).collect()
+}
+
+/// From the learner's `objective`, in the order of its outputs.
+pub(super) fn quantile_levels(objective: &Value) -> Vec<f64> {
+    numbers_in(&objective["quantile_loss_param"]["quantile_alpha"])
+}
+
+/// From the learner's `objective`, for the output that has this `quantile`.
+pub(super) fn of_xgboost(objective: &Value, quantile: Option<f64>) -> Option<GbdtSettings> {
+    let parameter = |group: &str, name: &str| numbers_in(&objective[group][name]).pop();
     let named = |objective| GbdtSettings::new().with_objective(objective);
     Some(match objective["name"].as_str()? {
         "reg:absoluteerror" => named(Absolute),
-        "reg:quantileerror" => {
-            named(Quantile).with_quantile(parameter("quantile_loss_param", "quantile_alpha")?)
-        }
+        "reg:quantileerror" => named(Quantile).with_quantile(quantile?),
         "count:poisson" => named(Poisson),
         "reg:gamma" => named(Gamma),
         "reg:tweedie" => named(Tweedie)
             .with_tweedie_power(parameter("tweedie_regression_param", "tweedie_variance_power")?),
+        _ => return None,
+    })
+}
+
+/// From a loss function's name, and its parameters by theirs.
+pub(super) fn of_catboost(loss: &str, parameters: &Value) -> Option<GbdtSettings> {
+    let parameter = |name: &str| as_number(&parameters[name]);
+    let named = |objective| GbdtSettings::new().with_objective(objective);
+    Some(match loss {
+        "MAE" => named(Absolute),
+        "Huber" => named(Huber).with_huber_delta(parameter("delta")?),
+        "Quantile" => named(Quantile).with_quantile(parameter("alpha").unwrap_or(0.5)),
+        "Poisson" => named(Poisson),
+        "Tweedie" => named(Tweedie).with_tweedie_power(parameter("variance_power")?),
         _ => return None,
     })
 }

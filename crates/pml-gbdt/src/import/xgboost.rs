@@ -1,10 +1,11 @@
 //! XGBoost's model document.
 
+use super::document::{array, as_index, count, item};
 use super::levels::{Levels, level_text};
 use super::nodes::{Node, assemble};
-use super::objective::{Task, forest_with_objective, of_xgboost};
+use super::objective::{Task, forest_with_objective, of_xgboost, quantile_levels};
 use super::scikit_learn::Estimator;
-use super::{ImportOptions, Imported, Source, damaged, sparse, unsupported};
+use super::{Further, ImportOptions, Imported, Source, damaged, sparse, unsupported};
 use crate::math::threshold_to_f64;
 use crate::model::{Ensemble, Link, Rule, Tree};
 use pml_model::{Error, ErrorKind, Result};
@@ -19,43 +20,18 @@ const U16_ARRAY: u64 = 12;
 const U32_ARRAY: u64 = 14;
 const U64_ARRAY: u64 = 16;
 
-/// XGBoost writes some numbers as strings, and some flags as booleans.
-fn as_number(value: &Value) -> Option<f64> {
-    value.as_f64().or_else(|| value.as_str()?.parse().ok()).or(value.as_bool().map(f64::from))
-}
-
-fn as_index(number: f64) -> Result<usize> {
-    let is_index = (0.0..=f64::from(i32::MAX)).contains(&number) && number.fract() == 0.0;
-    is_index.then_some(number as usize).ok_or_else(|| damaged(format!("{number} is not an index")))
-}
-
-fn count(parent: &Value, key: &str) -> Result<usize> {
-    as_index(as_number(&parent[key]).ok_or_else(|| damaged(format!("{key} is missing")))?)
-}
-
-/// The array under `key`; empty if there is none.
-fn array<'a>(parent: &'a Value, key: &str) -> &'a [Value] {
-    parent[key].as_array().map_or(&[], Vec::as_slice)
-}
-
-fn item(parent: &Value, key: &str, at: usize) -> Result<f64> {
-    as_number(&parent[key][at]).ok_or_else(|| damaged(format!("{key} has no number at {at}")))
-}
-
 pub(super) fn parse(document: &Value, options: &ImportOptions) -> Result<Imported> {
     let learner = document.get("learner").ok_or_else(|| {
-        let message = "this is not a model that XGBoost's save_model wrote; \
+        let message = "this is not a model that the save_model of XGBoost or CatBoost wrote; \
                        for LightGBM, use save_model and not dump_model";
         Error::new(ErrorKind::Parse, message)
     })?;
     let booster = &learner["gradient_booster"];
     let parameters = &learner["learner_model_param"];
     let model = tree_model(booster)?;
-    if count(parameters, "num_target").is_ok_and(|targets| targets > 1) {
-        return Err(unsupported("a model with several targets or quantiles (num_target)"));
-    }
     let features = count(parameters, "num_feature")?;
-    let outputs = count(parameters, "num_class")?.max(1);
+    let targets = count(parameters, "num_target").unwrap_or(1).max(1);
+    let outputs = count(parameters, "num_class")?.max(1).saturating_mul(targets);
     let mut trees = array(model, "trees");
     let mut warnings = Vec::new();
     if trees.len() != count(&model["gbtree_model_param"], "num_trees")? {
@@ -65,7 +41,9 @@ pub(super) fn parse(document: &Value, options: &ImportOptions) -> Result<Importe
     if !options.all_rounds
         && let Ok(best) = count(&learner["attributes"], "best_iteration")
     {
-        let per_round = outputs.saturating_mul(parallel_trees(learner, model, &estimator, best));
+        let has_vector_leaves = trees.first().is_some_and(|first| leaf_width(first) > 1);
+        let per_output = if has_vector_leaves { 1 } else { outputs };
+        let per_round = per_output.saturating_mul(parallel_trees(learner, model, &estimator, best));
         let kept = per_round.saturating_mul(best + 1);
         if kept < trees.len() {
             trees = &trees[..kept];
@@ -75,7 +53,7 @@ pub(super) fn parse(document: &Value, options: &ImportOptions) -> Result<Importe
     let missing_value = options.missing_value(estimator.missing());
     let trees = read_trees(booster, model, trees, missing_value)?;
     if outputs > trees.len().max(1) {
-        return Err(damaged("it has fewer trees than classes"));
+        return Err(damaged("it has fewer trees than classes or targets"));
     }
     if options.missing.is_none() && missing_value.is_none() {
         warnings.extend(sparse::warning(&trees));
@@ -83,14 +61,50 @@ pub(super) fn parse(document: &Value, options: &ImportOptions) -> Result<Importe
 
     let task = objective(learner["objective"]["name"].as_str().unwrap_or_default())?;
     let base = base(parameters, task.link, outputs)?;
-    let ensemble = Ensemble::new(features, task.is_classifier, task.link, base, trees)?;
+    let quantiles = quantile_levels(&learner["objective"]);
+    let mut forests = Vec::new();
+    for (at, (base, trees)) in by_target(base, trees, targets)?.into_iter().enumerate() {
+        let ensemble = Ensemble::new(features, task.is_classifier, task.link, base, trees)?;
+        let objective = of_xgboost(&learner["objective"], quantiles.get(at).copied());
+        forests.push(forest_with_objective(ensemble, task, objective));
+    }
     let names = array(learner, "feature_names").iter().map(level_text).collect::<Result<_>>()?;
     let names = options.names_for(features, names)?;
-    let classes = estimator.classes(ensemble.output_kind())?;
-    let levels = feature_levels(document, model, &names, options)?;
-    let forest = forest_with_objective(ensemble, task, of_xgboost(&learner["objective"]));
-    let source = Source::XgBoost;
-    Ok(Imported { forest, source, names, levels, classes, missing_value, warnings })
+    let forest = forests.remove(0);
+    let further = match quantiles.len() {
+        _ if targets == 1 => Further::Nothing,
+        0 => Further::Targets { names: options.target_names(targets)?, forests },
+        count if count == targets => Further::Quantiles { levels: quantiles, forests },
+        _ => return Err(unsupported("a model with several quantiles of several targets")),
+    };
+    Ok(Imported {
+        classes: estimator.classes(forest.ensemble().output_kind())?.filter(|_| targets == 1),
+        levels: feature_levels(document, model, &names, options)?,
+        further,
+        missing_value,
+        warnings,
+        ..Imported::new(forest, Source::XgBoost, names)
+    })
+}
+
+/// The base and the trees of each target or quantile.
+fn by_target(
+    base: Vec<f64>,
+    trees: Vec<Tree>,
+    targets: usize,
+) -> Result<Vec<(Vec<f64>, Vec<Tree>)>> {
+    if targets == 1 {
+        return Ok(vec![(base, trees)]);
+    }
+    if base.len() != targets {
+        return Err(unsupported("a model with several targets of many classes"));
+    }
+    let mut all = Vec::from_iter(base.into_iter().map(|base| (vec![base], Vec::new())));
+    for tree in trees {
+        let (_, own) = all.get_mut(tree.output).ok_or_else(|| damaged("a tree has no target"))?;
+        own.push(Tree { output: 0, ..tree });
+    }
+    Ok(all)
 }
 
 /// The part of a booster that holds its trees.
@@ -108,7 +122,7 @@ fn best_round_warning(round: usize) -> String {
     )
 }
 
-/// The trees, each scaled by its DART weight if it has one.
+/// The trees, each scaled by its DART weight if it has one. One with vector leaves gives one for each output.
 fn read_trees(
     booster: &Value,
     model: &Value,
@@ -116,13 +130,16 @@ fn read_trees(
     missing_value: Option<f32>,
 ) -> Result<Vec<Tree>> {
     let dart = [model, booster].into_iter().find(|parent| parent.get("weight_drop").is_some());
-    let read = |(index, nodes)| {
+    let mut all = Vec::new();
+    for (index, nodes) in trees.iter().enumerate() {
         let weight = dart.map_or(Ok(1.0), |parent| item(parent, "weight_drop", index))?;
         let output = as_index(item(model, "tree_info", index)?)?;
-        tree(nodes, output, rounded_to_f32(weight), missing_value)
-            .map_err(|error| error.context(format!("tree {index}")))
-    };
-    trees.iter().enumerate().map(read).collect()
+        for lane in 0..leaf_width(nodes) {
+            let own = tree(nodes, output, lane, rounded_to_f32(weight), missing_value);
+            all.push(own.map_err(|error| error.context(format!("tree {index}")))?);
+        }
+    }
+    Ok(all)
 }
 
 /// The file's levels for each feature that the user gave none.
@@ -194,18 +211,41 @@ fn base(parameters: &Value, link: Link, outputs: usize) -> Result<Vec<f64>> {
     }
 }
 
-fn tree(nodes: &Value, output: usize, weight: f64, missing_value: Option<f32>) -> Result<Tree> {
-    if count(&nodes["tree_param"], "size_leaf_vector").is_ok_and(|size| size > 1) {
-        return Err(unsupported("a tree with vector leaves (multi_output_tree)"));
-    }
+fn leaf_width(nodes: &Value) -> usize {
+    count(&nodes["tree_param"], "size_leaf_vector").unwrap_or(1).max(1)
+}
+
+/// With the values at `lane` of its leaves.
+fn tree(
+    nodes: &Value,
+    output: usize,
+    lane: usize,
+    weight: f64,
+    missing_value: Option<f32>,
+) -> Result<Tree> {
+    let width = leaf_width(nodes);
+    // Before version 3.2, a tree with vector leaves has no covers and gains.
+    let statistic = |key: &str, at: usize| match nodes.get(key) {
+        None if width > 1 => Ok(1.0),
+        _ => item(nodes, key, at),
+    };
     let index = |key: &str, at: usize| as_index(item(nodes, key, at)?);
     let sets = category_sets(nodes)?;
-    assemble(output, array(nodes, "left_children").len(), missing_value, |at| {
+    assemble(output + lane, array(nodes, "left_children").len(), missing_value, |at| {
         let condition = item(nodes, "split_conditions", at)? as f32;
         if item(nodes, "left_children", at)? == -1.0 {
+            let value = match nodes.get("leaf_weights") {
+                _ if width == 1 => condition.into(),
+                Some(_) => item(
+                    nodes,
+                    "leaf_weights",
+                    index("right_children", at)?.saturating_mul(width).saturating_add(lane),
+                )?,
+                None => item(nodes, "base_weights", at.saturating_mul(width).saturating_add(lane))?,
+            };
             return Ok(Node::Leaf {
-                value: f64::from(condition) * weight,
-                cover: item(nodes, "sum_hessian", at)?,
+                value: rounded_to_f32(value) * weight,
+                cover: statistic("sum_hessian", at)?,
             });
         }
         let mut children = [index("left_children", at)?, index("right_children", at)?];
@@ -227,7 +267,7 @@ fn tree(nodes: &Value, output: usize, weight: f64, missing_value: Option<f32>) -
             Rule::Numerical { threshold: threshold_to_f64(last_left), zero_is_missing: false }
         };
         let feature = index("split_indices", at)? as u32;
-        let gain = item(nodes, "loss_changes", at)?;
+        let gain = statistic("loss_changes", at)?;
         Ok(Node::Branch { feature, rule, missing_goes_left, gain, children })
     })
 }

@@ -37,7 +37,7 @@ impl Ensemble {
         let invalid = |message: String| Error::new(ErrorKind::Model, message);
         let outputs = base.len();
         let outputs_fit = match link {
-            Link::Softmax => is_classifier && outputs >= 2,
+            Link::Softmax | Link::OneVsRest => is_classifier && outputs >= 2,
             Link::Probability => is_classifier && !matches!(outputs, 0 | 2),
             _ => outputs == 1 && (link == Link::Logistic || !is_classifier),
         };

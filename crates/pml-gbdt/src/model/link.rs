@@ -22,6 +22,8 @@ pub enum Link {
     Softplus,
     /// The scores are the classes' probabilities, as in a random forest.
     Probability,
+    /// Each class's own `1 / (1 + e^-x)`, as in LightGBM's `multiclassova`. They need not add up to 1.
+    OneVsRest,
 }
 
 impl Link {
@@ -30,6 +32,9 @@ impl Link {
     #[inline(always)]
     pub(crate) fn apply(self, row: &mut [f64]) {
         match (self, row) {
+            (Self::OneVsRest, row) => {
+                row.iter_mut().for_each(|score| *score = binary_probabilities(*score)[1])
+            }
             (Self::Logistic, [first, second]) => [*first, *second] = binary_probabilities(*first),
             (Self::Softmax, row) => {
                 let highest = row.iter().copied().fold(f64::NEG_INFINITY, f64::max);

@@ -14,6 +14,6 @@ pub use history::{History, HistoryPoint, Method};
 pub use link::Link;
 pub(crate) use link::binary_probabilities;
 pub(crate) use saved_trees::SavedTrees;
-pub(crate) use tree::{Rule, Split, Tree};
+pub use tree::{Rule, Split, Tree};
 pub use trend::Trend;
 pub(crate) use unbin::unbin;

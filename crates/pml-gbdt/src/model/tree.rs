@@ -6,10 +6,12 @@ use crate::settings::{MAX_DEPTH, MAX_LEAVES};
 
 /// Which values go left.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Rule {
+pub enum Rule {
     /// Values up to and including `threshold`.
+    #[allow(missing_docs)]
     Numerical { threshold: f64, zero_is_missing: bool },
     /// Values from `min_value` up whose whole part is one of the sorted `codes`.
+    #[allow(missing_docs)]
     Categorical { codes: Box<[u32]>, min_value: f64 },
 }
 
@@ -35,18 +37,20 @@ impl Rule {
 
 /// Splits `leaf`: the left side keeps its number, and the right gets the next free one.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Split {
-    pub(crate) leaf: u32,
-    pub(crate) feature: u32,
-    pub(crate) rule: Rule,
-    pub(crate) missing_goes_left: bool,
+#[allow(missing_docs)]
+pub struct Split {
+    pub leaf: u32,
+    pub feature: u32,
+    pub rule: Rule,
+    pub missing_goes_left: bool,
     /// A value that is missing as NaN is. Like XGBoost's `missing`, it is compared as an `f32`.
-    pub(crate) missing_value: Option<f32>,
-    pub(crate) gain: f64,
+    pub missing_value: Option<f32>,
+    pub gain: f64,
 }
 
 impl Split {
-    pub(crate) fn goes_right(&self, value: f64) -> bool {
+    /// Whether a row whose feature has this `value` does.
+    pub fn goes_right(&self, value: f64) -> bool {
         match &self.rule {
             _ if value.is_nan() || self.missing_value == Some(value as f32) => {
                 !self.missing_goes_left
@@ -65,14 +69,15 @@ impl Split {
 /// The splits in the order they were made. Since each names an existing leaf, they cannot form a
 /// cycle.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Tree {
+#[allow(missing_docs)]
+pub struct Tree {
     /// The raw score that it adds to. With vector leaves it adds to all, and this is 0.
-    pub(crate) output: usize,
-    pub(crate) splits: Vec<Split>,
+    pub output: usize,
+    pub splits: Vec<Split>,
     /// Leaf by leaf, [`Self::width`] for each.
-    pub(crate) values: Vec<f64>,
+    pub values: Vec<f64>,
     /// How much of the training data reached each leaf.
-    pub(crate) covers: Vec<f64>,
+    pub covers: Vec<f64>,
 }
 
 impl Tree {
@@ -94,11 +99,12 @@ impl Tree {
     }
 
     /// The number of raw scores that it adds to.
-    pub(crate) fn width(&self) -> usize {
+    pub fn width(&self) -> usize {
         self.values.len() / self.leaves()
     }
 
-    pub(crate) fn children(&self) -> Vec<[i32; 2]> {
+    /// For each split its left and its right: another split, or the complement of a leaf.
+    pub fn children(&self) -> Vec<[i32; 2]> {
         children(self.splits.iter().map(|split| split.leaf))
     }
 

@@ -20,7 +20,6 @@ fn imported_models_agree_with_their_library() {
 fn what_cannot_be_exact_is_refused_by_name() {
     let read = |name: &str| ImportOptions::new().read(fixtures().join("refused").join(name));
     assert_fails(read("linear.txt"), "linear_tree");
-    assert_fails(read("ova.txt"), "multiclassova");
     assert_fails(read("gblinear.json"), "gblinear");
     assert_fails(
         read("accents.json"),

@@ -11,7 +11,7 @@ use std::path::Path;
 use std::time::Instant;
 
 impl Pipeline {
-    /// [`evaluate_with`](Self::evaluate_with) on CSV or Parquet files, folders or patterns. Of each row
+    /// [`evaluate_with`](Self::evaluate_with) on files, folders or patterns. Of each row
     /// a regressor or a classifier keeps only the prediction, the truth, the weight and the segment. Other
     /// models read the columns that they need whole.
     ///

@@ -36,7 +36,7 @@ impl Pipeline {
         Ok(Drift { rows: data.rows(), columns, predictions, warnings: tally.warnings().collect() })
     }
 
-    /// The [`drift`](Self::drift) of CSV or Parquet files, folders or patterns, in memory that does not
+    /// The [`drift`](Self::drift) of files, folders or patterns, in memory that does not
     /// grow with them.
     ///
     /// # Errors

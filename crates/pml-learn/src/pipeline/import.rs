@@ -5,14 +5,18 @@ use crate::Summary;
 use crate::json::fields;
 use crate::labels::Labels;
 use crate::models::forest_estimator;
+use crate::uncertainty::Quantiles;
 use pml_frame::{Classes, Column, ColumnType, ImportedColumn, Precision, Preprocessor};
+use pml_gbdt::Forest;
 use pml_gbdt::import::{ImportOptions, Imported};
-use pml_gbdt::internal::{classes_are_text, import_notes, levels_are_text};
-use pml_model::Result;
+use pml_gbdt::internal::{
+    Further, classes_are_text, further_outputs, import_notes, levels_are_text,
+};
+use pml_model::{Error, ErrorKind, Result};
 use std::path::Path;
 
 impl Pipeline {
-    /// Reads a LightGBM text model, or an XGBoost JSON or UBJSON model.
+    /// Reads a LightGBM text model, an XGBoost JSON or UBJSON model, or a CatBoost JSON model.
     ///
     /// The classes are 0, 1 and so on, unless the file has [labels](Imported::classes).
     ///
@@ -38,12 +42,42 @@ impl Pipeline {
         let preprocessor = Preprocessor::imported(&columns.collect::<Vec<_>>())?;
         let mut summary = Summary::imported(imported.source(), imported.warnings());
         summary.choices = import_notes(imported);
-        summary.settings = fields(imported.forest().history().settings());
         summary.warnings.extend(empty_level_warnings(imported));
         let labels =
             Labels { classes: classes(imported, &mut summary.warnings)?, ..Labels::default() };
-        let estimator = forest_estimator(imported.forest().clone())?;
-        Self::assemble(preprocessor, estimator, labels, None, summary)
+        let around = |forest: &Forest, labels: Labels| {
+            let summary =
+                Summary { settings: fields(forest.history().settings()), ..summary.clone() };
+            Self::assemble(
+                preprocessor.clone(),
+                forest_estimator(forest.clone())?,
+                labels,
+                None,
+                summary,
+            )
+        };
+        match further_outputs(imported) {
+            Further::Nothing => around(imported.forest(), labels),
+            Further::Targets { names, .. } => {
+                let named = |(forest, name): (_, &String)| {
+                    around(forest, Labels { target: Some(name.clone()), ..labels.clone() })
+                };
+                let pipelines = imported.forests().zip(names).map(named).collect::<Result<_>>()?;
+                Self::of_targets(pipelines, summary)
+            }
+            Further::Quantiles { levels, .. } => {
+                let mut all: Vec<(f64, &Forest)> =
+                    levels.iter().copied().zip(imported.forests()).collect();
+                all.sort_by(|a, b| a.0.total_cmp(&b.0));
+                let (levels, mut forests): (Vec<_>, Vec<_>) = all.into_iter().unzip();
+                let central = around(forests.remove(Quantiles::central(&levels)), labels)?;
+                let others = forests.into_iter().map(|forest| forest_estimator(forest.clone()));
+                let quantiles =
+                    Quantiles { levels, others: others.collect::<Result<_>>()?, may_cross: true };
+                quantiles.check().map_err(|why| Error::new(ErrorKind::Model, why))?;
+                central.with_quantile_estimators(Some(quantiles))
+            }
+        }
     }
 }
 

@@ -191,7 +191,7 @@ impl Pipeline {
         }
     }
 
-    /// Reads a CSV or Parquet file, folder or pattern to score or evaluate: the columns of
+    /// Reads a file, folder or pattern to score or evaluate: the columns of
     /// [`read_options`](Self::read_options), and the targets and queries if they are there.
     ///
     /// # Errors

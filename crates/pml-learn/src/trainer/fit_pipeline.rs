@@ -159,7 +159,7 @@ fn fit_quantiles(
     // The transformers do not depend on the level, so those of one serve all.
     let central = all.remove(Quantiles::central(&levels));
     let others = all.into_iter().map(|trained| trained.estimator).collect();
-    Ok((central, Some(Quantiles { levels, others })))
+    Ok((central, Some(Quantiles { levels, others, may_cross: false })))
 }
 
 fn fit_built_in(model: &ModelChoice<'_>, run: Run<'_>, table: LabeledData) -> Result<Trained> {

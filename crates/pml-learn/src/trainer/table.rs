@@ -49,7 +49,7 @@ impl std::fmt::Debug for TrainingTable {
 }
 
 impl PipelineTrainer {
-    /// Opens CSV or Parquet files, folders or patterns for [`fit_table`](Self::fit_table). They may be
+    /// Opens files, folders or patterns for [`fit_table`](Self::fit_table). They may be
     /// larger than the memory, and each rank of a [collective](Self::with_collective) reads its own
     /// share. Boosting gives the pipeline that [`fit`](Self::fit) gives on [`Dataset::read`] of them.
     ///

@@ -11,6 +11,9 @@ pub(crate) struct Quantiles {
     pub(crate) levels: Vec<f64>,
     #[stateful(nested)]
     pub(crate) others: Vec<Box<dyn Estimator>>,
+    /// An imported model's are left as their library gives them.
+    #[stateful(default)]
+    pub(crate) may_cross: bool,
 }
 
 impl Quantiles {
@@ -33,6 +36,9 @@ impl Quantiles {
     pub(crate) fn complete(&self, row: &mut [f64], predicted: f64) {
         let central = Self::central(&self.levels);
         row[central] = predicted;
+        if self.may_cross {
+            return;
+        }
         for at in (0..central).rev() {
             row[at] = row[at].min(row[at + 1]);
         }
@@ -41,7 +47,7 @@ impl Quantiles {
         }
     }
 
-    fn check(&self) -> Result<(), &'static str> {
+    pub(crate) fn check(&self) -> Result<(), &'static str> {
         let is_sound = self.levels.len() == self.others.len() + 1
             && self.levels.is_sorted_by(|a, b| a < b)
             && self.levels.iter().all(|&level| level > 0.0 && level < 1.0);

@@ -11,7 +11,7 @@ use pml_model::internal::ColumnView;
 use portable::{Grid, Upcoming, count_each};
 
 /// LightGBM counts a value this close to zero as zero.
-pub(crate) const NEAR_ZERO: f64 = 1e-35f32 as f64;
+pub const NEAR_ZERO: f64 = 1e-35f32 as f64;
 
 /// Values are searched for this many at a time.
 const CHUNK: usize = 256;

@@ -72,7 +72,8 @@ impl SparseHistogram {
         let first_block = self.blocks.len() as u32;
         let mut total = Sums::default();
         for cells in cells.as_chunks_mut::<16>().0 {
-            let block = self.blocks.push_mut(BinBlock::default());
+            self.blocks.push(BinBlock::default());
+            let block = self.blocks.last_mut().expect("one was just pushed");
             for (lane, cell) in cells.iter_mut().enumerate() {
                 total = total + std::mem::take(cell);
                 block.gradients[lane] = total.gradient;
