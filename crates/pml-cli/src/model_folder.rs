@@ -12,7 +12,8 @@ pub(crate) struct ModelFolder {
 impl ModelFolder {
     pub(crate) fn load(folder: &Path) -> Result<Self> {
         let saved = SavedModel::read(folder)?;
-        let files = saved.files().map(|(name, _)| folder.join(name)).collect();
+        let files = saved.files().map(|(name, _)| name).chain(["config.json"]);
+        let files = files.map(|name| folder.join(name)).collect();
         Ok(Self { pipeline: Pipeline::from_saved(&saved, &Registry::new())?, files })
     }
 

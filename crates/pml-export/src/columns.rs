@@ -86,3 +86,19 @@ impl Lookup {
 pub(crate) fn rounded(value: f64, feature: &Feature) -> f64 {
     if feature.precision() == Precision::F32 { f64::from(value as f32) } else { value }
 }
+
+/// For each column with a level such as `NA`, which other readers of a file take for a gap.
+pub(crate) fn notes_on_null_words(pipeline: &Pipeline, saved: Part<'_>) -> Result<Vec<String>> {
+    let words: Vec<String> = saved.child("preprocessor")?.setting("null_words")?;
+    let mut notes = Vec::new();
+    for column in used_columns(pipeline, saved)? {
+        let Some(&encoder) = column.transformers.first() else { continue };
+        let levels = levels_of(encoder)?.unwrap_or_default();
+        if let Some(word) = words.iter().find(|word| levels.contains(word)) {
+            let name = column.field.name();
+            notes
+                .push(format!("{word:?} is a level of {name} and no gap, so keep it as that text"));
+        }
+    }
+    Ok(notes)
+}

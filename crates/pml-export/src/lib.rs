@@ -73,5 +73,6 @@ pub fn export(pipeline: &Pipeline, format: Format) -> Result<Exported> {
         Format::Onnx => onnx::write(pipeline, saved, &mut notes)?,
         Format::LightGbm => lightgbm::write(pipeline, saved, &mut notes)?,
     };
+    notes.extend(columns::notes_on_null_words(pipeline, saved)?);
     Ok(Exported { bytes, notes })
 }

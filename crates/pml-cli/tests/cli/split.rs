@@ -77,6 +77,6 @@ fn a_bad_split_writes_nothing() {
     scratch.fails(&format!("split t.csv {OUT} --by-group y"), 1, "\"y\"");
     scratch.fails("split t.csv --train a.csv --test ./a.csv", 2, "different files");
     scratch.fails("split t.csv --train t.csv --test b.csv", 2, "replace an input");
-    scratch.fails("split t.csv --train a.csv --test b.parquet", 2, "not Parquet");
+    scratch.fails("split t.csv --train a.csv --test b.parquet", 2, "no other format");
     assert!(!scratch.path("a.csv").exists() && !scratch.path("b.csv").exists());
 }

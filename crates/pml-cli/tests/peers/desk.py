@@ -15,13 +15,13 @@ RNG = np.random.default_rng(11)
 
 
 def pml(*words):
-    done = subprocess.run([PML, *map(str, words)], capture_output=True, text=True)
+    done = subprocess.run([PML, *map(str, words)], check=False, capture_output=True, text=True)
     assert done.returncode == 0, f"pml {words}: {done.stderr}"
     return done.stderr
 
 
 def refusal(*words):
-    done = subprocess.run([PML, *map(str, words)], capture_output=True, text=True)
+    done = subprocess.run([PML, *map(str, words)], check=False, capture_output=True, text=True)
     assert done.returncode in (1, 2), f"pml {words} ended with {done.returncode}"
     return done.stderr
 

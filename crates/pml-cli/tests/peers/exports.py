@@ -1,5 +1,8 @@
 """Exported files in ONNX Runtime, LightGBM and Treelite, against `pml predict`."""
 
+import subprocess
+import sys
+
 import lightgbm
 import numpy as np
 import onnx
@@ -71,7 +74,7 @@ def onnx_of(model):
 def assert_onnx_agrees(rows, expected, tolerance):
     session = onnxruntime.InferenceSession("m.onnx")
     cells = {
-        "tensor(double)": lambda own: own.to_numpy(float),
+        "tensor(double)": lambda own: pd.to_numeric(own, errors="coerce").to_numpy(float),
         "tensor(string)": lambda own: own.astype(object).fillna("").map(str).to_numpy(object),
         "tensor(int64)": lambda own: pd.to_datetime(own).to_numpy("datetime64[us]").view("i8"),
     }
@@ -128,7 +131,8 @@ def check_the_example_of_the_manual():
     pml("train", CRATES / "../data/flats.csv", "--target=price", "--out=m", *PLAIN.split())
     pml("export", "m", "--format=onnx", "--out=flats.onnx")
     page = (CRATES / "../docs/export.md").read_text()
-    exec(page.split("```python")[1].split("```")[0])
+    example = page.split("```python")[1].split("```")[0]
+    subprocess.run([sys.executable, "-c", example], check=True)
 
 
 def check_onnx_of_each_kind_of_model():
@@ -170,13 +174,14 @@ def check_onnx_of_each_saved_model():
     with_text = ["best", "linear-gamma", "linear-softmax", "mlp-transformers"]
     refused |= dict.fromkeys(with_text, "free text; train with --drop")
     for model in sorted(file.parent for file in SAVED.glob("*/config.json")):
-        if model.name.startswith("nn-"):
+        # The first are no pipelines, and the rows of the other are text that only PML reads.
+        if model.name.startswith(("nn-", "gbdt-time-zone")):
             continue
         print(model.name, flush=True)
         if model.name in refused:
             assert refused[model.name] in refusal("export", model, "--format=onnx", "--out=m.onnx")
             continue
-        rows = pd.read_csv(model / "rows.csv")
+        rows = pd.read_csv(model / "rows.csv", keep_default_na=False)
         onnx_of(model)
         assert_onnx_agrees(rows, predict(model, model / "rows.csv"), 1e-5)
 

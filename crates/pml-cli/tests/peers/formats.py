@@ -141,7 +141,31 @@ def check_cells_that_only_workbooks_have():
 
     sheet["XFD1048576"] = 1
     book.save("stray.xlsx")
-    assert "max_inflated_bytes" in refusal("inspect", "stray.xlsx")
+    assert "row 1048576" in refusal("inspect", "stray.xlsx")
+
+
+def check_a_cell_like_a_decimal_comma_changes_no_other_column():
+    book = openpyxl.Workbook()
+    book.active.append(["size", "typed", "note"])
+    for row in [[1.5, "1.250", "1,2"], [2.5, "2.500", "#N/A"], ["XL", "3.125", "late"]]:
+        book.active.append(row)
+    book.save("t.xlsx")
+    pml("split", "t.xlsx", "--train=a.parquet", "--test=b.parquet", "--test-share=0.3")
+    read = pd.concat(map(pd.read_parquet, ["a.parquet", "b.parquet"])).sort_values("typed")
+    assert list(read.typed) == [1.25, 2.5, 3.125] and list(read["size"]) == ["1.5", "2.5", "XL"]
+    assert list(read.note.isna()) == [False, True, False]
+
+
+def check_a_split_keeps_time_zones():
+    times = pd.date_range("2024-03-01", periods=40, freq="13h", tz="America/New_York")
+    pd.DataFrame({"at": times}).to_feather("t.arrow")
+    readers = {"parquet": pd.read_parquet, "arrow": pd.read_feather, "csv": pd.read_csv}
+    readers["jsonl"] = lambda path: pd.read_json(path, lines=True, dtype=False)
+    for ending, read in readers.items():
+        pml("split", "t.arrow", f"--train=a.{ending}", f"--test=b.{ending}", "--by-time=at")
+        found = [pd.Timestamp(own).isoformat() for own in read(f"a.{ending}")["at"]]
+        assert found == [own.isoformat() for own in times[:32]], ending
+    assert "plain CSV" in pml("split", "t.arrow", "--train=a.xlsx", "--test=b.csv")
 
 
 def check_no_format_inflates_past_the_limit():

@@ -44,6 +44,9 @@ def check_catboost():
         (catboost.CatBoostRegressor, SCORE, {"grow_policy": "Lossguide"}),
         (catboost.CatBoostClassifier, (SCORE > 6) * 3 + 2, {}),
         (catboost.CatBoostClassifier, words, {}),
+        (catboost.CatBoostClassifier, words, {"class_names": ["mid", "none", "low", "high"]}),
+        (catboost.CatBoostClassifier, THREE + 1, {"classes_count": 4}),
+        (catboost.CatBoostClassifier, SCORE > 6, {}),
         (catboost.CatBoostClassifier, words, {"grow_policy": "Depthwise"}),
         (catboost.CatBoostClassifier, THREE, {"loss_function": "MultiClassOneVsAll"}),
     ]
@@ -57,8 +60,10 @@ def check_catboost():
         if kind is catboost.CatBoostRegressor:
             np.testing.assert_allclose(found.prediction, model.predict(rows), 1e-6)
         else:
-            columns = [f"p_{label}" for label in model.classes_]
-            np.testing.assert_allclose(found[columns], model.predict_proba(rows), 0, 1e-6)
+            columns = [f"p_{label}".lower() for label in model.classes_]
+            # CatBoost also lists the classes that no row had.
+            chances = found.reindex(columns=columns, fill_value=0)
+            np.testing.assert_allclose(chances, model.predict_proba(rows), 0, 1e-6)
             assert list(found.prediction) == list(model.predict(rows).ravel())
 
     model.save_model("m.json", format="json")

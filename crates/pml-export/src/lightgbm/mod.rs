@@ -240,7 +240,7 @@ fn usage(pipeline: &Pipeline, inputs: &[Input]) -> Vec<String> {
     };
     let mut notes = vec!["give the columns in the order of the file's feature_names".to_owned()];
     notes.extend(named(|input| input.levels.is_some()).map(|names| {
-        format!("give {names} as pandas categories that are spelled as in training, or as codes into the file's last line")
+        format!("give {names} as pandas categories that are spelled as in the file's last line, or as codes into that")
     }));
     let is_time = |input: &Input| {
         input.levels.is_none()

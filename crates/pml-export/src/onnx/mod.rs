@@ -140,7 +140,7 @@ fn all_quantiles<'g>(
 ) -> Result<Vec<Value<'g>>> {
     let middle = pml::internal::central_quantile(&saved.setting::<Vec<f64>>("levels")?);
     others.insert(middle, central);
-    if saved.setting::<bool>("may_cross")? {
+    if saved.setting::<Option<bool>>("may_cross")? == Some(true) {
         return Ok(others);
     }
     for at in (0..middle).rev() {
@@ -184,7 +184,7 @@ fn notes_on_inputs(pipeline: &Pipeline, saved: Part<'_>) -> Result<Vec<String>> 
             format!("as clocks in {zone} read")
         });
     let strings = named(DataType::String).map(|names| {
-        format!("give {names} as strings, spelled as in training, since case and spaces count; a gap is \"\"")
+        format!("give {names} as strings in the case of training, without spaces around them; a gap is \"\"")
     });
     let dates = named(DataType::Int64).map(|names| {
         format!("give {names} as microseconds since 1970, {clock}; a gap is the least int64")

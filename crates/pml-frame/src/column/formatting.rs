@@ -76,6 +76,27 @@ impl Column {
         }
     }
 
+    /// As text if it has timestamps with offsets, which their values alone do not show.
+    pub(crate) fn with_offsets_spelled(&self) -> Self {
+        if self.formatting.offsets.is_none() {
+            return self.clone();
+        }
+        let cells = self.values().enumerate();
+        Self::texts(
+            &self.name,
+            cells.map(|(row, cell)| (!cell.is_missing()).then(|| self.spelling(row))),
+        )
+    }
+
+    /// The zone to write its timestamps in, if they are moments and not the readings of a clock.
+    #[cfg(any(feature = "feather", feature = "parquet"))]
+    pub(crate) fn zone_name(&self) -> Option<Arc<str>> {
+        match self.to_array().data_type() {
+            arrow_schema::DataType::Timestamp(_, Some(zone)) => Some(zone.clone()),
+            _ => self.formatting.offsets.as_ref().map(|_| "UTC".into()),
+        }
+    }
+
     /// The seconds by which the timestamp in `row` was ahead of UTC, if it said.
     pub(crate) fn offset(&self, row: usize) -> Option<i32> {
         let offsets = self.formatting.offsets.as_ref()?.as_primitive::<Int32Type>();

@@ -98,7 +98,11 @@ impl Inference<'_> {
             _ if self.row_of(level) + self.rows_before as u64 == 1 => "skip_below_header",
             _ => "types",
         };
-        let message = format!("{}; see the options null_words and {option}", error.message());
+        let advice = match stated.is_time() && plain(self.cells.levels.get(level)).is_some() {
+            true => "write dates as text, in pandas' JSON with date_format=\"iso\"".into(),
+            false => format!("see the options null_words and {option}"),
+        };
+        let message = format!("{}; {advice}", error.message());
         Err(self.locate(Error::new(ErrorKind::Parse, message), level))
     }
 

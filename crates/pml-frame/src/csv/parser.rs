@@ -131,7 +131,8 @@ impl Parser {
             report.roll_back(notes_before);
             if verdict == FooterKind::Doubtful {
                 let message = format!(
-                    "the last row starts with {start}, and was read as data; skip it if it holds totals"
+                    "the last row starts with {start}, and was read as data; skip it if it holds totals, \
+                     and remove any subtotals"
                 );
                 report.warn(Note::new(message).changed_by("skip_footer"));
             }

@@ -130,7 +130,8 @@ impl<'a> Sample<'a> {
         let below_title = |&at: &usize| {
             let row = &self.rows[at];
             let above = &self.rows[..at];
-            let sparse = |title: &Row<'_>| match title.cells.len() == width {
+            let is_set_apart = row.after_blank && self.heads_typed_column(at, nulls);
+            let sparse = |title: &Row<'_>| match title.cells.len() == width && !is_set_apart {
                 true => 2 * title.filled <= row.filled,
                 false => title.filled < row.filled,
             };

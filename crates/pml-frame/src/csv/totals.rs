@@ -98,6 +98,11 @@ impl Footer {
             let is_unlabelled = always_filled
                 && footer.rows.is_empty()
                 && cells.first().is_some_and(String::is_empty);
+            // A note such as a source may follow the totals.
+            let is_note = matches!(&cells[..], [first, rest @ ..] if !first.is_empty() && rest.iter().all(String::is_empty));
+            if is_note && footer.rows.is_empty() && !is_labelled(&cells) {
+                continue;
+            }
             if !(is_labelled(&cells) || is_unlabelled) {
                 break;
             }
@@ -140,7 +145,11 @@ fn classify_row(cells: &[String], totals: &[ColumnTotal]) -> FooterKind {
             is_sum || (has_label && (value - mean).abs() <= 0.51 * slack + 1e-9 * mean.abs())
         };
         let Some((value, _)) = readings(cell).next() else { continue };
-        is_outsized |= value.abs() > 2.0 * total.largest;
+        // Below subtotals, a total is half of the column's sum.
+        let is_half = total.count > 3
+            && value != 0.0
+            && (2.0 * value - total.sum).abs() <= 1e-6 * total.sum.abs();
+        is_outsized |= value.abs() > 2.0 * total.largest || (has_label && is_half);
         // In a constant column, every row equals the mean.
         let is_constant = Some(value) == total.first && value.abs() == total.largest;
         match readings(cell).any(is_total) {

@@ -65,11 +65,12 @@ impl Format {
 
 fn is_json(head: &[u8]) -> bool {
     // This also passes over a byte-order mark, and the zeros of UTF-16.
-    let marks = head.iter().copied().filter(u8::is_ascii_graphic);
-    matches!(
-        Vec::from_iter(marks.take(3))[..],
-        [b'{', b'"' | b'}', ..] | [b'[', b'{', ..] | [b'[', b']']
-    )
+    let marks = Vec::from_iter(head.iter().copied().filter(u8::is_ascii_graphic));
+    match marks[..] {
+        [b'{', b'"' | b'}', ..] | [b'[', b'{', ..] | [b'[', b']'] => true,
+        [b'[', b'[', ..] => marks.windows(3).any(|three| three == b"],["),
+        _ => false,
+    }
 }
 
 /// Whether the first line that has more than a label goes on with pairs such as `7:0.5`.

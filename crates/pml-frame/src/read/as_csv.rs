@@ -15,9 +15,14 @@ pub(super) struct AsCsv {
 
 impl AsCsv {
     /// `text` has cells from [`push_text`] and [`push_number`] between commas.
-    pub(super) fn new(text: Box<dyn Read + Send>, decimal: char, options: ReadOptions) -> Self {
-        let dialect = options.with_delimiter(',').with_decimal(decimal).with_encoding("utf-8");
+    pub(super) fn new(
+        text: Box<dyn Read + Send>,
+        decimal: Option<char>,
+        options: ReadOptions,
+    ) -> Self {
+        let dialect = options.with_delimiter(',').with_encoding("utf-8");
         let options = ReadOptions {
+            decimal,
             quote: None,
             // The cells have types of their own, so no split copies them as they are written.
             verbatim_except: None,
@@ -60,10 +65,16 @@ pub(super) fn push_text(text: &str, line: &mut String) {
     line.extend(["\"", &text.replace('"', "\"\""), "\""]);
 }
 
-pub(super) fn push_number(number: f64, decimal: char, line: &mut String) {
+pub(super) fn push_number(number: f64, decimal: Option<char>, line: &mut String) {
     let mut buffer = zmij::Buffer::new();
+    let digits = buffer.format(number);
+    let has_three_places = digits
+        .split_once('.')
+        .is_some_and(|(_, places)| places.len() == 3 && !places.contains('e'));
     match decimal {
-        '.' => line.push_str(buffer.format(number)),
-        _ => push_text(&buffer.format(number).replace('.', ","), line),
+        Some(',') => push_text(&digits.replace('.', ","), line),
+        // A fourth keeps its dot from passing for a separator of thousands.
+        None if has_three_places => line.extend([digits, "0"]),
+        _ => line.push_str(digits),
     }
 }

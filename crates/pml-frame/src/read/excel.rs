@@ -46,7 +46,9 @@ pub(super) fn as_csv(
     })?;
     cells.sort_by_key(|cell| (cell.row, cell.column));
     cells.dedup_by_key(|cell| (cell.row, cell.column));
-    let decimal = options.decimal.unwrap_or_else(|| decimal_mark(&cells));
+    error_warning(&cells).into_iter().for_each(|note| report.warn(note));
+    // Without a mark, each column of text settles its own.
+    let decimal = options.decimal.or_else(|| (!has_decimal_commas(&cells)).then_some('.'));
     let text = write(&cells, decimal, limit)?;
     Ok(AsCsv::new(text.into_reader()?, decimal, options.clone()))
 }
@@ -131,25 +133,34 @@ fn cells_of(
     Ok(cells)
 }
 
-/// Numbers have no mark, so this is for those that were typed as text, such as `1,5`.
-fn decimal_mark(cells: &[Cell]) -> char {
-    let needs = |mark: u8, other: u8| {
-        cells.iter().any(|cell| match &cell.value {
-            Data::String(text) => {
-                formatted(trim(text), mark).is_some() && formatted(trim(text), other).is_none()
-            }
-            _ => false,
-        })
-    };
-    if needs(b',', b'.') && !needs(b'.', b',') { ',' } else { '.' }
+/// Whether a number was typed as text with a decimal comma, such as `1,5`.
+fn has_decimal_commas(cells: &[Cell]) -> bool {
+    cells.iter().any(|cell| match &cell.value {
+        Data::String(text) => {
+            formatted(trim(text), b',').is_some() && formatted(trim(text), b'.').is_none()
+        }
+        _ => false,
+    })
+}
+
+fn error_warning(cells: &[Cell]) -> Option<Note> {
+    let mut errors = cells.iter().filter(|cell| matches!(cell.value, Data::Error(_)));
+    let Cell { row, value, .. } = errors.next()?;
+    let count = errors.count() + 1;
+    Some(Note::new(format!(
+        "{count} cells with errors, such as {value} in row {} of the sheet, were read as missing",
+        row + 1
+    )))
 }
 
 /// Each row of the sheet becomes a line, so that the options and messages count as the sheet does.
-fn write(cells: &[Cell], decimal: char, limit: u64) -> Result<Spool> {
+fn write(cells: &[Cell], decimal: Option<char>, limit: u64) -> Result<Spool> {
     let left = cells.iter().map(|cell| cell.column).min().unwrap_or(0);
     let right = cells.iter().map(|cell| cell.column).max().unwrap_or(0);
     let rows = cells.last().map_or(0, |last| u64::from(last.row) + 1);
-    check_cells(rows, u64::from(right - left) + 1, limit)?;
+    let extent =
+        format!("the sheet has cells up to row {rows} and column {}", u64::from(right) + 1);
+    check_cells(rows, u64::from(right - left) + 1, limit).map_err(|error| error.context(extent))?;
     let mut text = Spool::new(limit);
     let mut line = String::new();
     let mut cells = cells.iter().peekable();
@@ -168,13 +179,14 @@ fn write(cells: &[Cell], decimal: char, limit: u64) -> Result<Spool> {
     Ok(text)
 }
 
-fn push_cell(value: &Data, decimal: char, line: &mut String) {
+fn push_cell(value: &Data, decimal: Option<char>, line: &mut String) {
     match value {
         // A workbook keeps whole numbers as floats too.
         Data::Float(number) => match whole(*number) {
             Some(integer) => line.push_str(&integer.to_string()),
             None => push_number(*number, decimal, line),
         },
+        Data::Error(_) => line.push_str("\"\""),
         Data::DateTime(moment) => line.push_str(&moment_text(moment)),
         Data::DateTimeIso(moment) => push_text(moment.trim_end_matches("T00:00:00"), line),
         other => push_text(&other.to_string(), line),

@@ -49,7 +49,11 @@ fn malformed(cause: serde_json::Error) -> Error {
             format!("a row is longer than {} MiB", MAX_ROW_BYTES >> 20),
         ),
         Some(_) => read_error(cause.into()),
-        None => Error::new(ErrorKind::Parse, format!("the JSON cannot be read: {cause}")),
+        None => {
+            let advice =
+                if cause.is_syntax() { "; words need quotes, as does Infinity" } else { "" };
+            Error::new(ErrorKind::Parse, format!("the JSON cannot be read: {cause}{advice}"))
+        }
     }
 }
 
@@ -208,7 +212,7 @@ impl<'a> Table<'a> {
         let mut options = layout.with_skip_lines(0).with_skip_below_header(0);
         options.columns.get_or_insert_with(|| self.names_in_order());
         let text = Cursor::new(header).chain(self.text.into_reader()?);
-        Ok(AsCsv::new(Box::new(text), self.decimal, options))
+        Ok(AsCsv::new(Box::new(text), Some(self.decimal), options))
     }
 
     /// Without those of objects that some rows give as null.
@@ -306,7 +310,7 @@ impl<'de> Visitor<'de> for Nested<'_, '_> {
 
     fn visit_f64<E: de::Error>(mut self, value: f64) -> Result<(), E> {
         let decimal = self.0.decimal;
-        self.set(|cell| push_number(value, decimal, cell)).map(drop)
+        self.set(|cell| push_number(value, Some(decimal), cell)).map(drop)
     }
 
     fn visit_str<E: de::Error>(mut self, text: &str) -> Result<(), E> {

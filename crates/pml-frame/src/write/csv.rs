@@ -144,7 +144,8 @@ impl<W: Write> CsvWriter<W> {
                 self.first = Some(frame.head(0));
             }
         }
-        let readers: Vec<CellReader<'_>> = frame.columns().iter().map(Column::reader).collect();
+        let spelled = Vec::from_iter(frame.columns().iter().map(Column::with_offsets_spelled));
+        let readers: Vec<CellReader<'_>> = spelled.iter().map(Column::reader).collect();
         let block_rows = BLOCK_CELLS.div_ceil(readers.len().max(1));
         let starts: Vec<usize> = (0..frame.rows()).step_by(block_rows).collect();
         for starts in starts.chunks(BLOCKS_AT_ONCE) {

@@ -1,7 +1,7 @@
 //! JSON Lines, and JSON arrays of objects.
 
 use super::{check_same_names, write_error};
-use crate::{DataFrame, Result, Value};
+use crate::{Column, DataFrame, Result, Value};
 use std::io::{BufWriter, Write};
 
 #[derive(Debug)]
@@ -30,8 +30,9 @@ impl<W: Write> JsonWriter<W> {
 
     pub(super) fn write(&mut self, frame: &DataFrame) -> Result<()> {
         check_same_names(self.first.get_or_insert_with(|| frame.head(0)), frame)?;
+        let spelled = Vec::from_iter(frame.columns().iter().map(Column::with_offsets_spelled));
         let mut columns = Vec::new();
-        for column in frame.columns() {
+        for column in &spelled {
             column.check_usable()?;
             columns.push((json(Value::Text(column.name())).to_string(), column.reader()));
         }

@@ -35,11 +35,16 @@ fn check_same_names(first: &DataFrame, next: &DataFrame) -> Result<()> {
 #[cfg(any(feature = "feather", feature = "parquet"))]
 fn plain_batch(frame: &DataFrame, first: &DataFrame) -> Result<arrow_array::RecordBatch> {
     use crate::{Column, ColumnType};
+    use arrow_array::{cast::AsArray, types::TimestampMicrosecondType};
     check_same_names(first, frame)?;
     let array = |(column, like): (&Column, &Column)| {
         column.check_usable()?;
         let of = like.column_type();
         let column = column.cast(of)?;
+        if of == ColumnType::Timestamp {
+            let times = column.to_plain_array().as_primitive::<TimestampMicrosecondType>().clone();
+            return Ok(std::sync::Arc::new(times.with_timezone_opt(like.zone_name())) as _);
+        }
         Ok(match of == ColumnType::Float && column.null_count() > 0 {
             true => Column::of("", of, column.values()).to_array(),
             false => column.to_plain_array(),

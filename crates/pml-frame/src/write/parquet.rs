@@ -18,7 +18,7 @@ const SLICE_ROWS: usize = 1 << 16;
 /// [`finish`](Self::finish).
 ///
 /// Columns are written as 64-bit integers and floats, booleans, strings, dates, and timestamps in
-/// microseconds.
+/// microseconds. Times with offsets keep their zone if they have one, and are otherwise in UTC.
 pub struct ParquetWriter<W: Write + Send> {
     /// The output, until the first frame gives the schema.
     out: Option<W>,
@@ -53,9 +53,11 @@ impl<W: Write + Send> ParquetWriter<W> {
             let schema = plain_batch(&first, &first)?.schema();
             let properties =
                 WriterProperties::builder().set_compression(Compression::SNAPPY).build();
+            // Only Arrow's own schema can name a zone.
+            let has_zones = first.columns().iter().any(|column| column.zone_name().is_some());
             let options = ArrowWriterOptions::new()
                 .with_properties(properties)
-                .with_skip_arrow_metadata(true);
+                .with_skip_arrow_metadata(!has_zones);
             if let Some(out) = self.out.take() {
                 self.open = Some((
                     ArrowWriter::try_new_with_options(out, schema, options).map_err(failed)?,

@@ -44,6 +44,9 @@ const ENDINGS: [(&str, Format); 9] = [
     ("ndjson", Format::Json),
 ];
 
+/// Those of formats that are only read.
+const UNWRITTEN_ENDINGS: [&str; 8] = ["xlsx", "xls", "ods", "svm", "libsvm", "gz", "zst", "zip"];
+
 fn format_of(name: &Path) -> (&'static str, Format) {
     let is_own = |(ending, _): &(&str, _)| {
         name.extension().is_some_and(|own| own.eq_ignore_ascii_case(ending))
@@ -137,7 +140,8 @@ impl<W: Write + Send> TableWriter<W> {
         written.map_err(|error| error.in_file(&self.name))
     }
 
-    /// Completes the file, and returns a warning if a spreadsheet would run some of its cells.
+    /// Completes the file, and returns a warning if its name misleads or a spreadsheet would run some of
+    /// its cells.
     ///
     /// # Errors
     /// If the output fails.
@@ -152,6 +156,11 @@ impl<W: Write + Send> TableWriter<W> {
             Writer::Json(writer) => (0, writer.finish()),
         };
         finished.map_err(|error| error.in_file(&self.name))?;
+        let ending = self.name.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+        if UNWRITTEN_ENDINGS.contains(&ending.as_str()) {
+            let name = self.name.display();
+            return Ok(Some(format!("{name} is plain CSV, since PML does not write .{ending}")));
+        }
         Ok((formulas > 0 && !self.spreadsheet).then(|| {
             format!(
                 "{formulas} cells start like a spreadsheet formula; --spreadsheet neutralises them"

@@ -147,3 +147,13 @@ fn a_shop_called_total_is_data() {
     assert_eq!(doubtful.rows(), 13);
     assert_mentions(warnings(&doubtful), &["read as data", "skip_footer"]);
 }
+
+#[test]
+fn a_sheet_may_have_a_dated_title_and_a_source_below_its_totals() {
+    let data = read(
+        "Sales,,\nDate:,2024-01-01,\n,,\nshop,n,y\na,1,10\nb,2,30\nTotal,3,40\n,,\nSource: us,,\n",
+    );
+    assert_eq!(show(&data, "y"), "integer: 10|30");
+    let data = read("shop,y\na,1\nb,2\nSubtotal,3\nc,4\nd,5\nSubtotal,9\nGrand Total,12\n");
+    assert_mentions(warnings(&data), &["Grand Total", "subtotals"]);
+}

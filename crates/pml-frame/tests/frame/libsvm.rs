@@ -10,7 +10,7 @@ fn features_keep_their_index_and_are_zero_where_they_are_left_out() {
     assert_eq!(data.frame().names(), ["label", "qid", "f1", "f2", "f3"]);
     assert_eq!(show(&data, "label"), "integer: -1|1");
     assert_eq!(show(&data, "qid"), "integer: |4");
-    assert_eq!(show(&data, "f1"), "float: 0|0.5");
+    assert_eq!(show(&data, "f1"), "float: 0.0|0.5");
     assert_eq!(read("1 0:1 1:2").frame().names(), ["label", "f0", "f1"]);
     let asked = read_with("1 1:2", &ReadOptions::new().with_columns(["f9", "f0"])).unwrap();
     assert_eq!([show(&asked, "f9"), show(&asked, "f0")], ["integer: 0", "integer: 0"]);

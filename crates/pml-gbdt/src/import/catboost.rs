@@ -40,9 +40,8 @@ pub(super) fn parse(document: &Value, options: &ImportOptions) -> Result<Importe
     let ensemble = Ensemble::new(names.len(), task.is_classifier, task.link, base, trees)?;
     let forest = forest_with_objective(ensemble, task, of_catboost(loss_name, &loss["params"]));
 
-    let labels = array(&info["class_params"], "class_names");
-    let classes =
-        (forest.classes() == Some(labels.len())).then(|| Levels::from_json(labels)).transpose()?;
+    let labels = class_labels(&info["class_params"]);
+    let classes = (forest.classes() == Some(labels.len())).then(|| Levels::from_json(&labels));
     let threshold = as_number(&info["binclass_probability_threshold"]).filter(|&own| own != 0.5);
     let warning = |threshold| {
         format!(
@@ -51,11 +50,21 @@ pub(super) fn parse(document: &Value, options: &ImportOptions) -> Result<Importe
     };
     Ok(Imported {
         levels: features.levels,
-        classes: classes.filter(|labels| labels.are_text || !labels.are_codes()),
+        classes: classes.transpose()?,
         missing_value: features.missing_value,
         warnings: Vec::from_iter(threshold.map(warning)),
         ..Imported::new(forest, Source::CatBoost, names)
     })
+}
+
+/// Each output's class is a number: its label, or if the classes have names its place among them.
+fn class_labels(parameters: &Value) -> Vec<Value> {
+    let names = array(parameters, "class_names");
+    let label = |class: &Value| {
+        let name = as_number(class).and_then(|place| names.get(place as usize));
+        name.unwrap_or(class).clone()
+    };
+    array(parameters, "class_to_label").iter().map(label).collect()
 }
 
 fn objective(loss: &str, outputs: usize) -> Result<Task> {

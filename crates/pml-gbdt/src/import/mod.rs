@@ -250,8 +250,8 @@ impl Imported {
         Some(&self.levels.get(feature)?.as_ref()?.names)
     }
 
-    /// A classifier's labels in the order of its outputs, if the file has others than 0, 1 and so
-    /// on. CatBoost and the scikit-learn classes of XGBoost 1.x save them.
+    /// A classifier's labels in the order of its outputs, if the file has them. CatBoost's
+    /// do, and those of the scikit-learn classes of XGBoost 1.x unless they are 0, 1 and so on.
     pub fn classes(&self) -> Option<&[String]> {
         Some(&self.classes.as_ref()?.names)
     }

@@ -1,18 +1,14 @@
 //! Several quantiles of the target from one pipeline.
 
 use crate::Estimator;
-use pml_model::{Result, Stateful};
+use pml_model::{Result, StateReader, StateWriter, Stateful};
 
 /// The estimators of all quantiles but the central one, which is the pipeline's own.
-#[derive(Stateful)]
-#[stateful(kind = "quantiles", check = Self::check)]
 pub(crate) struct Quantiles {
     /// Ascending, with the central one.
     pub(crate) levels: Vec<f64>,
-    #[stateful(nested)]
     pub(crate) others: Vec<Box<dyn Estimator>>,
     /// An imported model's are left as their library gives them.
-    #[stateful(default)]
     pub(crate) may_cross: bool,
 }
 
@@ -54,5 +50,30 @@ impl Quantiles {
         is_sound
             .then_some(())
             .ok_or("it needs ascending levels between 0 and 1, one for each estimator")
+    }
+}
+
+impl Stateful for Quantiles {
+    const KIND: &'static str = "quantiles";
+
+    fn save_state(&self, state: &mut StateWriter) -> Result<()> {
+        state.setting("levels", &self.levels)?;
+        state.setting("others", &self.others.len())?;
+        if self.may_cross {
+            state.setting("may_cross", &true)?;
+        }
+        let mut others = self.others.iter().enumerate();
+        others.try_for_each(|(at, other)| state.child(&format!("others.{at}"), other.as_ref()))
+    }
+
+    fn load_state(state: &StateReader<'_>) -> Result<Self> {
+        let other = |at: usize| state.boxed_child(&format!("others.{at}"));
+        let quantiles = Self {
+            levels: state.setting("levels")?,
+            others: (0..state.setting("others")?).map(other).collect::<Result<_>>()?,
+            may_cross: state.contains("may_cross") && state.setting("may_cross")?,
+        };
+        quantiles.check().map_err(|why| state.invalid(why))?;
+        Ok(quantiles)
     }
 }
