@@ -97,7 +97,7 @@ class Model:
         return self._native.to_bytes()
 
     def export(self, path: Path, format: str = "onnx") -> None:
-        """Writes the file of `pml export`, as "onnx" or "lightgbm". Its notes are warnings."""
+        """Writes the file of `pml export`, as "onnx" or "lightgbm". Warnings say how to use it."""
         pathlib.Path(path).expanduser().write_bytes(self._native.export(format))
 
     def with_options(

@@ -83,7 +83,7 @@ impl Model {
 
     fn export(&self, py: Python<'_>, format: &str) -> PyResult<Vec<u8>> {
         let exported = detached(py, None, || pml_export::export(&self.pipeline, format.parse()?))?;
-        warn(py, &exported.notes)?;
+        warn(py, &exported.warnings)?;
         Ok(exported.bytes)
     }
 

@@ -20,6 +20,7 @@ const LIBRARIES: &[(&str, &str)] = &[
     ("pml-store", "pml_store"),
     ("pml-learn", "pml"),
     ("pml-report", "pml_report"),
+    ("pml-export", "pml_export"),
 ];
 
 pub(crate) fn check(base: &str) -> Result {

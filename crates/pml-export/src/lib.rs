@@ -5,7 +5,7 @@
 //!
 //! let pipeline = pml::Pipeline::load("../pml-learn/tests/saved-models/linear-softmax")?;
 //! let file = export(&pipeline, Format::Onnx)?;
-//! file.notes.iter().for_each(|note| eprintln!("{note}"));
+//! file.warnings.iter().for_each(|warning| eprintln!("{warning}"));
 //! assert!(!file.bytes.is_empty());
 //! # Ok::<(), pml::Error>(())
 //! ```
@@ -51,7 +51,7 @@ pub struct Exported {
     /// The contents of the file.
     pub bytes: Vec<u8>,
     /// What its runtime must be given, and what it gives back. Show these to the user.
-    pub notes: Vec<String>,
+    pub warnings: Vec<String>,
 }
 
 /// `pipeline` in this `format`.
@@ -74,5 +74,5 @@ pub fn export(pipeline: &Pipeline, format: Format) -> Result<Exported> {
         Format::LightGbm => lightgbm::write(pipeline, saved, &mut notes)?,
     };
     notes.extend(columns::notes_on_null_words(pipeline, saved)?);
-    Ok(Exported { bytes, notes })
+    Ok(Exported { bytes, warnings: notes })
 }

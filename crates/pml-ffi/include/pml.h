@@ -603,12 +603,12 @@ PmlStatus pml_pipeline_from_bytes(const void *bytes, size_t size, PmlPipeline **
 // column, `targets`, `all_rounds` and `missing`.
 PmlStatus pml_pipeline_import(const char *path, const char *options, PmlPipeline **out);
 
-// The pipeline in the `format` "onnx" or "lightgbm", and as a JSON list the `notes` on how to use
-// that file. `notes` may be NULL.
+// The pipeline in the `format` "onnx" or "lightgbm", and as a JSON list the `warnings` on how to use
+// that file. `warnings` may be NULL.
 PmlStatus pml_pipeline_export(const PmlPipeline *pipeline,
                               const char *format,
                               PmlBuffer **file,
-                              PmlBuffer **notes);
+                              PmlBuffer **warnings);
 
 // Learns to predict the column `target` from the others. It stops early on `validation`, which may
 // be NULL. `settings` are those of `pml train`. `target` is NULL for a task that has none, and for several

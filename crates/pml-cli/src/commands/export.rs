@@ -34,7 +34,7 @@ impl Export {
         let pipeline = self.threshold.into_iter().try_fold(pipeline, Pipeline::with_threshold)?;
         write_file(&self.out, &inputs, || {
             let exported = pml_export::export(&pipeline, format)?;
-            warn(exported.notes);
+            warn(exported.warnings);
             Ok(exported.bytes)
         })?;
         if self.out == Path::new("-") {

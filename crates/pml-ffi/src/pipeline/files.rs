@@ -96,19 +96,19 @@ pub extern "C" fn pml_pipeline_import(
     })
 }
 
-/// The pipeline in the `format` "onnx" or "lightgbm", and as a JSON list the `notes` on how to use
-/// that file. `notes` may be NULL.
+/// The pipeline in the `format` "onnx" or "lightgbm", and as a JSON list the `warnings` on how to use
+/// that file. `warnings` may be NULL.
 #[unsafe(no_mangle)]
 pub extern "C" fn pml_pipeline_export(
     pipeline: Option<&PmlPipeline>,
     format: Text,
     file: Option<&mut *mut PmlBuffer>,
-    notes: Option<&mut *mut PmlBuffer>,
+    warnings: Option<&mut *mut PmlBuffer>,
 ) -> PmlStatus {
     return_handle(file, || {
         let exported = pml_export::export(pipeline_of(pipeline)?, format.get("format")?.parse()?)?;
-        if let Some(notes) = notes {
-            *notes = Box::into_raw(Box::new(PmlBuffer::json(&exported.notes)?));
+        if let Some(warnings) = warnings {
+            *warnings = Box::into_raw(Box::new(PmlBuffer::json(&exported.warnings)?));
         }
         Ok(PmlBuffer::new(exported.bytes))
     })
