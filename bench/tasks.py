@@ -95,6 +95,14 @@ CASES = {
     "forest": Case(
         classes, (100_000, 25_000, 28), FOREST, ensemble.RandomForestClassifier(**TREES), ACCURACY
     ),
+    # smartcore would need many minutes for a hundred.
+    "forest of ten trees": Case(
+        classes,
+        (100_000, 25_000, 28),
+        f"{FOREST} --trees 10",
+        ensemble.RandomForestClassifier(**TREES | {"n_estimators": 10}),
+        ACCURACY,
+    ),
     "forest of numbers": Case(
         signal,
         (100_000, 25_000, 12),

@@ -38,10 +38,10 @@ fn fit(case: &str, x: Array2<f64>, y: Vec<f64>) -> Result<(&'static str, Scorer)
             let model = linfa_reduction::Pca::params(10).fit(&DatasetBase::from(x))?;
             ("linfa", Box::new(move |new| Ok(model.predict(new).iter().copied().collect())))
         }
-        "forest" => {
+        "forest of ten trees" => {
             let classes: Vec<i32> = y.iter().map(|&class| class as i32).collect();
             let settings = RandomForestClassifierParameters::default()
-                .with_n_trees(100)
+                .with_n_trees(10)
                 .with_min_samples_leaf(6);
             let model = RandomForestClassifier::fit(&dense(&x)?, &classes, settings)?;
             (
@@ -63,7 +63,9 @@ fn fit(case: &str, x: Array2<f64>, y: Vec<f64>) -> Result<(&'static str, Scorer)
 
 fn main() -> Result<()> {
     let [case, folder, columns] = &Vec::from_iter(std::env::args().skip(1))[..] else {
-        println!(r#"{{"cases": ["k-means", "pca", "forest", "neighbours in 4 columns"]}}"#);
+        println!(
+            r#"{{"cases": ["k-means", "pca", "forest of ten trees", "neighbours in 4 columns"]}}"#
+        );
         return Ok(());
     };
     let folder = Path::new(folder);
