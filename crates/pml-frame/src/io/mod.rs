@@ -8,6 +8,7 @@ mod part;
 mod request;
 #[cfg(any(feature = "json", feature = "zip"))]
 mod spool;
+mod unpack;
 #[cfg(feature = "zip")]
 mod zip;
 
