@@ -3,7 +3,7 @@
 //! ```
 //! use pml_export::{Format, export};
 //!
-//! let pipeline = pml::Pipeline::load("../pml-learn/tests/saved-models/linear-softmax")?;
+//! let pipeline = pml::Pipeline::load("../pml-learn/tests/saved-models/gbdt-binary")?;
 //! let file = export(&pipeline, Format::Onnx)?;
 //! file.warnings.iter().for_each(|warning| eprintln!("{warning}"));
 //! assert!(!file.bytes.is_empty());
