@@ -95,7 +95,7 @@ impl Bundle {
 /// Bundles neighbours greedily, until a group's row is full.
 fn bundle_features(num_bins: &[usize], rows: usize) -> Vec<Bundle> {
     // Taking a bundle apart costs by its cells, which only nodes of many rows repay.
-    let max_joint_bins = (rows / 128).clamp(16, 256);
+    let max_joint_bins = (rows / 50).clamp(16, 256);
     let mut bundles: Vec<Bundle> = Vec::new();
     for (at, &bins) in num_bins.iter().enumerate() {
         if let Some(open) = bundles.last_mut()

@@ -9,6 +9,7 @@ use crate::grow::quantize::{MAX_GRADIENT, MAX_HESSIAN};
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, i32x16, i64x8, u32x16};
 use pml_tensor::internal::simd::prefetch;
+use std::sync::atomic::{Ordering, compiler_fence};
 
 /// The fields of a packed sum, from the lowest. Only the gradient has a sign.
 const COUNT_BITS: u32 = 12;
@@ -114,35 +115,58 @@ fn scan<const WIDTH: usize>(
     ids: &[u32],
     packed: &[i64],
 ) {
+    let load =
+        |id: u32| RowBins::<WIDTH>::load(&bins[id as usize * stride..id as usize * stride + WIDTH]);
     let (near, far) = ids.split_at(LOOK_AHEAD.min(ids.len()));
     near.iter().for_each(|&id| prefetch(bins, id as usize * stride));
-    for ((&id, &packed), &later) in ids.iter().zip(packed).zip(far) {
+    // Software pipelining: where the system lets no load pass a store to an unknown address, as
+    // cloud hosts do, a row's bins would wait for all adds of the row before.
+    let mut row = load(ids[0]);
+    let next_ids = &ids[1..];
+    for ((&next, &packed), &later) in next_ids.iter().zip(packed).zip(far) {
         prefetch(bins, later as usize * stride);
-        add_row::<WIDTH>(tile, bins, id as usize * stride, packed);
+        std::mem::replace(&mut row, load(next)).add_to(tile, packed);
     }
-    for (&id, &packed) in ids[far.len()..].iter().zip(&packed[far.len()..]) {
-        add_row::<WIDTH>(tile, bins, id as usize * stride, packed);
+    for (&next, &packed) in next_ids[far.len()..].iter().zip(&packed[far.len()..]) {
+        std::mem::replace(&mut row, load(next)).add_to(tile, packed);
     }
+    row.add_to(tile, packed[next_ids.len()]);
 }
 
-#[inline(always)]
-fn add_row<const WIDTH: usize>(
-    tile: &mut [Line; TILE_BYTES],
-    bins: &[u8],
-    start: usize,
-    packed: i64,
-) {
-    let (fours, rest) = bins[start..start + WIDTH].as_chunks::<4>();
-    let mut add = |byte: usize, bin: u8| {
-        let cell = &mut tile[byte][usize::from(bin)];
-        *cell = cell.wrapping_add(packed);
-    };
-    // Loads are the bottleneck, so one serves four bins.
-    for (at, &four) in fours.iter().enumerate() {
-        let four = u32::from_le_bytes(four);
-        (0..4).for_each(|byte| add(4 * at + byte, (four >> (8 * byte)) as u8));
+/// One row's bins in registers, eight to a word.
+struct RowBins<const WIDTH: usize>([u64; TILE_BYTES.div_ceil(8)]);
+
+impl<const WIDTH: usize> RowBins<WIDTH> {
+    /// The last word overlaps the one before, so that one load fills it.
+    #[inline(always)]
+    fn start_of(word: usize) -> usize {
+        (8 * word).min(WIDTH.saturating_sub(8))
     }
-    rest.iter().zip(4 * fours.len()..).for_each(|(&bin, byte)| add(byte, bin));
+
+    #[inline(always)]
+    fn load(bins: &[u8]) -> Self {
+        let mut words = [0; _];
+        for (at, word) in words.iter_mut().enumerate().take(WIDTH.div_ceil(8)) {
+            let mut bytes = [0; 8];
+            bytes[..WIDTH.min(8)].copy_from_slice(&bins[Self::start_of(at)..][..WIDTH.min(8)]);
+            *word = u64::from_le_bytes(bytes);
+        }
+        Self(words)
+    }
+
+    #[inline(always)]
+    fn add_to(self, tile: &mut [Line; TILE_BYTES], packed: i64) {
+        // Else the compiler moves the load of the next row behind these adds.
+        compiler_fence(Ordering::SeqCst);
+        // It would not unroll one long loop.
+        for (at, word) in self.0.into_iter().enumerate().take(WIDTH.div_ceil(8)) {
+            for (byte, line) in (8 * at..WIDTH).zip(&mut tile[8 * at..]).take(8) {
+                let bin = (word >> (8 * (byte - Self::start_of(at)))) as u8;
+                let cell = &mut line[usize::from(bin)];
+                *cell = cell.wrapping_add(packed);
+            }
+        }
+    }
 }
 
 /// Takes a bundle's last feature out of its joint cells, whose bin `b` is the `b`th run of `rest`
@@ -153,10 +177,12 @@ fn unbundle_feature(line: &mut Line, rest: usize, unbundled: &mut [i64]) {
     let (first, later) = line.split_at_mut(rest);
     unbundled[0] = first.iter().sum();
     for (own, run) in unbundled[1..].iter_mut().zip(later.chunks_exact_mut(rest)) {
+        let mut sum = 0;
         for (kept, cell) in first.iter_mut().zip(run) {
-            *own += *cell;
+            sum += *cell;
             *kept += std::mem::take(cell);
         }
+        *own = sum;
     }
 }
 

@@ -6,8 +6,8 @@ use crate::binning::{FeatureGroup, GroupRows};
 use crate::grow::sums::Sums;
 use fearless_simd::prelude::*;
 
-/// Room for the cells of any one feature.
-pub(crate) type FeatureBlocks = [BinBlock; 16];
+/// Room for the cells of one sparse feature.
+pub(crate) type FeatureBlocks = Vec<BinBlock>;
 
 pub(crate) enum Histogram {
     Dense(DenseHistogram),
@@ -55,9 +55,9 @@ impl Histogram {
             (Self::Sparse(histogram), GroupRows::Sparse(rows)) => {
                 let feature = histogram.present[slot];
                 let at = feature.at as usize;
-                let totals = &mut room[..group.cells_of(at).len() / 16];
-                histogram.with_zeros(simd, feature, rows.zero_bins[at], sums, totals);
-                totals
+                room.resize(group.cells_of(at).len() / 16, BinBlock::default());
+                histogram.with_zeros(simd, feature, rows.zero_bins[at], sums, room);
+                room
             }
             _ => unreachable!("a histogram is of its group's kind"),
         }
@@ -81,10 +81,11 @@ impl Histogram {
             return self.totals_in(simd, group, slot, sums, room);
         }
         let cells = group.cells_of(at).len();
+        room.resize(cells / 16, BinBlock::default());
         for bin in 0..cells {
             let has_zeros = bin >= usize::from(rows.zero_bins[at]);
             set_cell(room, bin, if has_zeros { sums } else { Sums::default() });
         }
-        &room[..cells / 16]
+        room
     }
 }
