@@ -77,8 +77,8 @@ pub mod internal {
     };
     pub use crate::preprocess::{
         Cells, EqualRows, cells_of, check_no_missing_keys, level_names, merge, narrowed, splice,
-        telling_words, transform_unrounded, with_deferred_rounding, with_roles_of,
-        with_text_transformer, without_columns, without_target,
+        telling_words, transform_unrounded, with_deferred_rounding, with_numeric_labels,
+        with_roles_of, with_text_transformer, without_columns, without_target,
     };
     pub use crate::preprocess::{had_gaps, has_sparse_columns, has_target_means, uses_target};
     pub use crate::read::{RowIndex, regular_files};

@@ -401,6 +401,10 @@ impl Fitter<'_> {
             Some(role) => (role, None),
             None if is_empty && custom.is_none() => (Role::Category, None),
             None if field.column_type.is_time() => (Role::Date, None),
+            None if custom.is_none() && self.options.numeric_labels.contains(given.name()) => (
+                Role::Category,
+                Some("each of its numbers has its own effect on the target, as labels do"),
+            ),
             None => self.choose_role(&input, &field)?,
         };
         let note = why.filter(|_| custom.is_none()).map(|why| role_note(role, why));

@@ -10,6 +10,7 @@ mod fit;
 mod import;
 mod level_sums;
 mod merge;
+mod numeric_labels;
 mod options;
 mod profile;
 mod recipe;
@@ -30,6 +31,7 @@ pub use fit::Fitted;
 pub use import::ImportedColumn;
 pub use level_sums::BLOCKS;
 pub use merge::{merge, splice};
+pub use numeric_labels::with_numeric_labels;
 pub use options::{
     FitOptions, Recipe, with_deferred_rounding, with_roles_of, with_text_transformer,
     without_columns, without_target,

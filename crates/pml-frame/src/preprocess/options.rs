@@ -42,6 +42,8 @@ pub struct FitOptions {
     pub(super) text: Option<Arc<dyn Transformer>>,
     /// The columns of text to read as numbers, with any other text as a missing value.
     pub(super) numbers_in_text: BTreeSet<String>,
+    /// The columns of whole numbers that act as labels.
+    pub(super) numeric_labels: BTreeSet<String>,
     pub(super) roles: BTreeMap<String, Role>,
     pub(super) transformers: BTreeMap<String, Vec<Arc<dyn Transformer>>>,
 }

@@ -37,7 +37,7 @@ pub(super) fn is_row_index(column: &Column) -> bool {
     }
 }
 
-fn has_whole_numbers(column: &Column) -> bool {
+pub(super) fn has_whole_numbers(column: &Column) -> bool {
     column.values().all(|value| value.number().is_none_or(|number| whole(number).is_some()))
 }
 

@@ -6,7 +6,8 @@ use super::infer::{choose_task, fit_labels};
 use super::spec::{TaskSpec, usable_rows};
 use crate::labels::Labels;
 use crate::pipeline::{Margins, Pipeline};
-use crate::settings::PipelineSettings;
+use crate::settings::{PipelineSettings, Preset};
+use pml_frame::internal::with_numeric_labels;
 use pml_frame::{Dataset, FitOptions};
 use pml_model::{Error, ErrorKind, OutputKind, Result};
 
@@ -19,6 +20,8 @@ pub(crate) struct TaskRequest<'a> {
     pub(crate) start: Option<&'a Pipeline>,
     /// A setting of the model that was given and that only regression has.
     pub(crate) regression_setting: Option<&'static str>,
+    /// Whether the model needs each column of numbers to stay a quantity.
+    pub(crate) keeps_numbers: bool,
 }
 
 pub(crate) struct ResolvedTask {
@@ -39,7 +42,7 @@ impl TaskRequest<'_> {
         let columns = names.filter(|name| !excluded.contains(name)).collect();
 
         let (labels, reason) = self.labels(&usable, &target)?;
-        let spec = TaskSpec {
+        let mut spec = TaskSpec {
             target,
             labels,
             margins: self.margins()?,
@@ -51,8 +54,20 @@ impl TaskRequest<'_> {
         // A warm start holds no rows out and fits no encoder, and queries are held out whole anyway.
         if self.start.is_none() && spec.labels.query.is_none() {
             table = mark_duplicates(&spec, table)?;
+            if self.seeks_numeric_labels() {
+                spec.options =
+                    with_numeric_labels(spec.options, &table.data, &spec.columns, &table.target)?;
+            }
         }
         Ok(ResolvedTask { spec, table, reason })
+    }
+
+    /// Not where the latest rows are held out: a count of days may look like labels, and new rows have new ones.
+    fn seeks_numeric_labels(&self) -> bool {
+        !self.keeps_numbers
+            && self.settings.preset_or_default() != Preset::Plain
+            && self.settings.valid_by_time().is_none()
+            && self.settings.pca().is_none()
     }
 
     /// The target, and the columns that a setting drops or uses for something else.

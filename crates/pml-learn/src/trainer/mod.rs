@@ -278,7 +278,11 @@ impl PipelineTrainer {
             settings: &self.settings,
             transformers: &self.transformers,
             start: self.start.as_ref(),
-            regression_setting: family.and_then(|family| family.settings.regression_setting()),
+            regression_setting: family
+                .as_ref()
+                .and_then(|family| family.settings.regression_setting()),
+            keeps_numbers: self.learner.is_some()
+                || family.is_some_and(|family| family.settings.given().contains(&"monotone")),
         };
         request.resolve(&data)
     }
