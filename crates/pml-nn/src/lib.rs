@@ -69,5 +69,5 @@ pub mod internal {
     pub use crate::check::check_epochs;
     pub use crate::foreign::{ForeignLayers, LayerRunner};
     pub use crate::json::{network_from_json, sequential_from_json};
-    pub use crate::train::with_spool;
+    pub use crate::train::{with_spool, with_time_limit};
 }

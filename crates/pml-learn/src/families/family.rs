@@ -61,7 +61,12 @@ pub(crate) trait ModelFamily: Sized + Sync + 'static {
     fn portfolio(&self) -> Portfolio<Self::Candidate>;
 
     /// The preset `best` tries these in turn, from `index` 0, until there is none or the time is up.
-    fn search_candidate(&self, index: usize) -> Option<Self::Candidate> {
+    /// `best` is the [refit](Self::refit_candidate) of the best so far.
+    fn search_candidate(
+        &self,
+        index: usize,
+        _best: Option<&Self::Candidate>,
+    ) -> Option<Self::Candidate> {
         self.portfolio().candidates.into_iter().nth(index)
     }
 

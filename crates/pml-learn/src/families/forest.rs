@@ -76,7 +76,11 @@ impl ModelFamily for RandomForests {
     }
 
     /// Extra trees first, since they are the less like boosting.
-    fn search_candidate(&self, index: usize) -> Option<RandomForestSettings> {
+    fn search_candidate(
+        &self,
+        index: usize,
+        _: Option<&RandomForestSettings>,
+    ) -> Option<RandomForestSettings> {
         let small = RandomForestSettings::new()
             .with_trees(SEARCH_TREES)
             .with_min_leaf_rows(1 + self.rows / (2 * SEARCH_LEAVES))

@@ -10,6 +10,9 @@ use pml_frame::{Split, SplitBy};
 use pml_model::{Result, TrainingData};
 
 const FOLDS: usize = 6;
+/// A small table has time to spare, and no rows.
+const SMALL_TABLE_FOLDS: usize = 8;
+const MAX_SMALL_TABLE_ROWS: usize = 7500;
 /// A larger table gains more from trying more candidates than from bagging each.
 const MAX_BAGGED_ROWS: usize = 150_000;
 /// Such a table holds out this share.
@@ -61,8 +64,10 @@ impl<'a> SharedFolds<'a> {
         let seed = run.spec.seed();
         let refits = matches!(by, SplitBy::Time(_));
         let is_large = table.data.rows() > MAX_BAGGED_ROWS;
+        let count =
+            if table.data.rows() <= MAX_SMALL_TABLE_ROWS { SMALL_TABLE_FOLDS } else { FOLDS };
         // Too few groups for all folds still allow one hold-out.
-        let folds = if refits || is_large { None } else { table.data.folds(&by, FOLDS, seed).ok() };
+        let folds = if refits || is_large { None } else { table.data.folds(&by, count, seed).ok() };
         let share = if is_large && !refits { LARGE_HOLD_OUT_SHARE } else { HOLD_OUT_SHARE };
         let mut splits = folds
             .map_or_else(|| table.data.split(&by, share, seed).map(|split| vec![split]), Ok)?;

@@ -9,4 +9,4 @@ mod update;
 pub use checkpoint::Checkpoint;
 pub use history::History;
 pub use schedule::Schedule;
-pub use trainer::{Decision, Epoch, Fitted, Trainer, with_spool};
+pub use trainer::{Decision, Epoch, Fitted, Trainer, with_spool, with_time_limit};

@@ -64,7 +64,7 @@ impl ModelFamily for Boosting {
         streams: Streams::Always,
         needs_two_classes: true,
         has_alike_scores: false,
-        search_share: 0.45,
+        search_share: 0.4,
         search_candidates: 10,
         search_max_rows: usize::MAX,
         tuning_space: r#"{
@@ -148,8 +148,8 @@ impl ModelFamily for Boosting {
         self.portfolio.clone()
     }
 
-    fn search_candidate(&self, index: usize) -> Option<Booster> {
-        Some(self.search.as_ref()?.booster(index, self.seed))
+    fn search_candidate(&self, index: usize, best: Option<&Booster>) -> Option<Booster> {
+        Some(self.search.as_ref()?.booster(index, best, self.seed))
     }
 
     fn dataset(&self, mut data: FitData<'_>) -> Result<BinnedRows> {

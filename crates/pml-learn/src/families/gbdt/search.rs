@@ -35,19 +35,23 @@ impl Search {
         Self { given: given.clone(), first, rows: values.len(), is_skewed }
     }
 
-    pub(super) fn booster(&self, index: usize, seed: u64) -> Booster {
-        let Booster { name, settings } = &self.first[index % self.first.len()];
+    /// After one of each kind, every other is of the kind of the `best` so far.
+    pub(super) fn booster(&self, index: usize, best: Option<&Booster>, seed: u64) -> Booster {
+        let kinds = self.first.len();
+        let best = best.and_then(|best| self.first.iter().find(|own| own.name == best.name));
+        let Booster { name, settings } = match index.checked_sub(kinds) {
+            None => &self.first[index],
+            Some(later) => {
+                best.filter(|_| later % 2 == 0).unwrap_or(&self.first[later / 2 % kinds])
+            }
+        };
         let rate = (settings.learning_rate_or_default() * PACE * 1000.0).round() / 1000.0;
         let patient = GbdtSettings::new()
             .with_learning_rate(rate)
             .with_patience(60)
             .with_min_improvement(0.0001);
         let mut rng = Rng::new(seed).fork(index as u64);
-        let drawn = if index < self.first.len() {
-            GbdtSettings::new()
-        } else {
-            self.draw(settings, &mut rng)
-        };
+        let drawn = if index < kinds { GbdtSettings::new() } else { self.draw(settings, &mut rng) };
         let settings = self.given.or(&drawn).or(&patient).or(settings).with_seed(rng.next_u64());
         Booster { name, settings }
     }

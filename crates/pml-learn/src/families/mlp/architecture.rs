@@ -4,11 +4,9 @@
 
 use super::settings::MlpSettings;
 use crate::families::FitRequest;
-use crate::families::sampling::{log_uniform, one_of};
 use pml_model::{OutputKind, TrainingData};
 use pml_nn::layers::{Activation, Dense, Dropout, Embedding, Periodic, Scale};
 use pml_nn::{AdamW, Init, Schedule, Sequential, SoftmaxCrossEntropy, SquaredError, Trainer};
-use pml_tensor::Rng;
 
 const EMBEDDING_SIZE: usize = 8;
 /// With more numeric features, their periodic features would be most of the work.
@@ -20,9 +18,9 @@ const ROWS_SEEN: usize = 1_200_000;
 pub(super) struct Architecture {
     /// With a value for everything that has a default.
     pub(super) settings: MlpSettings,
-    is_plain: bool,
+    pub(super) is_plain: bool,
     /// The spread of the first frequencies of the periodic features.
-    frequency: f64,
+    pub(super) frequency: f64,
 }
 
 /// The declared defaults, spelt out for the summary.
@@ -56,23 +54,6 @@ impl Architecture {
         let is_plain = !request.is_auto;
         let defaults = if is_plain { plain_defaults() } else { auto_defaults(request) };
         Self { settings: given.or(&defaults), is_plain, frequency: 0.1 }
-    }
-
-    /// A random neighbour that keeps to the `given` settings.
-    pub(super) fn varied(&self, given: &MlpSettings, rng: &mut Rng) -> Self {
-        let drawn = MlpSettings::new()
-            .with_hidden(one_of(rng, &[vec![128; 3], vec![64; 3], vec![192; 2], vec![96; 4]]))
-            .with_learning_rate(
-                self.settings.learning_rate_or_default() * one_of(rng, &[0.5, 1.0, 2.0]),
-            )
-            .with_epochs((self.epochs() / one_of(rng, &[1, 2, 4, 8])).max(8))
-            .with_dropout(one_of(rng, &[0.0, 0.1, 0.25]))
-            .with_weight_decay(one_of(rng, &[0.005, 0.02, 0.05]));
-        Self {
-            settings: given.or(&drawn).or(&self.settings),
-            is_plain: false,
-            frequency: log_uniform(rng, 0.1, 2.0),
-        }
     }
 
     pub(super) fn epochs(&self) -> usize {

@@ -2,6 +2,7 @@
 
 mod architecture;
 mod checkpoint;
+mod search;
 mod settings;
 mod target_scale;
 
@@ -18,12 +19,12 @@ use architecture::Architecture;
 pub use checkpoint::NetworkCheckpoint;
 use pml_frame::{FitOptions, Recipe};
 use pml_model::{Error, ErrorKind, OutputKind, Registry, Result, Stateful};
-use pml_nn::internal::with_spool;
+use pml_nn::internal::{with_spool, with_time_limit};
 use pml_nn::{Decision, Fitted, Network, Trainer};
 use pml_tensor::Rng;
 use pml_tensor::internal::hash::mix;
+use search::Search;
 use std::any::Any;
-use std::time::Instant;
 use target_scale::TargetScale;
 
 pub(crate) struct Networks {
@@ -57,8 +58,8 @@ impl ModelFamily for Networks {
         streams: Streams::IfNeeded,
         needs_two_classes: false,
         has_alike_scores: true,
-        search_share: 0.5,
-        search_candidates: 3,
+        search_share: 0.55,
+        search_candidates: 5,
         search_max_rows: usize::MAX,
         tuning_space: r#"{
             "hidden": [[64, 64], [128, 128, 128], [256, 256]],
@@ -108,12 +109,11 @@ impl ModelFamily for Networks {
         Portfolio { candidates: candidates.collect(), max_trials: 1, can_bag: true }
     }
 
-    fn search_candidate(&self, index: usize) -> Option<NetworkPlan> {
-        let architecture = match index {
-            0 => self.architecture.clone(),
-            _ => self.architecture.varied(&self.given, &mut Rng::new(self.seed).fork(index as u64)),
-        };
-        Some(NetworkPlan::new(index, architecture))
+    fn search_candidate(&self, index: usize, best: Option<&NetworkPlan>) -> Option<NetworkPlan> {
+        let search = Search { given: &self.given, auto: &self.architecture };
+        let mut rng = Rng::new(self.seed).fork(index as u64);
+        let best = best.map(|plan| (&plan.architecture, plan.last_epoch));
+        Some(NetworkPlan::new(index, search.architecture(index, best, &mut rng)))
     }
 
     /// With a standardised target. Spooled rows get theirs as they are read.
@@ -155,10 +155,16 @@ impl ModelFamily for Networks {
     }
 
     fn refit_candidate(&self, plan: &NetworkPlan, trials: &[Fitted]) -> NetworkPlan {
-        NetworkPlan {
-            last_epoch: kept_epoch(&trials[0]),
-            ..NetworkPlan::new(plan.index, plan.architecture.clone())
+        let mean = |epochs: fn(&Fitted) -> usize| {
+            trials.iter().map(epochs).sum::<usize>().div_ceil(trials.len())
+        };
+        let mut architecture = plan.architecture.clone();
+        // A time limit may have pressed the schedule into fewer epochs.
+        if architecture.settings.patience().is_none() {
+            architecture.settings =
+                architecture.settings.with_epochs(mean(|trial| trial.history().epochs()));
         }
+        NetworkPlan { index: plan.index, last_epoch: mean(kept_epoch), architecture }
     }
 
     fn combine(
@@ -219,19 +225,16 @@ impl Networks {
             let scale = self.scale;
             trainer = with_spool(trainer, spool.clone(), move |window| scale.apply(window));
         }
-        if rows.validation.is_none() || time_limit.is_some() {
-            let began = Instant::now();
+        if let Some(seconds) = time_limit {
+            trainer = with_time_limit(trainer, seconds);
+        }
+        let Some(validation) = &rows.validation else {
             let last_epoch = plan.last_epoch;
-            trainer = trainer.with_callback(move |epoch| {
-                let epochs = epoch.history().epochs();
-                let after_next =
-                    began.elapsed().as_secs_f64() * (epochs + 1) as f64 / epochs as f64;
-                let is_done =
-                    epochs >= last_epoch || time_limit.is_some_and(|limit| after_next > limit);
+            return trainer.with_callback(move |epoch| {
+                let is_done = epoch.history().epochs() >= last_epoch;
                 Ok(if is_done { Decision::Stop } else { Decision::Continue })
             });
-        }
-        let Some(validation) = &rows.validation else { return trainer };
+        };
         if let Some(patience) = self.architecture.settings.patience() {
             trainer = trainer.with_patience(patience);
         }

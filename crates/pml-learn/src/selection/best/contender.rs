@@ -32,8 +32,13 @@ pub(super) trait Contender {
     /// What the data has to say.
     fn data_summary(&self) -> &Summary;
 
-    /// Fits its next candidate within about `seconds`, if it has one.
-    fn try_next(&mut self, seconds: Option<f64>, monitor: &Monitor) -> Result<Option<Trial>>;
+    /// Fits its next candidate within about `seconds`, if it has one. `best` is the index of its best so far.
+    fn try_next(
+        &mut self,
+        best: Option<usize>,
+        seconds: Option<f64>,
+        monitor: &Monitor,
+    ) -> Result<Option<Trial>>;
 
     /// Trains a candidate that was tried again, on all rows.
     fn refit(
@@ -90,9 +95,15 @@ impl<F: ModelFamily> Contender for FamilySearch<F> {
         &self.summary
     }
 
-    fn try_next(&mut self, seconds: Option<f64>, monitor: &Monitor) -> Result<Option<Trial>> {
+    fn try_next(
+        &mut self,
+        best: Option<usize>,
+        seconds: Option<f64>,
+        monitor: &Monitor,
+    ) -> Result<Option<Trial>> {
         let index = self.refits.len();
-        let Some(candidate) = self.family.search_candidate(index) else { return Ok(None) };
+        let best = best.map(|best| &self.refits[best]);
+        let Some(candidate) = self.family.search_candidate(index, best) else { return Ok(None) };
         let turns = self.folds.len().div_ceil(threads::count());
         let context = FitContext {
             phase: Phase::Bagging,

@@ -81,10 +81,11 @@ impl Search<'_, '_> {
             let limit = self.clock.until(end).zip(self.clock.budget());
             let seconds =
                 limit.map(|(left, budget)| left.clamp(1e-3, (CANDIDATE_SHARE * budget).max(1e-3)));
+            let best = entry.trials.first().map(|(_, trial)| trial.index);
             let trial = match entry
                 .contender
                 .as_mut()
-                .map_or(Ok(None), |own| own.try_next(seconds, &monitor))
+                .map_or(Ok(None), |own| own.try_next(best, seconds, &monitor))
             {
                 Err(error)
                     if error.kind() == ErrorKind::Cancelled && self.clock.is_past(deadline) =>

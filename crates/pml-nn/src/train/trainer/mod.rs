@@ -47,6 +47,8 @@ pub struct Trainer {
     callbacks: Vec<Arc<Callback>>,
     monitor: Monitor,
     spool: Option<SpooledRows>,
+    /// In seconds.
+    time_limit: Option<f64>,
 }
 
 /// All rows of a table that is not held in memory.
@@ -74,6 +76,7 @@ impl Default for Trainer {
             callbacks: Vec::new(),
             monitor: Monitor::default(),
             spool: None,
+            time_limit: None,
         }
     }
 }
@@ -200,6 +203,12 @@ pub fn with_spool(
     prepare: impl Fn(TrainingData) -> Result<TrainingData> + Send + Sync + 'static,
 ) -> Trainer {
     Trainer { spool: Some(SpooledRows { spool, prepare: Arc::new(prepare) }), ..trainer }
+}
+
+/// `trainer`, going through its schedule within `seconds` if the epochs would take longer. Its rows must
+/// be in memory.
+pub fn with_time_limit(trainer: Trainer, seconds: f64) -> Trainer {
+    Trainer { time_limit: Some(seconds), ..trainer }
 }
 
 impl std::fmt::Debug for Trainer {
