@@ -1,9 +1,15 @@
 //! Sums of products over blocks of rows.
 
 use fearless_simd::{f64x4, prelude::*};
+use pml_tensor::internal::memory::AlignedBuffer;
 
 /// Every slice here has a multiple of this many values.
 pub(crate) const LANES: usize = 4;
+
+/// Room for a block. A vector that lay across two cache lines would take two loads.
+pub(crate) fn aligned_zeros(len: usize) -> AlignedBuffer<f64> {
+    AlignedBuffer::zeroed(len).expect("a block is small")
+}
 
 /// The dot product of each of `lefts` with each of `rights`.
 #[inline(always)]

@@ -5,11 +5,13 @@
 
 use super::moments::{TableMoments, first_slots};
 use crate::kernels::LANES;
+use fearless_simd::dispatch;
 use pml_model::internal::{ColumnView, Weights, column_view};
 use pml_model::{Error, ErrorKind, Result, Samples, TrainingData};
-use pml_tensor::internal::memory::check_memory;
+use pml_tensor::internal::memory::{AlignedBuffer, check_memory};
 use pml_tensor::internal::parallel;
-use pml_tensor::internal::simd::prefetch;
+use pml_tensor::internal::simd::{level, prefetch};
+use pml_tensor::threads;
 use std::borrow::Cow;
 use std::ops::Range;
 
@@ -54,8 +56,8 @@ struct SparseRows {
     /// Where each row starts, and where the last ends.
     starts: Vec<usize>,
     /// Counted among the sparse columns.
-    columns: Vec<u32>,
-    values: Vec<f64>,
+    columns: AlignedBuffer<u32>,
+    values: AlignedBuffer<f64>,
 }
 
 /// Fails on the first value that is infinite, too large, or no code of its category.
@@ -112,7 +114,7 @@ impl<'a> Design<'a> {
             Column::new(slot, values, &shares, standardize)
         };
         let columns = columns_of(data.samples(), number, level)?;
-        Ok(Self::assemble(columns, shares))
+        Self::assemble(columns, shares)
     }
 
     /// For some rows of a table with these `moments`. All such designs have the same columns, so their
@@ -133,16 +135,16 @@ impl<'a> Design<'a> {
         let columns =
             columns_of(data.samples(), number, |slot, values| column(slot, values, false))?;
         let share = |row| Weights(data.weights()).of(row) / moments.total_weight;
-        Ok(Self::assemble(columns, (0..data.rows()).map(share).collect()))
+        Self::assemble(columns, (0..data.rows()).map(share).collect())
     }
 
-    fn assemble(mut columns: Vec<Column<'a>>, shares: Vec<f64>) -> Self {
+    fn assemble(mut columns: Vec<Column<'a>>, shares: Vec<f64>) -> Result<Self> {
         let means = columns.iter().map(|column| column.mean).collect();
         columns.retain(|column| column.variance > 0.0);
         columns.sort_by_key(Column::is_sparse);
         let dense = columns.partition_point(|column| !column.is_sparse());
-        let by_row = by_row(&columns[dense..], shares.len());
-        Self { columns, dense, by_row, shares, means }
+        let by_row = by_row(&columns[dense..], shares.len())?;
+        Ok(Self { columns, dense, by_row, shares, means })
     }
 
     pub(super) fn rows(&self) -> usize {
@@ -184,10 +186,10 @@ impl<'a> Design<'a> {
 }
 
 impl<'a> Column<'a> {
-    fn new(slot: usize, values: Values<'a>, shares: &[f64], standardize: bool) -> Self {
+    pub(super) fn new(slot: usize, values: Values<'a>, shares: &[f64], standardize: bool) -> Self {
         let (mean, variance) = match &values {
-            Values::F32(values) => dense_moments(values, shares),
-            Values::F64(values) => dense_moments(values, shares),
+            Values::F32(values) => dispatch!(level(), _ => dense_moments(values, shares)),
+            Values::F64(values) => dispatch!(level(), _ => dense_moments(values, shares)),
             Values::Sparse { rows, values } => sparse_moments(rows, values, shares),
         };
         Self::with_moments(slot, values, mean, variance, standardize)
@@ -225,6 +227,14 @@ impl<'a> Column<'a> {
     pub(super) fn stored(&self) -> impl Iterator<Item = (usize, f64)> {
         let (rows, values) = self.sparse();
         rows.iter().map(|&row| row as usize).zip(values.iter().copied())
+    }
+
+    /// Those among `range`.
+    fn stored_in(&self, range: Range<usize>) -> impl Iterator<Item = (usize, f64)> {
+        let (rows, values) = self.sparse();
+        let place = |row: usize| rows.partition_point(|&own| (own as usize) < row);
+        let places = place(range.start)..place(range.end);
+        rows[places.clone()].iter().map(|&row| row as usize).zip(values[places].iter().copied())
     }
 
     /// Writes a dense column's rows from `first` on.
@@ -330,6 +340,7 @@ fn indicators(view: ColumnView<'_>, levels: usize, len: usize) -> Vec<Values<'st
 }
 
 /// The weighted mean and variance.
+#[inline(always)]
 fn dense_moments<T: Copy + Into<f64>>(values: &[T], shares: &[f64]) -> (f64, f64) {
     // Offsets from a row that counts are exactly zero in a constant column.
     let origin = values[shares.iter().position(|&share| share > 0.0).unwrap_or(0)].into();
@@ -337,6 +348,7 @@ fn dense_moments<T: Copy + Into<f64>>(values: &[T], shares: &[f64]) -> (f64, f64
     (mean, weighted_sum(values, shares, |value| (value - mean) * (value - mean)))
 }
 
+#[inline(always)]
 fn weighted_sum<T: Copy + Into<f64>>(
     values: &[T],
     shares: &[f64],
@@ -366,23 +378,45 @@ fn sparse_moments(rows: &[u32], values: &[f64], shares: &[f64]) -> (f64, f64) {
     (mean, if variance > 1e-18 * mean * mean { variance } else { 0.0 })
 }
 
-fn by_row(columns: &[Column<'_>], rows: usize) -> SparseRows {
+/// Each thread fills some rows, from the part of each column that lies in them.
+fn by_row(columns: &[Column<'_>], rows: usize) -> Result<SparseRows> {
+    let stored: usize = columns.iter().map(|column| column.sparse().0.len()).sum();
+    let is_large = stored > 1 << 16;
+    let task_rows = rows.div_ceil(if is_large { threads::count() } else { 1 }).max(1);
     let mut starts = vec![0; rows + 1];
-    for column in columns {
-        column.stored().for_each(|(row, _)| starts[row] += 1);
-    }
+    let tasks = starts[..rows].chunks_mut(task_rows).zip((0..).step_by(task_rows));
+    parallel::for_each(is_large, tasks, |(counts, first)| {
+        for column in columns {
+            column
+                .stored_in(first..first + counts.len())
+                .for_each(|(row, _)| counts[row - first] += 1);
+        }
+    });
     for row in 0..rows {
         starts[row + 1] += starts[row];
     }
+
+    let mut places = AlignedBuffer::zeroed(stored)?;
+    let mut values = AlignedBuffer::zeroed(stored)?;
+    let mut rest = (&mut places[..], &mut values[..]);
+    let mut before = 0;
+    let tasks = starts[..rows].chunks_mut(task_rows).zip((0..).step_by(task_rows));
+    let tasks = tasks.map(|(ends, first)| {
+        let offset = std::mem::replace(&mut before, ends[ends.len() - 1]);
+        let own =
+            rest.0.split_off_mut(..before - offset).zip(rest.1.split_off_mut(..before - offset));
+        (ends, first, offset, own.expect("they were counted"))
+    });
     // Each row is filled from its end, which leaves its start behind.
-    let mut places = vec![0; starts[rows]];
-    let mut values = vec![0.0; starts[rows]];
-    for (at, column) in columns.iter().enumerate().rev() {
-        for (row, value) in column.stored() {
-            starts[row] -= 1;
-            places[starts[row]] = at as u32;
-            values[starts[row]] = value;
+    parallel::for_each(is_large, tasks, |(ends, first, offset, (places, values))| {
+        for (at, column) in columns.iter().enumerate().rev() {
+            for (row, value) in column.stored_in(first..first + ends.len()) {
+                let end = &mut ends[row - first];
+                *end -= 1;
+                places[*end - offset] = at as u32;
+                values[*end - offset] = value;
+            }
         }
-    }
-    SparseRows { starts, columns: places, values }
+    });
+    Ok(SparseRows { starts, columns: places, values })
 }

@@ -1,7 +1,7 @@
 //! The Gram matrix of the columns, and solving with it.
 
 use super::design::Design;
-use crate::kernels::{add_multiple, dot, dots, four_columns};
+use crate::kernels::{add_multiple, aligned_zeros, dot, dots, four_columns};
 use fearless_simd::{dispatch, prelude::*};
 use pml_tensor::internal::parallel;
 use pml_tensor::internal::simd::level;
@@ -44,6 +44,11 @@ impl Gram {
         gram
     }
 
+    /// The same with each row's share of the weight.
+    pub(super) fn covariance(design: &Design<'_>) -> Self {
+        Self::new(design, |row| design.shares[row])
+    }
+
     pub(super) fn line(&self, line: usize) -> &[f64] {
         &self.values[line * self.size..][..self.size]
     }
@@ -62,7 +67,7 @@ impl Gram {
         // The intercept's column comes after the dense ones.
         let padded = (dense + 1).next_multiple_of(4);
         let len = Design::block_rows(padded);
-        let mut block = vec![0.0; padded * len];
+        let mut block = aligned_zeros(padded * len);
         let mut roots = vec![0.0; len];
         for start in rows.clone().step_by(len) {
             let own = start..rows.end.min(start + len);

@@ -13,6 +13,8 @@ mod model;
 mod gram;
 mod objective;
 
+mod normal_equations;
+
 mod problem;
 
 mod search;

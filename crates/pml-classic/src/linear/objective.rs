@@ -5,7 +5,7 @@
 use super::design::Design;
 use super::gram::Gram;
 use super::loss::Loss;
-use crate::kernels::{add_multiple, add_scaled, dots, four_columns, sparse_dot};
+use crate::kernels::{add_multiple, add_scaled, aligned_zeros, dots, four_columns, sparse_dot};
 use fearless_simd::{dispatch, prelude::*};
 use pml_tensor::internal::parallel;
 use pml_tensor::internal::simd::level;
@@ -30,7 +30,7 @@ pub(super) struct Point {
     pub(super) gradient: Vec<f64>,
     /// The mean second derivative.
     pub(super) curvature: f64,
-    /// For each row and output, the second derivative times the row's share. Empty if they are spooled.
+    /// For each row and output, the second derivative times the row's share. Empty if the rows were spooled or not read.
     pub(super) hessians: Vec<f64>,
 }
 
@@ -137,7 +137,7 @@ impl<'a> Objective<'a> {
         let outputs = self.loss.outputs();
         let padded = self.padded();
         let len = Design::block_rows(padded);
-        let mut block = vec![0.0; padded * len];
+        let mut block = aligned_zeros(padded * len);
         let mut scores = vec![0.0; outputs * len];
         let mut part =
             Part { loss: 0.0, dense: vec![0.0; outputs * padded], intercepts: vec![0.0; outputs] };

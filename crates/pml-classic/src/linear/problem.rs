@@ -4,6 +4,7 @@ use super::design::Design;
 use super::gram::{Gram, MAX_COLUMNS};
 use super::loss::Loss;
 use super::moments::TableMoments;
+use super::normal_equations::NormalEquations;
 use super::objective::{Objective, Point};
 use crate::kernels::add_multiple;
 use pml_model::internal::Spool;
@@ -14,6 +15,7 @@ pub(super) struct Problem<'a> {
     pub(super) objective: Objective<'a>,
     /// That of the columns, unless they are too many.
     pub(super) covariance: Option<Gram>,
+    normal_equations: Option<NormalEquations>,
     spooled: Option<Spooled<'a>>,
 }
 
@@ -25,11 +27,24 @@ struct Spooled<'a> {
 }
 
 impl<'a> Problem<'a> {
-    pub(super) fn new(data: &'a TrainingData, loss: Loss, standardize: bool) -> Result<Self> {
-        let design = Design::new(data, standardize)?;
-        let covariance = Gram::suits(&design).then(|| covariance(&design));
-        let objective = Objective::new(design, loss, data.target().values());
-        Ok(Self { objective, covariance, spooled: None })
+    /// The normal equations square the condition number, so only a fit that `is_penalised` trusts them alone.
+    pub(super) fn new(
+        data: &'a TrainingData,
+        loss: Loss,
+        standardize: bool,
+        is_penalised: bool,
+    ) -> Result<Self> {
+        let targets = data.target().values();
+        let mut design = Design::new(data, standardize)?;
+        let has_gram = Gram::suits(&design);
+        let normal_equations = (has_gram && is_penalised && loss == Loss::Squared)
+            .then(|| NormalEquations::new(&mut design, targets));
+        let covariance = match &normal_equations {
+            Some(equations) => Some(equations.covariance()),
+            None => has_gram.then(|| Gram::covariance(&design)),
+        };
+        let objective = Objective::new(design, loss, targets);
+        Ok(Self { objective, covariance, normal_equations, spooled: None })
     }
 
     pub(super) fn of_spool(
@@ -42,8 +57,13 @@ impl<'a> Problem<'a> {
         let spooled = Spooled { spool, moments, loss, standardize };
         let objective = spooled.objective(sample)?;
         let covariance = (objective.design.columns.len() <= MAX_COLUMNS)
-            .then(|| spooled.gram(objective.width(), |window| covariance(&window.design)));
-        Ok(Self { objective, covariance: covariance.transpose()?, spooled: Some(spooled) })
+            .then(|| spooled.gram(objective.width(), |window| Gram::covariance(&window.design)));
+        Ok(Self {
+            objective,
+            covariance: covariance.transpose()?,
+            normal_equations: None,
+            spooled: Some(spooled),
+        })
     }
 
     /// Whether each result takes a pass and an exchange, which must come one at a time.
@@ -52,6 +72,9 @@ impl<'a> Problem<'a> {
     }
 
     pub(super) fn evaluate(&self, parameters: Vec<f64>) -> Result<Point> {
+        if let Some(equations) = &self.normal_equations {
+            return Ok(equations.evaluate(parameters));
+        }
         let Some(spooled) = &self.spooled else { return Ok(self.objective.evaluate(parameters)) };
         let len = parameters.len();
         let mut sums = spooled.sum(len + 2, |window| {
@@ -71,10 +94,6 @@ impl<'a> Problem<'a> {
             window.hessian(&window.evaluate(point.parameters.clone()), output)
         })
     }
-}
-
-fn covariance(design: &Design<'_>) -> Gram {
-    Gram::new(design, |row| design.shares[row])
 }
 
 impl Spooled<'_> {

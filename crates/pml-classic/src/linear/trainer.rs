@@ -190,9 +190,13 @@ impl<'a> Solver<'a> {
     ) -> Result<Self> {
         let loss = Loss::new(&trainer.settings, data.target().output_kind())?;
         let standardize = trainer.settings.standardize_or_default();
+        let is_penalised = match trainer.settings.has_penalty() {
+            true => trainer.settings.l1_or_default() + trainer.settings.l2_or_default() > 0.0,
+            false => trainer.validation.is_some(),
+        };
         let problem = match spool {
             Some(spool) => Problem::of_spool(spool, data, loss, standardize)?,
-            None => Problem::new(data, loss, standardize)?,
+            None => Problem::new(data, loss, standardize, is_penalised)?,
         };
         let coefficients = problem.objective.width() - 1;
         let mut parameters = Vec::new();
