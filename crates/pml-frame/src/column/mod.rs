@@ -6,6 +6,7 @@ mod categories;
 mod concat;
 mod distinct;
 mod formatting;
+mod integers;
 mod sparse;
 
 pub(crate) use build::{dictionary, validity};
@@ -23,6 +24,7 @@ use arrow_array::{Array, ArrayRef, UInt64Array};
 use arrow_buffer::ArrowNativeType;
 use bytemuck::Pod;
 use pml_tensor::internal::bytes::strided;
+use pml_tensor::internal::simd::level;
 use pml_tensor::{DType, Element, Tensor};
 use sparse::{SparseCells, TakenRows};
 use std::borrow::Cow;
@@ -224,7 +226,7 @@ impl Column {
         {
             floats.values().iter().map(|&value| f64::from(value)).collect()
         } else if let Some(ints) = array.and_then(|array| array.as_primitive_opt::<Int64Type>()) {
-            ints.values().iter().map(|&value| value as f64).collect()
+            integers::to_floats(level(), ints.values()).into()
         } else {
             return self.values().map(|value| value.number().unwrap_or(f64::NAN)).collect();
         };
