@@ -8,6 +8,7 @@ mod large;
 mod model_size;
 #[cfg(feature = "nn")]
 mod network;
+mod numeric_labels;
 mod owned;
 mod repeats;
 mod row_numbers;

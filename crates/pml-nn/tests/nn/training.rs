@@ -147,3 +147,11 @@ fn a_monitor_cancels_and_threads_can_share_a_network() {
         ErrorKind::Cancelled
     );
 }
+
+#[test]
+fn a_run_that_is_out_of_time_ends_its_schedule_and_stops() {
+    let trainer = Trainer::new().with_epochs(50).with_schedule(Schedule::cosine());
+    let hurried = internal::with_time_limit(trainer, f64::MIN_POSITIVE);
+    let fitted = hurried.fit(&classifier(), &quadrants(100, 0)).unwrap();
+    assert_eq!(fitted.history().learning_rates(), [0.0]);
+}
