@@ -12,7 +12,7 @@ cargo xtask bench python [CASE]...      the Python package against the command, 
 cargo xtask bench tensor [--json]       tensor operations against NumPy and PyTorch
 cargo xtask bench speed [TABLE]...      boosting against LightGBM, XGBoost, CatBoost, oneDAL, YDF and others
 cargo xtask bench accuracy [TABLE]...   no settings, against CatBoost with none
-cargo xtask bench best [TABLE]...       the preset best, against CatBoost with no settings
+cargo xtask bench best [TABLE]...       the preset best, against CatBoost with no settings and AutoGluon
 cargo xtask bench text [TABLE]...       free text, against TF-IDF with logistic regression
 cargo xtask bench intervals [TABLE]...  90% intervals against LightGBM's conformalized quantiles
 cargo xtask bench linear [CASE]...      linear models against scikit-learn
