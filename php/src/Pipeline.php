@@ -120,6 +120,35 @@ final class Pipeline implements Storable
     }
 
     /**
+     * Searches for the settings that do best on held-out rows, as `pml tune` does.
+     *
+     * @param Dataset|Rows $data
+     * @param array<string, mixed> $settings Those that do not vary.
+     * @param array<string, mixed> $options `trials`, `space`, and `log`, a file from which a second call goes on.
+     * @param Dataset|Rows|null $validation
+     * @return array{model: self, settings: mixed, trials: mixed}
+     */
+    public static function tune(
+        Dataset|iterable $data,
+        string $target,
+        array $settings = [],
+        array $options = [],
+        Dataset|iterable|null $validation = null,
+    ): array {
+        [$handle, $found] = Native::makeWithJson(
+            'PmlPipeline',
+            'pml_pipeline_tune',
+            self::table($data)->handle,
+            $target,
+            $validation === null ? null : self::table($validation)->handle,
+            Json::settings($settings),
+            Json::settings($options),
+        );
+        $model = self::over(new FittedPipeline($handle));
+        return ['model' => $model, 'settings' => $found['settings'] ?? [], 'trials' => $found['trials'] ?? []];
+    }
+
+    /**
      * @param bool $cache Keeps the model between requests, until the one in $folder is replaced.
      * @param bool $mapped Leaves trees and weights in their files, so that processes share one copy. Writing to
      *     those files meanwhile, as `cp` does, can kill the process; save() is safe.

@@ -170,6 +170,17 @@ final class PipelineTest extends Support\TestCase
         self::assertStringContainsString('<h3>Confusion matrix</h3>', self::species()->report($data));
     }
 
+    public function testTuningGivesTheModelOfTheBestSettings(): void
+    {
+        $data = Dataset::read(self::PENGUINS);
+        $options = ['trials' => 2, 'space' => ['leaves' => [2, 4]]];
+        $tuned = Pipeline::tune($data, 'species', ['rounds' => 10], $options);
+        self::assertCount(2, $tuned['trials']);
+        self::assertContains($tuned['settings']['leaves'], [2, 4]);
+        self::assertSame(Pipeline::fit($data, 'species', $tuned['settings'])->toBytes(), $tuned['model']->toBytes());
+        self::assertFails('setting', 'trails', static fn () => Pipeline::tune($data, 'species', [], ['trails' => 2]));
+    }
+
     public function testEveryTransformerGoesByName(): void
     {
         $day = static fn (array $row): array => $row + ['day' => "{$row['year']}-06-01"];

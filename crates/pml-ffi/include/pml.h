@@ -758,6 +758,17 @@ PmlStatus pml_predictions_warning_count(const PmlPredictions *predictions, size_
 // Frees predictions.
 PmlStatus pml_predictions_free(PmlPredictions *predictions);
 
+// Searches as `pml tune` does, with `settings` fixed, and judges on `validation` unless that is NULL.
+// Options: `trials`, `space`, and `log`, a file of trials from which a second call goes on. It gives the
+// best pipeline, and in `found` JSON: its `settings`, and the `trials`.
+PmlStatus pml_pipeline_tune(const PmlDataset *dataset,
+                            const char *target,
+                            const PmlDataset *validation,
+                            const char *settings,
+                            const char *options,
+                            PmlPipeline **out,
+                            PmlBuffer **found);
+
 // A row with no cells.
 PmlStatus pml_row_new(PmlRow **out);
 

@@ -93,6 +93,14 @@ final class Native
         return [self::take($buffers[0]), self::take($buffers[1])];
     }
 
+    /** @return array{Handle, array<array-key, mixed>} A handle of $type, and the JSON that comes with it. */
+    public static function makeWithJson(string $type, string $function, Handle|string|null ...$arguments): array
+    {
+        $outs = [self::new("$type*"), self::new('PmlBuffer*')];
+        self::call($function, ...$arguments, ...self::addresses($outs));
+        return [new Handle($outs[0], $type), Json::decode(self::take($outs[1]))];
+    }
+
     /** The contents of a buffer, which is then freed. */
     private static function take(CData $buffer): string
     {

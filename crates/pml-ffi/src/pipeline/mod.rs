@@ -7,8 +7,9 @@ mod files;
 mod fit;
 mod foreign;
 mod predict;
+mod tune;
 
-pub use {assess::*, batches::*, describe::*, files::*, fit::*, foreign::*, predict::*};
+pub use {assess::*, batches::*, describe::*, files::*, fit::*, foreign::*, predict::*, tune::*};
 
 use crate::arguments::Text;
 use crate::json::settings;
