@@ -55,6 +55,8 @@ fn views_allocate_nothing_and_outlive_their_parent() -> Result<()> {
 
 #[test]
 fn a_write_copies_only_what_is_shared_lent_or_broadcast() -> Result<()> {
+    // The first operation of a process sets the library up.
+    Tensor::from(vec![0]).add_in_place(1)?;
     let mut own = Tensor::from(vec![1, 2, 3]);
     assert_eq!(allocations(|| own.add_in_place(1).and(own.set(&[0], 9))), 0);
     let shared = own.clone();
