@@ -9,7 +9,9 @@ use pml_model::internal::Declared;
 
 /// More rows take more rounds to fit.
 const REFIT_ROUNDS_FACTOR: f64 = 1.15;
-const MAX_ROUNDS: usize = 2500;
+pub(super) const MAX_ROUNDS: usize = 2500;
+/// A table on which shallow trees are still learning after so many rounds wants deep ones.
+const MAX_SHALLOW_ROUNDS: usize = 800;
 const PATIENCE: usize = 40;
 /// Of a time budget, this share goes to the trial, and the rest to the refit.
 const TRIAL_TIME_SHARE: f64 = 0.4;
@@ -143,11 +145,17 @@ fn diverse_boosters(rows: usize) -> Vec<Booster> {
         Booster::new("leaf-wise trees", scaled_to(rows, 0.09, 0.4, 10).with_leaves(31)),
         Booster::new(
             "shallow trees with random thresholds",
-            scaled_to(rows, 0.18, 0.5, 3).with_leaves(8).with_random_thresholds(true),
+            scaled_to(rows, 0.18, 0.5, 3)
+                .with_leaves(8)
+                .with_random_thresholds(true)
+                .with_rounds(MAX_SHALLOW_ROUNDS),
         ),
         Booster::new(
             "shallow trees",
-            scaled_to(rows, 0.15, 0.4, 5).with_leaves(6).with_max_depth(4),
+            scaled_to(rows, 0.15, 0.4, 5)
+                .with_leaves(6)
+                .with_max_depth(4)
+                .with_rounds(MAX_SHALLOW_ROUNDS),
         ),
     ]
 }

@@ -48,6 +48,7 @@ impl Search {
         let rate = (settings.learning_rate_or_default() * PACE * 1000.0).round() / 1000.0;
         let patient = GbdtSettings::new()
             .with_learning_rate(rate)
+            .with_rounds(portfolio::MAX_ROUNDS)
             .with_patience(60)
             .with_min_improvement(0.0001);
         let mut rng = Rng::new(seed).fork(index as u64);
