@@ -11,6 +11,7 @@ use pml_tensor::Rng;
 const PACE: f64 = 0.5;
 /// A target is skewed if its mean is this many times its median.
 const SKEWED_RATIO: f64 = 1.1;
+const MIN_ROWS_FOR_BOLD_BOOSTERS: usize = 10_000;
 
 pub(super) struct Search {
     given: GbdtSettings,
@@ -31,7 +32,12 @@ impl Search {
             && target.output_kind() == OutputKind::Number
             && values.iter().all(|&value| value >= 0.0)
             && mean > SKEWED_RATIO * median;
-        let first = portfolio::auto(given, request).candidates;
+        let mut first = portfolio::auto(given, request).candidates;
+        if first.len() > 2 && values.len() >= MIN_ROWS_FOR_BOLD_BOOSTERS {
+            let leaf_wise = first.iter().find(|own| own.name == "leaf-wise trees");
+            let bold = leaf_wise.map(|own| bold_boosters(given, &own.settings, values.len()));
+            first.splice(3..3, bold.into_iter().flatten());
+        }
         Self { given: given.clone(), first, rows: values.len(), is_skewed }
     }
 
@@ -81,4 +87,14 @@ impl Search {
         }
         drawn
     }
+}
+
+/// Variants of `leaf_wise` with less regularisation than `auto` affords, which many rows can bear.
+fn bold_boosters(given: &GbdtSettings, leaf_wise: &GbdtSettings, rows: usize) -> [Booster; 2] {
+    let large = GbdtSettings::new().with_leaves((rows / 150).min(255)).with_l2(1.0);
+    let light = GbdtSettings::new().with_leaves(16).with_l2(0.1).with_row_sample(1.0);
+    [("large trees", large), ("lightly regularised trees", light)].map(|(name, own)| Booster {
+        name,
+        settings: given.or(&own.with_min_leaf_rows(3)).or(leaf_wise),
+    })
 }

@@ -13,6 +13,7 @@ const EMBEDDING_SIZE: usize = 8;
 const MAX_PERIODIC_FEATURES: usize = 200;
 /// About how many rows each member of `auto` sees, over all its epochs.
 const ROWS_SEEN: usize = 1_200_000;
+pub(super) const MAX_EPOCHS: usize = 128;
 
 #[derive(Clone)]
 pub(super) struct Architecture {
@@ -41,7 +42,7 @@ fn auto_defaults(request: &FitRequest<'_>) -> MlpSettings {
     let is_regression = request.training.target().output_kind() == OutputKind::Number;
     MlpSettings::new()
         .with_hidden(vec![128; 3])
-        .with_epochs((ROWS_SEEN / rows).clamp(8, 128))
+        .with_epochs((ROWS_SEEN / rows).clamp(8, MAX_EPOCHS))
         .with_batch_size((rows / 16).next_power_of_two().clamp(32, 256))
         .with_learning_rate(if is_regression { 0.1 } else { 0.04 })
         .with_dropout(0.1)

@@ -1,9 +1,9 @@
 //! The networks of the preset `best`.
 //!
 //! The frequency of the periodic features matters most, and tables want very different ones. So short
-//! runs choose it, two full runs use it, and the rest are random neighbours of the best so far.
+//! runs choose it, longer runs use it, and the rest are random neighbours of the best so far.
 
-use super::architecture::Architecture;
+use super::architecture::{Architecture, MAX_EPOCHS};
 use super::settings::MlpSettings;
 use crate::families::sampling::{log_uniform, one_of};
 use pml_tensor::Rng;
@@ -36,9 +36,15 @@ impl Search<'_> {
             let short = shape(vec![64; 3]).with_dropout(0.0).with_epochs(epochs);
             return self.with(&short, FREQUENCIES[index % FREQUENCIES.len()]);
         };
+        let narrow = shape(vec![80; 3]).with_dropout(0.0);
+        let middling = (self.auto.epochs() * 2 / 5).max(MIN_EPOCHS);
+        // A large table has time for few full runs, and gets one only if a shorter one was still learning.
+        let is_large = self.auto.epochs() < MAX_EPOCHS;
         match later {
-            0 => self.with(&shape(vec![80; 3]).with_dropout(0.0), best.frequency),
-            1 => self.with(&MlpSettings::new(), best.frequency),
+            0 if is_large => self.with(&narrow.with_epochs(middling), best.frequency),
+            1 if is_large && was_learning(best, best_epoch) => self.with(&narrow, best.frequency),
+            0 => self.with(&narrow, best.frequency),
+            1 if !is_large => self.with(&MlpSettings::new(), best.frequency),
             _ => {
                 let frequency = (best.frequency * log_uniform(rng, 0.5, 2.0)).clamp(0.05, 5.0);
                 self.with(&self.draw(best, best_epoch, rng), frequency)
@@ -48,9 +54,11 @@ impl Search<'_> {
 
     /// A network that was still learning at its end gets more epochs, and any other more regularisation.
     fn draw(&self, best: &Architecture, best_epoch: usize, rng: &mut Rng) -> MlpSettings {
-        let was_learning = 4 * best_epoch >= 3 * best.epochs();
-        let (dropouts, decays) =
-            if was_learning { ([0.0, 0.05], [0.005, 0.02]) } else { ([0.1, 0.25], [0.02, 0.05]) };
+        let (dropouts, decays) = if was_learning(best, best_epoch) {
+            ([0.0, 0.05], [0.005, 0.02])
+        } else {
+            ([0.1, 0.25], [0.02, 0.05])
+        };
         let epochs = best_epoch * one_of(rng, &[1, 2, 4]);
         let rate = self.auto.settings.learning_rate_or_default() * one_of(rng, &[0.5, 1.0, 2.0]);
         MlpSettings::new()
@@ -68,4 +76,9 @@ impl Search<'_> {
         let settings = self.given.or(chosen).or(&auto.clone().with_batch_size(batch_size));
         Architecture { settings, is_plain: false, frequency }
     }
+}
+
+/// Whether a network was best in the last quarter of its epochs.
+fn was_learning(network: &Architecture, best_epoch: usize) -> bool {
+    4 * best_epoch >= 3 * network.epochs()
 }
