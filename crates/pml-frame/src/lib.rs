@@ -85,6 +85,7 @@ pub mod internal {
     pub use crate::scan::{Parts, Survey, TableSource};
     pub use crate::transform::by_name::{AnyTransformer, transformers_from_json};
     pub use crate::transform::encoded_classes;
+    pub use crate::transform::scale::SMOOTH_LIMIT;
     pub use crate::transform::text_score::{L2, LinearFit, TextScore};
     pub use crate::write::{save_frames, written_ending};
 }

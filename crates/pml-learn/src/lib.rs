@@ -161,6 +161,7 @@ pub mod internal {
     #[cfg(feature = "gbdt")]
     pub use crate::front_end::{Importing, with_json_levels};
     pub use crate::pipeline::{labeled_read_options, with_optional_truth};
+    pub use crate::uncertainty::MIN_PROBABILITY;
 
     #[cfg(feature = "store")]
     pub use crate::cache::LoadOptions;

@@ -13,6 +13,7 @@ use crate::part::Part;
 use crate::refusal::refused;
 use graph::{Graph, ML_DOMAIN, Value};
 use pml::frame::{Classes, ColumnType};
+use pml::internal::MIN_PROBABILITY;
 use pml::internal::text::some_of;
 use pml::{Error, ErrorKind, Pipeline, Result};
 use prost::Message;
@@ -22,8 +23,6 @@ const IR_VERSION: i64 = 10;
 const OPERATOR_SETS: [(&str, i64); 2] = [("", 21), (ML_DOMAIN, 5)];
 /// Protocol buffers hold no more.
 const MAX_BYTES: usize = i32::MAX as usize;
-/// A calibration keeps the logarithm of a probability finite by this.
-const MIN_PROBABILITY: f64 = 1e-15;
 
 pub(crate) fn write(
     pipeline: &Pipeline,

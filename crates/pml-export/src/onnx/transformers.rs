@@ -6,11 +6,9 @@ use super::proto::{Attribute, DataType, Tensor};
 use crate::columns::{Lookup, UsedColumn, levels_of};
 use crate::part::Part;
 use crate::refusal::refused;
+use pml::frame::internal::SMOOTH_LIMIT;
 use pml::frame::{ColumnType, Precision, Role};
 use pml::{Error, Result};
-
-/// Where a smoothly clipped value levels off.
-const SMOOTH_LIMIT: f64 = 3.0;
 
 pub(super) fn input_type(column: &UsedColumn<'_>) -> DataType {
     match (column.field.role(), column.field.column_type()) {

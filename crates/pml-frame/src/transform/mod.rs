@@ -13,7 +13,7 @@ mod impute;
 mod input;
 mod ngrams;
 mod quantile;
-mod scale;
+pub(crate) mod scale;
 mod statistics;
 mod target;
 pub(crate) mod text_score;

@@ -9,7 +9,7 @@ use pml_model::{StateReader, StateWriter, Stateful};
 use pml_tensor::internal::simd::vectorize;
 
 /// Where a smoothly clipped value levels off.
-const SMOOTH_LIMIT: f64 = 3.0;
+pub const SMOOTH_LIMIT: f64 = 3.0;
 
 /// Scales to mean 0 and variance 1. A constant column becomes 0.
 #[derive(Clone, Debug, Default)]

@@ -4,7 +4,7 @@ use super::HeldOut;
 use pml_model::{Result, Stateful};
 
 /// Keeps the logarithm of a probability finite.
-const MIN_PROBABILITY: f64 = 1e-15;
+pub const MIN_PROBABILITY: f64 = 1e-15;
 /// A slope of zero or less would undo or reverse the model's ranking.
 const MIN_SLOPE: f64 = 1e-3;
 const MAX_NEWTON_STEPS: usize = 100;

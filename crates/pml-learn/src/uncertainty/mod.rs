@@ -6,6 +6,7 @@ mod quantiles;
 mod scale;
 
 pub(crate) use calibration::Calibration;
+pub use calibration::MIN_PROBABILITY;
 pub(crate) use conformal::{Interval, Residuals};
 pub(crate) use quantiles::Quantiles;
 pub(crate) use scale::ScaleFeatures;
