@@ -119,8 +119,8 @@ fn scan<const WIDTH: usize>(
         |id: u32| RowBins::<WIDTH>::load(&bins[id as usize * stride..id as usize * stride + WIDTH]);
     let (near, far) = ids.split_at(LOOK_AHEAD.min(ids.len()));
     near.iter().for_each(|&id| prefetch(bins, id as usize * stride));
-    // Software pipelining: where the system lets no load pass a store to an unknown address, as
-    // cloud hosts do, a row's bins would wait for all adds of the row before.
+    // Software pipelining: a row's bins are loaded before the adds of the row before it, so that
+    // they need not wait for those stores.
     let mut row = load(ids[0]);
     let next_ids = &ids[1..];
     for ((&next, &packed), &later) in next_ids.iter().zip(packed).zip(far) {
