@@ -2,8 +2,10 @@
 //! under `target/`, unless a variable names an interpreter that has the packages.
 
 use crate::shell::{Result, root, run, target};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
+
+const UV_VERSION: &str = "0.14.0";
 
 pub(crate) fn with_peers() -> Result<PathBuf> {
     named("PML_PYTHON").map_or_else(|| venv("peers", "bench/requirements.txt"), Ok)
@@ -33,6 +35,20 @@ pub(crate) fn with_torch() -> Result<PathBuf> {
     Ok(python)
 }
 
+/// `uv pip install` for `python`. uv unpacks a package once for all environments, and far sooner than pip.
+pub(crate) fn install(python: &Path) -> Result<Command> {
+    let folder = target().join(format!("python/uv-{UV_VERSION}"));
+    let uv = folder.join("bin/uv");
+    if !uv.exists() {
+        let mut pip = Command::new("python3");
+        pip.args(["-m", "pip", "install", "-q", &format!("uv=={UV_VERSION}"), "--target"]);
+        run(pip.arg(&folder))?;
+    }
+    let mut command = Command::new(uv);
+    command.args(["pip", "install", "-q", "--python"]).arg(python);
+    Ok(command)
+}
+
 fn named(variable: &str) -> Option<PathBuf> {
     std::env::var_os(variable).map(PathBuf::from)
 }
@@ -44,8 +60,8 @@ fn venv(name: &str, requirements: &str) -> Result<PathBuf> {
     let wanted = std::fs::read(root().join(requirements))
         .map_err(|cause| format!("{requirements}: {cause}"))?;
     if std::fs::read(&installed).ok().as_ref() != Some(&wanted) {
-        run(Command::new("python3").args(["-m", "venv"]).arg(&folder))?;
-        run(Command::new(&python).args(["-m", "pip", "install", "-q", "-r", requirements]))?;
+        run(Command::new("python3").args(["-m", "venv", "--without-pip"]).arg(&folder))?;
+        run(install(&python)?.args(["-r", requirements]))?;
         std::fs::write(&installed, wanted)
             .map_err(|cause| format!("{}: {cause}", installed.display()))?;
     }

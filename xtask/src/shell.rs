@@ -6,12 +6,11 @@ use std::process::{Command, Stdio};
 pub(crate) type Result<T = ()> = std::result::Result<T, String>;
 
 /// The least code to generate. A package's own profile may optimise its dependencies.
-const QUICKEST_BUILD: [&str; 6] = [
+const QUICKEST_BUILD: [&str; 5] = [
     "debug=false",
     "debug-assertions=false",
     "overflow-checks=false",
     "codegen-units=2",
-    r#"panic="abort""#,
     r#"package."*".opt-level=0"#,
 ];
 
@@ -45,6 +44,8 @@ pub(crate) fn tool(name: &str, version: &str) -> Result<PathBuf> {
     if !program.exists() {
         let mut install = cargo(&format!("install -q --locked --debug {name}@{version} --root"));
         install.arg(&folder);
+        // Machine code is then made only for the functions that the program calls.
+        install.env("RUSTC_BOOTSTRAP", "1").env("RUSTFLAGS", "-Zhint-mostly-unused");
         run(install.args(QUICKEST_BUILD.map(|setting| format!("--config=profile.dev.{setting}"))))?;
     }
     Ok(program)

@@ -18,7 +18,7 @@ pub(crate) fn try_test_build() -> Result {
 
 /// Installs an optimised build for `python`.
 pub(crate) fn install(python: &Path) -> Result {
-    run(pip(python).args(["--force-reinstall", "--no-deps"]).arg(build(&["--release"])?))
+    run(python::install(python)?.args(["--reinstall", "--no-deps"]).arg(build(&["--release"])?))
 }
 
 fn build(flags: &[&str]) -> Result<PathBuf> {
@@ -31,20 +31,14 @@ fn build(flags: &[&str]) -> Result<PathBuf> {
     wheel.map(|entry| entry.path()).ok_or("maturin wrote no wheel".into())
 }
 
-fn pip(python: &Path) -> Command {
-    let mut command = Command::new(python);
-    command.args(["-m", "pip", "install", "-q", "--no-compile"]);
-    command
-}
-
 fn try_out(wheel: &Path, folder: &Path) -> Result {
     run(Command::new("python3").args(["-m", "venv"]).arg(folder))?;
     let python = folder.join("bin/python");
     let run_page = |page| run(Command::new(&python).args(["python/tests/run_manual.py", page]));
-    // So far with NumPy alone.
-    run(pip(&python).arg(wheel))?;
+    // With pip, as the README says, and so far with NumPy alone.
+    run(Command::new(&python).args(["-m", "pip", "install", "-q", "--no-compile"]).arg(wheel))?;
     run_page("README.md")?;
-    run(pip(&python).args(["-r", "python/tests/requirements.txt"]))?;
+    run(python::install(&python)?.args(["-r", "python/tests/requirements.txt"]))?;
     run_page("docs/python.md")?;
     let mut tests = Command::new(&python);
     tests.args(["-m", "pytest", "-q"]).arg(root().join("python/tests"));
