@@ -2,6 +2,7 @@
 
 use super::ReadOptions;
 use crate::{ColumnType, DateOrder, Result, names};
+use foldhash::HashSet;
 use std::collections::BTreeMap;
 
 /// What to make of a column's cells.
@@ -31,22 +32,13 @@ pub(crate) struct Request {
 impl ReadOptions {
     /// What to read from a file with these columns: the selection, then the kept columns.
     pub(crate) fn requests(&self, in_file: &[String]) -> Result<Vec<Request>> {
-        let mut selection = self.columns.as_deref().unwrap_or(in_file).to_vec();
-        for name in &self.optional {
-            if selection.contains(name) {
-                continue;
-            }
-            selection.push(name.clone());
-            if names::positions(in_file, &selection).last() == Some(&None) {
-                selection.pop();
-            }
-        }
+        let selection = self.selection(in_file);
         let types = self.types().unwrap_or_default();
         let typed = names::bind(in_file, &types.keys().collect::<Vec<_>>());
         let typed = typed.map_err(|error| error.context("types"))?;
         let typed: BTreeMap<usize, &ColumnType> = typed.into_iter().zip(types.values()).collect();
         let not_verbatim = self.verbatim_except.as_ref().map(|names| names::bind(in_file, names));
-        let not_verbatim = not_verbatim.transpose()?;
+        let not_verbatim = not_verbatim.transpose()?.map(HashSet::<usize>::from_iter);
         let is_verbatim = |source| not_verbatim.as_ref().is_some_and(|not| !not.contains(&source));
         let selected = names::bind(in_file, &selection)?.into_iter().zip(&selection);
         let selected = selected.map(|(source, name)| {
@@ -68,5 +60,17 @@ impl ReadOptions {
             order: None,
         });
         Ok(selected.chain(kept).collect())
+    }
+
+    /// The columns that must be there, then the optional ones that are.
+    fn selection(&self, in_file: &[String]) -> Vec<String> {
+        let required = self.columns.as_deref().unwrap_or(in_file);
+        let mut seen: HashSet<&String> = required.iter().collect();
+        let optional = self.optional.iter().filter(|&name| seen.insert(name));
+        let wanted: Vec<&String> = required.iter().chain(optional).collect();
+        let positions = names::positions(in_file, &wanted);
+        let found = wanted.into_iter().zip(positions).skip(required.len());
+        let found = found.filter_map(|(name, position)| position.map(|_| name));
+        required.iter().chain(found).cloned().collect()
     }
 }
