@@ -1,6 +1,6 @@
 //! Searching for a model's best settings.
 
-use crate::selection::{Run, Tuning, TuningTrial};
+use crate::selection::{Run, Tuning, TuningTrial, best_settings};
 use crate::settings::{Preset, parse_object};
 use crate::task::ResolvedTask;
 use crate::{Pipeline, PipelineTrainer};
@@ -19,6 +19,7 @@ const DEFAULT_TRIALS: usize = 50;
 /// let tuner = pml::Tuner::new("species").with_space(r#"{"leaves": [2, 4, 8]}"#).with_trials(3);
 /// let tuned = tuner.tune(&penguins, |_, trial| println!("{}", trial.loss()))?;
 /// assert!(tuned.settings_json().contains("leaves"));
+/// assert_eq!(tuned.trials().len(), 3);
 /// # Ok::<(), pml::Error>(())
 /// ```
 #[derive(Clone, Debug)]
@@ -37,6 +38,7 @@ pub struct Tuner {
 pub struct Tuned {
     pipeline: Pipeline,
     settings: Value,
+    trials: Vec<TuningTrial>,
 }
 
 impl Tuned {
@@ -48,6 +50,11 @@ impl Tuned {
     /// Those settings with the fixed ones, from which [`PipelineTrainer::with_json`] trains that pipeline.
     pub fn settings_json(&self) -> String {
         format!("{:#}", self.settings)
+    }
+
+    /// Every trial in its order, with those of the log.
+    pub fn trials(&self) -> &[TuningTrial] {
+        &self.trials
     }
 }
 
@@ -161,9 +168,10 @@ impl Tuner {
             fixed: &fixed,
             observer: &observer,
         };
-        let best = trainer.families.visit(spec.settings.model_or_default(), tuning)?;
+        let trials = trainer.families.visit(spec.settings.model_or_default(), tuning)?;
+        let best = best_settings(&trials);
         let pipeline = trainer.with_json(&Value::from(best.clone()).to_string())?.fit(data)?;
         fixed.extend(best);
-        Ok(Tuned { pipeline, settings: fixed.into() })
+        Ok(Tuned { pipeline, settings: fixed.into(), trials })
     }
 }

@@ -7,7 +7,6 @@ use crate::settings::Flags;
 use pml::internal::describe::{model_json, trial_json};
 use pml::internal::text::score;
 use pml::{Error, PipelineTrainer, Result, Tuner};
-use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
@@ -54,18 +53,15 @@ impl Tune {
             tuner = tuner.with_validation(validation);
         }
 
-        let trials = RefCell::new(Vec::new());
         let tuned = tuner.tune(&data, |index, trial| {
-            let object = trial_json(trial);
             if !self.json {
-                let settings = &object["settings"];
+                let settings = trial.settings_json();
                 let loss = format!("{} {}", trial.metric(), score(trial.metric(), trial.loss()));
                 let outcome = if trial.is_pruned() { "pruned" } else { "" };
                 // A closed pipe is no reason to lose the search.
                 let _ = console
                     .summarise(format!("trial {:<3} {loss:16} {outcome:6} {settings}", index + 1));
             }
-            trials.borrow_mut().push(object);
         })?;
         let pipeline = tuned.pipeline();
         warn(pipeline.summary().warnings());
@@ -76,7 +72,7 @@ impl Tune {
 
         if self.json {
             let mut object = model_json(pipeline);
-            object["trials"] = trials.into_inner().into();
+            object["trials"] = tuned.trials().iter().map(trial_json).collect();
             object["params"] = tuned.settings_json().parse().unwrap_or_default();
             return print(object);
         }

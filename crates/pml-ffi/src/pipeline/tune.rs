@@ -11,7 +11,6 @@ use pml::internal::describe::trial_json;
 use pml::model::internal::json::Given;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use std::cell::RefCell;
 use std::path::PathBuf;
 
 #[derive(Deserialize)]
@@ -47,13 +46,10 @@ pub extern "C" fn pml_pipeline_tune(
             .given(trials, Tuner::with_trials)
             .given(space.map(|space| space.to_string()), Tuner::with_space)
             .given(log, Tuner::with_log);
-        let trials = RefCell::new(Vec::new());
-        let tuned = tuner
-            .tune(dataset_of(dataset)?, |_, trial| trials.borrow_mut().push(trial_json(trial)))?;
+        let tuned = tuner.tune(dataset_of(dataset)?, |_, _| ())?;
         let settings: Value = tuned.settings_json().parse().unwrap_or_default();
-        *found = handle(PmlBuffer::json(
-            &json!({ "settings": settings, "trials": trials.into_inner() }),
-        )?);
+        let trials: Value = tuned.trials().iter().map(trial_json).collect();
+        *found = handle(PmlBuffer::json(&json!({ "settings": settings, "trials": trials }))?);
         *out = handle(PmlPipeline(tuned.pipeline().clone()));
         Ok(())
     })

@@ -19,5 +19,5 @@ pub(crate) use driver::Trained;
 pub(crate) use out_of_fold::OutOfFold;
 pub(crate) use plan::uneven_time_split_warning;
 pub(crate) use run::Run;
-pub(crate) use tune::Tuning;
 pub use tune::TuningTrial;
+pub(crate) use tune::{Tuning, best_settings};

@@ -47,8 +47,7 @@ pub(crate) struct Tuning<'a> {
 }
 
 impl FamilyVisitor for Tuning<'_> {
-    /// The settings of the best trial.
-    type Output = Map<String, Value>;
+    type Output = Vec<TuningTrial>;
 
     fn visit<F: ModelFamily>(self, given: &F::Settings) -> Result<Self::Output> {
         let Self { run, table, .. } = self;
@@ -98,8 +97,13 @@ impl FamilyVisitor for Tuning<'_> {
             (self.observer)(trials.len(), &trial);
             trials.push(trial);
         }
-        Ok(best_first(&trials).first().map(|best| best.settings.clone()).unwrap_or_default())
+        Ok(trials)
     }
+}
+
+/// The settings of the best of the `trials`.
+pub(crate) fn best_settings(trials: &[TuningTrial]) -> Map<String, Value> {
+    best_first(trials).first().map(|best| best.settings.clone()).unwrap_or_default()
 }
 
 impl Tuning<'_> {
