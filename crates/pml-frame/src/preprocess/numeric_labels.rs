@@ -37,13 +37,15 @@ pub fn with_numeric_labels(
     target: &Target,
 ) -> Result<FitOptions> {
     let frame = data.frame().select(&Vec::from_iter(columns.iter().map(String::as_str)))?;
-    let candidates = frame
-        .columns()
-        .iter()
-        .filter(|column| column.column_type().is_number() && column.sparse_cells().is_none());
+    let candidates = frame.columns().iter().filter(|column| {
+        column.column_type().is_number()
+            && column.sparse_cells().is_none()
+            && !options.roles.contains_key(column.name())
+    });
     let rows = independent_rows(data);
+    let classes = encoded_classes(target);
     let found = parallel::map(frame.is_large(), candidates, |column| {
-        let effects = ValueEffects::of(&rows_by_value(column, &rows)?, target);
+        let effects = ValueEffects::of(&rows_by_value(column, &rows)?, target.values(), &classes);
         effects.are_those_of_labels().then(|| column.name().to_owned())
     });
     Ok(FitOptions { numeric_labels: found.into_iter().flatten().collect(), ..options })
@@ -89,19 +91,18 @@ struct ValueEffects {
 }
 
 impl ValueEffects {
-    fn of(by_value: &[Vec<u32>], target: &Target) -> Self {
+    /// Without `classes`, the `targets` are taken as numbers.
+    fn of(by_value: &[Vec<u32>], targets: &[f64], classes: &[u32]) -> Self {
         let mut effects = Self {
             weights: by_value.iter().map(|rows| rows.len().min(MAX_VALUE_WEIGHT) as f64).collect(),
             squares: vec![0.0; by_value.len()],
             products: vec![0.0; by_value.len() - 1],
             target_variance: 0.0,
         };
-        let targets = target.values();
-        let classes = encoded_classes(target);
         if classes.is_empty() {
             effects.add(by_value, |row| targets[row as usize]);
         }
-        for class in classes {
+        for &class in classes {
             effects.add(by_value, |row| f64::from(targets[row as usize] == f64::from(class)));
         }
         effects

@@ -38,7 +38,8 @@ pub(super) fn is_row_index(column: &Column) -> bool {
 }
 
 pub(super) fn has_whole_numbers(column: &Column) -> bool {
-    column.values().all(|value| value.number().is_none_or(|number| whole(number).is_some()))
+    column.column_type() == ColumnType::Integer
+        || column.values().all(|value| value.number().is_none_or(|number| whole(number).is_some()))
 }
 
 /// The role that suits a column, and why if that is not plain.

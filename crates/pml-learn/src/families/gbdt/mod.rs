@@ -225,7 +225,7 @@ impl ModelFamily for Boosting {
 
     fn refit_candidate(&self, booster: &Booster, trials: &[Forest]) -> Booster {
         let settings = portfolio::refit_settings(&self.given.booster, trials);
-        Booster { name: booster.name, settings }
+        Booster { kind: booster.kind, settings }
     }
 
     fn combine(
@@ -317,7 +317,7 @@ impl Boosting {
             summary.choices.push(format!(
                 "{:.0}% {}: {} rounds at rate {}",
                 100.0 * member.weight,
-                member.candidate.name,
+                member.candidate.kind.name(),
                 history.rounds(),
                 history.settings().learning_rate().unwrap_or_default()
             ));

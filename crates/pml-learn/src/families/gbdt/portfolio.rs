@@ -32,13 +32,41 @@ const SINGLE_BOOSTER_SETTINGS: [&str; 6] =
 /// One booster to train.
 #[derive(Clone)]
 pub(crate) struct Booster {
-    pub(super) name: &'static str,
+    pub(super) kind: Trees,
     pub(super) settings: GbdtSettings,
 }
 
 impl Booster {
-    fn new(name: &'static str, settings: GbdtSettings) -> Self {
-        Self { name, settings }
+    fn new(kind: Trees, settings: GbdtSettings) -> Self {
+        Self { kind, settings }
+    }
+}
+
+/// The kinds of tree that boosters grow.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Trees {
+    AsGiven,
+    Symmetric,
+    LeafWise,
+    Shallow,
+    DeepRandom,
+    ShallowRandom,
+    Large,
+    LightlyRegularised,
+}
+
+impl Trees {
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::AsGiven => "trees",
+            Self::Symmetric => "symmetric trees",
+            Self::LeafWise => "leaf-wise trees",
+            Self::Shallow => "shallow trees",
+            Self::DeepRandom => "deep trees with random thresholds",
+            Self::ShallowRandom => "shallow trees with random thresholds",
+            Self::Large => "large trees",
+            Self::LightlyRegularised => "lightly regularised trees",
+        }
     }
 }
 
@@ -51,7 +79,11 @@ pub(super) fn single_booster_setting(given: &GbdtSettings) -> Option<&'static st
 /// The one booster of the `given` settings.
 pub(super) fn as_given(given: &GbdtSettings, seed: u64) -> Portfolio<Booster> {
     let settings = given.or(&GbdtSettings::new().with_seed(seed));
-    Portfolio { candidates: vec![Booster::new("trees", settings)], max_trials: 1, can_bag: false }
+    Portfolio {
+        candidates: vec![Booster::new(Trees::AsGiven, settings)],
+        max_trials: 1,
+        can_bag: false,
+    }
 }
 
 /// The boosters of `auto`, each under the `given` settings.
@@ -65,12 +97,12 @@ pub(super) fn auto(given: &GbdtSettings, request: &FitRequest<'_>) -> Portfolio<
     let lone_booster = scaled_to(rows, 0.075, 0.5, 10).with_leaves(leaves);
     let mut candidates = diverse_boosters(rows);
     if given.symmetric() == Some(true) {
-        candidates = vec![Booster::new("symmetric trees", scaled_to(rows, 0.09, 0.5, 1))];
+        candidates = vec![Booster::new(Trees::Symmetric, scaled_to(rows, 0.09, 0.5, 1))];
     } else if single_booster_setting(given).is_some() {
-        candidates = vec![Booster::new("leaf-wise trees", lone_booster)];
+        candidates = vec![Booster::new(Trees::LeafWise, lone_booster)];
     } else if affordable_fits < candidates.len() {
-        candidates.retain(|booster| booster.name != "leaf-wise trees");
-        candidates.insert(0, Booster::new("leaf-wise trees", lone_booster));
+        candidates.retain(|booster| booster.kind != Trees::LeafWise);
+        candidates.insert(0, Booster::new(Trees::LeafWise, lone_booster));
         candidates.truncate(affordable_fits);
     }
 
@@ -137,21 +169,21 @@ fn hurried(settings: GbdtSettings, max_rounds: Option<usize>) -> GbdtSettings {
 
 fn diverse_boosters(rows: usize) -> Vec<Booster> {
     vec![
-        Booster::new("symmetric trees", scaled_to(rows, 0.09, 0.5, 1).with_symmetric(true)),
+        Booster::new(Trees::Symmetric, scaled_to(rows, 0.09, 0.5, 1).with_symmetric(true)),
         Booster::new(
-            "deep trees with random thresholds",
+            Trees::DeepRandom,
             scaled_to(rows, 0.12, 0.7, 3).with_leaves(48).with_random_thresholds(true),
         ),
-        Booster::new("leaf-wise trees", scaled_to(rows, 0.09, 0.4, 10).with_leaves(31)),
+        Booster::new(Trees::LeafWise, scaled_to(rows, 0.09, 0.4, 10).with_leaves(31)),
         Booster::new(
-            "shallow trees with random thresholds",
+            Trees::ShallowRandom,
             scaled_to(rows, 0.18, 0.5, 3)
                 .with_leaves(8)
                 .with_random_thresholds(true)
                 .with_rounds(MAX_SHALLOW_ROUNDS),
         ),
         Booster::new(
-            "shallow trees",
+            Trees::Shallow,
             scaled_to(rows, 0.15, 0.4, 5)
                 .with_leaves(6)
                 .with_max_depth(4)

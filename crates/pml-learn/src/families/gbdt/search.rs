@@ -1,6 +1,6 @@
 //! The boosters of the preset `best`: those of `auto` with smaller steps, and then random ones.
 
-use super::portfolio::{self, Booster};
+use super::portfolio::{self, Booster, Trees};
 use crate::families::family::FitRequest;
 use crate::families::sampling::{log_uniform, one_of};
 use pml_gbdt::{GbdtSettings, Metric, RegressionObjective};
@@ -34,7 +34,7 @@ impl Search {
             && mean > SKEWED_RATIO * median;
         let mut first = portfolio::auto(given, request).candidates;
         if first.len() > 2 && values.len() >= MIN_ROWS_FOR_BOLD_BOOSTERS {
-            let leaf_wise = first.iter().find(|own| own.name == "leaf-wise trees");
+            let leaf_wise = first.iter().find(|own| own.kind == Trees::LeafWise);
             let bold = leaf_wise.map(|own| bold_boosters(given, &own.settings, values.len()));
             first.splice(3..3, bold.into_iter().flatten());
         }
@@ -44,8 +44,8 @@ impl Search {
     /// After one of each kind, every other is of the kind of the `best` so far.
     pub(super) fn booster(&self, index: usize, best: Option<&Booster>, seed: u64) -> Booster {
         let kinds = self.first.len();
-        let best = best.and_then(|best| self.first.iter().find(|own| own.name == best.name));
-        let Booster { name, settings } = match index.checked_sub(kinds) {
+        let best = best.and_then(|best| self.first.iter().find(|own| own.kind == best.kind));
+        let Booster { kind, settings } = match index.checked_sub(kinds) {
             None => &self.first[index],
             Some(later) => {
                 best.filter(|_| later % 2 == 0).unwrap_or(&self.first[later / 2 % kinds])
@@ -60,7 +60,7 @@ impl Search {
         let mut rng = Rng::new(seed).fork(index as u64);
         let drawn = if index < kinds { GbdtSettings::new() } else { self.draw(settings, &mut rng) };
         let settings = self.given.or(&drawn).or(&patient).or(settings).with_seed(rng.next_u64());
-        Booster { name, settings }
+        Booster { kind: *kind, settings }
     }
 
     /// A random neighbour of `base`.
@@ -93,8 +93,8 @@ impl Search {
 fn bold_boosters(given: &GbdtSettings, leaf_wise: &GbdtSettings, rows: usize) -> [Booster; 2] {
     let large = GbdtSettings::new().with_leaves((rows / 150).min(255)).with_l2(1.0);
     let light = GbdtSettings::new().with_leaves(16).with_l2(0.1).with_row_sample(1.0);
-    [("large trees", large), ("lightly regularised trees", light)].map(|(name, own)| Booster {
-        name,
+    [(Trees::Large, large), (Trees::LightlyRegularised, light)].map(|(kind, own)| Booster {
+        kind,
         settings: given.or(&own.with_min_leaf_rows(3)).or(leaf_wise),
     })
 }

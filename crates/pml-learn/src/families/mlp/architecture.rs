@@ -13,7 +13,7 @@ const EMBEDDING_SIZE: usize = 8;
 const MAX_PERIODIC_FEATURES: usize = 200;
 /// About how many rows each member of `auto` sees, over all its epochs.
 const ROWS_SEEN: usize = 1_200_000;
-pub(super) const MAX_EPOCHS: usize = 128;
+const MAX_EPOCHS: usize = 128;
 
 #[derive(Clone)]
 pub(super) struct Architecture {

@@ -32,6 +32,7 @@ pub(crate) struct Networks {
     architecture: Architecture,
     scale: TargetScale,
     output_kind: OutputKind,
+    rows: usize,
     seed: u64,
 }
 
@@ -91,6 +92,7 @@ impl ModelFamily for Networks {
             architecture: Architecture::new(given, request),
             scale,
             output_kind: request.training.target().output_kind(),
+            rows: request.rows,
             seed: request.seed,
         })
     }
@@ -110,7 +112,7 @@ impl ModelFamily for Networks {
     }
 
     fn search_candidate(&self, index: usize, best: Option<&NetworkPlan>) -> Option<NetworkPlan> {
-        let search = Search { given: &self.given, auto: &self.architecture };
+        let search = Search { given: &self.given, auto: &self.architecture, rows: self.rows };
         let mut rng = Rng::new(self.seed).fork(index as u64);
         let best = best.map(|plan| (&plan.architecture, plan.last_epoch));
         Some(NetworkPlan::new(index, search.architecture(index, best, &mut rng)))

@@ -3,7 +3,7 @@
 //! The frequency of the periodic features matters most, and tables want very different ones. So short
 //! runs choose it, longer runs use it, and the rest are random neighbours of the best so far.
 
-use super::architecture::{Architecture, MAX_EPOCHS};
+use super::architecture::Architecture;
 use super::settings::MlpSettings;
 use crate::families::sampling::{log_uniform, one_of};
 use pml_tensor::Rng;
@@ -14,11 +14,14 @@ const SHORT_RUN_DIVISOR: usize = 6;
 const MIN_EPOCHS: usize = 4;
 /// In a given time, more steps gain more than larger ones.
 const MAX_BATCH_SIZE: usize = 128;
+/// A larger table has time for few full runs, and gets one only if a shorter one was still learning.
+const MAX_SMALL_TABLE_ROWS: usize = 9375;
 
 pub(super) struct Search<'a> {
     pub(super) given: &'a MlpSettings,
     /// The network of the preset `auto`.
     pub(super) auto: &'a Architecture,
+    pub(super) rows: usize,
 }
 
 impl Search<'_> {
@@ -38,8 +41,7 @@ impl Search<'_> {
         };
         let narrow = shape(vec![80; 3]).with_dropout(0.0);
         let middling = (self.auto.epochs() * 2 / 5).max(MIN_EPOCHS);
-        // A large table has time for few full runs, and gets one only if a shorter one was still learning.
-        let is_large = self.auto.epochs() < MAX_EPOCHS;
+        let is_large = self.rows > MAX_SMALL_TABLE_ROWS;
         match later {
             0 if is_large => self.with(&narrow.with_epochs(middling), best.frequency),
             1 if is_large && was_learning(best, best_epoch) => self.with(&narrow, best.frequency),
