@@ -25,6 +25,7 @@ cargo xtask bench corners [CASE]...     unusual shapes, sparse input, threads an
 cargo xtask bench scale [CASE]...       past the memory and over two ranks, against XGBoost and LightGBM
 
 The tables are made on first use in $PML_DATA (default: target/bench-data).
+For other test rows, name a new folder and give a seed in $PML_SPLIT (default: 1).
 $PML_TABLES may name a folder of further accuracy tables; see bench/make_data.py.";
 
 pub(crate) fn bench(words: &[&str]) -> Result {
