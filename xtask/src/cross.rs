@@ -1,6 +1,6 @@
 //! Other machines: Arm under an emulator, Windows as far as it compiles, and WebAssembly under Node.
 
-use crate::shell::{Result, cargo, output, root, run, target};
+use crate::shell::{Result, UNOPTIMISED, cargo, output, root, run, target};
 use std::path::PathBuf;
 use std::process::Command;
 
@@ -71,9 +71,11 @@ fn windows() -> Result {
 }
 
 fn wasm() -> Result {
-    run(&mut cross(WASM, "build -q -p pml-wasm")?)?;
+    run(cross(WASM, "build -q -p pml-wasm")?.arg(UNOPTIMISED))?;
     let module = built().join(WASM).join("debug/pml_wasm.wasm");
-    run(Command::new("node").arg("wasm/tests/same_bits.mjs").arg(module).arg(native_command()?))
+    // Node would take far longer to optimise this module than to run it.
+    let script = ["--liftoff-only", "wasm/tests/same_bits.mjs"];
+    run(Command::new("node").args(script).arg(module).arg(native_command()?))
 }
 
 fn arm() -> Result {

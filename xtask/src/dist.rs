@@ -15,7 +15,7 @@ const COMPLETIONS: [(&str, &str); 3] =
 pub(crate) fn dist() -> Result {
     run(&mut cargo("build --release --locked"))?;
     let release = target().join("release");
-    let archive = pack_and_try(&release, &release, &target().join("dist"))?;
+    let archive = pack_and_try(&release, &release, &target().join("dist"), "gzip")?;
     println!("{}", archive.display());
     Ok(())
 }
@@ -23,16 +23,18 @@ pub(crate) fn dist() -> Result {
 /// The same from what `cargo test` has built, which spares CI an optimised build.
 pub(crate) fn try_test_build() -> Result {
     let debug = target().join("debug");
-    pack_and_try(&debug, &debug.join("deps"), &debug.join("dist")).map(drop)
+    pack_and_try(&debug, &debug.join("deps"), &debug.join("dist"), "gzip --fast").map(drop)
 }
 
-fn pack_and_try(programs: &Path, libraries: &Path, dist: &Path) -> Result<PathBuf> {
+fn pack_and_try(programs: &Path, libraries: &Path, dist: &Path, gzip: &str) -> Result<PathBuf> {
     let name = format!("pml-{}-{ARCH}-{OS}", env!("CARGO_PKG_VERSION"));
     let folder = dist.join(&name);
     let archive = dist.join(format!("{name}.tar.gz"));
     clear(&folder)?;
     gather(programs, libraries, &folder)?;
-    run(Command::new("tar").arg("-czf").arg(&archive).arg("-C").arg(dist).arg(&name))?;
+    let mut tar = Command::new("tar");
+    tar.args(["--use-compress-program", gzip, "-cf"]).arg(&archive);
+    run(tar.arg("-C").arg(dist).arg(&name))?;
 
     // Outside the clone, where the package cannot fall back on the build folder.
     let elsewhere = std::env::temp_dir().join(format!("{name}-{}", std::process::id()));

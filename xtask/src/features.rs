@@ -1,6 +1,6 @@
 //! Checking each crate without the features that its siblings would switch on.
 
-use crate::shell::{Result, cargo, run};
+use crate::shell::{Result, UNOPTIMISED, cargo, run};
 
 /// Each crate with a set of features under which it and its tests must compile without warnings.
 const CHECKED: &[(&str, &str)] = &[
@@ -45,10 +45,6 @@ const CHECKED: &[(&str, &str)] = &[
 /// least that scores one kind of model.
 const TESTED: &[&str] = &["frame,gbdt,store", "parquet,nn,store"];
 
-/// Each set compiles these anew, and its few tests are over sooner than optimising would be.
-const UNOPTIMISED: &[&str] =
-    &["pml-tensor", "pml-model", "pml-store", "pml-frame", "pml-gbdt", "pml-nn"];
-
 /// The flags that build `package` with only these `features`.
 fn selection(package: &str, features: &str) -> String {
     format!("-p {package} -p workspace-hack --no-default-features --features={features}")
@@ -66,10 +62,7 @@ pub(crate) fn check_each_set() -> Result {
         eprintln!("testing pml-learn with the features [{features}]");
         let mut command =
             cargo(&format!("test -q --test features {}", selection("pml-learn", features)));
-        for name in UNOPTIMISED {
-            command.arg(format!("--config=profile.dev.package.{name}.opt-level=0"));
-        }
-        failures.extend(run(&mut command).err());
+        failures.extend(run(command.arg(UNOPTIMISED)).err());
     }
     if failures.is_empty() { Ok(()) } else { Err(failures.join("\n")) }
 }

@@ -7,7 +7,6 @@ use std::process::Command;
 
 const HEADER: &str = "crates/pml-ffi/include/pml.h";
 const CHECKER_VERSION: &str = "0.51.0";
-const RUSTDOC_FLAGS: &str = "-Z unstable-options --output-format json --document-private-items --document-hidden-items --cap-lints allow";
 
 /// The packages whose Rust API is promised, each with the name of its library.
 const LIBRARIES: &[(&str, &str)] = &[
@@ -31,8 +30,9 @@ pub(crate) fn check(base: &str) -> Result {
     let folder = target().join("semver");
     let released = folder.join("released");
     check_out(commit.trim(), &released)?;
-    let old = document(&released, &folder, "old")?;
-    let new = document(root(), &folder, "new")?;
+    // Cargo cannot tell the crates of the two sides apart, so they cannot share a folder.
+    let old = document(&released, &folder.join("build"))?;
+    let new = document(root(), &target())?;
     for (package, library) in LIBRARIES {
         if !released.join("crates").join(package).exists() {
             continue;
@@ -54,27 +54,23 @@ fn check_out(commit: &str, folder: &Path) -> Result {
     std::fs::create_dir_all(folder).map_err(|cause| format!("{}: {cause}", folder.display()))?;
     let archive = folder.with_extension("tar");
     run(Command::new("git").args(["archive", commit, "-o"]).arg(&archive))?;
-    run(Command::new("tar").arg("-xf").arg(&archive).arg("-C").arg(folder))
+    // With the time of now, so that Cargo keeps nothing that it built from another commit.
+    run(Command::new("tar").arg("-xmf").arg(&archive).arg("-C").arg(folder))
 }
 
-/// Writes rustdoc's JSON for the `workspace` into the sub-folder `name`. Left to itself, the checker
-/// would compile the dependencies anew for each crate and each side.
-fn document(workspace: &Path, folder: &Path, name: &str) -> Result<PathBuf> {
-    let in_workspace = |words: &str| {
-        let mut command = cargo(words);
-        command.arg("--manifest-path").arg(workspace.join("Cargo.toml"));
-        command.env("CARGO_TARGET_DIR", folder.join("build"));
-        command
-    };
-    // Cargo cannot tell the crates of the two sides apart.
-    run(&mut in_workspace("clean -q --workspace"))?;
+/// Writes rustdoc's JSON for the `workspace` under `built`, and returns its folder. Left to itself, the
+/// checker would compile the dependencies anew for each crate and each side.
+fn document(workspace: &Path, built: &Path) -> Result<PathBuf> {
     let words = "doc -q --locked --no-deps --lib --all-features --workspace --exclude pml-ffi --exclude pml-cli --exclude pml-python --exclude xtask";
-    run(in_workspace(words).env("RUSTC_BOOTSTRAP", "1").env("RUSTDOCFLAGS", RUSTDOC_FLAGS))?;
-    let kept = folder.join(name);
-    let _ = std::fs::remove_dir_all(&kept);
-    std::fs::rename(folder.join("build/doc"), &kept)
-        .map_err(|cause| format!("{}: {cause}", kept.display()))?;
-    Ok(kept)
+    let mut command = cargo(words);
+    command.arg("--manifest-path").arg(workspace.join("Cargo.toml"));
+    command.env("CARGO_TARGET_DIR", built).env("RUSTDOC", root().join("xtask/rustdoc-json"));
+    let folder = built.join("doc");
+    // No file of an earlier run may stand in for one that is not written.
+    for (_, library) in LIBRARIES {
+        let _ = std::fs::remove_file(folder.join(library).with_extension("json"));
+    }
+    run(&mut command).map(|()| folder)
 }
 
 /// Fails if `package` has lost a feature, or one that was on by default.

@@ -5,6 +5,9 @@ use std::process::{Command, Stdio};
 
 pub(crate) type Result<T = ()> = std::result::Result<T, String>;
 
+/// For a build that is used so briefly that optimising it would take far longer.
+pub(crate) const UNOPTIMISED: &str = "--config=profile.dev.opt-level=0";
+
 /// The least code to generate. A package's own profile may optimise its dependencies.
 const QUICKEST_BUILD: [&str; 5] = [
     "debug=false",
