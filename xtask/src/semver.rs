@@ -61,16 +61,17 @@ fn check_out(commit: &str, folder: &Path) -> Result {
 /// Writes rustdoc's JSON for the `workspace` under `built`, and returns its folder. Left to itself, the
 /// checker would compile the dependencies anew for each crate and each side.
 fn document(workspace: &Path, built: &Path) -> Result<PathBuf> {
-    let words = "doc -q --locked --no-deps --lib --all-features --workspace --exclude pml-ffi --exclude pml-cli --exclude pml-python --exclude xtask";
-    let mut command = cargo(words);
-    command.arg("--manifest-path").arg(workspace.join("Cargo.toml"));
-    command.env("CARGO_TARGET_DIR", built).env("RUSTDOC", root().join("xtask/rustdoc-json"));
-    let folder = built.join("doc");
+    let in_workspace = |words: &str| {
+        let mut command = cargo(words);
+        command.arg("--manifest-path").arg(workspace.join("Cargo.toml"));
+        command.env("CARGO_TARGET_DIR", built);
+        command
+    };
     // No file of an earlier run may stand in for one that is not written.
-    for (_, library) in LIBRARIES {
-        let _ = std::fs::remove_file(folder.join(library).with_extension("json"));
-    }
-    run(&mut command).map(|()| folder)
+    run(&mut in_workspace("clean -q --doc"))?;
+    let words = "doc -q --locked --no-deps --lib --all-features --workspace --exclude pml-ffi --exclude pml-cli --exclude pml-python --exclude xtask";
+    run(in_workspace(words).env("RUSTDOC", root().join("xtask/rustdoc-json")))?;
+    Ok(built.join("doc"))
 }
 
 /// Fails if `package` has lost a feature, or one that was on by default.

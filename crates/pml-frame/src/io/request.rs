@@ -74,3 +74,17 @@ impl ReadOptions {
         required.iter().chain(found).cloned().collect()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_optional_column_is_read_once_if_the_file_has_it() {
+        let mut options = ReadOptions::new().with_columns(["b"]);
+        options.optional = ["c", "gone", "b", "A", "c"].map(String::from).into();
+        let requests = options.requests(&["a", "b", "c"].map(String::from)).unwrap();
+        let found = requests.iter().map(|request| (request.source, request.name.as_str()));
+        assert_eq!(Vec::from_iter(found), [(1, "b"), (2, "c"), (0, "A")]);
+    }
+}
