@@ -1,26 +1,29 @@
-//! Exact nearest neighbours, by Euclidean distance.
+//! Exact nearest neighbours, by Euclidean distance among the features or a learned map of them.
 
+mod metric;
 mod nearest;
+mod projection;
 mod scan;
 mod tree;
+mod tuning;
+
+pub use metric::METRIC_STEPS;
+pub use tuning::tune_neighbors;
 
 use crate::points::checked_means;
 use nearest::Nearest;
 use pml_model::internal::{Range, Weights, check_features, column_view};
-use pml_model::metrics::Metric;
-use pml_model::{Error, ErrorKind, OutputKind, Result, Samples, Stateful, Target, TrainingData};
+use pml_model::{Error, ErrorKind, OutputKind, Result, Samples, Stateful, TrainingData};
 use pml_tensor::internal::memory::check_memory;
 use pml_tensor::internal::parallel;
 use pml_tensor::internal::simd::level;
 use pml_tensor::{Rng, Tensor};
+use projection::Projection;
 use scan::Scan;
 use std::sync::{Arc, OnceLock};
 use tree::KdTree;
 
 const TASK_ROWS: usize = 192;
-/// What tuning tries, on at most so many rows.
-const TRIED_COUNTS: [usize; 11] = [1, 2, 3, 5, 7, 10, 15, 22, 32, 48, 64];
-const TUNING_ROWS: usize = 4000;
 
 pml_model::settings! {
     /// Settings for nearest neighbours.
@@ -31,6 +34,8 @@ pml_model::settings! {
         distance_weights: bool { default: false, auto: "whichever is better", },
         /// How many neighbours the classes' overall shares count for, so that no probability is 0
         smoothing: f64 { default: 0.0, auto: "0.25", range: Range::NonNegative, },
+        /// Measure distances after a linear map that is learned so that near rows have like targets
+        learn_metric: bool { default: false, },
     }
 }
 
@@ -60,8 +65,10 @@ impl NeighborsSettings {
 #[stateful(kind = "classic.neighbors", check = Self::check)]
 pub struct Neighbors {
     settings: NeighborsSettings,
-    /// `[N, features]`.
+    /// `[N, features]`, or the components of those rows if there is a `projection`.
     points: Tensor,
+    #[stateful(nested)]
+    projection: Option<Projection>,
     #[stateful(values)]
     targets: Vec<f64>,
     #[stateful(values)]
@@ -84,6 +91,11 @@ impl Neighbors {
     /// # Errors
     /// If a setting is out of range or asks for more rows than there are, or a value is missing or too large.
     pub fn fit(data: &TrainingData, settings: &NeighborsSettings) -> Result<Self> {
+        fit_neighbors(data, settings, &|| Ok(0.0))
+    }
+
+    /// The model that measures distances among the features themselves.
+    fn keeping(data: &TrainingData, settings: &NeighborsSettings) -> Result<Self> {
         settings.check()?;
         let samples = data.samples();
         let features = samples.features();
@@ -112,10 +124,12 @@ impl Neighbors {
         let defaults = NeighborsSettings::new()
             .with_neighbors(settings.neighbors_or_default().min(rows.len()))
             .with_distance_weights(false)
-            .with_smoothing(0.0);
+            .with_smoothing(0.0)
+            .with_learn_metric(false);
         Ok(Self {
             settings: settings.or(&defaults),
             points: Tensor::from_vec(points, &[rows.len(), features])?,
+            projection: None,
             targets: rows.iter().map(|&row| targets[row]).collect(),
             weights: data.weights().map(|all| rows.iter().map(|&row| all[row]).collect()),
             class_shares,
@@ -123,9 +137,20 @@ impl Neighbors {
         })
     }
 
+    fn with_projection(self, projection: Option<Projection>) -> Result<Self> {
+        let Some(map) = &projection else { return Ok(self) };
+        let shape = [self.targets.len(), map.components()];
+        let points = Tensor::from_vec(map.apply_to_points(self.points()), &shape)?;
+        Ok(Self { points, projection, ..self })
+    }
+
+    fn points(&self) -> &[f32] {
+        self.points.as_slice().expect("checked when built")
+    }
+
     /// The number of features in a row.
     pub fn features(&self) -> usize {
-        self.points.shape()[1]
+        self.projection.as_ref().map_or(self.points.shape()[1], Projection::features)
     }
 
     /// The number of classes, or `None` for regression.
@@ -158,21 +183,25 @@ impl Neighbors {
         let features = self.features();
         check_features(features, samples.features())?;
         checked_means(samples)?;
-        let points = self.points.as_slice().expect("checked when built");
-        let index = self.index.get_or_init(|| match KdTree::suits(self.targets.len(), features) {
-            true => Index::Tree(KdTree::new(points, features)),
-            false => Index::Scan(Scan::new(points, features)),
+        let points = self.points();
+        let width = self.points.shape()[1];
+        let index = self.index.get_or_init(|| match KdTree::suits(self.targets.len(), width) {
+            true => Index::Tree(KdTree::new(points, width)),
+            false => Index::Scan(Scan::new(points, width)),
         });
         Ok(parallel::map(true, (0..samples.rows()).step_by(TASK_ROWS), |first| {
             let rows = first..samples.rows().min(first + TASK_ROWS);
             let cells = |row| (0..features).map(move |at| column_view(samples, at).get(row));
-            let queries: Vec<f64> = rows.clone().flat_map(cells).collect();
+            let mut queries: Vec<f64> = rows.clone().flat_map(cells).collect();
+            if let Some(projection) = &self.projection {
+                queries = projection.apply(&queries);
+            }
             let mut nearest: Vec<Nearest> = rows.map(|_| Nearest::new(count)).collect();
             match index {
                 Index::Scan(scan) => scan.search(level(), points, &queries, &mut nearest),
                 Index::Tree(tree) => {
                     queries
-                        .chunks(features)
+                        .chunks(width)
                         .zip(&mut nearest)
                         .for_each(|(query, own)| tree.search(query, own));
                 }
@@ -222,6 +251,10 @@ impl Neighbors {
         let are_near = |points: &[f32]| points.iter().all(|value| value.abs() < 1e16);
         let fits = matches!(*self.points.shape(), [found, features] if found == rows && features > 0)
             && self.points.as_slice().is_some_and(are_near)
+            && self
+                .projection
+                .as_ref()
+                .is_none_or(|map| map.components() == self.points.shape()[1])
             && self.targets.iter().all(is_target)
             && self
                 .weights
@@ -270,46 +303,41 @@ fn check_data(data: &TrainingData, rows: usize, settings: &NeighborsSettings) ->
     checked_means(data.samples()).map(drop)
 }
 
-/// [`Neighbors::fit`], with the `neighbors` and `distance_weights` that do best on `validation` unless they
-/// are `given`.
+/// [`Neighbors::fit`]. Before each step of learning a metric, `time_used` gives the share of the time limit
+/// that is gone.
 ///
 /// # Errors
-/// As [`Neighbors::fit`] and [`Neighbors::predict`].
-pub fn fit_tuned(
+/// As [`Neighbors::fit`], and those of `time_used`.
+pub fn fit_neighbors(
     data: &TrainingData,
-    validation: &TrainingData,
-    given: &NeighborsSettings,
+    settings: &NeighborsSettings,
+    time_used: &dyn Fn() -> Result<f64>,
 ) -> Result<Neighbors> {
-    let mut model = Neighbors::fit(data, given)?;
-    let mut counts = given.neighbors().map_or(TRIED_COUNTS.into(), |count| vec![count]);
-    counts.retain(|&count| count <= model.targets.len());
-    let rows: Vec<usize> =
-        (0..validation.rows()).step_by(validation.rows().div_ceil(TUNING_ROWS)).collect();
-    let truth: Target = validation.target().take(&rows)?;
-    let weights: Option<Vec<f64>> =
-        validation.weights().map(|all| rows.iter().map(|&row| all[row]).collect());
-    let nearest =
-        model.search(&validation.samples().take(&rows)?, counts[counts.len() - 1], |nearest| {
-            nearest
-        })?;
-    let nearest: Vec<Nearest> = nearest.into_iter().flatten().collect();
-
-    let metric = if model.classes().is_some() { Metric::LogLoss } else { Metric::Rmse };
-    let mut least = f64::INFINITY;
-    for count in counts {
-        for by_distance in [false, true] {
-            let tried =
-                NeighborsSettings::new().with_neighbors(count).with_distance_weights(by_distance);
-            let settings = given.or(&tried).or(&model.settings);
-            let loss =
-                metric.score(&truth, &model.votes(&nearest, &settings), weights.as_deref())?;
-            if let Some(loss) = loss.filter(|&loss| loss < least) {
-                least = loss;
-                model.settings = settings;
-            }
-        }
+    let model = Neighbors::keeping(data, settings)?;
+    if !settings.learn_metric_or_default() {
+        return Ok(model);
     }
-    Ok(model)
+    let rows = metric::Rows {
+        points: model.points(),
+        targets: &model.targets,
+        weights: Weights(model.weights.as_deref()),
+        has_classes: model.classes().is_some(),
+    };
+    let projection = metric::learn(&rows, time_used)?;
+    model.with_projection(Some(projection))
+}
+
+/// A model of all `data`, with the mean of any metrics that some `models` of its parts have learned.
+///
+/// # Errors
+/// As [`Neighbors::fit`].
+pub fn merge_neighbors(
+    data: &TrainingData,
+    settings: &NeighborsSettings,
+    models: &[&Neighbors],
+) -> Result<Neighbors> {
+    let learned = Vec::from_iter(models.iter().filter_map(|model| model.projection.as_ref()));
+    Neighbors::keeping(data, settings)?.with_projection(Projection::mean(&learned))
 }
 
 #[cfg(test)]

@@ -82,9 +82,13 @@ fn neighbors<'g>(model: Part<'_>, features: &[Value<'g>]) -> Result<Value<'g>> {
     let settings: NeighborsSettings = model.setting("settings")?;
     let count = settings.neighbors().unwrap_or(1);
     let points = model.tensor("points")?.cast(DType::F64)?;
-    // Feature by feature, as PML adds them, so that the same rows tie.
+    let coordinates = match model.optional_child("projection") {
+        Some(projection) => components(projection, features)?,
+        None => features.into(),
+    };
+    // One by one, as PML adds them, so that the same rows tie.
     let mut distances = graph.doubles(&[0.0]);
-    for (at, &x) in features.iter().enumerate() {
+    for (at, &x) in coordinates.iter().enumerate() {
         let gaps = x - graph.doubles(&points.select(1, at)?.to_vec()?);
         distances = distances + gaps * gaps;
     }
@@ -109,4 +113,16 @@ fn neighbors<'g>(model: Part<'_>, features: &[Value<'g>]) -> Result<Value<'g>> {
     let votes = concat(&Vec::from_iter((0..shares.len()).map(vote)));
     let smoothing = settings.smoothing().unwrap_or(0.0);
     Ok(votes + (graph.doubles(&shares) - votes) * (smoothing / (smoothing + count as f64)))
+}
+
+/// What a learned metric maps the `features` to, each as a column.
+fn components<'g>(projection: Part<'_>, features: &[Value<'g>]) -> Result<Vec<Value<'g>>> {
+    let graph = features[0].graph;
+    let count: usize = projection.setting("components")?;
+    let factors: Vec<f64> = projection.values("factors")?;
+    let mut sums = graph.doubles(&[0.0]);
+    for (&x, factors) in features.iter().zip(factors.chunks(count)) {
+        sums = sums + x * graph.doubles(factors);
+    }
+    Ok((0..count).map(|at| sums.columns([at])).collect())
 }

@@ -10,8 +10,13 @@ use crate::{Estimator, Summary, json};
 use pml_classic::{Neighbors, NeighborsSettings, internal};
 use pml_frame::{FitOptions, Recipe};
 use pml_model::{Progress, Registry, Result, TrainingData};
+use std::time::Instant;
 
 const AUTO_SMOOTHING: f64 = 0.25;
+/// What a learned metric adds to a blend is the detail that smooth models miss, so it asks few neighbours.
+const SEARCH_NEIGHBORS: usize = 3;
+/// With more features, learning a metric takes long and fits their noise.
+const MAX_METRIC_FEATURES: usize = 128;
 
 family_settings!(NeighborsSettings);
 
@@ -19,6 +24,7 @@ pub(crate) struct Knn {
     given: NeighborsSettings,
     is_auto: bool,
     rows: usize,
+    features: usize,
     /// Only under the preset `best`, whose folds' models are combined by keeping all rows once.
     all_rows: Option<TrainingData>,
 }
@@ -37,9 +43,9 @@ impl ModelFamily for Knn {
         streams: Streams::Never,
         needs_two_classes: false,
         has_alike_scores: false,
-        search_share: 0.02,
-        search_candidates: 1,
-        search_max_rows: 20_000,
+        search_share: 0.05,
+        search_candidates: 2,
+        search_max_rows: 50_000,
         tuning_space: r#"{"neighbors": {"min": 1, "max": 32, "log": true}, "distance_weights": [false, true]}"#,
     };
 
@@ -53,7 +59,8 @@ impl ModelFamily for Knn {
             given = given.or(&NeighborsSettings::new().with_smoothing(AUTO_SMOOTHING));
         }
         let all_rows = request.is_best.then(|| request.training.clone());
-        Ok(Self { given, is_auto: request.is_auto, rows: request.rows, all_rows })
+        let features = request.training.samples().features();
+        Ok(Self { given, is_auto: request.is_auto, rows: request.rows, features, all_rows })
     }
 
     fn check(&self, data: &FitData<'_>) -> Result<()> {
@@ -66,6 +73,19 @@ impl ModelFamily for Knn {
         Portfolio { candidates: vec![self.given.clone()], max_trials, can_bag: false }
     }
 
+    fn search_candidate(
+        &self,
+        index: usize,
+        _: Option<&NeighborsSettings>,
+    ) -> Option<NeighborsSettings> {
+        let learned = NeighborsSettings::new()
+            .with_learn_metric(true)
+            .with_neighbors(SEARCH_NEIGHBORS)
+            .with_distance_weights(true);
+        let learned = (self.features <= MAX_METRIC_FEATURES).then(|| self.given.or(&learned));
+        learned.into_iter().chain([self.given.clone()]).nth(index)
+    }
+
     fn dataset(&self, data: FitData<'_>) -> Result<FeatureRows> {
         FeatureRows::new(data)
     }
@@ -76,10 +96,17 @@ impl ModelFamily for Knn {
         rows: &FeatureRows,
         context: &FitContext,
     ) -> Result<Neighbors> {
-        context.monitor.report(&Progress::new(self.stage(context.phase), 1, 1))?;
+        let report = || context.monitor.report(&Progress::new(self.stage(context.phase), 1, 1));
+        report()?;
+        let limit = context.time_limit.map(|seconds| (Instant::now(), seconds));
+        let time_used = || {
+            report()?;
+            Ok(limit.map_or(0.0, |(began, seconds)| began.elapsed().as_secs_f64() / seconds))
+        };
+        let model = internal::fit_neighbors(&rows.training, settings, &time_used)?;
         match rows.validation.as_ref().filter(|_| self.is_auto) {
-            Some(validation) => internal::fit_tuned(&rows.training, validation, settings),
-            None => Neighbors::fit(&rows.training, settings),
+            Some(validation) => internal::tune_neighbors(model, validation, settings),
+            None => Ok(model),
         }
     }
 
@@ -91,8 +118,8 @@ impl ModelFamily for Knn {
         }
     }
 
-    fn max_steps(&self, _: &NeighborsSettings) -> usize {
-        1
+    fn max_steps(&self, settings: &NeighborsSettings) -> usize {
+        1 + if settings.learn_metric_or_default() { internal::METRIC_STEPS } else { 0 }
     }
 
     fn refit_candidate(&self, _: &NeighborsSettings, trials: &[Neighbors]) -> NeighborsSettings {
@@ -106,7 +133,8 @@ impl ModelFamily for Knn {
     ) -> Result<Box<dyn Estimator>> {
         Ok(Box::new(match self.all_rows.as_ref().filter(|_| members.len() > 1) {
             Some(rows) => {
-                Neighbors::fit(rows, &median_settings(members.iter().map(|own| own.model)))?
+                let models = Vec::from_iter(members.iter().map(|own| own.model));
+                internal::merge_neighbors(rows, &median_settings(models.iter().copied()), &models)?
             }
             None => members[0].model.clone(),
         }))
@@ -117,9 +145,10 @@ impl ModelFamily for Knn {
         summary.settings = json::fields(&settings);
         let weights =
             if settings.distance_weights_or_default() { ", weighted by distance" } else { "" };
+        let metric = if settings.learn_metric_or_default() { " in a learned metric" } else { "" };
         let count = settings.neighbors_or_default();
         summary.choices.push(format!(
-            "the {count} nearest of the training rows{weights}; the model holds those rows"
+            "the {count} nearest of the training rows{metric}{weights}; the model holds those rows"
         ));
     }
 }
