@@ -27,6 +27,7 @@ pub(crate) struct Field<'a> {
     /// `None` leaves it to the type: a tensor or a setting.
     pub(crate) role: Option<Role>,
     pub(crate) has_default: bool,
+    pub(crate) omits_none: bool,
 }
 
 impl Container {
@@ -56,24 +57,29 @@ impl<'a> Field<'a> {
         let mut key = None;
         let mut role = None;
         let mut default = None;
-        for_each_option(&field.attrs, |name, option| match name {
+        let mut omit_none = None;
+        for_each_option(&field.attrs, |name, option| {
+            match name {
             "key" => set(&mut key, option.value()?.parse::<LitStr>()?.value(), option),
             "default" => set(&mut default, (), option),
+            "omit_none" => set(&mut omit_none, (), option),
             "tensor" => set(&mut role, Role::Tensor, option),
             "values" => set(&mut role, Role::Values, option),
             "nested" => set(&mut role, Role::Nested, option),
             "skip" => set(&mut role, Role::Skip, option),
             _ => Err(option
-                .error("a field takes `nested`, `values`, `tensor`, `skip`, `key` and `default`")),
+                .error("a field takes `nested`, `values`, `tensor`, `skip`, `key`, `default` and `omit_none`")),
+        }
         })?;
-        if role == Some(Role::Skip) && (key.is_some() || default.is_some()) {
+        let has_default = default.or(omit_none).is_some();
+        if role == Some(Role::Skip) && (key.is_some() || has_default) {
             return Err(Error::new_spanned(field, "a skipped field takes no other option"));
         }
         let key = key.unwrap_or_else(|| match &member {
             Member::Named(name) => name.unraw().to_string(),
             Member::Unnamed(position) => position.index.to_string(),
         });
-        Ok(Self { member, ty: &field.ty, key, role, has_default: default.is_some() })
+        Ok(Self { member, ty: &field.ty, key, role, has_default, omits_none: omit_none.is_some() })
     }
 }
 

@@ -19,7 +19,8 @@ pub(crate) fn expand(input: &DeriveInput, library: Path) -> Result<TokenStream> 
     let mut saves = Vec::new();
     let mut loads = Vec::new();
     for (declared, member) in data.fields.iter().zip(data.fields.members()) {
-        let Field { member, ty, key, role, has_default } = Field::parse(declared, member)?;
+        let Field { member, ty, key, role, has_default, omits_none } =
+            Field::parse(declared, member)?;
         let default = quote_spanned!(ty.span()=> ::core::default::Default::default());
         if role == Some(Role::Skip) {
             loads.push(quote!(#member: #default));
@@ -28,9 +29,13 @@ pub(crate) fn expand(input: &DeriveInput, library: Path) -> Result<TokenStream> 
         if keys.contains(&key) {
             return Err(Error::new_spanned(declared, format!("the key {key:?} is used twice")));
         }
-        let Code { save, mut load } = code(ty, role.or(holds_tensors(ty).then_some(Role::Tensor)))?;
+        let Code { mut save, mut load } =
+            code(ty, role.or(holds_tensors(ty).then_some(Role::Tensor)))?;
         if has_default {
             load = quote!(if state.contains(key) { #load } else { #default });
+        }
+        if omits_none {
+            save = quote!(if ::core::option::Option::is_some(value) { #save });
         }
         saves.push(quote!({ let (key, value) = (#key, &self.#member); #save }));
         loads.push(quote!(#member: { let key = #key; #load }));

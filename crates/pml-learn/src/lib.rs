@@ -160,6 +160,7 @@ pub mod internal {
     };
     #[cfg(feature = "gbdt")]
     pub use crate::front_end::{Importing, with_json_levels};
+    pub use crate::models::{MAX_STACKED_CHANGE, MIN_STACKED_PROBABILITY};
     pub use crate::pipeline::{labeled_read_options, with_optional_truth};
     pub use crate::uncertainty::MIN_PROBABILITY;
 

@@ -40,6 +40,7 @@ pub use persistable::{BlobReader, BlobWriter, Persistable};
 /// | `skip` | Not saved; loaded as its `Default`. |
 /// | `key = "name"` | Saved under this key, so that the field can be renamed. |
 /// | `default` | Loaded as its `Default` from a model that was saved without it. |
+/// | `omit_none` | The same for an `Option`, which is also left out when it is `None`, so that such a model keeps its fingerprint. |
 ///
 /// Type parameters get no bounds beyond those that the struct declares.
 ///

@@ -67,7 +67,7 @@ pub struct Neighbors {
     settings: NeighborsSettings,
     /// `[N, features]`, or the components of those rows if there is a `projection`.
     points: Tensor,
-    #[stateful(nested)]
+    #[stateful(nested, omit_none)]
     projection: Option<Projection>,
     #[stateful(values)]
     targets: Vec<f64>,

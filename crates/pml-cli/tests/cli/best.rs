@@ -75,3 +75,38 @@ fn any_budget_and_any_hold_out_give_a_model() {
     );
     desk.fails(&format!("train train.csv {flags} --no-refit"), 2, "the preset best takes no refit");
 }
+
+#[test]
+fn a_stacker_corrects_the_blend_unless_that_could_break_a_constraint() {
+    let desk = Desk::new();
+    write(&desk, "train.csv", 0, 5000);
+    write(&desk, "test.csv", 5000, 500);
+    // So few rounds leave every member too near the mean.
+    let train = "train train.csv --target y --drop sign --preset best --rounds 8";
+    let (stacked, _) = desk.run(&format!("{train} --out stacked"));
+    let (monotone, _) = desk.run(&format!("{train} --monotone a=increasing --out monotone"));
+    assert_has(&stacked, "a stacker");
+    assert_has(&stacked, "8 rounds at rate");
+    assert!(!monotone.contains("a stacker"));
+    let rmse = desk.figure("eval stacked test.csv", "rmse");
+    assert!(rmse < desk.figure("eval monotone test.csv", "rmse") / 2.0);
+
+    let predicted = desk.numbers("predict stacked test.csv", "prediction");
+    let parts =
+        ["base", "a", "b", "c", "kind"].map(|name| desk.numbers("explain stacked test.csv", name));
+    for (row, predicted) in predicted.iter().enumerate() {
+        assert!((parts.iter().map(|own| own[row]).sum::<f64>() - predicted).abs() < 1e-9);
+    }
+}
+
+#[test]
+fn neighbours_keep_the_metric_that_their_folds_learned() {
+    let desk = Desk::new();
+    write(&desk, "train.csv", 0, 300);
+    write(&desk, "test.csv", 1000, 200);
+    let train = "train train.csv --target y --drop sign --model knn";
+    desk.run(&format!("{train} --out auto"));
+    assert_has(&desk.run(&format!("{train} --preset best --out best")).0, "in a learned metric");
+    let rmse = desk.figure("eval best test.csv", "rmse");
+    assert!(rmse < 0.8 * desk.figure("eval auto test.csv", "rmse"));
+}

@@ -155,6 +155,7 @@ def check_onnx_of_each_kind_of_model():
         (np.exp(score / 4), "--model=linear --objective=poisson --drop=serial"),
         (score, "--model=knn"),
         (three, "--model=knn --distance-weights"),
+        (score, "--model=knn --learn-metric"),
         (score, "--model=mlp --epochs=3 --members=2"),
         (three, "--model=mlp --epochs=3 --members=2"),
         (two, "--model=mlp --preset=plain --epochs=2"),

@@ -7,6 +7,7 @@ use crate::part::Part;
 use crate::refusal::refused;
 use pml::classic::NeighborsSettings;
 use pml::classic::internal::regression_loss;
+use pml::internal::{MAX_STACKED_CHANGE, MIN_STACKED_PROBABILITY};
 use pml::tensor::DType;
 use pml::{RegressionLoss, Result};
 
@@ -35,14 +36,41 @@ pub(super) fn predict<'g>(
 }
 
 fn blend<'g>(blend: Part<'_>, features: &[Value<'g>]) -> Result<Value<'g>> {
+    let mut members = Vec::new();
     let mut shares = Vec::new();
     for member in blend.numbered("members.") {
         let own = Vec::from_iter(member.indices("features")?.into_iter().map(|at| features[at]));
-        shares.push(
-            predict(member.child("estimator")?, &own, &[])? * member.setting::<f64>("weight")?,
-        );
+        let predicted = predict(member.child("estimator")?, &own, &[])?;
+        members.push(predicted);
+        shares.push(predicted * member.setting::<f64>("weight")?);
     }
-    Ok(features[0].graph.node("Sum", &shares, Vec::new(), Double))
+    let blended = features[0].graph.node("Sum", &shares, Vec::new(), Double);
+    match blend.optional_child("stacker") {
+        Some(stacker) => stacked(stacker, blended, &members),
+        None => Ok(blended),
+    }
+}
+
+/// The `blended` prediction, corrected by how far its `members` are from it.
+fn stacked<'g>(stacker: Part<'_>, blended: Value<'g>, members: &[Value<'g>]) -> Result<Value<'g>> {
+    let has_classes: bool = stacker.setting("has_classes")?;
+    let score = |predicted: Value<'g>| {
+        if !has_classes {
+            return predicted;
+        }
+        let floored = predicted.binary("Max", MIN_STACKED_PROBABILITY);
+        (floored.columns([1]) / floored.columns([0])).unary("Log")
+    };
+    let centre = score(blended);
+    let gaps = members.iter().map(|&own| score(own) - centre);
+    let features = Vec::from_iter([centre].into_iter().chain(gaps));
+    let change = predict(stacker.child("estimator")?, &features, &[])?;
+    if !has_classes {
+        return Ok(blended + change);
+    }
+    let factor = change.clamp(-MAX_STACKED_CHANGE, MAX_STACKED_CHANGE).unary("Exp");
+    let raised = concat(&[blended.columns([0]), blended.columns([1]) * factor]);
+    Ok(raised / raised.sum(1))
 }
 
 fn linear<'g>(model: Part<'_>, features: &[Value<'g>]) -> Result<Value<'g>> {

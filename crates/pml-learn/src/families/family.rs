@@ -70,6 +70,17 @@ pub(crate) trait ModelFamily: Sized + Sync + 'static {
         self.portfolio().candidates.into_iter().nth(index)
     }
 
+    /// Whether its candidates are worth their time on this table, when other families search too.
+    fn joins_search(&self) -> bool {
+        true
+    }
+
+    /// The share by which the out-of-fold loss of these `trials` is too low, because each fold chose
+    /// where to stop by the rows that it is scored on.
+    fn optimism(&self, _trials: &[Self::Model]) -> f64 {
+        0.0
+    }
+
     fn dataset(&self, data: FitData<'_>) -> Result<Self::Dataset>;
 
     fn fit(

@@ -11,8 +11,9 @@ use pml_gbdt::{RandomForest, RandomForestSettings, internal};
 use pml_model::{Registry, Result, TrainingData};
 
 /// The preset `best` keeps a forest for each fold, so each has few trees, with about so many leaves at most.
-const SEARCH_TREES: usize = 32;
-const SEARCH_LEAVES: usize = 1500;
+const SEARCH_TREES: usize = 16;
+const SEARCH_LEAVES: usize = 3000;
+const SEARCH_COLUMN_SAMPLE: f64 = 0.6;
 
 family_settings!(RandomForestSettings);
 
@@ -36,7 +37,7 @@ impl ModelFamily for RandomForests {
         streams: Streams::Never,
         needs_two_classes: false,
         has_alike_scores: false,
-        search_share: 0.05,
+        search_share: 0.015,
         search_candidates: 2,
         search_max_rows: 100_000,
         tuning_space: r#"{
@@ -84,6 +85,7 @@ impl ModelFamily for RandomForests {
         let small = RandomForestSettings::new()
             .with_trees(SEARCH_TREES)
             .with_min_leaf_rows(1 + self.rows / (2 * SEARCH_LEAVES))
+            .with_node_column_sample(SEARCH_COLUMN_SAMPLE)
             .with_random_thresholds(*[true, false].get(index)?);
         Some(self.given.or(&small))
     }

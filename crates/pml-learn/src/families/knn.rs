@@ -17,6 +17,8 @@ const AUTO_SMOOTHING: f64 = 0.25;
 const SEARCH_NEIGHBORS: usize = 3;
 /// With more features, learning a metric takes long and fits their noise.
 const MAX_METRIC_FEATURES: usize = 128;
+/// Beside other families, a table with more cells of features would take too much of their time.
+const MAX_SEARCH_CELLS: usize = 1_000_000;
 
 family_settings!(NeighborsSettings);
 
@@ -43,7 +45,7 @@ impl ModelFamily for Knn {
         streams: Streams::Never,
         needs_two_classes: false,
         has_alike_scores: false,
-        search_share: 0.05,
+        search_share: 0.03,
         search_candidates: 2,
         search_max_rows: 50_000,
         tuning_space: r#"{"neighbors": {"min": 1, "max": 32, "log": true}, "distance_weights": [false, true]}"#,
@@ -84,6 +86,10 @@ impl ModelFamily for Knn {
             .with_distance_weights(true);
         let learned = (self.features <= MAX_METRIC_FEATURES).then(|| self.given.or(&learned));
         learned.into_iter().chain([self.given.clone()]).nth(index)
+    }
+
+    fn joins_search(&self) -> bool {
+        self.rows * self.features <= MAX_SEARCH_CELLS
     }
 
     fn dataset(&self, data: FitData<'_>) -> Result<FeatureRows> {

@@ -1,9 +1,10 @@
 //! The weighted mean of unlike estimators, which the preset `best` makes.
 
+use super::Stacker;
 use crate::Estimator;
 use crate::estimator::check_shape;
 use pml_model::internal::check_features;
-use pml_model::{Result, Samples, Stateful};
+use pml_model::{OutputKind, Result, Samples, Stateful};
 use pml_tensor::Tensor;
 use std::any::Any;
 use std::cell::RefCell;
@@ -18,6 +19,8 @@ pub(crate) struct Blend {
     pub(crate) typical_row: Vec<f64>,
     /// Whether the user chose the members' objective, so that the blend is scored by it.
     pub(crate) has_given_objective: bool,
+    #[stateful(nested, omit_none)]
+    pub(crate) stacker: Option<Stacker>,
 }
 
 #[derive(Stateful)]
@@ -63,10 +66,16 @@ impl Blend {
                 && member.places().all(|place| place < self.features())
         };
         let total: f64 = self.members.iter().map(|member| member.weight).sum();
-        if (total - 1.0).abs() < 1e-9 && self.members.iter().all(fits) {
-            return Ok(());
+        if !((total - 1.0).abs() < 1e-9 && self.members.iter().all(fits)) {
+            return Err("its members do not fit its features, or their weights do not add up to 1");
         }
-        Err("its members do not fit its features, or their weights do not add up to 1")
+        let stacker_fits =
+            self.stacker.as_ref().is_none_or(|Stacker { estimator, has_classes }| {
+                self.output_kind() == OutputKind::from_class_count(has_classes.then_some(2))
+                    && estimator.output_kind() == OutputKind::Number
+                    && estimator.features() == self.members.len() + 1
+            });
+        stacker_fits.then_some(()).ok_or("its stacker does not fit its members")
     }
 }
 
@@ -83,12 +92,17 @@ impl Estimator for Blend {
         check_features(self.features(), samples.features())?;
         let width = self.output_kind().width();
         let mut sums = vec![0.0; samples.rows() * width];
+        let mut kept = Vec::new();
         for member in &self.members {
             let predicted = member.estimator.predict(&member.select(samples)?)?;
             check_shape(&predicted, samples.rows(), width)?;
-            sums.iter_mut()
-                .zip(predicted.to_vec::<f64>()?)
-                .for_each(|(sum, own)| *sum += member.weight * own);
+            let predicted: Vec<f64> = predicted.to_vec()?;
+            sums.iter_mut().zip(&predicted).for_each(|(sum, own)| *sum += member.weight * own);
+            kept.extend(self.stacker.is_some().then_some(predicted));
+        }
+        if let Some(stacker) = &self.stacker {
+            let members = Vec::from_iter(kept.iter().map(Vec::as_slice));
+            stacker.correct(&Stacker::samples(&sums, &members, width)?, &mut sums)?;
         }
         Tensor::from_vec(sums, &[samples.rows(), width])
     }
@@ -99,9 +113,11 @@ impl Estimator for Blend {
         }
         check_features(self.features(), row.len())?;
         predictions.fill(0.0);
-        SCRATCH.with_borrow_mut(|[features, own]| {
-            own.resize(predictions.len(), 0.0);
-            for member in &self.members {
+        SCRATCH.with_borrow_mut(|[features, all]| {
+            let width = predictions.len();
+            all.resize(self.members.len() * width, 0.0);
+            for (at, member) in self.members.iter().enumerate() {
+                let own = &mut all[at * width..][..width];
                 features.clear();
                 features.extend(member.places().map(|place| row[place]));
                 member.estimator.predict_row(features, own)?;
@@ -110,7 +126,8 @@ impl Estimator for Blend {
                     .zip(&*own)
                     .for_each(|(sum, own)| *sum += member.weight * own);
             }
-            Ok(())
+            let Some(stacker) = &self.stacker else { return Ok(()) };
+            stacker.correct_row(all, predictions, features)
         })
     }
 }

@@ -10,6 +10,7 @@ mod mlp;
 #[cfg(feature = "classic")]
 mod projected;
 mod single;
+mod stacker;
 
 pub(crate) use attributions::{are_approximate, attributions, needs_typical_row};
 pub(crate) use blend::{Blend, BlendMember, select_features};
@@ -23,6 +24,8 @@ pub(crate) use projected::{Projected, component_columns};
 #[cfg(feature = "linear")]
 pub(crate) use single::linear_of;
 pub(crate) use single::{has_rough_probabilities, memorizes};
+pub(crate) use stacker::Stacker;
+pub use stacker::{MAX_STACKED_CHANGE, MIN_STACKED_PROBABILITY};
 
 use crate::Estimator;
 use pml_model::metrics::RegressionLoss;

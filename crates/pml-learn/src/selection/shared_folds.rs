@@ -86,6 +86,12 @@ impl<'a> SharedFolds<'a> {
         Ok(Some(Self { protocol, splits, truth: table.truth().take(&held_out)?, source, refits }))
     }
 
+    /// How many rows of the [`truth`](Self::truth) each fold has; empty if the user gave them.
+    #[cfg(feature = "gbdt")]
+    pub(super) fn sizes(&self) -> Vec<usize> {
+        self.splits.iter().map(|split| split.valid().len()).collect()
+    }
+
     fn count(&self) -> usize {
         self.splits.len().max(1)
     }

@@ -12,7 +12,7 @@ use pml::store::{Part, SavedModel};
 use pml::tensor::{DType, Rng};
 use pml::{Dataset, ImportOptions, Pipeline, PipelineTrainer, Registry, Stateful};
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 const FOLDER: &str = "tests/saved-models";
@@ -126,6 +126,22 @@ fn saved_pipelines_give_the_same_bits_when_mapped() {
 }
 
 #[test]
+fn a_stacked_blend_scores_one_row_as_it_scores_many() {
+    for name in ["best-stacked", "best-stacked-classes"] {
+        let folder = Path::new(FOLDER).join(name);
+        assert!(
+            kinds(SavedModel::read(&folder).unwrap().root()).contains("blend.stacker"),
+            "{name}"
+        );
+        let pipeline = Pipeline::load(&folder).unwrap();
+        let all = crate::values(&pipeline, &pipeline.read_rows(folder.join("rows.csv")).unwrap());
+        let mut scorer = pipeline.scorer();
+        let one = scorer.predict(&BTreeMap::from([("a", 0.5), ("b", -1.0)])).unwrap();
+        assert_eq!(one.values(), &all[..pipeline.output_kind().width()], "{name}");
+    }
+}
+
+#[test]
 fn a_model_with_parts_in_php_is_refused_by_name() {
     for (name, class) in [("own-transformer", "App\\PerGram"), ("own-layer", "App\\Gain")] {
         let error = Pipeline::load(Path::new(PHP_FOLDER).join(name)).unwrap_err().to_string();
@@ -154,6 +170,7 @@ fn every_kind_has_a_saved_model() {
     let needed = registry.kinds().chain([Pipeline::KIND, Network::KIND, Checkpoint::KIND]);
     let needed =
         needed.chain(["calibration", "conformal", "conformal.scale", "profile", "quantiles"]);
+    let needed = needed.chain(["blend.stacker", "classic.projection"]);
     // A plain number is saved as a column without transformers, as in every model of trees here.
     let is_covered = |kind: &str| saved.contains(kind) || kind == "frame.unchanged";
     let lacking: Vec<&str> = needed.filter(|kind| !is_covered(kind)).collect();
@@ -233,6 +250,7 @@ fn write_missing_models() {
     for (name, settings) in crate::tasks::MODELS {
         write(name, &crate::tasks::fit(settings), &rows_of_penguins);
     }
+    write_stacked();
     write_trend();
     write_time_zone();
     write_every_layer();
@@ -252,6 +270,25 @@ fn write_linear_and_best(rows: &str) {
         rows,
     );
     write("best", &fit("Sex", r#"{"preset": "best", "model": "linear"}"#), rows);
+}
+
+fn write_stacked() {
+    let mut rng = Rng::new(1);
+    let line = |_| {
+        let (a, b) = (rng.normal(), rng.normal());
+        format!("{a:.3},{b:.3},{:.3},{}\n", a + 2.0 * b, a + b + rng.normal() > 0.0)
+    };
+    let table = format!("a,b,y,sign\n{}", (0..5000).map(line).collect::<String>());
+    let data = Dataset::from_bytes(table, &pml::ReadOptions::new()).unwrap();
+    for (name, target, other) in
+        [("best-stacked", "y", "sign"), ("best-stacked-classes", "sign", "y")]
+    {
+        let json = format!(
+            r#"{{"preset": "best", "model": "gbdt", "drop": ["{other}"], "rounds": 2, "max_depth": 2, "learning_rate": 0.6}}"#
+        );
+        let pipeline = PipelineTrainer::new(target).with_json(&json).unwrap().fit(&data).unwrap();
+        write(name, &pipeline, "a,b\n0.5,-1\n-2,0.25\n3,3\n,0\n");
+    }
 }
 
 fn write_trend() {

@@ -5,7 +5,7 @@ use pml::{Dataset, Pipeline, PipelineTrainer, threads};
 use std::collections::BTreeMap;
 
 /// The name of each saved model, and its settings for the raw penguins.
-pub(crate) const MODELS: [(&str, &str); 9] = [
+pub(crate) const MODELS: [(&str, &str); 10] = [
     (
         "ranking",
         r#""targets": ["Culmen Depth (mm)"], "query": "Date Egg", "rounds": 3, "preset": "plain""#,
@@ -16,6 +16,10 @@ pub(crate) const MODELS: [(&str, &str); 9] = [
     ),
     ("forest", r#""targets": ["Species"], "model": "forest", "trees": 4, "max_depth": 3"#),
     ("knn", r#""targets": ["Sex"], "model": "knn", "preset": "plain""#),
+    (
+        "knn-metric",
+        r#""targets": ["Sex"], "model": "knn", "learn_metric": true, "preset": "plain""#,
+    ),
     ("bayes", r#""targets": ["Species"], "model": "bayes", "preset": "plain""#),
     (
         "pca",

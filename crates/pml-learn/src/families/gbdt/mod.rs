@@ -64,7 +64,7 @@ impl ModelFamily for Boosting {
         streams: Streams::Always,
         needs_two_classes: true,
         has_alike_scores: false,
-        search_share: 0.4,
+        search_share: 0.5,
         search_candidates: 10,
         search_max_rows: usize::MAX,
         tuning_space: r#"{

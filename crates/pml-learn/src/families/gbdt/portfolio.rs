@@ -53,6 +53,8 @@ pub(super) enum Trees {
     ShallowRandom,
     Large,
     LightlyRegularised,
+    UnsampledRandom,
+    ColumnSampled,
 }
 
 impl Trees {
@@ -66,6 +68,8 @@ impl Trees {
             Self::ShallowRandom => "shallow trees with random thresholds",
             Self::Large => "large trees",
             Self::LightlyRegularised => "lightly regularised trees",
+            Self::UnsampledRandom => "lightly regularised trees with random thresholds",
+            Self::ColumnSampled => "trees of half the columns each",
         }
     }
 }

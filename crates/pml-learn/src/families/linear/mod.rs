@@ -44,7 +44,8 @@ impl ModelFamily for Linear {
         streams: Streams::IfNeeded,
         needs_two_classes: true,
         has_alike_scores: false,
-        search_share: 0.05,
+        // The second candidate seldom adds to the first, and can take many times as long.
+        search_share: 0.005,
         search_candidates: 2,
         search_max_rows: usize::MAX,
         tuning_space: r#"{"l1_ratio": {"min": 0, "max": 1}, "standardize": [true, false]}"#,

@@ -22,6 +22,9 @@ pub(super) struct Architecture {
     pub(super) is_plain: bool,
     /// The spread of the first frequencies of the periodic features.
     pub(super) frequency: f64,
+    /// Their learning rate over that of the network.
+    pub(super) periodic_rate: f64,
+    pub(super) schedule: Schedule,
 }
 
 /// The declared defaults, spelt out for the summary.
@@ -54,7 +57,14 @@ impl Architecture {
     pub(super) fn new(given: &MlpSettings, request: &FitRequest<'_>) -> Self {
         let is_plain = !request.is_auto;
         let defaults = if is_plain { plain_defaults() } else { auto_defaults(request) };
-        Self { settings: given.or(&defaults), is_plain, frequency: 0.1 }
+        let schedule = if is_plain { Schedule::constant() } else { Schedule::four_cycles() };
+        Self {
+            settings: given.or(&defaults),
+            is_plain,
+            frequency: 0.1,
+            periodic_rate: 0.1,
+            schedule,
+        }
     }
 
     pub(super) fn epochs(&self) -> usize {
@@ -62,12 +72,11 @@ impl Architecture {
     }
 
     pub(super) fn trainer(&self) -> Trainer {
-        let schedule = if self.is_plain { Schedule::constant() } else { Schedule::four_cycles() };
         Trainer::new()
             .with_epochs(self.epochs())
             .with_batch_size(self.settings.batch_size_or_default())
             .with_learning_rate(self.settings.learning_rate_or_default())
-            .with_schedule(schedule)
+            .with_schedule(self.schedule.clone())
     }
 
     pub(super) fn model(&self, data: &TrainingData) -> Sequential {
@@ -87,7 +96,7 @@ impl Architecture {
             if (1..=MAX_PERIODIC_FEATURES).contains(&numbers) {
                 let periodic = Periodic::new(width, numbers, self.frequency);
                 width = periodic.outputs();
-                model = with_rate(model.with_layer(periodic), 0.1);
+                model = with_rate(model.with_layer(periodic), self.periodic_rate);
             }
             model = with_rate(model.with_layer(Scale::new(width)), 6.0);
         }

@@ -32,7 +32,6 @@ pub(crate) struct Networks {
     architecture: Architecture,
     scale: TargetScale,
     output_kind: OutputKind,
-    rows: usize,
     seed: u64,
 }
 
@@ -59,7 +58,7 @@ impl ModelFamily for Networks {
         streams: Streams::IfNeeded,
         needs_two_classes: false,
         has_alike_scores: true,
-        search_share: 0.55,
+        search_share: 0.45,
         search_candidates: 5,
         search_max_rows: usize::MAX,
         tuning_space: r#"{
@@ -92,7 +91,6 @@ impl ModelFamily for Networks {
             architecture: Architecture::new(given, request),
             scale,
             output_kind: request.training.target().output_kind(),
-            rows: request.rows,
             seed: request.seed,
         })
     }
@@ -112,10 +110,18 @@ impl ModelFamily for Networks {
     }
 
     fn search_candidate(&self, index: usize, best: Option<&NetworkPlan>) -> Option<NetworkPlan> {
-        let search = Search { given: &self.given, auto: &self.architecture, rows: self.rows };
+        let has_classes = self.output_kind.class_count().is_some();
+        let search = Search { given: &self.given, auto: &self.architecture, has_classes };
         let mut rng = Rng::new(self.seed).fork(index as u64);
         let best = best.map(|plan| (&plan.architecture, plan.last_epoch));
         Some(NetworkPlan::new(index, search.architecture(index, best, &mut rng)))
+    }
+
+    fn optimism(&self, trials: &[Fitted]) -> f64 {
+        let folds = trials.iter().map(|own| (own.history().validation_loss(), kept_epoch(own)));
+        let ratio = search::loss_at_common_epoch(&Vec::from_iter(folds));
+        // A regression is judged by the root of its loss.
+        (if self.output_kind == OutputKind::Number { ratio.sqrt() } else { ratio }) - 1.0
     }
 
     /// With a standardised target. Spooled rows get theirs as they are read.

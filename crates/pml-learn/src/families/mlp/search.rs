@@ -6,6 +6,7 @@
 use super::architecture::Architecture;
 use super::settings::MlpSettings;
 use crate::families::sampling::{log_uniform, one_of};
+use pml_nn::Schedule;
 use pml_tensor::Rng;
 
 const FREQUENCIES: [f64; 3] = [0.1, 0.5, 2.5];
@@ -14,14 +15,14 @@ const SHORT_RUN_DIVISOR: usize = 6;
 const MIN_EPOCHS: usize = 4;
 /// In a given time, more steps gain more than larger ones.
 const MAX_BATCH_SIZE: usize = 128;
-/// A larger table has time for few full runs, and gets one only if a shorter one was still learning.
-const MAX_SMALL_TABLE_ROWS: usize = 9375;
+const LEARNING_RATE: f64 = 0.1;
+const MAX_WEIGHT_DECAY: f64 = 0.05;
 
 pub(super) struct Search<'a> {
     pub(super) given: &'a MlpSettings,
     /// The network of the preset `auto`.
     pub(super) auto: &'a Architecture,
-    pub(super) rows: usize,
+    pub(super) has_classes: bool,
 }
 
 impl Search<'_> {
@@ -40,47 +41,90 @@ impl Search<'_> {
             return self.with(&short, FREQUENCIES[index % FREQUENCIES.len()]);
         };
         let narrow = shape(vec![80; 3]).with_dropout(0.0);
+        let wide = shape(vec![128; 3]).with_dropout(0.05).with_learning_rate(LEARNING_RATE / 2.0);
         let middling = (self.auto.epochs() * 2 / 5).max(MIN_EPOCHS);
-        let is_large = self.rows > MAX_SMALL_TABLE_ROWS;
-        match later {
-            0 if is_large => self.with(&narrow.with_epochs(middling), best.frequency),
-            1 if is_large && was_learning(best, best_epoch) => self.with(&narrow, best.frequency),
-            0 => self.with(&narrow, best.frequency),
-            1 if !is_large => self.with(&MlpSettings::new(), best.frequency),
+        let wants_more = was_learning(best, best_epoch) && best.epochs() >= middling;
+        let decay = best.settings.weight_decay_or_default();
+        let mut frequency = best.frequency;
+        let chosen = match later {
+            0 => narrow.with_epochs(middling),
+            1 if wants_more => narrow,
+            1 => narrow
+                .with_epochs(middling)
+                .with_weight_decay(self.auto.settings.weight_decay_or_default()),
+            2 if wants_more => wide.with_epochs(best.epochs()).with_weight_decay(decay),
+            2 => MlpSettings::new().with_epochs(middling).with_weight_decay(decay),
             _ => {
-                let frequency = (best.frequency * log_uniform(rng, 0.5, 2.0)).clamp(0.05, 5.0);
-                self.with(&self.draw(best, best_epoch, rng), frequency)
+                frequency = (frequency * log_uniform(rng, 0.5, 2.0)).clamp(0.05, 5.0);
+                self.draw(best, best_epoch, rng)
             }
-        }
+        };
+        self.with(&chosen, frequency)
     }
 
-    /// A network that was still learning at its end gets more epochs, and any other more regularisation.
+    /// A network that was still learning at its end gets less regularisation, and any other more.
     fn draw(&self, best: &Architecture, best_epoch: usize, rng: &mut Rng) -> MlpSettings {
-        let (dropouts, decays) = if was_learning(best, best_epoch) {
-            ([0.0, 0.05], [0.005, 0.02])
+        let (dropouts, decay_factors) = if was_learning(best, best_epoch) {
+            ([0.0, 0.05], [0.5, 1.0])
         } else {
-            ([0.1, 0.25], [0.02, 0.05])
+            ([0.0, 0.15], [1.0, 2.0])
         };
-        let epochs = best_epoch * one_of(rng, &[1, 2, 4]);
-        let rate = self.auto.settings.learning_rate_or_default() * one_of(rng, &[0.5, 1.0, 2.0]);
+        let epochs = best_epoch * one_of(rng, &[1, 2, 3]);
+        let decay = best.settings.weight_decay_or_default() * one_of(rng, &decay_factors);
         MlpSettings::new()
             .with_hidden(one_of(rng, &[vec![128; 3], vec![64; 3], vec![192; 2], vec![96; 4]]))
             .with_epochs(epochs.min(4 * self.auto.epochs()).max(MIN_EPOCHS))
-            .with_learning_rate(rate)
+            .with_learning_rate(LEARNING_RATE * one_of(rng, &[0.5, 1.0]))
             .with_dropout(one_of(rng, &dropouts))
-            .with_weight_decay(one_of(rng, &decays))
+            .with_weight_decay(decay.min(MAX_WEIGHT_DECAY))
     }
 
     /// The network of `auto` with the `chosen` settings, where none were given.
     fn with(&self, chosen: &MlpSettings, frequency: f64) -> Architecture {
-        let auto = &self.auto.settings;
-        let batch_size = auto.batch_size_or_default().min(MAX_BATCH_SIZE);
-        let settings = self.given.or(chosen).or(&auto.clone().with_batch_size(batch_size));
-        Architecture { settings, is_plain: false, frequency }
+        let auto = self.auto.clone();
+        let shared = MlpSettings::new()
+            .with_batch_size(auto.settings.batch_size_or_default().min(MAX_BATCH_SIZE))
+            .with_learning_rate(LEARNING_RATE)
+            // Less than that of `auto`, since bagging and the blend regularise too.
+            .with_weight_decay(if self.has_classes { 0.008 } else { 0.004 });
+        let settings = self.given.or(chosen).or(&shared).or(&auto.settings);
+        // Classifiers overfit early, so they keep the cycles, of which any may be the last that counts.
+        match self.has_classes {
+            true => Architecture { settings, frequency, periodic_rate: 0.25, ..auto },
+            false => Architecture { settings, frequency, schedule: Schedule::one_cycle(), ..auto },
+        }
     }
 }
 
 /// Whether a network was best in the last quarter of its epochs.
 fn was_learning(network: &Architecture, best_epoch: usize) -> bool {
     4 * best_epoch >= 3 * network.epochs()
+}
+
+/// The validation loss of the `folds` had all stopped at the one best point of their schedules, over
+/// that at the epochs that they kept.
+pub(super) fn loss_at_common_epoch(folds: &[(&[f64], usize)]) -> f64 {
+    // A time limit may have pressed some schedules into fewer epochs.
+    let points = folds.iter().map(|(losses, _)| losses.len()).min().unwrap_or(0);
+    let total_at = |point: usize| -> f64 {
+        folds.iter().map(|(losses, _)| losses[point * losses.len() / points - 1]).sum()
+    };
+    let common = (1..=points).map(total_at).fold(f64::INFINITY, f64::min);
+    let kept: f64 = folds.iter().map(|(losses, epoch)| losses[epoch - 1]).sum();
+    if kept > 0.0 { (common / kept).max(1.0) } else { 1.0 }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::loss_at_common_epoch;
+
+    #[test]
+    fn only_folds_that_stop_at_unlike_points_flatter_themselves() {
+        let early: (&[f64], usize) = (&[1.0, 3.0], 1);
+        let late: (&[f64], usize) = (&[2.0, 1.0], 2);
+        let late_of_four: (&[f64], usize) = (&[9.0, 5.0, 3.0, 1.0], 4);
+        assert_eq!(loss_at_common_epoch(&[early]), 1.0);
+        assert_eq!(loss_at_common_epoch(&[early, late]), 1.5);
+        assert_eq!(loss_at_common_epoch(&[late, late_of_four]), 1.0);
+    }
 }

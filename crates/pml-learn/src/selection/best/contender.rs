@@ -18,6 +18,8 @@ pub(super) struct Trial {
     pub(super) estimator: Box<dyn Estimator>,
     /// For the validation rows of all folds, each from the model that has not seen it.
     pub(super) predictions: Vec<f64>,
+    /// The share by which the loss of those predictions is too low.
+    pub(super) optimism: f64,
     /// What its family says of it.
     pub(super) summary: Summary,
 }
@@ -49,11 +51,13 @@ pub(super) trait Contender {
     ) -> Result<Box<dyn Estimator>>;
 }
 
-/// Makes the [`Contender`] of whichever family it visits.
+/// Makes the [`Contender`] of whichever family it visits, unless that leaves the table to the others.
 pub(super) struct Entrant<'a, 'f> {
     pub(super) run: Run<'a>,
     pub(super) table: &'f LabeledData,
     pub(super) folds: &'f SharedFolds<'a>,
+    /// Whether another has a trial already.
+    pub(super) may_decline: bool,
 }
 
 struct FamilySearch<F: ModelFamily> {
@@ -66,17 +70,20 @@ struct FamilySearch<F: ModelFamily> {
 }
 
 impl FamilyVisitor for Entrant<'_, '_> {
-    type Output = Box<dyn Contender>;
+    type Output = Option<Box<dyn Contender>>;
 
-    fn visit<F: ModelFamily>(self, settings: &F::Settings) -> Result<Box<dyn Contender>> {
-        let Self { run, table, folds } = self;
+    fn visit<F: ModelFamily>(self, settings: &F::Settings) -> Result<Self::Output> {
+        let Self { run, table, folds, may_decline } = self;
         let featurizer = Featurizer::new::<F>(run.spec, settings, table, true)?;
         let prepared = featurizer.prepare(table, run.validation)?;
         let mut summary = data_summary(run.spec, table, &prepared);
         summary.warnings.extend(featurizer.outlier_warning());
         let family: F = run.set_up(settings, table, &prepared, folds.protocol, true)?;
+        if may_decline && !family.joins_search() {
+            return Ok(None);
+        }
         let folds = folds.datasets(&family, &prepared)?;
-        Ok(Box::new(FamilySearch { family, prepared, summary, folds, refits: Vec::new() }))
+        Ok(Some(Box::new(FamilySearch { family, prepared, summary, folds, refits: Vec::new() })))
     }
 }
 
@@ -133,7 +140,8 @@ impl<F: ModelFamily> Contender for FamilySearch<F> {
         let outcome = if members.len() > 1 { Outcome::Bagged } else { Outcome::Validated };
         self.family.describe(&members, outcome, &mut summary);
         self.refits.push(self.family.refit_candidate(&candidate, &models));
-        Ok(Some(Trial { index, estimator, predictions: predictions.concat(), summary }))
+        let optimism = self.family.optimism(&models);
+        Ok(Some(Trial { index, estimator, predictions: predictions.concat(), optimism, summary }))
     }
 
     fn refit(

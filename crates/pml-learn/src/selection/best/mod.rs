@@ -1,8 +1,11 @@
 //! The preset `best`: every family searches on shared folds, and the candidates are blended by their
 //! out-of-fold predictions. Each is kept as the mean of its folds' models, which is bagging.
+//! A stacker may then correct the blend where its members disagree.
 
 mod contender;
 mod search;
+#[cfg(feature = "gbdt")]
+mod stacking;
 
 use super::blend::greedy_counts;
 use super::clock::Clock;
@@ -11,7 +14,7 @@ use super::out_of_fold::OutOfFold;
 use super::run::Run;
 use super::shared_folds::SharedFolds;
 use crate::families::{Families, ModelKind};
-use crate::models::{Blend, BlendMember, objective_of};
+use crate::models::{Blend, BlendMember, Stacker, objective_of};
 use crate::profile::typical_value;
 use crate::task::LabeledData;
 use crate::{Estimator, Summary};
@@ -33,6 +36,13 @@ struct Chosen<'a> {
     contender: &'a dyn Contender,
     trial: Trial,
     weight: f64,
+}
+
+/// What the chosen trials give together.
+struct Blended {
+    /// For the validation rows of all folds.
+    predictions: Vec<f64>,
+    stacker: Option<Stacker>,
 }
 
 /// Judges predictions for the validation rows.
@@ -75,7 +85,9 @@ pub(crate) fn train_best(
     let judge = Judge { run, folds: &folds, has_given_objective: given.flatten().is_some() };
     let search = Search { run, families, table, folds: &folds, clock };
     let mut entries = search.run(&kinds, |contender, trial| {
-        judge.loss(&*trial.estimator, &trial.predictions, contender.validation_weights().as_deref())
+        let weights = contender.validation_weights();
+        let loss = judge.loss(&*trial.estimator, &trial.predictions, weights.as_deref())?;
+        Ok(raised(loss, trial.optimism))
     })?;
 
     let mut summary = summary_of(&entries);
@@ -83,6 +95,18 @@ pub(crate) fn train_best(
     describe(&chosen, &mut summary);
     let predictions =
         weighted_sum(chosen.iter().map(|own| (own.weight, &own.trial.predictions[..])));
+    let blended = Blended { predictions, stacker: None };
+    #[cfg(feature = "gbdt")]
+    let blended = match stacking::is_allowed(families, &kinds, &judge) {
+        true => stacking::with_stacker(blended, &chosen, &judge, clock)?,
+        false => blended,
+    };
+    let Blended { predictions, stacker } = blended;
+    if stacker.is_some() {
+        summary
+            .choices
+            .push("a stacker, which corrects the blend where its members disagree".into());
+    }
     let mut out_of_fold = OutOfFold::new(folds.source.clone(), folds.refits);
     out_of_fold.push(&folds.truth, &Tensor::from(predictions))?;
     if folds.refits {
@@ -96,7 +120,7 @@ pub(crate) fn train_best(
     let (preprocessor, blend) = assemble(chosen, judge.has_given_objective)?;
     Ok(Some(Trained {
         preprocessor,
-        estimator: Box::new(blend),
+        estimator: Box::new(Blend { stacker, ..blend }),
         summary,
         out_of_fold: Some(out_of_fold),
     }))
@@ -148,13 +172,20 @@ fn choose<'a>(entries: &'a mut [Entry], judge: &Judge<'_>) -> Result<Vec<Chosen<
         let mean = weighted_sum(
             members().map(|(trial, &count)| (count as f64 / total, &trial.predictions[..])),
         );
-        judge.loss(&*trials[0].estimator, &mean, weights.as_deref()).map(Some)
+        let optimism = members().map(|(trial, &count)| count as f64 / total * trial.optimism).sum();
+        let loss = judge.loss(&*trials[0].estimator, &mean, weights.as_deref())?;
+        Ok(Some(raised(loss, optimism)))
     })?;
     all.iter_mut()
         .zip(counts)
         .for_each(|(own, count)| own.weight = count as f64 / ENSEMBLE_SIZE as f64);
     all.retain(|own| own.weight > 0.0);
     Ok(all)
+}
+
+/// `loss` made worse by a `share` of itself.
+fn raised(loss: f64, share: f64) -> f64 {
+    loss * (1.0 + share.copysign(loss))
 }
 
 fn weighted_sum<'a>(parts: impl Iterator<Item = (f64, &'a [f64])>) -> Vec<f64> {
@@ -171,10 +202,8 @@ fn describe(chosen: &[Chosen<'_>], summary: &mut Summary) {
     for Chosen { kind, trial, weight, .. } in chosen {
         let own = &trial.summary;
         // A family gives each fold's model a line with its share, and one stands for all.
-        let words = own
-            .choices
-            .last()
-            .map_or("", |line| line.split_once("% ").map_or(line, |(_, words)| words));
+        let shared = own.choices.iter().find_map(|line| Some(line.split_once("% ")?.1));
+        let words = shared.or(own.choices.last().map(String::as_str)).unwrap_or_default();
         summary.choices.push(format!("{:.0}% {}: {words}", 100.0 * weight, kind.name()));
         let mut settings = own.settings.clone();
         settings.retain(|name, _| {
@@ -211,6 +240,7 @@ fn assemble(chosen: Vec<Chosen<'_>>, has_given_objective: bool) -> Result<(Prepr
             members: chosen.into_iter().map(member).collect(),
             typical_row,
             has_given_objective,
+            stacker: None,
         },
     ))
 }

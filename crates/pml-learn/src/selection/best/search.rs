@@ -67,9 +67,10 @@ impl Search<'_, '_> {
                     entry.left = 0;
                     continue;
                 }
-                let entrant = Entrant { run: self.run, table: self.table, folds: self.folds };
+                let Self { run, table, folds, .. } = *self;
+                let entrant = Entrant { run, table, folds, may_decline: tried > 0 };
                 match self.families.visit(entry.kind, entrant) {
-                    Ok(contender) => entry.contender = Some(contender),
+                    Ok(contender) => entry.contender = contender,
                     // Trees take rows that others cannot, such as those with infinite values.
                     Err(error) if tried > 0 && error.kind() == ErrorKind::Data => {}
                     Err(error) => return Err(error),
