@@ -65,7 +65,7 @@ impl ModelFamily for Boosting {
         needs_two_classes: true,
         has_alike_scores: false,
         search_share: 0.5,
-        search_candidates: 10,
+        search_candidates: 12,
         search_max_rows: usize::MAX,
         tuning_space: r#"{
             "learning_rate": {"min": 0.02, "max": 0.15, "log": true},
