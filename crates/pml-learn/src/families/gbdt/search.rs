@@ -12,7 +12,9 @@ use pml_tensor::Rng;
 const PACE: f64 = 0.5;
 /// A target is skewed if its mean is this many times its median.
 const SKEWED_RATIO: f64 = 1.1;
-const MIN_ROWS_FOR_LARGE_TREES: usize = 10_000;
+/// A table with so many rows bears large trees, and a search that goes on from its best settings. On a
+/// smaller one, that would follow the noise of the folds.
+const MANY_ROWS: usize = 10_000;
 
 pub(super) struct Search {
     given: GbdtSettings,
@@ -41,15 +43,15 @@ impl Search {
         Self { given: given.clone(), first, rows: values.len(), is_skewed }
     }
 
-    /// After one of each kind, every other is a neighbour of the `best` so far.
+    /// After one of each kind, every other is of the kind of the `best` so far.
     pub(super) fn booster(&self, index: usize, best: Option<&Booster>, seed: u64) -> Booster {
         let kinds = self.first.len();
         let later = index.checked_sub(kinds);
         let best = best.filter(|_| later.is_some_and(|later| later % 2 == 0));
         let in_turn = &self.first[later.map_or(index, |later| later / 2 % kinds)];
-        let centre = best.unwrap_or(in_turn);
-        let Booster { kind, settings } =
-            self.first.iter().find(|own| own.kind == centre.kind).unwrap_or(in_turn);
+        let of_its_kind = best.and_then(|best| self.first.iter().find(|own| own.kind == best.kind));
+        let Booster { kind, settings } = of_its_kind.unwrap_or(in_turn);
+        let centre = best.filter(|_| self.rows >= MANY_ROWS).map_or(settings, |own| &own.settings);
         let rate = (settings.learning_rate_or_default() * PACE * 1000.0).round() / 1000.0;
         let patient = GbdtSettings::new()
             .with_learning_rate(rate)
@@ -57,7 +59,7 @@ impl Search {
             .with_patience(60)
             .with_min_improvement(0.0001);
         let mut rng = Rng::new(seed).fork(index as u64);
-        let drawn = later.map_or_else(GbdtSettings::new, |_| self.draw(&centre.settings, &mut rng));
+        let drawn = later.map_or_else(GbdtSettings::new, |_| self.draw(centre, &mut rng));
         let settings = self.given.or(&drawn).or(&patient).or(settings).with_seed(rng.next_u64());
         Booster { kind: *kind, settings }
     }
@@ -99,7 +101,7 @@ fn bold_boosters(given: &GbdtSettings, auto: &[Booster], rows: usize) -> Vec<Boo
         (Trees::ColumnSampled, Trees::LeafWise, all_columns.with_column_sample(0.5)),
         (Trees::LightlyRegularised, Trees::LeafWise, light.with_node_column_sample(0.6)),
     ];
-    if rows >= MIN_ROWS_FOR_LARGE_TREES {
+    if rows >= MANY_ROWS {
         let large = bold.with_leaves((rows / 150).min(255)).with_l2(1.0);
         variants.push((Trees::Large, Trees::LeafWise, large));
     }

@@ -38,12 +38,15 @@ impl Search<'_> {
         else {
             let epochs = (self.auto.epochs() / SHORT_RUN_DIVISOR).max(MIN_EPOCHS);
             let short = shape(vec![64; 3]).with_dropout(0.0).with_epochs(epochs);
-            return self.with(&short, FREQUENCIES[index % FREQUENCIES.len()]);
+            let schedule =
+                if self.has_classes { &self.auto.schedule } else { &Schedule::one_cycle() };
+            return self.with(&short, FREQUENCIES[index % FREQUENCIES.len()], schedule);
         };
         let narrow = shape(vec![80; 3]).with_dropout(0.0);
         let wide = shape(vec![128; 3]).with_dropout(0.05).with_learning_rate(LEARNING_RATE / 2.0);
         let middling = (self.auto.epochs() * 2 / 5).max(MIN_EPOCHS);
-        let wants_more = was_learning(best, best_epoch) && best.epochs() >= middling;
+        let wants_more =
+            was_learning(best, best_epoch) && (later == 0 || best.epochs() >= middling);
         let decay = best.settings.weight_decay_or_default();
         let mut frequency = best.frequency;
         let chosen = match later {
@@ -59,7 +62,8 @@ impl Search<'_> {
                 self.draw(best, best_epoch, rng)
             }
         };
-        self.with(&chosen, frequency)
+        // A network that overfits needs the cycles of `auto`, since it can stop well after any of them.
+        self.with(&chosen, frequency, if wants_more { &best.schedule } else { &self.auto.schedule })
     }
 
     /// A network that was still learning at its end gets less regularisation, and any other more.
@@ -80,18 +84,21 @@ impl Search<'_> {
     }
 
     /// The network of `auto` with the `chosen` settings, where none were given.
-    fn with(&self, chosen: &MlpSettings, frequency: f64) -> Architecture {
-        let auto = self.auto.clone();
+    fn with(&self, chosen: &MlpSettings, frequency: f64, schedule: &Schedule) -> Architecture {
+        let auto = self.auto;
         let shared = MlpSettings::new()
             .with_batch_size(auto.settings.batch_size_or_default().min(MAX_BATCH_SIZE))
             .with_learning_rate(LEARNING_RATE)
             // Less than that of `auto`, since bagging and the blend regularise too.
             .with_weight_decay(if self.has_classes { 0.008 } else { 0.004 });
         let settings = self.given.or(chosen).or(&shared).or(&auto.settings);
-        // Classifiers overfit early, so they keep the cycles, of which any may be the last that counts.
-        match self.has_classes {
-            true => Architecture { settings, frequency, periodic_rate: 0.25, ..auto },
-            false => Architecture { settings, frequency, schedule: Schedule::one_cycle(), ..auto },
+        let periodic_rate = if self.has_classes { 0.25 } else { auto.periodic_rate };
+        Architecture {
+            settings,
+            is_plain: false,
+            frequency,
+            periodic_rate,
+            schedule: schedule.clone(),
         }
     }
 }
