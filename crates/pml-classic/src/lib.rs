@@ -35,7 +35,7 @@ pub use pml_model::{Error, ErrorKind, Result, Samples, SparseMatrix, Target, Tra
 pub mod internal {
     pub use crate::bayes::{fit_with_evidence, word_log_likelihoods};
     pub use crate::kmeans::fit_kmeans;
-    pub use crate::linear::{blend, fit_spooled, mean_loss, regression_loss};
+    pub use crate::linear::{blend, fit_spooled, mean_loss, regression_loss, with_time_limit};
     pub use crate::neighbors::{METRIC_STEPS, fit_neighbors, merge_neighbors, tune_neighbors};
     pub use crate::points::MAX_VALUE;
 }

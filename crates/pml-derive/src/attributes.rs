@@ -58,8 +58,9 @@ impl<'a> Field<'a> {
         let mut role = None;
         let mut default = None;
         let mut omit_none = None;
-        for_each_option(&field.attrs, |name, option| {
-            match name {
+        let advice =
+            "a field takes `nested`, `values`, `tensor`, `skip`, `key`, `default` and `omit_none`";
+        for_each_option(&field.attrs, |name, option| match name {
             "key" => set(&mut key, option.value()?.parse::<LitStr>()?.value(), option),
             "default" => set(&mut default, (), option),
             "omit_none" => set(&mut omit_none, (), option),
@@ -67,9 +68,7 @@ impl<'a> Field<'a> {
             "values" => set(&mut role, Role::Values, option),
             "nested" => set(&mut role, Role::Nested, option),
             "skip" => set(&mut role, Role::Skip, option),
-            _ => Err(option
-                .error("a field takes `nested`, `values`, `tensor`, `skip`, `key`, `default` and `omit_none`")),
-        }
+            _ => Err(option.error(advice)),
         })?;
         let has_default = default.or(omit_none).is_some();
         if role == Some(Role::Skip) && (key.is_some() || has_default) {

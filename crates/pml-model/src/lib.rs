@@ -15,6 +15,7 @@ mod sparse;
 mod state;
 mod statistics;
 mod suggest;
+mod time_limit;
 
 pub use collective::{Collective, Reduction};
 pub use data::{Target, TrainingData};
@@ -94,6 +95,7 @@ pub mod internal {
     pub use crate::state::{State, UnknownKind, set_version};
     pub use crate::statistics::{Weights, weighted_mean};
     pub use crate::suggest::{did_you_mean, nearest, nearest_or_list};
+    pub use crate::time_limit::TimeLimit;
     pub use pastey::paste;
 
     /// Reading settings from JSON.

@@ -26,7 +26,7 @@ pub(super) fn minimize(
 ) -> Result<bool> {
     let objective = &problem.objective;
     let only_l1 = Penalty { l2: 0.0, ..penalty };
-    for iteration in 0..stopping.max_iterations {
+    for iteration in stopping.iterations() {
         let outputs = 0..objective.loss.outputs();
         let step = |output| newton_step(problem, penalty, point, output);
         let steps: Result<Vec<_>> = match problem.is_spooled() {

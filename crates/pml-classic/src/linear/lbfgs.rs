@@ -70,7 +70,7 @@ pub(super) fn minimize(
     let preconditioner = Preconditioner::new(problem, point, penalty.l2);
     let mut pairs: VecDeque<Pair> = VecDeque::new();
     let mut gradient = objective.smooth_gradient(point, penalty);
-    for iteration in 0..stopping.max_iterations {
+    for iteration in stopping.iterations() {
         let direction = direction(&gradient, &pairs, &preconditioner, width);
         let gain = -dot(&direction, &gradient);
         if gain <= stopping.least_gain {

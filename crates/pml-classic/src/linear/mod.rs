@@ -27,4 +27,4 @@ mod trainer;
 pub use loss::regression_loss;
 pub use model::{LinearModel, blend};
 pub use settings::{LinearObjective, LinearSettings};
-pub use trainer::{LinearTrainer, fit_spooled, mean_loss};
+pub use trainer::{LinearTrainer, fit_spooled, mean_loss, with_time_limit};

@@ -4,6 +4,7 @@ use super::objective::{Objective, Point};
 use super::problem::Problem;
 use super::settings::Penalty;
 use crate::kernels::add_multiple;
+use pml_model::internal::TimeLimit;
 use pml_model::{Monitor, Progress, Result};
 
 /// A step must gain this share of what it promised (Armijo's rule).
@@ -15,9 +16,15 @@ pub(super) struct Stopping<'a> {
     pub(super) least_gain: f64,
     pub(super) max_iterations: usize,
     pub(super) monitor: &'a Monitor,
+    pub(super) time_limit: TimeLimit,
 }
 
 impl Stopping<'_> {
+    /// The steps that there is time for, and at least one.
+    pub(super) fn iterations(&self) -> impl Iterator<Item = usize> {
+        (0..self.max_iterations).take_while(|&step| step == 0 || !self.time_limit.is_reached())
+    }
+
     pub(super) fn report(&self, iteration: usize) -> Result<()> {
         self.monitor.report(&Progress::new("solving", iteration + 1, self.max_iterations))
     }

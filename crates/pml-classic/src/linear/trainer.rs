@@ -8,7 +8,7 @@ use super::problem::Problem;
 use super::search::Stopping;
 use super::settings::{LinearSettings, Penalty};
 use super::{coordinate_descent, lbfgs};
-use pml_model::internal::Spool;
+use pml_model::internal::{Spool, TimeLimit};
 use pml_model::{Error, ErrorKind, Monitor, Result, TrainingData};
 use pml_tensor::threads;
 
@@ -25,6 +25,7 @@ pub struct LinearTrainer {
     settings: LinearSettings,
     validation: Option<TrainingData>,
     monitor: Monitor,
+    time_limit: TimeLimit,
 }
 
 impl LinearModel {
@@ -41,7 +42,12 @@ impl LinearModel {
 impl LinearTrainer {
     /// A trainer with these settings.
     pub fn new(settings: LinearSettings) -> Self {
-        Self { settings, validation: None, monitor: Monitor::default() }
+        Self {
+            settings,
+            validation: None,
+            monitor: Monitor::default(),
+            time_limit: TimeLimit::default(),
+        }
     }
 
     /// Unless `l1` or `l2` is given, chooses the penalty that does best on these rows. Ever weaker ones
@@ -115,12 +121,17 @@ impl LinearTrainer {
             } else {
                 failures += 1;
             }
-            if failures == PATH_PATIENCE {
+            if failures == PATH_PATIENCE || self.time_limit.is_reached() {
                 break;
             }
         }
         Ok(best.expect("a path has a penalty").1)
     }
+}
+
+/// A `trainer` that keeps the best solution that it has at the `time_limit`.
+pub fn with_time_limit(trainer: LinearTrainer, time_limit: TimeLimit) -> LinearTrainer {
+    LinearTrainer { time_limit, ..trainer }
 }
 
 /// [`LinearTrainer::fit`] on the rows of all ranks, of which `sample` is one with the extremes of
@@ -234,6 +245,7 @@ impl<'a> Solver<'a> {
             least_gain: settings.tolerance_or_default().powi(2) * self.null_loss,
             max_iterations: settings.max_iterations_or_default(),
             monitor: &self.trainer.monitor,
+            time_limit: self.trainer.time_limit,
         };
         let minimize =
             if penalty.l1 > 0.0 { coordinate_descent::minimize } else { lbfgs::minimize };
@@ -246,6 +258,8 @@ impl<'a> Solver<'a> {
             && self.point.loss < SEPARATED_LOSS * self.null_loss
         {
             warnings.push("the features separate the classes, so the coefficients have no limit and the probabilities are extreme; give l2".into());
+        } else if !has_converged && stopping.time_limit.is_reached() {
+            warnings.push("the solver had not converged in its time; raise time_budget".into());
         } else if !has_converged {
             let steps = stopping.max_iterations;
             warnings.push(format!(

@@ -8,8 +8,8 @@ use super::nearest::Nearest;
 use super::projection::Projection;
 use super::scan::Scan;
 use crate::kernels::add_multiple;
-use pml_model::Result;
-use pml_model::internal::Weights;
+use pml_model::internal::{TimeLimit, Weights};
+use pml_model::{Monitor, Progress, Result};
 use pml_tensor::Rng;
 use pml_tensor::internal::simd::level;
 
@@ -36,8 +36,11 @@ pub(super) struct Rows<'a> {
     pub(super) has_classes: bool,
 }
 
-/// Before each step, `time_used` gives the share of the time limit that is gone, or an error to stop with.
-pub(super) fn learn(all: &Rows<'_>, time_used: &dyn Fn() -> Result<f64>) -> Result<Projection> {
+pub(super) fn learn(
+    all: &Rows<'_>,
+    monitor: &Monitor,
+    time_limit: TimeLimit,
+) -> Result<Projection> {
     let features = all.points.len() / all.targets.len();
     let components = features.min(MAX_COMPONENTS);
     let count = all.targets.len().min(MAX_ROWS);
@@ -49,7 +52,8 @@ pub(super) fn learn(all: &Rows<'_>, time_used: &dyn Fn() -> Result<f64>) -> Resu
     let mut mixing = Adam::new(first_mixing(features, components));
     let mut log_scales = Adam::new(vec![FIRST_LOG_SCALE; features]);
     for step in 0..METRIC_STEPS {
-        let done = time_used()?.max(step as f64 / METRIC_STEPS as f64);
+        monitor.report(&Progress::new("learning a metric", step + 1, METRIC_STEPS))?;
+        let done = time_limit.used().max(step as f64 / METRIC_STEPS as f64);
         if done >= 1.0 {
             break;
         }

@@ -12,8 +12,8 @@ pub use tuning::tune_neighbors;
 
 use crate::points::checked_means;
 use nearest::Nearest;
-use pml_model::internal::{Range, Weights, check_features, column_view};
-use pml_model::{Error, ErrorKind, OutputKind, Result, Samples, Stateful, TrainingData};
+use pml_model::internal::{Range, TimeLimit, Weights, check_features, column_view};
+use pml_model::{Error, ErrorKind, Monitor, OutputKind, Result, Samples, Stateful, TrainingData};
 use pml_tensor::internal::memory::check_memory;
 use pml_tensor::internal::parallel;
 use pml_tensor::internal::simd::level;
@@ -91,7 +91,7 @@ impl Neighbors {
     /// # Errors
     /// If a setting is out of range or asks for more rows than there are, or a value is missing or too large.
     pub fn fit(data: &TrainingData, settings: &NeighborsSettings) -> Result<Self> {
-        fit_neighbors(data, settings, &|| Ok(0.0))
+        fit_neighbors(data, settings, &Monitor::default(), TimeLimit::default())
     }
 
     /// The model that measures distances among the features themselves.
@@ -303,15 +303,16 @@ fn check_data(data: &TrainingData, rows: usize, settings: &NeighborsSettings) ->
     checked_means(data.samples()).map(drop)
 }
 
-/// [`Neighbors::fit`]. Before each step of learning a metric, `time_used` gives the share of the time limit
-/// that is gone.
+/// [`Neighbors::fit`]. It reports each step of learning a metric to `monitor`, and presses those steps
+/// into the `time_limit`.
 ///
 /// # Errors
-/// As [`Neighbors::fit`], and those of `time_used`.
+/// As [`Neighbors::fit`], or if the monitor cancels.
 pub fn fit_neighbors(
     data: &TrainingData,
     settings: &NeighborsSettings,
-    time_used: &dyn Fn() -> Result<f64>,
+    monitor: &Monitor,
+    time_limit: TimeLimit,
 ) -> Result<Neighbors> {
     let model = Neighbors::keeping(data, settings)?;
     if !settings.learn_metric_or_default() {
@@ -323,7 +324,7 @@ pub fn fit_neighbors(
         weights: Weights(model.weights.as_deref()),
         has_classes: model.classes().is_some(),
     };
-    let projection = metric::learn(&rows, time_used)?;
+    let projection = metric::learn(&rows, monitor, time_limit)?;
     model.with_projection(Some(projection))
 }
 

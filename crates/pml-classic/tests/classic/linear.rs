@@ -1,9 +1,11 @@
 //! Linear models through their public interface.
 
 use crate::{assert_close, sparse};
+use pml_classic::internal::with_time_limit;
 use pml_classic::{
     LinearModel, LinearObjective, LinearSettings, LinearTrainer, Samples, Target, TrainingData,
 };
+use pml_model::internal::TimeLimit;
 use pml_model::{DynStateful, Registry};
 use pml_tensor::{Rng, threads};
 use serde_json::{Value, from_value};
@@ -187,6 +189,22 @@ fn constants_are_fitted_exactly() {
         LinearTrainer::new(LinearSettings::new()).with_validation(data.clone()).fit(&data).unwrap();
     assert_close(model.coefficients(0), &[0.0, 0.0], 1e-15);
     assert_close(model.intercepts(), &[0.3], 1e-15);
+}
+
+#[test]
+fn a_solver_that_is_out_of_time_keeps_its_first_step_and_its_first_penalty() {
+    let samples = Samples::from_rows(&Vec::from_iter((0..40).map(f64::from)), 1).unwrap();
+    let classes = Vec::from_iter((0..40).map(|row| u32::from(row + row % 5 > 20)));
+    let data = TrainingData::new(samples.clone(), Target::classes(&classes, 2).unwrap()).unwrap();
+    let late = |trainer| with_time_limit(trainer, TimeLimit::start(Some(0.0))).fit(&data).unwrap();
+    for settings in [exact().with_l2(1e-3), exact().with_l1(1e-3)] {
+        let stopped = late(LinearTrainer::new(settings.clone()));
+        let one_step = LinearModel::fit(&data, &settings.with_max_iterations(1)).unwrap();
+        assert_eq!(predict(&stopped, &samples), predict(&one_step, &samples));
+        assert!(stopped.warnings()[0].contains("time_budget"));
+    }
+    let path = LinearTrainer::new(exact()).with_validation(data.clone());
+    assert!(late(path.clone()).settings().l2() > path.fit(&data).unwrap().settings().l2());
 }
 
 #[test]

@@ -63,6 +63,9 @@ fn any_budget_and_any_hold_out_give_a_model() {
         "train.csv --valid few.csv",
         "train.csv --valid-by-time a",
         "train.csv --valid-by-group kind",
+        "train.csv --model linear",
+        "train.csv --model forest",
+        "train.csv --model knn",
         "few.csv",
     ] {
         desk.run(&format!("train {words} {flags}"));
@@ -74,6 +77,19 @@ fn any_budget_and_any_hold_out_give_a_model() {
         "the preset best takes no max_trees",
     );
     desk.fails(&format!("train train.csv {flags} --no-refit"), 2, "the preset best takes no refit");
+}
+
+#[test]
+fn intervals_hold_their_level_when_the_budget_leaves_no_time_for_their_scale() {
+    let desk = Desk::new();
+    write(&desk, "train.csv", 0, 1000);
+    write(&desk, "test.csv", 2000, 1000);
+    desk.run("train train.csv --target y --drop sign --out m --preset best --time-budget 0.000001");
+    let bound = |name| desk.numbers("predict m test.csv --interval 0.8", name);
+    let (lower, upper) = (bound("lower"), bound("upper"));
+    let truth = desk.numbers("predict m test.csv --keep y", "y");
+    let inside = (0..1000).filter(|&row| (lower[row]..=upper[row]).contains(&truth[row])).count();
+    assert!((750..900).contains(&inside), "{inside}");
 }
 
 #[test]

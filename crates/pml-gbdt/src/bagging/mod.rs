@@ -12,7 +12,7 @@ use crate::forest::Forest;
 use crate::model::{Ensemble, History, Link, Method};
 use crate::settings::MAX_LEAVES;
 use grower::{BaggedTree, Growth, grow};
-use pml_model::internal::Weights;
+use pml_model::internal::{TimeLimit, Weights};
 use pml_model::{Error, ErrorKind, Monitor, OutputKind, Progress, Result, TrainingData};
 use pml_tensor::internal::memory::check_memory;
 use pml_tensor::internal::parallel;
@@ -50,7 +50,7 @@ impl RandomForest {
     /// # Errors
     /// If a setting is out of range, a category code is invalid, or memory is lacking.
     pub fn fit(data: &TrainingData, settings: &RandomForestSettings) -> Result<Self> {
-        fit_random_forest(data, settings, &Monitor::default())
+        fit_random_forest(data, settings, &Monitor::default(), TimeLimit::default())
     }
 
     /// The trees. To save them, make a [`GbdtRegressor`](crate::GbdtRegressor) or a
@@ -71,7 +71,8 @@ impl RandomForest {
     }
 }
 
-/// [`RandomForest::fit`], reporting each tree to `monitor`.
+/// [`RandomForest::fit`], reporting each tree to `monitor`. At the `time_limit` it keeps the trees that it
+/// has, and at least one.
 ///
 /// # Errors
 /// As [`RandomForest::fit`], or if the monitor cancels.
@@ -79,6 +80,7 @@ pub fn fit_random_forest(
     data: &TrainingData,
     given: &RandomForestSettings,
     monitor: &Monitor,
+    time_limit: TimeLimit,
 ) -> Result<RandomForest> {
     threads::try_count()?;
     given.check()?;
@@ -91,10 +93,11 @@ pub fn fit_random_forest(
     let mut out_of_bag = OutOfBag::new(data);
     let mut trees = Vec::with_capacity(count);
     let is_cancelled = AtomicBool::new(false);
-    while trees.len() < count {
+    let is_late = |tree: usize| tree > 0 && time_limit.is_reached();
+    while trees.len() < count && !is_late(trees.len()) {
         let next = trees.len()..count.min(trees.len() + TREES_PER_THREAD * threads::count());
         let grown = parallel::map(true, next, |at| {
-            if is_cancelled.load(Ordering::Relaxed) {
+            if is_cancelled.load(Ordering::Relaxed) || is_late(at) {
                 return None;
             }
             let tree = grow(&growth, Rng::new(settings.seed_or_default()).fork(at as u64));
@@ -103,12 +106,14 @@ pub fn fit_random_forest(
             Some(reported.map(|()| tree))
         });
         for grown in grown.into_iter().flatten() {
-            let BaggedTree { mut tree, unseen } = grown?;
+            let BaggedTree { tree, unseen } = grown?;
             out_of_bag.add(&tree.values, &unseen);
-            tree.values.iter_mut().for_each(|value| *value /= count as f64);
             trees.push(tree);
         }
     }
+    let grown = trees.len();
+    trees.iter_mut().flat_map(|tree| &mut tree.values).for_each(|value| *value /= grown as f64);
+    let settings = settings.with_trees(grown);
 
     let is_cut_short = trees.iter().any(|tree| tree.leaves() == MAX_LEAVES);
     let warning = format!("a tree stopped at {MAX_LEAVES} leaves; raise min_leaf_rows");

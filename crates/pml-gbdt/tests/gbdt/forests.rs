@@ -1,10 +1,13 @@
 //! Random forests and the isolation forest.
 
 use crate::stored::{ROWS, assert_near, features, numbers, steps};
+use pml_gbdt::internal::fit_random_forest;
 use pml_gbdt::{
     IsolationForest, IsolationSettings, Metric, RandomForest, RandomForestSettings, Samples,
     Target, TrainingData,
 };
+use pml_model::Monitor;
+use pml_model::internal::TimeLimit;
 use pml_tensor::threads;
 
 fn regression() -> TrainingData {
@@ -21,6 +24,17 @@ fn trees(count: usize) -> RandomForestSettings {
 
 fn predict(data: &TrainingData, settings: &RandomForestSettings, rows: &Samples) -> Vec<f64> {
     RandomForest::fit(data, settings).unwrap().forest().predict(rows).unwrap().to_vec().unwrap()
+}
+
+#[test]
+fn a_forest_that_is_out_of_time_is_the_mean_of_the_trees_that_it_has() {
+    let data = regression();
+    let settings = |count| trees(count).with_bootstrap(true).with_node_column_sample(0.5);
+    let no_time = TimeLimit::start(Some(0.0));
+    let late = fit_random_forest(&data, &settings(50), &Monitor::default(), no_time).unwrap();
+    assert_eq!(late.settings().trees(), Some(1));
+    let predicted: Vec<f64> = late.forest().predict(&features(1)).unwrap().to_vec().unwrap();
+    assert_eq!(predicted, predict(&data, &settings(1), &features(1)));
 }
 
 #[test]

@@ -8,6 +8,7 @@ use crate::models::forest_estimator;
 use crate::{Estimator, Summary, json};
 use pml_frame::{FitOptions, Recipe};
 use pml_gbdt::{RandomForest, RandomForestSettings, internal};
+use pml_model::internal::TimeLimit;
 use pml_model::{Registry, Result, TrainingData};
 
 /// The preset `best` keeps a forest for each fold, so each has few trees, with about so many leaves at most.
@@ -100,7 +101,8 @@ impl ModelFamily for RandomForests {
         data: &TrainingData,
         context: &FitContext,
     ) -> Result<RandomForest> {
-        internal::fit_random_forest(data, settings, &context.monitor)
+        let limit = TimeLimit::start(context.time_limit);
+        internal::fit_random_forest(data, settings, &context.monitor, limit)
     }
 
     fn stage(&self, phase: Phase) -> &'static str {

@@ -9,14 +9,16 @@ use super::rows::FeatureRows;
 use crate::{Estimator, Summary, json};
 use pml_classic::{Neighbors, NeighborsSettings, internal};
 use pml_frame::{FitOptions, Recipe};
+use pml_model::internal::TimeLimit;
 use pml_model::{Progress, Registry, Result, TrainingData};
-use std::time::Instant;
 
 const AUTO_SMOOTHING: f64 = 0.25;
 /// What a learned metric adds to a blend is the detail that smooth models miss, so it asks few neighbours.
 const SEARCH_NEIGHBORS: usize = 3;
 /// With more features, learning a metric takes long and fits their noise.
 const MAX_METRIC_FEATURES: usize = 128;
+/// The rest of a time limit is left for scoring the held-out rows, which is slow.
+const METRIC_TIME_SHARE: f64 = 0.5;
 /// Beside other families, a table with more cells of features would take too much of their time.
 const MAX_SEARCH_CELLS: usize = 1_000_000;
 
@@ -102,14 +104,9 @@ impl ModelFamily for Knn {
         rows: &FeatureRows,
         context: &FitContext,
     ) -> Result<Neighbors> {
-        let report = || context.monitor.report(&Progress::new(self.stage(context.phase), 1, 1));
-        report()?;
-        let limit = context.time_limit.map(|seconds| (Instant::now(), seconds));
-        let time_used = || {
-            report()?;
-            Ok(limit.map_or(0.0, |(began, seconds)| began.elapsed().as_secs_f64() / seconds))
-        };
-        let model = internal::fit_neighbors(&rows.training, settings, &time_used)?;
+        context.monitor.report(&Progress::new(self.stage(context.phase), 1, 1))?;
+        let limit = TimeLimit::start(context.time_limit.map(|seconds| METRIC_TIME_SHARE * seconds));
+        let model = internal::fit_neighbors(&rows.training, settings, &context.monitor, limit)?;
         match rows.validation.as_ref().filter(|_| self.is_auto) {
             Some(validation) => internal::tune_neighbors(model, validation, settings),
             None => Ok(model),

@@ -6,13 +6,13 @@ use std::time::Instant;
 const STAGE: &str = "searching";
 
 #[derive(Clone, Copy)]
-pub(super) struct Clock {
+pub(crate) struct Clock {
     began: Instant,
     budget: Option<f64>,
 }
 
 impl Clock {
-    pub(super) fn start(budget: Option<f64>) -> Self {
+    pub(crate) fn start(budget: Option<f64>) -> Self {
         Self { began: Instant::now(), budget }
     }
 
@@ -25,7 +25,7 @@ impl Clock {
     }
 
     /// The seconds until this `share` of the budget is spent, which may be below 0.
-    pub(super) fn until(self, share: f64) -> Option<f64> {
+    pub(crate) fn until(self, share: f64) -> Option<f64> {
         self.budget.map(|budget| share * budget - self.elapsed())
     }
 

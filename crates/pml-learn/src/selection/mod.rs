@@ -15,6 +15,7 @@ mod tune;
 mod warm_start;
 
 pub(crate) use best::train_best;
+pub(crate) use clock::Clock;
 pub(crate) use driver::Trained;
 pub(crate) use out_of_fold::OutOfFold;
 pub(crate) use plan::uneven_time_split_warning;

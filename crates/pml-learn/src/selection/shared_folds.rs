@@ -92,7 +92,7 @@ impl<'a> SharedFolds<'a> {
         self.splits.iter().map(|split| split.valid().len()).collect()
     }
 
-    fn count(&self) -> usize {
+    pub(super) fn count(&self) -> usize {
         self.splits.len().max(1)
     }
 

@@ -2,13 +2,16 @@
 
 use super::sample::{RowSample, SampleSize};
 use crate::families::{Families, FamilyVisitor, ModelFamily, ModelKind};
-use crate::selection::{OutOfFold, Run, Trained, train_best};
+use crate::selection::{Clock, OutOfFold, Run, Trained, train_best};
 use crate::settings::{PipelineSettings, Preset, Task};
 use crate::task::{LabeledData, TaskSpec, data_summary, duplicates_note};
 use crate::uncertainty::{Calibration, HeldOut, Quantiles, Residuals};
 use crate::{Learner, Pipeline, json};
 use pml_model::{Error, ErrorKind, OutputKind, Result};
 use std::sync::Arc;
+
+/// Under the preset `best`, the scale of the intervals is fitted until this share of a time budget is spent.
+const SCALE_DEADLINE: f64 = 1.04;
 
 /// What trains the estimator.
 pub(super) struct ModelChoice<'a> {
@@ -24,6 +27,9 @@ pub(super) fn fit_pipeline(
     table: LabeledData,
 ) -> Result<Pipeline> {
     let spec = run.spec;
+    // Under the other presets, a time budget is the booster's own.
+    let is_best = spec.settings.preset() == Some(Preset::Best);
+    let clock = Clock::start(spec.settings.time_budget().filter(|_| is_best));
     // Training frees the table, and this is all that is needed of it afterwards.
     let rows = table.without_cells()?;
     let profile_sample =
@@ -35,7 +41,7 @@ pub(super) fn fit_pipeline(
             check_custom_learner(model, spec)?;
             fit_custom_learner(learner, run, &table).map(|trained| (trained, None))
         }
-        None => fit_quantiles(model, run, table),
+        None => fit_quantiles(model, run, table, clock),
     };
     let trained = match spec.settings.pca() {
         None => fit(run, table),
@@ -77,7 +83,12 @@ pub(super) fn fit_pipeline(
         pipeline.residuals = Some(Arc::new(match scale_sample {
             Some(sample) => {
                 let features = sample.scale_features(pipeline.preprocessor())?;
-                Residuals::of_numbers(held_out, &features, spec.seed())?
+                Residuals::of_numbers(
+                    held_out,
+                    &features,
+                    spec.seed(),
+                    clock.until(SCALE_DEADLINE),
+                )?
             }
             None => Residuals::of_classes(held_out, pipeline.labels.width()),
         }));
@@ -143,17 +154,18 @@ fn fit_quantiles(
     model: &ModelChoice<'_>,
     run: Run<'_>,
     table: LabeledData,
+    clock: Clock,
 ) -> Result<(Trained, Option<Quantiles>)> {
     let levels = model.families.quantiles();
     if levels.is_empty() {
-        return Ok((fit_built_in(model, run, table)?, None));
+        return Ok((fit_built_in(model, run, table, clock)?, None));
     }
     let fit = |&level: &f64| {
         let mut families = model.families.clone();
         families.settings_mut().into_iter().for_each(|settings| settings.choose_quantile(level));
         let monitor = run.monitor.in_stage(format!("quantile {level}"));
         let model = ModelChoice { families: &families, ..*model };
-        fit_built_in(&model, Run { monitor: &monitor, ..run }, table.clone())
+        fit_built_in(&model, Run { monitor: &monitor, ..run }, table.clone(), clock)
     };
     let mut all = levels.iter().map(fit).collect::<Result<Vec<Trained>>>()?;
     // The transformers do not depend on the level, so those of one serve all.
@@ -162,11 +174,16 @@ fn fit_quantiles(
     Ok((central, Some(Quantiles { levels, others, may_cross: false })))
 }
 
-fn fit_built_in(model: &ModelChoice<'_>, run: Run<'_>, table: LabeledData) -> Result<Trained> {
+fn fit_built_in(
+    model: &ModelChoice<'_>,
+    run: Run<'_>,
+    table: LabeledData,
+    clock: Clock,
+) -> Result<Trained> {
     let settings = &run.spec.settings;
     if settings.preset() == Some(Preset::Best)
         && model.start.is_none()
-        && let Some(trained) = train_best(run, model.families, &table)?
+        && let Some(trained) = train_best(run, model.families, &table, clock)?
     {
         return Ok(trained);
     }

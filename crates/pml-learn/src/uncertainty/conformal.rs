@@ -52,12 +52,14 @@ impl Residuals {
         Self { edges: Vec::new(), scores, floor: None, ceiling: None, scale: None }
     }
 
+    /// With fewer `seconds` than the scale needs, intervals are as sure, but more alike in width.
     pub(crate) fn of_numbers(
         held_out: &HeldOut,
         features: &ScaleFeatures,
         seed: u64,
+        seconds: Option<f64>,
     ) -> Result<Self> {
-        let (scale, mut rows) = SavedScale::fit(held_out, features, seed)?;
+        let (scale, mut rows) = SavedScale::fit(held_out, features, seed, seconds)?;
         let score =
             |&(at, scale): &(usize, f64)| (held_out.residual(at) / scale, held_out.weight(at));
         rows.retain(|row| score(row).0.is_finite());

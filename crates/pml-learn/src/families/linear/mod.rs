@@ -14,6 +14,7 @@ use super::rows::FeatureRows;
 use crate::{Estimator, Summary, json};
 use pml_classic::{LinearModel, LinearSettings, LinearTrainer, internal};
 use pml_frame::{FitOptions, Recipe};
+use pml_model::internal::TimeLimit;
 use pml_model::{Error, ErrorKind, Registry, Result, Samples, TrainingData};
 use settings::GivenSettings;
 
@@ -105,8 +106,8 @@ impl ModelFamily for Linear {
         rows: &FeatureRows,
         context: &FitContext,
     ) -> Result<LinearModel> {
-        let mut trainer =
-            LinearTrainer::new(settings.clone()).with_monitor(context.monitor.clone());
+        let trainer = LinearTrainer::new(settings.clone()).with_monitor(context.monitor.clone());
+        let mut trainer = internal::with_time_limit(trainer, TimeLimit::start(context.time_limit));
         if let Some(validation) = &rows.validation {
             trainer = trainer.with_validation(validation.clone());
         }

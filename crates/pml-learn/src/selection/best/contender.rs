@@ -7,8 +7,11 @@ use crate::selection::run::Run;
 use crate::selection::shared_folds::{Fold, SharedFolds};
 use crate::task::{LabeledData, Prepared, data_summary};
 use crate::{Estimator, Summary};
-use pml_model::{Monitor, Result};
+use pml_model::{Monitor, Progress, Result};
 use pml_tensor::threads;
+
+/// Neighbours score so slowly that a deadline must be checked after each thread has had this many rows.
+const BATCH_ROWS: usize = 1024;
 
 /// A candidate, fitted on every fold.
 pub(super) struct Trial {
@@ -87,6 +90,28 @@ impl FamilyVisitor for Entrant<'_, '_> {
     }
 }
 
+impl<F: ModelFamily> FamilySearch<F> {
+    /// The model of one `fold`, and its predictions for that fold's validation rows.
+    fn fit_and_predict(
+        &self,
+        candidate: &F::Candidate,
+        fold: &Fold<F>,
+        context: &FitContext,
+    ) -> Result<(F::Model, Vec<f64>)> {
+        let model = self.family.fit(candidate, &fold.dataset, context)?;
+        let alone =
+            self.family.combine(&[Member { candidate, model: &model, weight: 1.0 }], None)?;
+        let samples = fold.validation.samples();
+        let rows = Vec::from_iter(0..samples.rows());
+        let mut predictions = Vec::new();
+        for batch in rows.chunks(BATCH_ROWS * threads::count()) {
+            context.monitor.report(&Progress::new("scoring", batch[0], rows.len()))?;
+            predictions.append(&mut alone.predict(&samples.take(batch)?)?.to_vec()?);
+        }
+        Ok((model, predictions))
+    }
+}
+
 impl<F: ModelFamily> Contender for FamilySearch<F> {
     fn prepared(&self) -> &Prepared {
         &self.prepared
@@ -119,15 +144,9 @@ impl<F: ModelFamily> Contender for FamilySearch<F> {
             time_limit: seconds.map(|seconds| seconds / turns as f64),
         };
         let (models, predictions): (Vec<F::Model>, Vec<Vec<f64>>) = try_map(&self.folds, |fold| {
-            let fit = || self.family.fit(&candidate, &fold.dataset, &context);
+            let fit = || self.fit_and_predict(&candidate, fold, &context);
             // A thread that waits for its pool would start another fold, whose time would count twice.
-            let model =
-                if context.threads_are_busy { threads::with_count(1, fit)?? } else { fit()? };
-            let alone = self
-                .family
-                .combine(&[Member { candidate: &candidate, model: &model, weight: 1.0 }], None)?;
-            let predictions = alone.predict(fold.validation.samples())?.to_vec()?;
-            Ok((model, predictions))
+            if context.threads_are_busy { threads::with_count(1, fit)? } else { fit() }
         })?
         .into_iter()
         .unzip();

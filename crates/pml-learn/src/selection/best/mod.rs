@@ -38,13 +38,6 @@ struct Chosen<'a> {
     weight: f64,
 }
 
-/// What the chosen trials give together.
-struct Blended {
-    /// For the validation rows of all folds.
-    predictions: Vec<f64>,
-    stacker: Option<Stacker>,
-}
-
 /// Judges predictions for the validation rows.
 struct Judge<'a> {
     run: Run<'a>,
@@ -77,8 +70,8 @@ pub(crate) fn train_best(
     run: Run<'_>,
     families: &Families,
     table: &LabeledData,
+    clock: Clock,
 ) -> Result<Option<Trained>> {
-    let clock = Clock::start(run.spec.settings.time_budget());
     let Some(folds) = SharedFolds::new(run, table)? else { return Ok(None) };
     let kinds = kinds_to_search(run, families, table.data.rows());
     let given = families.entry(kinds[0]).map(|family| family.settings.regression_setting());
@@ -93,22 +86,22 @@ pub(crate) fn train_best(
     let mut summary = summary_of(&entries);
     let mut chosen = choose(&mut entries, &judge)?;
     describe(&chosen, &mut summary);
-    let predictions =
-        weighted_sum(chosen.iter().map(|own| (own.weight, &own.trial.predictions[..])));
-    let blended = Blended { predictions, stacker: None };
+    let blended = weighted_sum(chosen.iter().map(|own| (own.weight, &own.trial.predictions[..])));
     #[cfg(feature = "gbdt")]
-    let blended = match stacking::is_allowed(families, &kinds, &judge) {
-        true => stacking::with_stacker(blended, &chosen, &judge, clock)?,
-        false => blended,
+    let stacked = match stacking::is_allowed(families, &kinds, &judge) {
+        true => stacking::train(&blended, &chosen, &judge, clock)?,
+        false => None,
     };
-    let Blended { predictions, stacker } = blended;
+    #[cfg(not(feature = "gbdt"))]
+    let stacked: Option<(Stacker, Vec<f64>)> = None;
+    let (stacker, corrected) = stacked.unzip();
     if stacker.is_some() {
         summary
             .choices
             .push("a stacker, which corrects the blend where its members disagree".into());
     }
     let mut out_of_fold = OutOfFold::new(folds.source.clone(), folds.refits);
-    out_of_fold.push(&folds.truth, &Tensor::from(predictions))?;
+    out_of_fold.push(&folds.truth, &Tensor::from(corrected.unwrap_or(blended)))?;
     if folds.refits {
         let count = chosen.len();
         for (at, own) in chosen.iter_mut().enumerate() {
@@ -117,10 +110,10 @@ pub(crate) fn train_best(
             own.trial.estimator = own.contender.refit(own.trial.index, seconds, &monitor)?;
         }
     }
-    let (preprocessor, blend) = assemble(chosen, judge.has_given_objective)?;
+    let (preprocessor, blend) = assemble(chosen, stacker, judge.has_given_objective)?;
     Ok(Some(Trained {
         preprocessor,
-        estimator: Box::new(Blend { stacker, ..blend }),
+        estimator: Box::new(blend),
         summary,
         out_of_fold: Some(out_of_fold),
     }))
@@ -216,7 +209,11 @@ fn describe(chosen: &[Chosen<'_>], summary: &mut Summary) {
 }
 
 /// One preprocessor with the features of every family that is `chosen`, and the blend behind it.
-fn assemble(chosen: Vec<Chosen<'_>>, has_given_objective: bool) -> Result<(Preprocessor, Blend)> {
+fn assemble(
+    chosen: Vec<Chosen<'_>>,
+    stacker: Option<Stacker>,
+    has_given_objective: bool,
+) -> Result<(Preprocessor, Blend)> {
     let mut families: Vec<(ModelKind, &dyn Contender)> =
         chosen.iter().map(|own| (own.kind, own.contender)).collect();
     families.dedup_by_key(|(kind, _)| *kind);
@@ -240,7 +237,7 @@ fn assemble(chosen: Vec<Chosen<'_>>, has_given_objective: bool) -> Result<(Prepr
             members: chosen.into_iter().map(member).collect(),
             typical_row,
             has_given_objective,
-            stacker: None,
+            stacker,
         },
     ))
 }

@@ -13,8 +13,11 @@ const KEPT_TRIALS: usize = 10;
 /// The share of a time budget that the search takes; the rest is for blending, or for the refit too.
 const SEARCH_SHARE: f64 = 0.96;
 const SEARCH_SHARE_BEFORE_REFIT: f64 = 0.65;
-/// One candidate takes at most this share of a time budget.
+/// One candidate takes at most this share of a time budget, and this many times its family's share.
 const CANDIDATE_SHARE: f64 = 0.4;
+const FAMILY_SHARES_PER_CANDIDATE: f64 = 20.0;
+/// A family joins only if the time left is this many times what the last one took to prepare its features.
+const MIN_SET_UPS_LEFT: f64 = 8.0;
 /// A fit that cannot stop by itself is given up this share of the budget after the search should end.
 const GRACE_SHARE: f64 = 0.03;
 
@@ -49,6 +52,7 @@ impl Search<'_, '_> {
     ) -> Result<Vec<Entry>> {
         let mut entries = self.entries(kinds);
         let total = entries.iter().fold(0usize, |total, entry| total.saturating_add(entry.left));
+        let all_shares: f64 = entries.iter().map(|entry| entry.share).sum();
         let end = if self.folds.refits { SEARCH_SHARE_BEFORE_REFIT } else { SEARCH_SHARE };
         let mut set_up_seconds = 0.0;
         let mut tried = 0;
@@ -62,7 +66,10 @@ impl Search<'_, '_> {
             let began = self.clock.elapsed();
             if entry.contender.is_none() {
                 if tried > 0
-                    && self.clock.until(end).is_some_and(|left| left < 8.0 * set_up_seconds)
+                    && self
+                        .clock
+                        .until(end)
+                        .is_some_and(|left| left < MIN_SET_UPS_LEFT * set_up_seconds)
                 {
                     entry.left = 0;
                     continue;
@@ -80,8 +87,8 @@ impl Search<'_, '_> {
             let deadline = (tried > 0).then_some(end + GRACE_SHARE);
             let monitor = self.clock.monitor(self.run.monitor, [tried, total], deadline);
             let limit = self.clock.until(end).zip(self.clock.budget());
-            let seconds =
-                limit.map(|(left, budget)| left.clamp(1e-3, (CANDIDATE_SHARE * budget).max(1e-3)));
+            let share = CANDIDATE_SHARE.min(FAMILY_SHARES_PER_CANDIDATE * entry.share / all_shares);
+            let seconds = limit.map(|(left, budget)| left.min(share * budget).max(1e-3));
             let best = entry.trials.first().map(|(_, trial)| trial.index);
             let trial = match entry
                 .contender

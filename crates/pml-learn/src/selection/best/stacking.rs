@@ -1,6 +1,6 @@
 //! Training the [`Stacker`] of a blend on its members' out-of-fold predictions.
 
-use super::{Blended, Chosen, Judge};
+use super::{Chosen, Judge};
 use crate::families::{Families, ModelKind};
 use crate::models::{MIN_STACKED_PROBABILITY, Stacker, forest_estimator};
 use crate::selection::clock::Clock;
@@ -14,7 +14,10 @@ const MIN_ROWS: usize = 5000;
 const ROUNDS: [usize; 3] = [12, 30, 75];
 const MIN_IMPROVEMENT: f64 = 0.0003;
 /// It is given up once this share of a time budget is spent.
-const DEADLINE: f64 = 1.02;
+const DEADLINE: f64 = 1.0;
+
+/// A stacker, with the blend's out-of-fold predictions as it would correct them.
+type Stacked = (Stacker, Vec<f64>);
 
 /// It is a booster, and knows nothing of other objectives, many classes or monotone constraints.
 pub(super) fn is_allowed(families: &Families, kinds: &[ModelKind], judge: &Judge<'_>) -> bool {
@@ -25,23 +28,23 @@ pub(super) fn is_allowed(families: &Families, kinds: &[ModelKind], judge: &Judge
         && !given.is_some_and(|names| names.contains(&"monotone"))
         && target.output_kind().raw_scores() == 1
         && target.values().len() >= MIN_ROWS
-        && judge.folds.sizes().len() > 1
+        && judge.folds.count() > 1
 }
 
-/// The blend with a stacker, if one does better on rows that it has not seen and there is time for it.
-pub(super) fn with_stacker(
-    plain: Blended,
+/// A stacker for the `blended` predictions, if one does better on rows that it has not seen and there is time for it.
+pub(super) fn train(
+    blended: &[f64],
     chosen: &[Chosen<'_>],
     judge: &Judge<'_>,
     clock: Clock,
-) -> Result<Blended> {
-    if clock.is_past(Some(1.0)) {
-        return Ok(plain);
+) -> Result<Option<Stacked>> {
+    if clock.is_past(Some(DEADLINE)) {
+        return Ok(None);
     }
     let weights = chosen[0].contender.validation_weights();
     let stacking = Stacking {
-        data: residuals(&plain.predictions, chosen, &judge.folds.truth.target, weights.as_deref())?,
-        blended: &plain.predictions,
+        data: residuals(blended, chosen, &judge.folds.truth.target, weights.as_deref())?,
+        blended,
         width: judge.folds.truth.target.output_kind().width(),
         fold_sizes: judge.folds.sizes(),
         monitor: clock.monitor(judge.run.monitor, [1, 1], Some(DEADLINE)),
@@ -50,9 +53,9 @@ pub(super) fn with_stacker(
     let example = &*chosen[0].trial.estimator;
     match stacking.best(|predictions| judge.loss(example, predictions, weights.as_deref())) {
         Err(error) if error.kind() == ErrorKind::Cancelled && clock.is_past(Some(DEADLINE)) => {
-            Ok(plain)
+            Ok(None)
         }
-        stacked => Ok(stacked?.unwrap_or(plain)),
+        stacked => stacked,
     }
 }
 
@@ -93,7 +96,7 @@ struct Stacking<'a> {
 
 impl Stacking<'_> {
     /// The stacker with the least `loss`, unless that of none is as low.
-    fn best(&self, loss: impl Fn(&[f64]) -> Result<f64>) -> Result<Option<Blended>> {
+    fn best(&self, loss: impl Fn(&[f64]) -> Result<f64>) -> Result<Option<Stacked>> {
         let mut least = loss(self.blended)?;
         let mut best = None;
         for rounds in ROUNDS {
@@ -106,7 +109,7 @@ impl Stacking<'_> {
             best = Some((rounds, predictions));
         }
         let Some((rounds, predictions)) = best else { return Ok(None) };
-        Ok(Some(Blended { predictions, stacker: Some(self.fit(&self.data, rounds)?) }))
+        Ok(Some((self.fit(&self.data, rounds)?, predictions)))
     }
 
     /// The blend's predictions, each corrected by a stacker of the other folds.

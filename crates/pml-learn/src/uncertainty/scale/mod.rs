@@ -39,15 +39,16 @@ pub(super) struct ResidualScale {
 type Scales = Vec<(usize, f64)>;
 
 impl SavedScale {
-    /// There is none for few rows, or without boosting; every scale is then 1.
+    /// There is none for few rows, or without boosting or time; every scale is then 1.
     #[cfg_attr(not(feature = "gbdt"), allow(unused_variables))]
     pub(super) fn fit(
         held_out: &HeldOut,
         features: &ScaleFeatures,
         seed: u64,
+        seconds: Option<f64>,
     ) -> Result<(Option<Self>, Scales)> {
         #[cfg(feature = "gbdt")]
-        if let Some((scale, scales)) = training::fit(held_out, features, seed)? {
+        if let Some((scale, scales)) = training::fit(held_out, features, seed, seconds)? {
             return Ok((Some(scale), scales));
         }
         Ok((None, held_out.weighted().map(|at| (at, 1.0)).collect()))

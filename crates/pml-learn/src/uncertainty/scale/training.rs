@@ -64,7 +64,11 @@ pub(super) fn fit(
     held_out: &HeldOut,
     sample: &ScaleFeatures,
     seed: u64,
+    seconds: Option<f64>,
 ) -> Result<Option<(SavedScale, Scales)>> {
+    if seconds.is_some_and(|left| left <= 0.0) {
+        return Ok(None);
+    }
     let rows = Rows::new(held_out, sample)?;
     let halves = rows.halves(seed);
     // The square root tames the largest residuals.
@@ -84,7 +88,7 @@ pub(super) fn fit(
         data.with_weights(places().map(|at| held_out.weight(at) / mean_weight).collect())
     };
     let data = [data_of(&halves[0])?, data_of(&halves[1])?];
-    let settings = GbdtSettings::new()
+    let mut settings = GbdtSettings::new()
         .with_objective(RegressionObjective::Gamma)
         .with_leaves(16)
         .with_learning_rate(0.1)
@@ -92,6 +96,9 @@ pub(super) fn fit(
         .with_patience(8)
         .with_min_leaf_rows(20)
         .with_node_column_sample(0.5);
+    if let Some(seconds) = seconds {
+        settings = settings.with_time_budget(seconds / 2.0);
+    }
 
     let mut forests = Vec::new();
     let mut scales = Scales::new();

@@ -7,7 +7,7 @@ use crate::table::Table;
 use crate::train::update::Updater;
 use crate::train::{Checkpoint, History};
 use crate::{Network, Sequential, check};
-use pml_model::internal::Ranks;
+use pml_model::internal::{Ranks, TimeLimit};
 use pml_model::metrics::Metric;
 use pml_model::{Error, ErrorKind, Progress, Result, TrainingData};
 use pml_tensor::Rng;
@@ -16,7 +16,6 @@ use pml_tensor::internal::memory::check_memory;
 use pml_tensor::internal::parallel::for_each_chunk;
 use std::cell::OnceCell;
 use std::sync::Arc;
-use std::time::Instant;
 
 /// The keys of the seed's streams; those of the first weights count up from 0.
 const ORDER_STREAM: u64 = u64::MAX;
@@ -36,7 +35,7 @@ pub(super) struct Run<'a> {
     history: History,
     is_stopped: bool,
     identity: OnceCell<String>,
-    began: Instant,
+    time_limit: TimeLimit,
 }
 
 /// An epoch in progress.
@@ -136,7 +135,7 @@ impl<'a> Run<'a> {
             history: History { metrics: settings.metrics.clone(), ..History::default() },
             is_stopped: false,
             identity: OnceCell::new(),
-            began: Instant::now(),
+            time_limit: TimeLimit::start(trainer.time_limit),
         })
     }
 
@@ -197,7 +196,7 @@ impl<'a> Run<'a> {
             for callback in callbacks {
                 self.is_stopped |= callback(&Epoch(&self))? == Decision::Stop;
             }
-            self.is_stopped = self.ranks.any(self.is_stopped || self.time_used() == 1.0)?;
+            self.is_stopped = self.ranks.any(self.is_stopped || self.time_limit.is_reached())?;
             let score = self.validation.as_ref().map(|_| self.history.watched(epoch));
             monitor.report(
                 &Progress::new("training the network", epoch + 1, settings.epochs)
@@ -208,12 +207,6 @@ impl<'a> Run<'a> {
             self.network.values.copy_from_slice(&self.best_weights);
         }
         Ok(Fitted { network: self.network, history: self.history })
-    }
-
-    /// The share of the time limit that has passed, up to 1.
-    fn time_used(&self) -> f64 {
-        let share = |limit: f64| (self.began.elapsed().as_secs_f64() / limit).min(1.0);
-        self.trainer.time_limit.map_or(0.0, share)
     }
 
     /// Returns the mean loss and the last rate.
@@ -228,7 +221,7 @@ impl<'a> Run<'a> {
                 pass.steps = table.rows().div_ceil(settings.batch_size);
                 for batch in self.order(table.rows(), rng).chunks(settings.batch_size) {
                     self.train_batch(&table, batch, 1.0, &mut pass)?;
-                    if self.time_used() == 1.0 {
+                    if self.time_limit.is_reached() {
                         break;
                     }
                 }
@@ -291,7 +284,7 @@ impl<'a> Run<'a> {
         pass.rate = settings.learning_rate
             * settings.schedule.factor(
                 step,
-                progress.max(self.time_used()),
+                progress.max(self.time_limit.used()),
                 pass.epochs_since_best,
             );
         pass.done += 1;
