@@ -82,6 +82,7 @@ pub mod internal {
     };
     pub use crate::data::queries_of;
     pub use crate::metrics::by_query::{NDCG_CUTOFF, discount, gain, ndcg_at};
+    pub use crate::metrics::log_loss::log_loss_of;
     pub use crate::metrics::ranking::{CalibrationBin, Tie, calibration_bins, rank, roc_area};
     pub use crate::queries::Queries;
     pub use crate::samples::{

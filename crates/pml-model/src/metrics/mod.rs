@@ -1,6 +1,7 @@
 //! Scores of predictions against the truth.
 
 pub(crate) mod by_query;
+pub(crate) mod log_loss;
 pub(crate) mod ranking;
 mod regression_loss;
 
@@ -9,13 +10,14 @@ pub use regression_loss::RegressionLoss;
 use crate::statistics::Weights;
 use crate::{Error, ErrorKind, OutputKind, Result, Target};
 use by_query::{NDCG_CUTOFF, average_precision, mean_over_queries, ndcg_at, reciprocal_rank};
+use log_loss::log_loss_of;
+use pml_tensor::internal::parallel;
 use ranking::{Tie, precision_area, rank, roc_area};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
-/// Probabilities are held above this in the log loss, so that one sure miss stays finite.
-/// scikit-learn clips at the same value.
-const MIN_PROBABILITY: f64 = f64::EPSILON;
+/// Fewer probabilities are ranked too quickly to be worth a thread.
+const MIN_PARALLEL_PROBABILITIES: usize = 10_000;
 
 /// A way to score predictions.
 ///
@@ -165,9 +167,7 @@ impl Metric {
                 let explained = 1.0 - rows.mean(|row| error(row) * error(row)) / variance;
                 if variance > 0.0 { explained } else { f64::NAN }
             }
-            Self::LogLoss => rows.mean(|row| {
-                -libm::log(rows.probabilities(row)[rows.class(row)].clamp(MIN_PROBABILITY, 1.0))
-            }),
+            Self::LogLoss => rows.mean(|row| log_loss_of(rows.probabilities(row)[rows.class(row)])),
             Self::Accuracy => {
                 rows.mean(|row| f64::from(likeliest(rows.probabilities(row)) == rows.class(row)))
             }
@@ -248,8 +248,9 @@ impl<'a> Rows<'a> {
 
     fn mean_over_classes(&self, area: fn(&[Tie]) -> f64) -> f64 {
         let classes = usize::from(self.width == 2)..self.width;
-        let areas = classes.map(|class| area(&self.ranking(class)));
-        let areas: Vec<f64> = areas.filter(|area| !area.is_nan()).collect();
+        let is_large = self.predicted.len() >= MIN_PARALLEL_PROBABILITIES;
+        let mut areas = parallel::map(is_large, classes, |class| area(&self.ranking(class)));
+        areas.retain(|area| !area.is_nan());
         areas.iter().sum::<f64>() / areas.len() as f64
     }
 

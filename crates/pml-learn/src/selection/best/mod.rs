@@ -3,6 +3,7 @@
 //! A stacker may then correct the blend where its members disagree.
 
 mod contender;
+mod judge;
 mod search;
 #[cfg(feature = "gbdt")]
 mod stacking;
@@ -13,12 +14,13 @@ use super::driver::Trained;
 use super::out_of_fold::OutOfFold;
 use super::run::Run;
 use super::shared_folds::SharedFolds;
+use crate::Summary;
 use crate::families::{Families, ModelKind};
-use crate::models::{Blend, BlendMember, Stacker, objective_of};
+use crate::models::{Blend, BlendMember, Stacker};
 use crate::profile::typical_value;
 use crate::task::LabeledData;
-use crate::{Estimator, Summary};
 use contender::{Contender, Trial};
+use judge::Judge;
 use pml_frame::Preprocessor;
 use pml_frame::internal::merge;
 use pml_model::Result;
@@ -36,33 +38,6 @@ struct Chosen<'a> {
     contender: &'a dyn Contender,
     trial: Trial,
     weight: f64,
-}
-
-/// Judges predictions for the validation rows.
-struct Judge<'a> {
-    run: Run<'a>,
-    folds: &'a SharedFolds<'a>,
-    has_given_objective: bool,
-}
-
-impl Judge<'_> {
-    /// The loss of `predictions`, by the objective of the `example` if the user chose that.
-    fn loss(
-        &self,
-        example: &dyn Estimator,
-        predictions: &[f64],
-        weights: Option<&[f64]>,
-    ) -> Result<f64> {
-        let mut labels = self.run.spec.labels.clone();
-        labels.objective = objective_of(example).filter(|_| self.has_given_objective);
-        let loss = labels.loss().score(
-            labels.metrics()[0],
-            &self.folds.truth.target,
-            predictions,
-            weights,
-        )?;
-        Ok(loss.unwrap_or(f64::INFINITY))
-    }
 }
 
 /// `None` if the table has no rows to spare, so that it is left to `auto`.
@@ -156,17 +131,17 @@ fn choose<'a>(entries: &'a mut [Entry], judge: &Judge<'_>) -> Result<Vec<Chosen<
     }
     let weights = all[0].contender.validation_weights();
     let trials: Vec<&Trial> = all.iter().map(|own| &own.trial).collect();
+    let values = Vec::from_iter(trials.iter().map(|trial| judge.judged_values(&trial.predictions)));
     let counts = greedy_counts(trials.len(), ENSEMBLE_SIZE, true, |counts| {
         let total = counts.iter().sum::<usize>() as f64;
-        let members = || trials.iter().zip(counts).filter(|&(_, &count)| count > 0);
+        let members = || (0..counts.len()).filter(|&at| counts[at] > 0);
         if members().count() > MAX_MEMBERS {
             return Ok(None);
         }
-        let mean = weighted_sum(
-            members().map(|(trial, &count)| (count as f64 / total, &trial.predictions[..])),
-        );
-        let optimism = members().map(|(trial, &count)| count as f64 / total * trial.optimism).sum();
-        let loss = judge.loss(&*trials[0].estimator, &mean, weights.as_deref())?;
+        let share = |at: usize| counts[at] as f64 / total;
+        let mean = weighted_sum(members().map(|at| (share(at), &values[at][..])));
+        let optimism = members().map(|at| share(at) * trials[at].optimism).sum();
+        let loss = judge.loss_of_values(&*trials[0].estimator, &mean, weights.as_deref())?;
         Ok(Some(raised(loss, optimism)))
     })?;
     all.iter_mut()
