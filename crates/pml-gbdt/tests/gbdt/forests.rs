@@ -29,7 +29,11 @@ fn predict(data: &TrainingData, settings: &RandomForestSettings, rows: &Samples)
 #[test]
 fn a_forest_that_is_out_of_time_is_the_mean_of_the_trees_that_it_has() {
     let data = regression();
-    let settings = |count| trees(count).with_bootstrap(true).with_node_column_sample(0.5);
+    // A single tree has other defaults.
+    let settings = |count| {
+        let shape = trees(count).with_max_depth(4).with_min_leaf_rows(5);
+        shape.with_bootstrap(true).with_node_column_sample(0.5)
+    };
     let no_time = TimeLimit::start(Some(0.0));
     let late = fit_random_forest(&data, &settings(50), &Monitor::default(), no_time).unwrap();
     assert_eq!(late.settings().trees(), Some(1));
