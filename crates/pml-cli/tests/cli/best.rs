@@ -80,6 +80,27 @@ fn any_budget_and_any_hold_out_give_a_model() {
 }
 
 #[test]
+fn a_budget_that_ends_in_the_first_candidate_gives_a_warning() {
+    let desk = Desk::new();
+    write(&desk, "train.csv", 0, 120);
+    let train = "train train.csv --target y --drop sign --out m --preset best --model linear";
+    assert_has(&desk.run(&format!("{train} --time-budget 0.000001")).1, "raise time_budget");
+    assert!(!desk.run(&format!("{train} --time-budget 10000")).1.contains("time_budget"));
+}
+
+#[test]
+fn several_kinds_of_model_share_principal_components() {
+    let desk = Desk::new();
+    write(&desk, "train.csv", 0, 120);
+    write(&desk, "test.csv", 1000, 200);
+    let flags = "--pca a --pca b --components 2 --preset best";
+    let model = desk.json(&format!("train train.csv --target y --drop sign --out m {flags}"));
+    let members = model["settings"]["blend"].as_array().unwrap();
+    assert!(members.iter().any(|member| member["model"] != members[0]["model"]));
+    assert!(desk.figure("eval m test.csv", "r2") > 0.97);
+}
+
+#[test]
 fn intervals_hold_their_level_when_the_budget_leaves_no_time_for_their_scale() {
     let desk = Desk::new();
     write(&desk, "train.csv", 0, 1000);

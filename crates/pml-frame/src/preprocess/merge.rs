@@ -4,11 +4,12 @@ use super::Preprocessor;
 use crate::{Error, ErrorKind, Result};
 
 /// A preprocessor with the transformers of all `parts` side by side, and for each part the places of
-/// its features among the whole's. Parts share a plain number.
+/// its features among the whole's. Parts share a plain number, and the columns that are known to be
+/// transformed `alike` into one feature.
 ///
 /// # Errors
 /// Unless the parts were fitted on the same columns, with the same roles.
-pub fn merge(parts: &[&Preprocessor]) -> Result<(Preprocessor, Vec<Vec<usize>>)> {
+pub fn merge(parts: &[&Preprocessor], alike: &[String]) -> Result<(Preprocessor, Vec<Vec<usize>>)> {
     let columns = |part: &Preprocessor| {
         part.fields.iter().map(|field| (field.name.clone(), field.role)).collect::<Vec<_>>()
     };
@@ -29,7 +30,7 @@ pub fn merge(parts: &[&Preprocessor]) -> Result<(Preprocessor, Vec<Vec<usize>>)>
         let is_shared = |part: &&Preprocessor| {
             part.fields[at].is_unchanged() && part.fields[at].precisions == field.precisions
         };
-        if parts.iter().all(is_shared) {
+        if alike.contains(&field.name) || parts.iter().all(is_shared) {
             places.iter_mut().for_each(|places| places.push(next));
             next += 1;
             continue;

@@ -24,7 +24,7 @@ impl Pipeline {
     /// One pipeline of these, which were trained on the same columns in the same roles.
     pub(crate) fn of_targets(pipelines: Vec<Self>, summary: Summary) -> Result<Self> {
         let (preprocessor, places) =
-            merge(&Vec::from_iter(pipelines.iter().map(Self::preprocessor)))?;
+            merge(&Vec::from_iter(pipelines.iter().map(Self::preprocessor)), &[])?;
         let places =
             places.iter().map(|own| own.iter().map(|&place| place as i32).collect()).collect();
         let targets = Targets { features: preprocessor.features().len(), pipelines, places };

@@ -48,6 +48,7 @@ impl TaskRequest<'_> {
             margins: self.margins()?,
             settings: self.settings.clone(),
             columns,
+            components: Vec::new(),
             options: fit_options(self.transformers, self.settings),
         };
         let mut table = spec.label(usable)?;

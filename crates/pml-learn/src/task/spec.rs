@@ -20,6 +20,8 @@ pub(crate) struct TaskSpec {
     pub(crate) settings: PipelineSettings,
     /// The columns to learn from.
     pub(crate) columns: Vec<String>,
+    /// Those of them that are principal components. Each must stay one feature.
+    pub(crate) components: Vec<String>,
     pub(crate) options: FitOptions,
 }
 

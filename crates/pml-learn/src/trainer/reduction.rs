@@ -56,7 +56,12 @@ pub(super) fn fit_reduced(
     let options = names
         .iter()
         .fold(options, |options, name| options.with_transformer(name, Imputer::constant(0.0)));
-    let spec = TaskSpec { columns: [&names[..], &others].concat(), options, ..run.spec.clone() };
+    let spec = TaskSpec {
+        columns: [&names[..], &others].concat(),
+        components: names.clone(),
+        options,
+        ..run.spec.clone()
+    };
     let (mut trained, mut quantiles) =
         fit(Run { spec: &spec, validation: validation.as_ref(), ..run }, with_components(table)?)?;
 

@@ -59,6 +59,12 @@ pub(crate) fn train_best(
     })?;
 
     let mut summary = summary_of(&entries);
+    let tried: usize = entries.iter().map(|entry| entry.tried).sum();
+    if tried == 1 && clock.is_past(Some(search.end())) {
+        let warning =
+            "there was time for one candidate at most, so the model may be poor; raise time_budget";
+        summary.warnings.push(warning.into());
+    }
     let mut chosen = choose(&mut entries, &judge)?;
     describe(&chosen, &mut summary);
     let blended = weighted_sum(chosen.iter().map(|own| (own.weight, &own.trial.predictions[..])));
@@ -85,7 +91,7 @@ pub(crate) fn train_best(
             own.trial.estimator = own.contender.refit(own.trial.index, seconds, &monitor)?;
         }
     }
-    let (preprocessor, blend) = assemble(chosen, stacker, judge.has_given_objective)?;
+    let (preprocessor, blend) = assemble(chosen, stacker, &judge)?;
     Ok(Some(Trained {
         preprocessor,
         estimator: Box::new(blend),
@@ -187,14 +193,14 @@ fn describe(chosen: &[Chosen<'_>], summary: &mut Summary) {
 fn assemble(
     chosen: Vec<Chosen<'_>>,
     stacker: Option<Stacker>,
-    has_given_objective: bool,
+    judge: &Judge<'_>,
 ) -> Result<(Preprocessor, Blend)> {
     let mut families: Vec<(ModelKind, &dyn Contender)> =
         chosen.iter().map(|own| (own.kind, own.contender)).collect();
     families.dedup_by_key(|(kind, _)| *kind);
     let parts: Vec<&Preprocessor> =
         families.iter().map(|(_, own)| &own.prepared().preprocessor).collect();
-    let (preprocessor, places) = merge(&parts)?;
+    let (preprocessor, places) = merge(&parts, &judge.run.spec.components)?;
     let mut typical_row = vec![0.0; preprocessor.features().len()];
     for ((_, contender), places) in families.iter().zip(&places) {
         for (feature, &place) in places.iter().enumerate() {
@@ -211,7 +217,7 @@ fn assemble(
         Blend {
             members: chosen.into_iter().map(member).collect(),
             typical_row,
-            has_given_objective,
+            has_given_objective: judge.has_given_objective,
             stacker,
         },
     ))

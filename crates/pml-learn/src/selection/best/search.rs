@@ -16,6 +16,8 @@ const SEARCH_SHARE_BEFORE_REFIT: f64 = 0.65;
 /// One candidate takes at most this share of a time budget, and this many times its family's share.
 const CANDIDATE_SHARE: f64 = 0.4;
 const FAMILY_SHARES_PER_CANDIDATE: f64 = 20.0;
+/// A family that is alone, with no more candidates than this, has nothing to save time for.
+const FEW_CANDIDATES: usize = 2;
 /// A family joins only if the time left is this many times what the last one took to prepare its features.
 const MIN_SET_UPS_LEFT: f64 = 8.0;
 /// A fit that cannot stop by itself is given up this share of the budget after the search should end.
@@ -25,6 +27,8 @@ const GRACE_SHARE: f64 = 0.03;
 pub(super) struct Entry {
     pub(super) kind: ModelKind,
     share: f64,
+    /// The share of a time budget that one of its candidates may take.
+    candidate_share: f64,
     /// The candidates that it has left; with a time budget, they have no limit.
     left: usize,
     seconds: f64,
@@ -52,8 +56,7 @@ impl Search<'_, '_> {
     ) -> Result<Vec<Entry>> {
         let mut entries = self.entries(kinds);
         let total = entries.iter().fold(0usize, |total, entry| total.saturating_add(entry.left));
-        let all_shares: f64 = entries.iter().map(|entry| entry.share).sum();
-        let end = if self.folds.refits { SEARCH_SHARE_BEFORE_REFIT } else { SEARCH_SHARE };
+        let end = self.end();
         let mut set_up_seconds = 0.0;
         let mut tried = 0;
         while tried == 0 || !self.clock.is_past(Some(end)) {
@@ -87,8 +90,8 @@ impl Search<'_, '_> {
             let deadline = (tried > 0).then_some(end + GRACE_SHARE);
             let monitor = self.clock.monitor(self.run.monitor, [tried, total], deadline);
             let limit = self.clock.until(end).zip(self.clock.budget());
-            let share = CANDIDATE_SHARE.min(FAMILY_SHARES_PER_CANDIDATE * entry.share / all_shares);
-            let seconds = limit.map(|(left, budget)| left.min(share * budget).max(1e-3));
+            let seconds =
+                limit.map(|(left, budget)| left.min(entry.candidate_share * budget).max(1e-3));
             let best = entry.trials.first().map(|(_, trial)| trial.index);
             let trial = match entry
                 .contender
@@ -113,11 +116,21 @@ impl Search<'_, '_> {
         Ok(entries)
     }
 
+    /// The share of a time budget at which it ends.
+    pub(super) fn end(&self) -> f64 {
+        if self.folds.refits { SEARCH_SHARE_BEFORE_REFIT } else { SEARCH_SHARE }
+    }
+
     fn entries(&self, kinds: &[ModelKind]) -> Vec<Entry> {
         let families = kinds.iter().filter_map(|&kind| self.families.entry(kind));
         let entries = families.map(|family| Entry {
             kind: family.kind,
             share: family.info.search_share,
+            candidate_share: match kinds {
+                [_] if family.info.search_candidates <= FEW_CANDIDATES => 1.0,
+                [_] => CANDIDATE_SHARE,
+                _ => CANDIDATE_SHARE.min(FAMILY_SHARES_PER_CANDIDATE * family.info.search_share),
+            },
             left: if self.clock.budget().is_some() {
                 usize::MAX
             } else {
